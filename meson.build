@@ -1,0 +1,42 @@
+project('talp', 'c',
+  version: '0.1.0',
+  license: 'BSD-3-Clause',
+  meson_version: '>=0.61',
+  default_options: ['c_std=c11', 'buildtype=debugoptimized', 'warning_level=2', 'b_lto=false'])
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE', '-DTALP_VERSION_STRING="@0@"'.format(meson.project_version()),
+  '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2', '-Wvla',
+  language: 'c')
+includes = include_directories('.', 'include/talp')
+# Both are part of libc since glibc 2.34.
+libc_parts = [dependency('threads'), cc.find_library('dl', required: false)]
+
+# Each folder adds to these.
+monitor_sources = []   # the monitor, which unit tests also link
+intercept_sources = [] # what stands in for MPI's and OpenMP's own symbols
+library_c_args = []
+library_link_args = []
+library_link_depends = []
+
+subdir('metrics')
+subdir('output')
+subdir('src')
+subdir('mpi')
+subdir('ompt')
+
+monitor_lib = static_library('monitor', monitor_sources,
+  include_directories: includes, gnu_symbol_visibility: 'hidden', pic: true)
+libtalp = shared_library('talp', intercept_sources,
+  include_directories: includes, gnu_symbol_visibility: 'hidden', c_args: library_c_args,
+  link_whole: monitor_lib, link_with: [output_lib, metrics_lib], dependencies: libc_parts,
+  # Thread destructors and runtimes keep pointers into the library, so it is never unloaded.
+  link_args: library_link_args + ['-Wl,-z,nodelete'], link_depends: library_link_depends,
+  install: true)
+
+subdir('src/run')
+subdir('src/report')
+subdir('include')
+subdir('packaging')
+subdir('tests')

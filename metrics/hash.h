@@ -1,0 +1,19 @@
+#ifndef TALP_METRICS_HASH_H
+#define TALP_METRICS_HASH_H
+
+#include <stdint.h>
+
+/* Folds one word into a hash whose low bits can index a table. */
+static inline uint64_t talp_hash_word(uint64_t hash, uint64_t word) {
+    hash = (hash ^ word) * 0x9E3779B97F4A7C15ULL;
+    return hash ^ (hash >> 32);
+}
+
+static inline uint64_t talp_hash_text(const char *text) {
+    uint64_t hash = 0xCBF29CE484222325ULL;
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * 0x100000001B3ULL;
+    return hash ^ (hash >> 32);
+}
+
+#endif

@@ -1,0 +1,3 @@
+metrics_lib = static_library('metrics',
+  'order.c', 'pop.c', 'profile.c', 'schema.c', 'string_pool.c', 'wire_decode.c', 'wire_encode.c',
+  include_directories: includes, gnu_symbol_visibility: 'hidden', pic: true)

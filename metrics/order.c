@@ -1,0 +1,95 @@
+#include "metrics/order.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_KEY_TEXTS = 3 };
+
+typedef struct {
+    double weight;
+    const char *texts[MAX_KEY_TEXTS];
+    int64_t number;
+    size_t index;
+} sort_key;
+
+static int compare_keys(const void *left, const void *right) {
+    const sort_key *a = left;
+    const sort_key *b = right;
+    if (a->weight != b->weight)
+        return a->weight < b->weight ? -1 : 1;
+    for (int text = 0; text < MAX_KEY_TEXTS; text++)
+        if (a->texts[text] != b->texts[text])
+            return strcmp(a->texts[text], b->texts[text]);
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+/* Sorts by sign × the field's value, then by key; a sign of 0 leaves the key alone to decide. */
+static size_t *sorted(const talp_profile *profile, talp_table_id table, talp_field_id field,
+                      int sign) {
+    size_t count = talp_profile_count(profile, table);
+    sort_key *keys = malloc((count + 1) * sizeof *keys);
+    size_t *order = keys ? malloc((count + 1) * sizeof *order) : NULL;
+    if (order) {
+        for (size_t index = 0; index < count; index++) {
+            talp_row row;
+            talp_profile_get(profile, table, index, &row);
+            double weight = sign ? sign * row.value[field] : 0;
+            keys[index] = (sort_key){
+                .weight = isnan(weight) ? INFINITY : weight, .number = row.number, .index = index};
+            for (int text = 0; text < MAX_KEY_TEXTS && text < talp_tables[table].key_count; text++)
+                keys[index].texts[text] = row.texts[text];
+        }
+        qsort(keys, count, sizeof *keys, compare_keys);
+        for (size_t at = 0; at < count; at++)
+            order[at] = keys[at].index;
+    }
+    free(keys);
+    return order;
+}
+
+/* Links of a tree node, as row index + 1; entry 0 is the root above all rows. */
+typedef struct {
+    size_t parent;
+    size_t first_child;
+    size_t next_sibling;
+} tree_links;
+
+static size_t *depth_first(const talp_profile *profile) {
+    size_t count = talp_profile_count(profile, TALP_T_TREE);
+    size_t *order = sorted(profile, TALP_T_TREE, TALP_F_VISIT_ORDER, 1);
+    tree_links *links = order ? calloc(count + 1, sizeof *links) : NULL;
+    if (!links) {
+        free(order);
+        return NULL;
+    }
+    for (size_t at = count; at-- > 0;) {
+        talp_row row;
+        talp_profile_get_raw(profile, TALP_T_TREE, order[at], &row);
+        size_t node = order[at] + 1;
+        size_t parent = (size_t)(row.number + 1);
+        links[node].parent = parent;
+        links[node].next_sibling = links[parent].first_child;
+        links[parent].first_child = node;
+    }
+    size_t placed = 0;
+    for (size_t node = links[0].first_child; node;) {
+        order[placed++] = node - 1;
+        if (links[node].first_child) {
+            node = links[node].first_child;
+            continue;
+        }
+        while (node && !links[node].next_sibling)
+            node = links[node].parent;
+        node = links[node].next_sibling;
+    }
+    free(links);
+    return order;
+}
+
+size_t *talp_order_rows(const talp_profile *profile, talp_table_id table) {
+    return table == TALP_T_TREE ? depth_first(profile) : sorted(profile, table, 0, 0);
+}
+
+size_t *talp_order_by_field(const talp_profile *profile, talp_table_id table, talp_field_id field) {
+    return sorted(profile, table, field, -1);
+}

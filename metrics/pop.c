@@ -1,0 +1,94 @@
+#include "metrics/pop.h"
+
+static double outside_mpi(const double *value) {
+    return value[TALP_F_USEFUL] + value[TALP_F_OMP_SERIALIZATION] + value[TALP_F_OMP_IMBALANCE] +
+           value[TALP_F_OMP_SCHEDULING];
+}
+
+static double per_cpu(const double *value, double time) {
+    return value[TALP_F_CPUS] > 0 ? time / value[TALP_F_CPUS] : 0;
+}
+
+/* Where there was nothing to lose, nothing was lost. The cap only removes rounding. */
+static double efficiency(double kept, double whole) {
+    return whole <= 0 || kept > whole ? 1 : kept / whole;
+}
+
+double talp_pop_mean_outside_mpi(const talp_row *row) {
+    return row->value[TALP_F_CPUS] > 0 ? outside_mpi(row->value) / row->value[TALP_F_CPUS] : NAN;
+}
+
+void talp_pop_from_process(talp_row *row, int rank) {
+    double *value = row->value;
+    bool entered = value[TALP_F_CPUS] > 0;
+    double outside = per_cpu(value, outside_mpi(value));
+
+    value[TALP_F_PROCESSES] = value[TALP_F_MEASUREMENTS] > 0 || entered;
+    value[TALP_F_RANKS] = rank >= 0 ? value[TALP_F_PROCESSES] : 0;
+    value[TALP_F_MAX_USEFUL_PROC] = per_cpu(value, value[TALP_F_USEFUL]);
+    value[TALP_F_MPI_OF_MAX_USEFUL] = entered ? per_cpu(value, value[TALP_F_MPI]) : INFINITY;
+    value[TALP_F_MIN_OUTSIDE_PROC] = entered ? outside : INFINITY;
+    value[TALP_F_MAX_OUTSIDE_PROC] = outside;
+    value[TALP_F_SLOWEST_RANK] = entered && rank >= 0 ? (double)rank : INFINITY;
+}
+
+void talp_pop_from_node(talp_row *row, int node) {
+    double *value = row->value;
+    bool entered = value[TALP_F_CPUS] > 0;
+    double outside = per_cpu(value, outside_mpi(value));
+
+    value[TALP_F_NODES] = value[TALP_F_PROCESSES] > 0;
+    value[TALP_F_MAX_USEFUL_NODE] = per_cpu(value, value[TALP_F_USEFUL]);
+    value[TALP_F_MIN_OUTSIDE_NODE] = entered ? outside : INFINITY;
+    value[TALP_F_MAX_OUTSIDE_NODE] = outside;
+    value[TALP_F_SLOWEST_NODE] = entered ? (double)node : INFINITY;
+}
+
+static void derive_efficiencies(double *value) {
+    double elapsed = value[TALP_F_ELAPSED];
+    double mean = outside_mpi(value) / value[TALP_F_CPUS];
+    double max = value[TALP_F_MAX_OUTSIDE_PROC];
+    double max_node = value[TALP_F_MAX_OUTSIDE_NODE];
+    value[TALP_F_PARALLEL_EFF] = efficiency(value[TALP_F_USEFUL], value[TALP_F_CPUS] * elapsed);
+    value[TALP_F_MPI_PARALLEL_EFF] = efficiency(mean, elapsed);
+    value[TALP_F_MPI_COMMUNICATION_EFF] = efficiency(max, elapsed);
+    value[TALP_F_MPI_BALANCE] = efficiency(mean, max);
+    value[TALP_F_MPI_BALANCE_IN] = efficiency(max_node, max);
+    value[TALP_F_MPI_BALANCE_OUT] = efficiency(mean, max_node);
+
+    double useful = value[TALP_F_USEFUL];
+    double with_serial = useful + value[TALP_F_OMP_SERIALIZATION];
+    double with_imbalance = with_serial + value[TALP_F_OMP_IMBALANCE];
+    double with_scheduling = with_imbalance + value[TALP_F_OMP_SCHEDULING];
+    value[TALP_F_OMP_PARALLEL_EFF] = efficiency(useful, with_scheduling);
+    value[TALP_F_OMP_SERIALIZATION_EFF] = efficiency(useful, with_serial);
+    value[TALP_F_OMP_BALANCE] = efficiency(with_serial, with_imbalance);
+    value[TALP_F_OMP_SCHEDULING_EFF] = efficiency(with_imbalance, with_scheduling);
+}
+
+static void set_efficiencies(double *value, double to) {
+    for (int field = 0; field < TALP_FIELD_COUNT; field++)
+        if (talp_fields[field].unit == TALP_UNIT_EFFICIENCY)
+            value[field] = to;
+}
+
+void talp_pop_derive(talp_row *row) {
+    double *value = row->value;
+    value[TALP_F_USEFUL_PER_CPU] = per_cpu(value, value[TALP_F_USEFUL]);
+    value[TALP_F_MPI_PER_CPU] = per_cpu(value, value[TALP_F_MPI]);
+
+    bool counted = value[TALP_F_CYCLES] > 0 && value[TALP_F_USEFUL] > 0;
+    value[TALP_F_IPC] = counted ? value[TALP_F_INSTRUCTIONS] / value[TALP_F_CYCLES] : NAN;
+    value[TALP_F_FREQUENCY] = counted ? value[TALP_F_CYCLES] / value[TALP_F_USEFUL] : NAN;
+
+    if (value[TALP_F_CPUS] > 0) {
+        derive_efficiencies(value);
+    } else if (value[TALP_F_MEASUREMENTS] > 0) {
+        /* Only other threads entered: it has a time, but no efficiency. */
+        value[TALP_F_ELAPSED] = value[TALP_F_OTHER_THREAD_TIME];
+        set_efficiencies(value, NAN);
+    } else {
+        /* DLB's readers know an unused region by its zeros. */
+        set_efficiencies(value, 0);
+    }
+}

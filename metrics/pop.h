@@ -1,0 +1,21 @@
+/* The POP formulas, on rows of the tables REGIONS and TREE. doc/metrics.md derives them.
+ * Pure arithmetic, safe in a signal handler. */
+#ifndef TALP_METRICS_POP_H
+#define TALP_METRICS_POP_H
+
+#include "metrics/schema.h"
+
+/* Completes the row of one process for merging. It must hold the process's CPUS (0 if it never
+ * entered), ELAPSED and the five parts of its CPU time. `rank` is -1 without MPI. */
+void talp_pop_from_process(talp_row *row, int rank);
+
+/* Turns the merged row of one node's processes into the row of that node. */
+void talp_pop_from_node(talp_row *row, int node);
+
+/* Fills the derived fields of a merged row. */
+void talp_pop_derive(talp_row *row);
+
+/* Mean time outside MPI per CPU, or NaN if no CPU entered. */
+double talp_pop_mean_outside_mpi(const talp_row *row);
+
+#endif

@@ -1,0 +1,271 @@
+#include "metrics/profile.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "metrics/hash.h"
+#include "metrics/pop.h"
+#include "metrics/string_pool.h"
+
+/* A kept row is an array of cells: number, origin, the table's texts, then its columns. */
+typedef union {
+    int64_t integer;
+    const char *text; /* pooled, so compared by address */
+    double value;
+} cell;
+
+enum { NUMBER_CELL, ORIGIN_CELL, FIRST_TEXT_CELL };
+
+typedef struct {
+    int key_count;
+    int text_count;
+    int column_count;
+    uint8_t column_field[TALP_FIELD_COUNT];
+    uint8_t field_column[TALP_FIELD_COUNT];
+    size_t row_cells;
+
+    cell *rows;
+    size_t count;
+    size_t capacity;
+    uint32_t *index; /* 2 × capacity slots of row + 1, open addressing */
+} table_store;
+
+_Static_assert(TALP_FIELD_COUNT <= UINT8_MAX, "column maps hold field ids in a byte");
+
+struct talp_profile {
+    talp_profile_kind kind;
+    unsigned unmeasured; /* bit per talp_source */
+    talp_string_pool strings;
+    table_store tables[TALP_TABLE_COUNT];
+};
+
+talp_profile *talp_profile_new(talp_profile_kind kind) {
+    talp_profile *profile = calloc(1, sizeof *profile);
+    if (!profile)
+        return NULL;
+    profile->kind = kind;
+    for (talp_table_id table = 0; table < TALP_TABLE_COUNT; table++) {
+        table_store *store = &profile->tables[table];
+        store->key_count = talp_tables[table].key_count;
+        store->text_count = talp_table_text_count(table);
+        for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++) {
+            bool computed =
+                kind == TALP_PROFILE_MERGED && talp_fields[field].merge == TALP_MERGE_DERIVED;
+            if (talp_table_has(table, field) && !computed) {
+                store->field_column[field] = (uint8_t)store->column_count;
+                store->column_field[store->column_count++] = (uint8_t)field;
+            }
+        }
+        store->row_cells = (size_t)FIRST_TEXT_CELL + store->text_count + store->column_count;
+    }
+    return profile;
+}
+
+void talp_profile_free(talp_profile *profile) {
+    if (!profile)
+        return;
+    for (talp_table_id table = 0; table < TALP_TABLE_COUNT; table++) {
+        free(profile->tables[table].rows);
+        free(profile->tables[table].index);
+    }
+    talp_string_pool_free(&profile->strings);
+    free(profile);
+}
+
+static cell *row_at(const table_store *store, size_t index) {
+    return store->rows + index * store->row_cells;
+}
+
+static cell *columns_of(const table_store *store, cell *row) {
+    return row + FIRST_TEXT_CELL + store->text_count;
+}
+
+static bool same_key(const table_store *store, const cell *a, const cell *b) {
+    for (int text = FIRST_TEXT_CELL; text < FIRST_TEXT_CELL + store->key_count; text++)
+        if (a[text].text != b[text].text)
+            return false;
+    return a[NUMBER_CELL].integer == b[NUMBER_CELL].integer;
+}
+
+static uint32_t *slot_of(const table_store *store, const cell *key) {
+    uint64_t hash = talp_hash_word(0, (uint64_t)key[NUMBER_CELL].integer);
+    for (int text = 0; text < store->key_count; text++)
+        hash = talp_hash_word(hash, (uintptr_t)key[FIRST_TEXT_CELL + text].text);
+    size_t mask = 2 * store->capacity - 1;
+    size_t at = hash & mask;
+    while (store->index[at] && !same_key(store, row_at(store, store->index[at] - 1), key))
+        at = (at + 1) & mask;
+    return &store->index[at];
+}
+
+static bool grow(table_store *store) {
+    size_t capacity = store->capacity ? 2 * store->capacity : 8;
+    uint32_t *index = capacity < UINT32_MAX ? calloc(2 * capacity, sizeof *index) : NULL;
+    cell *rows = index ? realloc(store->rows, capacity * store->row_cells * sizeof *rows) : NULL;
+    if (!rows) {
+        free(index);
+        return false;
+    }
+    free(store->index);
+    store->rows = rows;
+    store->index = index;
+    store->capacity = capacity;
+    for (size_t row = 0; row < store->count; row++)
+        *slot_of(store, row_at(store, row)) = (uint32_t)row + 1;
+    return true;
+}
+
+static double merged(talp_merge_rule rule, double kept, double added) {
+    if (isnan(kept) || isnan(added))
+        return NAN;
+    if (rule == TALP_MERGE_SUM)
+        return kept + added;
+    if (rule == TALP_MERGE_MAX)
+        return added > kept ? added : kept;
+    return added < kept ? added : kept;
+}
+
+static void merge_columns(const table_store *store, cell *columns, const talp_row *row) {
+    /* Backwards, so that a follower, which comes after its leader, sees the leader unmerged. */
+    for (int column = store->column_count - 1; column >= 0; column--) {
+        const talp_field *field = &talp_fields[store->column_field[column]];
+        double added = row->value[store->column_field[column]];
+        if (field->merge == TALP_MERGE_FOLLOWS) {
+            double kept_leader = columns[store->field_column[field->leader]].value;
+            double added_leader = row->value[field->leader];
+            if (added_leader > kept_leader)
+                columns[column].value = added;
+            if (added_leader > kept_leader || added_leader < kept_leader)
+                continue;
+        }
+        columns[column].value = merged(field->merge, columns[column].value, added);
+    }
+}
+
+static void set_columns(const table_store *store, cell *columns, const talp_row *row) {
+    for (int column = 0; column < store->column_count; column++)
+        columns[column].value = row->value[store->column_field[column]];
+}
+
+static bool pool_texts(talp_profile *profile, cell *cells, const talp_row *row, int from, int to) {
+    for (int text = from; text < to; text++) {
+        const char *pooled = talp_string_pool_add(&profile->strings, row->texts[text]);
+        if (!pooled)
+            return false;
+        cells[FIRST_TEXT_CELL + text].text = pooled;
+    }
+    return true;
+}
+
+int64_t talp_profile_add(talp_profile *profile, talp_table_id table, const talp_row *row,
+                         int origin) {
+    table_store *store = &profile->tables[table];
+    if (store->count == store->capacity && !grow(store))
+        return -1;
+    /* The key is built in the first free row, where it stays if it is new. */
+    cell *fresh = row_at(store, store->count);
+    fresh[NUMBER_CELL].integer = talp_tables[table].number ? row->number : 0;
+    if (!pool_texts(profile, fresh, row, 0, store->key_count))
+        return -1;
+
+    uint32_t *slot = slot_of(store, fresh);
+    cell *kept = *slot ? row_at(store, *slot - 1) : fresh;
+    if (kept == fresh || origin < kept[ORIGIN_CELL].integer) {
+        if (!pool_texts(profile, kept, row, store->key_count, store->text_count))
+            return -1;
+        kept[ORIGIN_CELL].integer = origin;
+    }
+    if (kept == fresh) {
+        set_columns(store, columns_of(store, kept), row);
+        *slot = (uint32_t)++store->count;
+    } else {
+        merge_columns(store, columns_of(store, kept), row);
+    }
+
+    if (table == TALP_T_UNMEASURED)
+        for (talp_source source = 0; source < TALP_SOURCE_COUNT; source++)
+            if (strcmp(row->texts[0], talp_source_names[source]) == 0)
+                profile->unmeasured |= 1U << source;
+    return (int64_t)*slot - 1;
+}
+
+int64_t talp_profile_find(const talp_profile *profile, talp_table_id table, const talp_row *key) {
+    const table_store *store = &profile->tables[table];
+    if (!store->count)
+        return -1;
+    cell cells[FIRST_TEXT_CELL + TALP_MAX_TEXTS];
+    cells[NUMBER_CELL].integer = talp_tables[table].number ? key->number : 0;
+    for (int text = 0; text < store->key_count; text++)
+        cells[FIRST_TEXT_CELL + text].text =
+            talp_string_pool_find(&profile->strings, key->texts[text]);
+    return (int64_t)*slot_of(store, cells) - 1;
+}
+
+size_t talp_profile_count(const talp_profile *profile, talp_table_id table) {
+    return profile->tables[table].count;
+}
+
+int talp_profile_get_raw(const talp_profile *profile, talp_table_id table, size_t index,
+                         talp_row *row) {
+    const table_store *store = &profile->tables[table];
+    cell *kept = row_at(store, index);
+    talp_row_clear(row);
+    row->number = kept[NUMBER_CELL].integer;
+    for (int text = 0; text < store->text_count; text++)
+        row->texts[text] = kept[FIRST_TEXT_CELL + text].text;
+    const cell *columns = columns_of(store, kept);
+    for (int column = 0; column < store->column_count; column++)
+        row->value[store->column_field[column]] = columns[column].value;
+    return (int)kept[ORIGIN_CELL].integer;
+}
+
+static bool is_pop_table(talp_table_id table) {
+    return talp_table_has(table, TALP_F_PARALLEL_EFF);
+}
+
+void talp_profile_get(const talp_profile *profile, talp_table_id table, size_t index,
+                      talp_row *row) {
+    talp_profile_get_raw(profile, table, index, row);
+    if (profile->kind == TALP_PROFILE_MERGED && is_pop_table(table))
+        talp_pop_derive(row);
+    for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++) {
+        /* Infinity is what remains of a minimum or a follower over no process at all. */
+        if (isinf(row->value[field]))
+            row->value[field] = talp_fields[field].unit == TALP_UNIT_ID ? NAN : 0;
+        if (talp_fields[field].needs & profile->unmeasured)
+            row->value[field] = NAN;
+    }
+}
+
+bool talp_profile_lookup(const talp_profile *profile, talp_table_id table, int64_t number,
+                         const char *text, talp_row *row) {
+    talp_row_clear(row);
+    row->number = number;
+    row->texts[0] = text;
+    int64_t index = talp_profile_find(profile, table, row);
+    if (index >= 0)
+        talp_profile_get(profile, table, (size_t)index, row);
+    return index >= 0;
+}
+
+const char *talp_profile_unmeasured(const talp_profile *profile, talp_source source) {
+    talp_row row;
+    return talp_profile_lookup(profile, TALP_T_UNMEASURED, 0, talp_source_names[source], &row)
+               ? row.texts[1]
+               : NULL;
+}
+
+void talp_profile_close_node(talp_profile *profile, int node) {
+    for (talp_table_id table = 0; table < TALP_TABLE_COUNT; table++) {
+        if (!talp_table_has(table, TALP_F_NODES) && !talp_table_has(table, TALP_F_NODE_ID))
+            continue;
+        const table_store *store = &profile->tables[table];
+        for (size_t index = 0; index < store->count; index++) {
+            talp_row row;
+            talp_profile_get_raw(profile, table, index, &row);
+            talp_pop_from_node(&row, node);
+            row.value[TALP_F_NODE_ID] = node;
+            set_columns(store, columns_of(store, row_at(store, index)), &row);
+        }
+    }
+}

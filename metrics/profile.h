@@ -1,0 +1,55 @@
+/* A profile: the measurements of one process, one node or a whole run, as tables of keyed rows.
+ * Adding a row whose key exists merges the two by the rules of the field table.
+ *
+ * A run's profile is made in two steps: the processes of each node are merged and the node is
+ * closed, then the closed nodes are merged. The order within a step does not matter. */
+#ifndef TALP_METRICS_PROFILE_H
+#define TALP_METRICS_PROFILE_H
+
+#include <stddef.h>
+
+#include "metrics/schema.h"
+
+typedef struct talp_profile talp_profile;
+
+typedef enum {
+    TALP_PROFILE_MERGED,    /* derived fields are computed when a row is read */
+    TALP_PROFILE_AS_STORED, /* read from a report: derived fields are kept as they were added */
+} talp_profile_kind;
+
+/* NULL without memory. */
+talp_profile *talp_profile_new(talp_profile_kind kind);
+void talp_profile_free(talp_profile *profile);
+
+/* Adds or merges a row, copying its texts. `origin` is the lowest rank that the row comes from.
+ * In the table TREE, the row's number is the index of its parent here, or -1.
+ * Returns the row's index, which never changes, or -1 without memory. */
+int64_t talp_profile_add(talp_profile *profile, talp_table_id table, const talp_row *row,
+                         int origin);
+
+/* Index of the row with the number and key texts of `key`, or -1. */
+int64_t talp_profile_find(const talp_profile *profile, talp_table_id table, const talp_row *key);
+
+size_t talp_profile_count(const talp_profile *profile, talp_table_id table);
+
+/* A row as reports show it: derived fields filled in, unmeasured ones NaN. Its texts live as long
+ * as the profile. */
+void talp_profile_get(const talp_profile *profile, talp_table_id table, size_t index,
+                      talp_row *row);
+
+/* Like talp_profile_get for the row with this number and first text; false if there is none.
+ * Tables ignore what is not part of their key. */
+bool talp_profile_lookup(const talp_profile *profile, talp_table_id table, int64_t number,
+                         const char *text, talp_row *row);
+
+/* A row as it is kept, fit for adding to another profile. Returns its origin. */
+int talp_profile_get_raw(const talp_profile *profile, talp_table_id table, size_t index,
+                         talp_row *row);
+
+/* Why something was not measured, or NULL if it was. */
+const char *talp_profile_unmeasured(const talp_profile *profile, talp_source source);
+
+/* Declares that the processes merged so far are the whole of one node. */
+void talp_profile_close_node(talp_profile *profile, int node);
+
+#endif

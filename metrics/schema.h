@@ -1,0 +1,115 @@
+/* What a profile can hold: the tables of tables.def and the fields of fields.def. */
+#ifndef TALP_METRICS_SCHEMA_H
+#define TALP_METRICS_SCHEMA_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define TALP_GLOBAL_NAME "Global"
+
+/* Version of the JSON layout and of the wire format. Adding a field or a table does not raise it.
+ */
+#define TALP_FORMAT_VERSION 1
+
+typedef enum {
+#define TABLE(id, ...) TALP_T_##id,
+#include "metrics/tables.def"
+#undef TABLE
+    TALP_TABLE_COUNT
+} talp_table_id;
+
+typedef enum {
+#define FIELD(id, ...) TALP_F_##id,
+#include "metrics/fields.def"
+#undef FIELD
+    TALP_FIELD_COUNT
+} talp_field_id;
+
+/* A set of tables. */
+typedef uint32_t talp_table_set;
+#define TALP_TABLE_BIT(table) ((talp_table_set)1 << (table))
+#define TALP_ALL_TABLES (TALP_TABLE_BIT(TALP_TABLE_COUNT) - 1)
+
+typedef enum {
+    TALP_UNIT_COUNT,
+    TALP_UNIT_ID,
+    TALP_UNIT_NS,
+    TALP_UNIT_UNIX_TIME,
+    /* The units from here on have a fraction; the ones above are written as integers. */
+    TALP_UNIT_AVERAGE,
+    TALP_UNIT_RATE,
+    TALP_UNIT_EFFICIENCY,
+} talp_unit;
+
+typedef enum {
+    TALP_MERGE_SUM,
+    TALP_MERGE_MAX,
+    TALP_MERGE_MIN,
+    TALP_MERGE_FOLLOWS, /* comes from the side whose .leader is greater; the lesser on a tie */
+    TALP_MERGE_DERIVED, /* computed from the merged row by pop.c */
+} talp_merge_rule;
+
+/* Things that a run may fail to measure; the keys of the table `unmeasured`. */
+typedef enum {
+    TALP_SOURCE_MPI,
+    TALP_SOURCE_OPENMP,
+    TALP_SOURCE_COUNTERS,
+    TALP_SOURCE_COUNT
+} talp_source;
+
+typedef struct {
+    const char *key; /* in JSON, XML and the pop CSV */
+    talp_unit unit;
+    talp_merge_rule merge;
+    talp_table_set tables;
+    const char *description;
+    const char *label;  /* in the text file's pop block; marks a column of the pop CSV */
+    const char *column; /* header in the process CSV */
+    talp_field_id leader;
+    unsigned needs;          /* bit per talp_source without which it is unmeasured */
+    bool zero_if_unmeasured; /* machine formats write 0, since null would break TALP-Pages */
+} talp_field;
+
+enum { TALP_MAX_TEXTS = 6 };
+
+typedef struct {
+    const char *name;
+    const char *description;
+    const char *number;                /* name of the integer key, or NULL */
+    const char *texts[TALP_MAX_TEXTS]; /* names of the text columns; NULL after the last */
+    int key_count;
+} talp_table;
+
+extern const talp_field talp_fields[TALP_FIELD_COUNT];
+extern const talp_table talp_tables[TALP_TABLE_COUNT];
+extern const char *const talp_source_names[TALP_SOURCE_COUNT];
+
+/* One row of any table, spread out.
+ *
+ * Values are doubles because CPU-nanoseconds overflow 64 bits on 15,000 CPUs in a week. Measured
+ * sums are whole numbers, so up to 2^53 (104 CPU-days) they are exact in any merge order.
+ * NaN means unmeasured, and one unmeasured side makes the merged value unmeasured. */
+typedef struct {
+    int64_t number;
+    const char *texts[TALP_MAX_TEXTS]; /* not owned */
+    double value[TALP_FIELD_COUNT];
+} talp_row;
+
+/* Number 0, empty texts and every value unmeasured. */
+void talp_row_clear(talp_row *row);
+
+/* The value that leaves the other side of a merge as it is. */
+double talp_field_identity(talp_field_id field);
+
+int talp_table_text_count(talp_table_id table);
+
+static inline bool talp_table_has(talp_table_id table, talp_field_id field) {
+    return (talp_fields[field].tables & TALP_TABLE_BIT(table)) != 0;
+}
+
+/* By name; -1 if there is none. */
+int talp_field_find(const char *key);
+int talp_table_find(const char *name);
+
+#endif

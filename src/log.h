@@ -1,0 +1,17 @@
+/* The library's messages: one line each on stderr, with control characters made visible. */
+#ifndef TALP_LOG_H
+#define TALP_LOG_H
+
+#define TALP_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+
+/* Something was lost or is wrong. Name the cause and the remedy. Hidden by --silent. */
+void talp_warn(const char *format, ...) TALP_PRINTF(1, 2);
+
+/* For what every rank would say alike. The warning travels with the measurements, and is printed
+ * once for the job where the report is written. */
+void talp_warn_job(const char *format, ...) TALP_PRINTF(1, 2);
+
+/* Good to know. Hidden by --quiet and --silent. */
+void talp_note(const char *format, ...) TALP_PRINTF(1, 2);
+
+#endif

@@ -1,0 +1,2 @@
+subdir('options')
+subdir('salvage')

@@ -1,0 +1,49 @@
+/* The flags of DLB_ARGS and talp-run. */
+#ifndef TALP_OPTIONS_OPTIONS_H
+#define TALP_OPTIONS_OPTIONS_H
+
+#include <stdbool.h>
+
+/* What --talp switches on. */
+enum {
+    TALP_MEASURE_MPI = 1,
+    TALP_MEASURE_OPENMP = 2,
+    TALP_MEASURE_COUNTERS = 4,
+    TALP_MEASURE_GPU = 8,
+};
+
+typedef struct {
+    bool enabled;              /* --talp */
+    unsigned measure;          /* TALP_MEASURE_*; MPI and OpenMP unless the flags say otherwise */
+    unsigned records;          /* --talp-summary, as TALP_RECORDS_* of output/report.h */
+    bool print_summary;        /* --talp-print-summary: on stderr even with an output file */
+    const char *output_file;   /* as typed, or NULL */
+    const char *region_select; /* as typed, or NULL */
+    bool partial_output;
+    bool quiet;              /* no notes; warnings and the summary still show */
+    bool silent;             /* no notes and no warnings */
+    int cpus;                /* --talp-cpus, or 0 */
+    const char *papi_events; /* as typed, or NULL */
+    double finalize_timeout_s;
+    double snapshot_s; /* 0: no snapshots */
+    bool external_profiler;
+    const char *trace_dir; /* or NULL */
+    double trace_limit_mb;
+} talp_options;
+
+/* Takes one message about the flags: the cause and the remedy, without a newline. */
+typedef void talp_complaint(void *context, const char *message);
+
+/* Sets the defaults. */
+void talp_options_init(talp_options *options);
+
+/* Applies a string of flags, or none if it is NULL, over what is set. Bad flags change nothing. */
+void talp_options_parse(talp_options *options, const char *flags, talp_complaint *complain,
+                        void *context);
+
+void talp_options_free(talp_options *options);
+
+/* Whether --talp-region-select leaves this region to be measured. */
+bool talp_options_select(const talp_options *options, const char *region);
+
+#endif
