@@ -29,6 +29,11 @@ typedef struct {
     bool external_profiler;
     const char *trace_dir; /* or NULL */
     double trace_limit_mb;
+    /* The parser's own: `measure` follows from these, whatever the order of the flags. */
+    struct {
+        unsigned listed, added, removed;
+        bool no_ompt;
+    } asked;
 } talp_options;
 
 /* Takes one message about the flags: the cause and the remedy, without a newline. */
@@ -37,8 +42,9 @@ typedef void talp_complaint(void *context, const char *message);
 /* Sets the defaults. */
 void talp_options_init(talp_options *options);
 
-/* Applies a string of flags, or none if it is NULL, over what is set. Bad flags change nothing. */
-void talp_options_parse(talp_options *options, const char *flags, talp_complaint *complain,
+/* Applies a string of flags, or none if it is NULL, over what is set. A bad flag, or a bad item of
+ * a list, changes nothing; the result is false if there was one. `complain` may be NULL. */
+bool talp_options_parse(talp_options *options, const char *flags, talp_complaint *complain,
                         void *context);
 
 void talp_options_free(talp_options *options);
