@@ -1,0 +1,103 @@
+"""Runs the format check and the linters on the given files and folders, or on all."""
+
+import argparse
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+COMPILED = (".c", ".cpp")
+HEADERS = (".h", ".hpp")
+
+Command = list[str]
+
+
+def project_files(chosen: list[Path]) -> list[str]:
+    """Files that git tracks or would, relative to the checkout."""
+    listed = subprocess.run(
+        ["git", "-c", f"safe.directory={CHECKOUT}", "ls-files", "-z", "--cached", "--others",
+         "--exclude-standard", "--", *map(str, chosen)],
+        cwd=CHECKOUT, check=True, stdout=subprocess.PIPE, text=True).stdout
+    return sorted({name for name in listed.split("\0") if (CHECKOUT / name).is_file()})
+
+
+def is_shell(name: str) -> bool:
+    with open(CHECKOUT / name, "rb") as file:
+        first = file.readline(80).rstrip()
+    return name.endswith(".sh") or (first.startswith(b"#!") and first.endswith(b"sh"))
+
+
+def is_c_header(name: str) -> bool:
+    """Fortran's include files end in .h too."""
+    return name.endswith(HEADERS) and not Path(name).name.startswith("dlbf")
+
+
+def is_test(name: str) -> bool:
+    return name.startswith("tests/e2e/")
+
+
+def loose_flags() -> list[str]:
+    """How to compile the programs that the tests and the manual build themselves."""
+    flags = ["-Wall", "-fopenmp", "-Iinclude/talp", "-Itests/e2e/programs", "-I.",
+             "-DOMPI_SKIP_MPICXX", "-DMPICH_SKIP_MPICXX"]
+    wrapper = next(filter(shutil.which, ["mpicc.openmpi", "mpicc.mpich", "mpicc"]), None)
+    if wrapper:
+        shown = subprocess.run([wrapper, "-show"], check=True, stdout=subprocess.PIPE, text=True)
+        flags += [f"-isystem{word[2:]}" for word in shlex.split(shown.stdout) if word[:2] == "-I"]
+    return flags
+
+
+def tidy_commands(names: list[str], build: Path) -> list[Command]:
+    entries = json.loads((build / "compile_commands.json").read_text())
+    built = {Path(entry["directory"], entry["file"]).resolve() for entry in entries}
+    loose = loose_flags()
+    commands = []
+    for name in names:
+        standard = ["-std=c++17"] if name.endswith(".cpp") else []
+        how = ["-p", str(build)] if CHECKOUT / name in built else ["--", *standard, *loose]
+        commands.append(["clang-tidy", "--quiet", name, *how])
+    return commands
+
+
+def all_commands(names: list[str], build: Path) -> list[Command]:
+    compiled = [name for name in names if name.endswith(COMPILED)]
+    python = [name for name in names if name.endswith(".py")]
+    batches = [
+        (["clang-format", "--dry-run", "--Werror"], compiled + list(filter(is_c_header, names))),
+        (["shellcheck", "--external-sources"], list(filter(is_shell, names))),
+        ([sys.executable, "-m", "flake8"], python),
+        ([sys.executable, "-m", "mypy"], [name for name in python if not is_test(name)]),
+    ]
+    return [tool + files for tool, files in batches if files] + tidy_commands(compiled, build)
+
+
+def passes(command: Command) -> bool:
+    result = subprocess.run(command, cwd=CHECKOUT, stdout=subprocess.PIPE,
+                            stderr=subprocess.STDOUT, text=True, errors="replace")
+    if result.returncode:
+        print(f"FAILED: {shlex.join(command[:3])}\n{result.stdout}", flush=True)
+    return result.returncode == 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="./run lint", description=__doc__)
+    parser.add_argument("--build", type=Path, required=True)
+    parser.add_argument("files", nargs="*", type=Path)
+    arguments = parser.parse_args()
+    for path in arguments.files:
+        if not path.exists():
+            parser.error(f"{path} does not exist")
+    names = project_files([path.resolve() for path in arguments.files])
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results = list(pool.map(passes, all_commands(names, arguments.build)))
+    print(f"lint: {len(results)} checks of {len(names)} files, {results.count(False)} failed")
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

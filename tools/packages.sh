@@ -1,0 +1,165 @@
+# shellcheck shell=bash
+# The packages that ./run needs, by their Debian names, and their installation.
+# Each comes with a check, so that a copy from a module or another package manager counts too.
+#   need PACKAGE CHECK...   nothing runs without it
+#   want PACKAGE CHECK...   without it, a part is not built or its tests are skipped
+
+build_packages() {
+    need gcc has cc
+    need libc6-dev has_header stdio.h
+    need meson has meson
+    need ninja-build has ninja
+    need pkg-config has pkg-config
+    need python3 has python3
+    need libjansson-dev has_header jansson.h
+    need libcsv-dev has_header csv.h
+    need libdw-dev has_header elfutils/libdwfl.h
+}
+
+demo_packages() {
+    build_packages
+    need libopenmpi-dev mpi_suffix
+    need openmpi-bin mpi_suffix
+}
+
+# Everything that the build can make use of.
+full_build_packages() {
+    build_packages
+    want libopenmpi-dev has mpicc.openmpi mpif90.openmpi
+    want openmpi-bin has mpirun.openmpi
+    want libmpich-dev has_debian_package libmpich-dev
+    want mpich has mpicc.mpich mpirun.mpich
+    need g++ has g++
+    need gfortran has gfortran
+    need clang has clang
+    need libomp-dev has_clang_header omp-tools.h
+    need libhwloc-dev has_header hwloc.h
+    need libpapi-dev has_header papi.h
+    need libunwind-dev has_header libunwind.h
+    need libcunit1-dev has_header CUnit/CUnit.h
+}
+
+bench_packages() {
+    full_build_packages
+}
+
+test_packages() {
+    full_build_packages
+    need binutils has nm readelf
+    need cmake has cmake
+    need git has git
+    need python3-pytest has_module pytest
+    need python3-numpy has_module numpy
+    want python3-mpi4py has_module mpi4py
+    # Before LLVM 14 as Debian 12 packs it, the sanitizers came with clang itself.
+    want libclang-rt-dev has_sanitizers
+    want locales test -f /usr/share/i18n/locales/de_DE
+    want man-db has man
+    want lammps has lmp
+    want lammps-examples test -d /usr/share/lammps/examples
+    want lammps-data test -d /usr/share/lammps/potentials
+    want gromacs has gmx gmx_mpi
+    want hpcc has hpcc
+    want chromium has chromium
+}
+
+lint_packages() {
+    full_build_packages
+    need git has git
+    need clang-format has clang-format
+    need clang-tidy has clang-tidy
+    need shellcheck has shellcheck
+    need flake8 has_module flake8
+    need mypy has_module mypy
+}
+
+has() {
+    type -P "$@"
+}
+
+has_header() {
+    echo "#include <$1>" | cc -E -x c -
+}
+
+has_clang_header() {
+    echo "#include <$1>" | clang -E -x c -
+}
+
+has_module() {
+    "${python:?}" -c "import importlib.util as u, sys; sys.exit(not u.find_spec('$1'))"
+}
+
+has_sanitizers() {
+    find "$(clang -print-resource-dir)/" -name 'libclang_rt.asan*' | grep .
+}
+
+has_debian_package() {
+    [ "$(dpkg-query -W -f '${db:Status-Status}' "$1")" = installed ]
+}
+
+# Prints the ending that names a working compiler wrapper and the launcher of the same MPI.
+mpi_suffix() {
+    local suffix
+    for suffix in .openmpi .mpich ''; do
+        if has "mpirun$suffix" && echo '#include <mpi.h>' | "mpicc$suffix" -E -x c -; then
+            echo "$suffix" >&3
+            return
+        fi
+    done 3>&1 >/dev/null 2>&1
+    return 1
+}
+
+need() {
+    "${@:2}" >/dev/null 2>&1 || needed+=("$1")
+}
+
+want() {
+    "${@:2}" >/dev/null 2>&1 || wanted+=("$1")
+}
+
+# Leaves in `offered` those of `wanted` that this release has, or all while apt has no lists.
+find_offered() {
+    local package
+    offered=()
+    for package in "${wanted[@]}"; do
+        if [ -z "$(apt-get indextargets 'Identifier: Packages')" ] ||
+            [[ $(LC_ALL=C apt-cache policy "$package") == *"Candidate: "[0-9]* ]]; then
+            offered+=("$package")
+        fi
+    done
+}
+
+install_missing() {
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300) offered
+    find_offered
+    [ $((${#needed[@]} + ${#offered[@]})) -gt 0 ] || return 0
+    if [ "$(id -u)" != 0 ]; then
+        has sudo >/dev/null || return 0
+        apt=(sudo "${apt[@]}")
+    fi
+    say "installing missing packages with ${apt[0]/env/apt-get}:" "${needed[@]}" "${offered[@]}"
+    # One stale source makes the update fail, and the others may still do.
+    "${apt[@]}" update || true
+    find_offered
+    quietly "${apt[@]}" install -y --no-install-recommends "${needed[@]}" "${offered[@]}" || true
+}
+
+# provide LIST: installs what is missing of one of the lists above, or names it.
+provide() {
+    local needed=() wanted=()
+    "$1"
+    if [ $((${#needed[@]} + ${#wanted[@]})) -gt 0 ] && has apt-get >/dev/null; then
+        install_missing
+        hash -r
+        needed=() wanted=()
+        "$1"
+    fi
+    [ ${#wanted[@]} = 0 ] || say "going on without these, so parts are skipped: ${wanted[*]}"
+    [ ${#needed[@]} -gt 0 ] || return 0
+    if has apt-get >/dev/null; then
+        say "packages are missing. As root, run: apt-get install ${needed[*]}"
+    else
+        say "install what Debian calls: ${needed[*]}"
+    fi
+    return 1
+}
