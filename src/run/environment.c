@@ -1,0 +1,102 @@
+#include "src/run/environment.h"
+
+#include "src/run/message.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char preload_separators[] = ": ";
+
+static const char *get(const char *variable) {
+    const char *value = getenv(variable);
+    return value ? value : "";
+}
+
+static void set(const char *variable, const char *value) {
+    if (setenv(variable, value, 1) != 0)
+        run_fail(RUN_CANNOT_EXECUTE, ABOUT_THIS_NODE, "cannot set %s: %s", variable,
+                 strerror(errno));
+}
+
+static char *library_in(const char *own_folder, const char *relative) {
+    char *path = run_format("%s/%s/libtalp.so", own_folder, relative);
+    char *resolved = realpath(path, NULL);
+    free(path);
+    return resolved;
+}
+
+static char *find_library(void) {
+    char *folder = realpath("/proc/self/exe", NULL);
+    if (!folder)
+        run_fail(RUN_CANNOT_EXECUTE, ABOUT_THIS_NODE,
+                 "cannot find libtalp.so without /proc/self/exe: %s", strerror(errno));
+    *strrchr(folder, '/') = '\0';
+    char *library = library_in(folder, ".");
+    if (!library)
+        library = library_in(folder, TALP_LIB_FROM_BIN);
+    if (!library || access(library, R_OK) != 0)
+        run_fail(RUN_CANNOT_EXECUTE, ABOUT_THIS_NODE,
+                 "cannot read %s/%s/libtalp.so: %s; link to talp-run instead of copying it", folder,
+                 TALP_LIB_FROM_BIN, strerror(errno));
+    free(folder);
+    return library;
+}
+
+/* LD_PRELOAD cannot carry a space, but the loader's search path can. Ours goes last in it, so as
+ * to take no other library's place. */
+static const char *preload_name(const char *library) {
+    if (!strpbrk(library, preload_separators))
+        return library;
+    if (strpbrk(library, ":;"))
+        run_fail(RUN_CANNOT_EXECUTE, ABOUT_THIS_NODE,
+                 "the loader cannot preload %s; move talp to a path without ':' or ';'", library);
+    const char *name = strrchr(library, '/') + 1;
+    char *folder = run_format("%.*s", (int)(name - 1 - library), library);
+    char *search_path = run_format("%s", get("LD_LIBRARY_PATH"));
+    run_append(&search_path, ":", folder);
+    set("LD_LIBRARY_PATH", search_path);
+    free(search_path);
+    free(folder);
+    return name;
+}
+
+/* Ours must precede any preloaded MPI, but AddressSanitizer insists on being the very first. */
+static void preload(const char *name) {
+    char *others = run_format("%s", get("LD_PRELOAD"));
+    char *first = NULL;
+    char *last = run_format("%s", name);
+    char *rest = others;
+    for (const char *other; (other = strsep(&rest, preload_separators));) {
+        const char *file = basename(other);
+        if (strstr(file, "libasan") || strstr(file, "libclang_rt.asan"))
+            run_append(&first, ":", other);
+        else if (strcmp(other, name) != 0)
+            run_append(&last, ":", other);
+    }
+    run_append(&first, ":", last);
+    set("LD_PRELOAD", first);
+    free(first);
+    free(last);
+    free(others);
+}
+
+void run_set_environment(const char *flags, bool is_application) {
+    char *library = find_library();
+    preload(preload_name(library));
+    set("DLB_ARGS", flags);
+    /* Kokkos refuses to start if its two variables disagree. */
+    if (!getenv("KOKKOS_TOOLS_LIBS") && !getenv("KOKKOS_PROFILE_LIBRARY"))
+        set("KOKKOS_TOOLS_LIBS", library);
+    if (!getenv("NVTX_INJECTION64_PATH"))
+        set("NVTX_INJECTION64_PATH", library);
+    free(library);
+
+    unsetenv("TALP_RUN_PID");
+    if (is_application) {
+        char *pid = run_format("%ld", (long)getpid());
+        set("TALP_RUN_PID", pid);
+        free(pid);
+    }
+}
