@@ -145,6 +145,14 @@ const talp_flag *talp_flag_find(const char *word, bool *negated) {
     return NULL;
 }
 
+bool talp_flag_takes(const talp_flag *flag, const char *word) {
+    if (flag->kind == TALP_VALUE_REQUIRED)
+        return strncmp(word, "--", 2) != 0;
+    talp_options trial = {0}; /* no flag with an optional value allocates */
+    return word[0] != '-' &&
+           flag->set(&(talp_flag_use){.options = &trial, .flag = flag, .value = word});
+}
+
 bool talp_flag_is_foreign(const char *word) {
     bool negated = false;
     const char *name = name_in(word, &negated);

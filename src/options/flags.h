@@ -48,6 +48,10 @@ extern const talp_flag talp_flags[];
 /* The flag that a word such as --x, --x=v or --no-x names, or NULL. */
 const talp_flag *talp_flag_find(const char *word, bool *negated);
 
+/* Whether `word`, after the flag and a space, is its value. Where a value is optional, only a valid
+ * one is, so that a stray word cannot undo the flag before it. */
+bool talp_flag_takes(const talp_flag *flag, const char *word);
+
 /* Whether this is a flag of DLB's other modules. */
 bool talp_flag_is_foreign(const char *word);
 

@@ -61,11 +61,14 @@ static bool apply(talp_flag_use use, const char *word, const char *value) {
     return use.flag->set(&use);
 }
 
-/* Whether a word that follows a flag without an = is its value. */
-static bool is_value(const char *flag, const char *word) {
+/* Whether a word that follows a flag without an = is its value. That of an unknown flag goes with
+ * it, to spare a second message. */
+static bool is_value(const char *flag_word, const char *word) {
     bool negated = false;
-    talp_flag_find(flag, &negated);
-    return word && flag[0] == '-' && !negated && strncmp(word, "--", 2) != 0;
+    const talp_flag *flag = talp_flag_find(flag_word, &negated);
+    if (!word || flag_word[0] != '-' || negated)
+        return false;
+    return flag ? talp_flag_takes(flag, word) : word[0] != '-';
 }
 
 static bool parse_words(talp_flag_use use, char *rest) {

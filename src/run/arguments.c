@@ -48,27 +48,17 @@ static void keep_complaint(void *context, const char *message) {
     run_append(context, "; ", message);
 }
 
-/* NULL if the library would take the flag; otherwise a new string that says why not. */
-static char *objection_to(const char *name, const char *value) {
+/* Remarks on a good flag are left for the library to make. */
+static void add_flag(char **flags, const char *name, const char *value) {
     char *word = flag_word(name, value);
     char *complaints = NULL;
     talp_options options;
     talp_options_init(&options);
-    if (talp_options_parse(&options, word, keep_complaint, (void *)&complaints)) {
-        free(complaints); /* mere remarks, which the library will make */
-        complaints = NULL;
-    }
+    if (!talp_options_parse(&options, word, keep_complaint, (void *)&complaints))
+        refuse(complaints);
     talp_options_free(&options);
-    free(word);
-    return complaints;
-}
-
-static void add_flag(char **flags, const char *name, const char *value) {
-    char *objection = objection_to(name, value);
-    if (objection)
-        refuse(objection);
-    char *word = flag_word(name, value);
     run_append(flags, " ", word);
+    free(complaints);
     free(word);
 }
 
@@ -76,16 +66,10 @@ static void add_flag(char **flags, const char *name, const char *value) {
 static bool takes_next(char **words) {
     bool negated = false;
     const talp_flag *flag = talp_flag_find(words[0], &negated);
-    if (!flag || negated || !words[1] || strncmp(words[1], "--", 2) == 0)
+    if (!flag || negated || !words[1] || !talp_flag_takes(flag, words[1]))
         return false;
-    if (flag->kind == TALP_VALUE_REQUIRED)
-        return true;
-    if (!words[2] || (flag->kind == TALP_VALUE_OPTIONAL && !flag->choices))
-        return false;
-    char *objection = objection_to(words[0], words[1]);
-    bool fits = objection == NULL;
-    free(objection);
-    return fits;
+    bool takes_anything = flag->kind == TALP_VALUE_OPTIONAL && !flag->choices;
+    return flag->kind == TALP_VALUE_REQUIRED || (words[2] && !takes_anything);
 }
 
 /* The path is made absolute, because a script may change directory before it starts the program. */

@@ -63,7 +63,7 @@ void run_print_help(void) {
         print_entry(run_flag_synopsis(flag).text, flag->help, flag->initial);
     }
     puts("\n"
-         "A switch also takes =yes or =no, and --no-X means --X=no. Flags in DLB_ARGS apply\n"
-         "too; those given here win. The exit status is the program's, or 2 for a bad flag,\n"
-         "126 if the program cannot be run and 127 if it is not found.");
+         "A switch also takes =yes or =no, and --no-X means --X=no. Flags in DLB_ARGS\n"
+         "apply too; those given here win. The exit status is the program's, or 2 for a\n"
+         "bad flag, 126 if the program cannot be run and 127 if it is not found.");
 }

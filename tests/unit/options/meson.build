@@ -1,0 +1,1 @@
+unit_tests += {'options': {'sources': [files('test_options.c'), options_sources]}}
