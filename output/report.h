@@ -13,11 +13,22 @@ enum {
     TALP_RECORDS_ALL = TALP_RECORDS_POP | TALP_RECORDS_NODE | TALP_RECORDS_PROCESS,
 };
 
+/* The version of DLB whose keys and columns the files have. */
+#define TALP_DLB_LAYOUT "3.5.0"
+
 typedef struct {
     const talp_profile *profile;
     unsigned records;
     bool hide_global;      /* deselected: the profile has it, but it is not listed as a region */
-    const char *timestamp; /* local time, YYYY-MM-DDThh:mm:ss */
+    const char *timestamp; /* local time, YYYY-MM-DDThh:mm:ss; NULL if unknown */
+    const char *hostname;  /* with `pid`, in the report of one process; otherwise NULL */
+    int64_t pid;
 } talp_report;
+
+/* Whether a region of this name is listed. */
+bool talp_report_lists(const talp_report *report, const char *region);
+
+/* The row of the table RUN. A profile without one, read from a CSV, answers from Global's row. */
+void talp_report_run(const talp_report *report, talp_row *run);
 
 #endif

@@ -1,0 +1,174 @@
+#include "output/escape.h"
+
+#include <string.h>
+
+#include "output/unicode.h"
+
+/* One character as a terminal shows it. */
+typedef struct {
+    char bytes[8];
+    size_t size;
+    size_t width;
+} glyph;
+
+static bool is_control(uint32_t code) {
+    return code < 0x20 || (code >= 0x7F && code <= 0x9F);
+}
+
+/* Line separators, and the marks that would turn the rest of a line around. */
+static bool moves_text(uint32_t code) {
+    return (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+}
+
+static char short_escape(uint32_t code) {
+    switch (code) {
+    case '\n':
+        return 'n';
+    case '\r':
+        return 'r';
+    case '\t':
+        return 't';
+    default:
+        return 0;
+    }
+}
+
+static glyph escaped_glyph(char letter, uint32_t code, size_t digits) {
+    glyph shown = {.bytes = {'\\', letter}, .size = 2 + digits, .width = 2 + digits};
+    for (size_t at = 0; at < digits; at++)
+        shown.bytes[2 + at] = "0123456789abcdef"[code >> 4 * (digits - 1 - at) & 0xF];
+    return shown;
+}
+
+static glyph next_glyph(const char **text) {
+    const char *start = *text;
+    talp_character character = talp_utf8_decode(start);
+    *text += character.size;
+    if (short_escape(character.code))
+        return escaped_glyph(short_escape(character.code), 0, 0);
+    if (!character.valid || is_control(character.code) || moves_text(character.code))
+        return character.size == 1 ? escaped_glyph('x', character.code, 2)
+                                   : escaped_glyph('u', character.code, 4);
+    glyph shown = {.size = character.size, .width = talp_unicode_width(character.code)};
+    memcpy(shown.bytes, start, character.size);
+    return shown;
+}
+
+void talp_put_terminal(FILE *out, const char *text) {
+    while (*text) {
+        glyph shown = next_glyph(&text);
+        fwrite(shown.bytes, 1, shown.size, out);
+    }
+}
+
+size_t talp_terminal_width(const char *text) {
+    size_t width = 0;
+    while (*text)
+        width += next_glyph(&text).width;
+    return width;
+}
+
+void talp_put_shortened(FILE *out, const char *text, size_t columns) {
+    static const char gap[] = "...";
+    size_t left = talp_terminal_width(text);
+    if (left > columns) {
+        size_t room = columns > strlen(gap) ? columns - strlen(gap) : 0;
+        size_t head = 0;
+        glyph shown = next_glyph(&text);
+        for (; head + shown.width <= room * 2 / 3; shown = next_glyph(&text)) {
+            fwrite(shown.bytes, 1, shown.size, out);
+            head += shown.width;
+        }
+        fputs(gap, out);
+        for (left -= head + shown.width; left > room - head;)
+            left -= next_glyph(&text).width;
+    }
+    talp_put_terminal(out, text);
+}
+
+size_t talp_copy_terminal(char *buffer, size_t size, const char *text) {
+    size_t length = 0;
+    while (*text) {
+        glyph shown = next_glyph(&text);
+        if (length + shown.size >= size)
+            break;
+        memcpy(buffer + length, shown.bytes, shown.size);
+        length += shown.size;
+    }
+    buffer[length] = '\0';
+    return length;
+}
+
+typedef enum { AS_IT_IS, ESCAPED, UNFIT } treatment;
+
+/* Writes the format's escape for a valid character, if it has one. */
+typedef treatment escaper(FILE *out, uint32_t code);
+
+static void put_escaped(FILE *out, const char *text, escaper *escape) {
+    while (*text) {
+        talp_character character = talp_utf8_decode(text);
+        treatment done = character.valid ? escape(out, character.code) : UNFIT;
+        if (done == AS_IT_IS)
+            fwrite(text, 1, character.size, out);
+        for (size_t at = 0; done == UNFIT && at < character.size; at++)
+            fprintf(out, "\uFFFD%02x", (unsigned char)text[at]);
+        text += character.size;
+    }
+}
+
+static treatment escape_json(FILE *out, uint32_t code) {
+    if (code == '"' || code == '\\')
+        fprintf(out, "\\%c", (int)code);
+    else if (short_escape(code))
+        fprintf(out, "\\%c", short_escape(code));
+    else if (is_control(code) || moves_text(code))
+        fprintf(out, "\\u%04x", code);
+    else
+        return AS_IT_IS;
+    return ESCAPED;
+}
+
+void talp_put_json(FILE *out, const char *text) {
+    fputc('"', out);
+    put_escaped(out, text, escape_json);
+    fputc('"', out);
+}
+
+static treatment escape_csv(FILE *out, uint32_t code) {
+    if (code != '"')
+        return AS_IT_IS;
+    fputs("\"\"", out);
+    return ESCAPED;
+}
+
+/* A text that only looks guarded gets a guard too, so that removing one is never wrong. */
+static bool needs_guard(const char *text) {
+    text += strspn(text, "'");
+    return *text && strchr("=+-@\t\r", *text);
+}
+
+void talp_put_csv(FILE *out, const char *text) {
+    fputs(needs_guard(text) ? "\"'" : "\"", out);
+    put_escaped(out, text, escape_csv);
+    fputc('"', out);
+}
+
+const char *talp_csv_unguard(const char *cell) {
+    return cell[0] == '\'' && needs_guard(cell) ? cell + 1 : cell;
+}
+
+static treatment escape_xml(FILE *out, uint32_t code) {
+    if (code == '<' || code == '>')
+        fputs(code == '<' ? "&lt;" : "&gt;", out);
+    else if (code == '&' || code == '"')
+        fputs(code == '&' ? "&amp;" : "&quot;", out);
+    else if (code == '\'' || short_escape(code))
+        fprintf(out, "&#%u;", code);
+    else
+        return code < 0x20 || code == 0xFFFE || code == 0xFFFF ? UNFIT : AS_IT_IS;
+    return ESCAPED;
+}
+
+void talp_put_xml(FILE *out, const char *text) {
+    put_escaped(out, text, escape_xml);
+}

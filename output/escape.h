@@ -1,0 +1,36 @@
+/* Users' text, made safe for each format. Nothing here allocates or depends on the locale.
+ *
+ * In JSON, CSV and XML a byte that the format cannot hold, such as one that is not UTF-8, becomes
+ * U+FFFD and its two hexadecimal digits, so that names which differ in it stay different. */
+#ifndef TALP_OUTPUT_ESCAPE_H
+#define TALP_OUTPUT_ESCAPE_H
+
+#include <stddef.h>
+#include <stdio.h>
+
+/* For terminals and text files: control characters and invalid bytes show as \n, \x1b or \u202e. */
+void talp_put_terminal(FILE *out, const char *text);
+
+/* Columns that talp_put_terminal fills. */
+size_t talp_terminal_width(const char *text);
+
+/* Like talp_put_terminal, with "..." in place of the middle of a text wider than `columns`. */
+void talp_put_shortened(FILE *out, const char *text, size_t columns);
+
+/* Like talp_put_terminal into a buffer of at least one byte, cut between characters if it is too
+ * small. Returns the length. Safe in a signal handler. */
+size_t talp_copy_terminal(char *buffer, size_t size, const char *text);
+
+/* A JSON string, with its quotes. */
+void talp_put_json(FILE *out, const char *text);
+
+/* A CSV cell, with its quotes. An apostrophe guards what a spreadsheet would take for a formula. */
+void talp_put_csv(FILE *out, const char *text);
+
+/* The text of a parsed cell without that guard: `cell` or `cell + 1`. */
+const char *talp_csv_unguard(const char *cell);
+
+/* The content of an XML or HTML element, or of an attribute in either kind of quotes. */
+void talp_put_xml(FILE *out, const char *text);
+
+#endif

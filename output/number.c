@@ -1,0 +1,113 @@
+#include "output/number.h"
+
+#include <float.h>
+#include <locale.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Beyond this, digits before the point would not fit a talp_number. */
+static const double plain_limit = 1e24;
+
+static const talp_number not_available = {"n/a"};
+
+/* For the C locale glibc returns a static object: this neither allocates nor fails. */
+static locale_t c_locale(void) {
+    return newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}
+
+__attribute__((format(printf, 1, 2))) static talp_number print(const char *format, ...) {
+    talp_number number;
+    va_list arguments;
+    va_start(arguments, format);
+    locale_t before = uselocale(c_locale());
+    vsnprintf(number.text, sizeof number.text, format, arguments);
+    uselocale(before);
+    va_end(arguments);
+    return number;
+}
+
+static double magnitude(double value) {
+    return value < 0 ? -value : value;
+}
+
+talp_number talp_format_integer(double value) {
+    if (!isfinite(value))
+        return (talp_number){""};
+    if (magnitude(value) < 0x1p52)
+        return print("%lld", (long long)(value < 0 ? value - 0.5 : value + 0.5));
+    return magnitude(value) < plain_limit ? print("%.0f", value) : talp_format_real(value);
+}
+
+talp_number talp_format_real(double value) {
+    talp_number number = {""};
+    if (!isfinite(value))
+        return number;
+    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+        number = print("%.*g", digits, value);
+        if (strtod_l(number.text, NULL, c_locale()) == value)
+            break;
+    }
+    if (strchr(number.text, '.'))
+        return number;
+    int mantissa = (int)strcspn(number.text, "e");
+    return print("%.*s.0%s", mantissa, number.text, number.text + mantissa);
+}
+
+talp_number talp_format_field(talp_field_id field, double value) {
+    if (isnan(value) && talp_fields[field].zero_if_unmeasured)
+        value = 0;
+    return talp_fields[field].unit < TALP_UNIT_AVERAGE ? talp_format_integer(value)
+                                                       : talp_format_real(value);
+}
+
+talp_number talp_format_fixed(double value, int decimals) {
+    if (!isfinite(value))
+        return not_available;
+    return magnitude(value) < plain_limit ? print("%.*f", decimals, value) : print("%.2e", value);
+}
+
+talp_number talp_format_rounded(double value) {
+    enum { MAX_DECIMALS = 9 };
+    int decimals = 0;
+    double scaled = magnitude(value);
+    for (; scaled > 0 && scaled < 99.95 && decimals < MAX_DECIMALS; decimals++)
+        scaled *= 10;
+    return talp_format_fixed(value, decimals);
+}
+
+typedef struct {
+    double size;
+    const char *suffix;
+} scale;
+
+/* In the first unit that needs at most three digits, or in the last. */
+static talp_number scaled(double value, const scale *scales, size_t count) {
+    size_t at = 0;
+    while (at + 1 < count && magnitude(value) / scales[at].size >= 999.5)
+        at++;
+    return print("%s%s", talp_format_rounded(value / scales[at].size).text, scales[at].suffix);
+}
+
+talp_number talp_format_duration(double ns) {
+    static const scale units[] = {
+        {1e3, " us"}, {1e6, " ms"}, {1e9, " s"}, {60e9, " min"}, {3600e9, " h"}};
+    if (!isfinite(ns))
+        return not_available;
+    if (magnitude(ns) < 999.5)
+        return ns == 0 ? print("0 s") : print("%.0f ns", ns);
+    return scaled(ns, units, sizeof units / sizeof *units);
+}
+
+talp_number talp_format_count(double count) {
+    static const scale units[] = {{1e3, "k"}, {1e6, "M"}, {1e9, "G"}, {1e12, "T"}, {1e15, "P"}};
+    if (!isfinite(count) || magnitude(count) < 99999.5)
+        return talp_format_fixed(count, 0);
+    return scaled(count, units, sizeof units / sizeof *units);
+}
+
+talp_number talp_format_percent(double fraction) {
+    return isfinite(fraction) ? print("%s%%", talp_format_fixed(100 * fraction, 1).text)
+                              : not_available;
+}

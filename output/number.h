@@ -1,0 +1,39 @@
+/* Numbers as text, with a decimal point in every locale. The result is returned by value, so
+ * `talp_format_duration(ns).text` can be an argument, and lasts until the end of that statement. */
+#ifndef TALP_OUTPUT_NUMBER_H
+#define TALP_OUTPUT_NUMBER_H
+
+#include "metrics/schema.h"
+
+typedef struct {
+    char text[48];
+} talp_number;
+
+/* For machines. What is not finite gives an empty text. */
+
+/* Rounded to a whole number. */
+talp_number talp_format_integer(double value);
+
+/* The fewest digits that read back as the same value, always with a point: 1.0, 0.85, 1.0e-07. */
+talp_number talp_format_real(double value);
+
+/* One of the two by the field's unit; "0" for NaN where the field is zero_if_unmeasured. */
+talp_number talp_format_field(talp_field_id field, double value);
+
+/* For people. What is not finite gives "n/a". */
+
+talp_number talp_format_fixed(double value, int decimals);
+
+/* Three significant digits, or more before the point: 0.0123, 1.23, 123, 12345. */
+talp_number talp_format_rounded(double value);
+
+/* From nanoseconds: 850 ns, 12.3 us, 1.23 ms, 123 s, 16.7 min, 27.8 h. */
+talp_number talp_format_duration(double ns);
+
+/* Exact below 100000, then 123k, 1.23M, 12.3G. */
+talp_number talp_format_count(double count);
+
+/* From a fraction: 12.3%. */
+talp_number talp_format_percent(double fraction);
+
+#endif

@@ -1,0 +1,39 @@
+/* The summary for people; doc/reading-the-report.md explains it.
+ *
+ * A section prints nothing when it has nothing to say, so each can be given any profile, also one
+ * read from a CSV or from DLB. `limit` is the most rows to show; SIZE_MAX shows all. */
+#ifndef TALP_OUTPUT_SUMMARY_H
+#define TALP_OUTPUT_SUMMARY_H
+
+#include "output/page.h"
+#include "output/report.h"
+
+/* Every section below, in this order, for Global and with limits that fit a screen. */
+void talp_summary_write(talp_page *page, const talp_report *report);
+
+/* The command, the resources, the time, and whether ranks are missing. */
+void talp_summary_heading(talp_page *page, const talp_report *report);
+
+/* The hierarchy of efficiencies with bars, for a row of the table REGIONS. */
+void talp_summary_efficiency(talp_page *page, const talp_row *region);
+
+/* Where that region's CPU time went, in plain words, the greatest loss first. */
+void talp_summary_losses(talp_page *page, const talp_row *region);
+
+void talp_summary_regions(talp_page *page, const talp_report *report, size_t limit);
+
+/* Only when regions nest. */
+void talp_summary_tree(talp_page *page, const talp_report *report, size_t limit);
+
+/* The costliest functions, and the categories. */
+void talp_summary_mpi(talp_page *page, const talp_report *report, size_t limit);
+
+void talp_summary_constructs(talp_page *page, const talp_report *report, size_t limit);
+
+/* `limit` counts regions. */
+void talp_summary_counters(talp_page *page, const talp_report *report, size_t limit);
+
+/* Other threads, drops, and what was not measured and why. */
+void talp_summary_notes(talp_page *page, const talp_report *report);
+
+#endif

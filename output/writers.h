@@ -1,0 +1,24 @@
+/* A report in each file format; doc/formats.md gives the layouts.
+ * Each returns false for lack of memory. Errors in writing are left in the stream. */
+#ifndef TALP_OUTPUT_WRITERS_H
+#define TALP_OUTPUT_WRITERS_H
+
+#include <stdio.h>
+
+#include "output/report.h"
+
+/* These hold the record types that the report asks for. */
+bool talp_write_text(FILE *out, const talp_report *report);
+bool talp_write_json(FILE *out, const talp_report *report);
+bool talp_write_xml(FILE *out, const talp_report *report);
+
+/* The text file's blocks for the report's record types, without its first lines. */
+bool talp_write_text_records(FILE *out, const talp_report *report);
+
+/* A CSV holds one table. REGIONS gives the pop records, PROCESSES the node records and
+ * PROCESS_REGIONS the process records. `newline` ends each line. */
+void talp_write_csv_header(FILE *out, talp_table_id table, const char *newline);
+bool talp_write_csv_rows(FILE *out, const talp_report *report, talp_table_id table,
+                         const char *newline);
+
+#endif
