@@ -120,6 +120,10 @@ void talp_grid_print(talp_grid *grid, talp_page *page) {
         for (size_t first = 0; first < grid->count; first += columns)
             put_row(grid, page, first, widths);
     }
+    talp_grid_free(grid);
+}
+
+void talp_grid_free(talp_grid *grid) {
     for (size_t at = 0; at < grid->count; at++)
         free(grid->cells[at].text);
     free(grid->cells);

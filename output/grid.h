@@ -40,4 +40,7 @@ void talp_grid_add_efficiency(talp_grid *grid, double efficiency);
 /* Prints the table and frees its cells. Without memory it sets the page's `failed` instead. */
 void talp_grid_print(talp_grid *grid, talp_page *page);
 
+/* For a table that is not to be printed after all. */
+void talp_grid_free(talp_grid *grid);
+
 #endif

@@ -1,4 +1,5 @@
 output_lib = static_library('output',
-  'descriptor.c', 'escape.c', 'file.c', 'grid.c', 'number.c', 'page.c', 'report.c', 'spelling.c',
-  'unicode.c',
+  'csv.c', 'descriptor.c', 'document.c', 'escape.c', 'file.c', 'grid.c', 'json.c', 'listing.c',
+  'nodes.c', 'number.c', 'page.c', 'report.c', 'spelling.c', 'summary.c', 'summary_cells.c',
+  'summary_efficiency.c', 'summary_regions.c', 'summary_runtimes.c', 'text.c', 'unicode.c', 'xml.c',
   include_directories: includes, gnu_symbol_visibility: 'hidden', pic: true)

@@ -111,3 +111,7 @@ talp_number talp_format_percent(double fraction) {
     return isfinite(fraction) ? print("%s%%", talp_format_fixed(100 * fraction, 1).text)
                               : not_available;
 }
+
+talp_number talp_format_scientific(double value) {
+    return isfinite(value) ? print("%e", value) : not_available;
+}

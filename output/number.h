@@ -33,6 +33,9 @@ talp_number talp_format_duration(double ns);
 /* Exact below 100000, then 123k, 1.23M, 12.3G. */
 talp_number talp_format_count(double count);
 
+/* 1.480785e-01. */
+talp_number talp_format_scientific(double value);
+
 /* From a fraction: 12.3%. */
 talp_number talp_format_percent(double fraction);
 

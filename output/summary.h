@@ -11,6 +11,9 @@
 /* Every section below, in this order, for Global and with limits that fit a screen. */
 void talp_summary_write(talp_page *page, const talp_report *report);
 
+/* The same with up to a thousand rows in each table. */
+void talp_summary_write_long(talp_page *page, const talp_report *report);
+
 /* The command, the resources, the time, and whether ranks are missing. */
 void talp_summary_heading(talp_page *page, const talp_report *report);
 

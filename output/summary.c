@@ -1,0 +1,152 @@
+#include "output/summary.h"
+
+#include <string.h>
+
+#include "output/escape.h"
+#include "output/number.h"
+
+typedef struct {
+    size_t regions;
+    size_t paths;
+    size_t functions;
+    size_t constructs;
+    size_t counted_regions;
+} row_limits;
+
+static void write_sections(talp_page *page, const talp_report *report, row_limits limits) {
+    talp_summary_heading(page, report);
+    talp_row global;
+    if (!report->hide_global &&
+        talp_profile_lookup(report->profile, TALP_T_REGIONS, 0, TALP_GLOBAL_NAME, &global)) {
+        talp_summary_efficiency(page, &global);
+        talp_summary_losses(page, &global);
+    }
+    talp_summary_regions(page, report, limits.regions);
+    talp_summary_tree(page, report, limits.paths);
+    talp_summary_mpi(page, report, limits.functions);
+    talp_summary_constructs(page, report, limits.constructs);
+    talp_summary_counters(page, report, limits.counted_regions);
+    talp_summary_notes(page, report);
+}
+
+void talp_summary_write(talp_page *page, const talp_report *report) {
+    write_sections(
+        page, report,
+        (row_limits){
+            .regions = 8, .paths = 10, .functions = 5, .constructs = 3, .counted_regions = 4});
+}
+
+void talp_summary_write_long(talp_page *page, const talp_report *report) {
+    enum { MANY = 1000 };
+    write_sections(page, report, (row_limits){MANY, MANY, MANY, MANY, MANY});
+}
+
+static const char *plural(double count) {
+    return count == 1 ? "" : "s";
+}
+
+static void put_title(talp_page *page, const char *command) {
+    static const char title[] = "TALP report: ";
+    talp_page_style(page, TALP_STYLE_BOLD);
+    fputs(*command ? title : "TALP report", page->out);
+    talp_put_shortened(page->out, command,
+                       page->whole_names ? SIZE_MAX : page->width - strlen(title));
+    talp_page_style(page, TALP_STYLE_PLAIN);
+    fputc('\n', page->out);
+}
+
+/* Adds to a list, if the count is known. */
+static void put_resource(FILE *out, const char **separator, double count, const char *noun) {
+    if (!(count > 0))
+        return;
+    fprintf(out, "%s%s %s%s", *separator, talp_format_integer(count).text, noun, plural(count));
+    *separator = ", ";
+}
+
+void talp_summary_heading(talp_page *page, const talp_report *report) {
+    talp_row run;
+    talp_row global;
+    talp_report_run(report, &run);
+    talp_profile_lookup(report->profile, TALP_T_REGIONS, 0, TALP_GLOBAL_NAME, &global);
+    talp_page_section(page);
+    put_title(page, run.texts[0]);
+
+    double ranks = run.value[TALP_F_RANKS];
+    const char *separator = "";
+    if (global.value[TALP_F_ELAPSED] >= 0) {
+        fprintf(page->out, "%s elapsed", talp_format_duration(global.value[TALP_F_ELAPSED]).text);
+        separator = ", ";
+    }
+    put_resource(page->out, &separator, ranks, "MPI rank");
+    put_resource(page->out, &separator, run.value[TALP_F_CPUS], "CPU");
+    if (ranks > 0)
+        put_resource(page->out, &separator, run.value[TALP_F_NODES], "node");
+    if (*separator)
+        fputc('\n', page->out);
+
+    if (ranks < run.value[TALP_F_WORLD_SIZE])
+        talp_page_say(page, TALP_STYLE_POOR,
+                      "Incomplete: these figures cover only %s of the job's %s ranks.",
+                      talp_format_integer(ranks).text,
+                      talp_format_integer(run.value[TALP_F_WORLD_SIZE]).text);
+}
+
+/* The notes share one section. */
+static talp_page *note_on(talp_page *page, bool *begun) {
+    if (!*begun)
+        talp_page_section(page);
+    *begun = true;
+    return page;
+}
+
+static const char *source_in_words(const char *source) {
+    static const char *const words[TALP_SOURCE_COUNT] = {[TALP_SOURCE_MPI] = "MPI",
+                                                         [TALP_SOURCE_OPENMP] = "OpenMP",
+                                                         [TALP_SOURCE_COUNTERS] =
+                                                             "hardware counters"};
+    for (talp_source known = 0; known < TALP_SOURCE_COUNT; known++)
+        if (words[known] && strcmp(source, talp_source_names[known]) == 0)
+            return words[known];
+    return source;
+}
+
+/* Counters are opt-in, so nobody misses those that were not asked for. */
+static bool is_expected(const talp_row *unmeasured) {
+    return strcmp(unmeasured->texts[0], talp_source_names[TALP_SOURCE_COUNTERS]) == 0 &&
+           strstr(unmeasured->texts[1], "not requested");
+}
+
+void talp_summary_notes(talp_page *page, const talp_report *report) {
+    bool begun = false;
+    talp_row run;
+    talp_report_run(report, &run);
+    double threads = run.value[TALP_F_OTHER_THREADS];
+    double calls = run.value[TALP_F_OTHER_MPI_CALLS];
+    if (calls > 0)
+        talp_page_say(
+            note_on(page, &begun), TALP_STYLE_PLAIN,
+            "Left out of the efficiencies: %s thread%s outside OpenMP, with %s MPI call%s "
+            "that took %s.",
+            talp_format_count(threads).text, plural(threads), talp_format_count(calls).text,
+            plural(calls), talp_format_duration(run.value[TALP_F_OTHER_MPI]).text);
+    else if (threads > 0)
+        talp_page_say(note_on(page, &begun), TALP_STYLE_PLAIN,
+                      "Left out of the efficiencies: %s thread%s outside OpenMP.",
+                      talp_format_count(threads).text, plural(threads));
+    if (run.value[TALP_F_DROPPED] > 0)
+        talp_page_say(
+            note_on(page, &begun), TALP_STYLE_FAIR,
+            "Dropped at a limit or for lack of memory: %s of the region registrations and "
+            "entries. Their time counts in the enclosing regions.",
+            talp_format_integer(run.value[TALP_F_DROPPED]).text);
+    for (size_t at = 0; at < talp_profile_count(report->profile, TALP_T_UNMEASURED); at++) {
+        talp_row row;
+        talp_profile_get(report->profile, TALP_T_UNMEASURED, at, &row);
+        if (!is_expected(&row))
+            talp_page_say(note_on(page, &begun), TALP_STYLE_FAIR, "Not measured: %s (%s)",
+                          source_in_words(row.texts[0]), row.texts[1]);
+    }
+    if (page->failed)
+        fputs("Parts of this summary are missing for lack of memory.\n",
+              note_on(page, &begun)->out);
+}

@@ -1,0 +1,159 @@
+/* The summary's sections on one region: its efficiencies, and what each loss cost. */
+#include <string.h>
+
+#include "output/grid.h"
+#include "output/number.h"
+#include "output/summary.h"
+
+enum { BAR_CELLS = 25, MAX_LOSSES = 6 };
+
+/* An unmeasured runtime counts as used, so that its lines show n/a. */
+static bool uses_mpi(const double *value) {
+    return value[TALP_F_RANKS] > 0 || value[TALP_F_MPI_CALLS] != 0;
+}
+
+static bool uses_openmp(const double *value) {
+    return value[TALP_F_CPUS] > value[TALP_F_RANKS] + (value[TALP_F_RANKS] == 0) ||
+           !(value[TALP_F_OMP_PARALLEL_EFF] >= 0.995);
+}
+
+static void add_level(talp_grid *grid, const talp_page *page, const char *label,
+                      double efficiency) {
+    const char *full = page->unicode ? "█" : "#";
+    const char *empty = page->unicode ? "░" : ".";
+    char bar[BAR_CELLS * sizeof "█"] = "";
+    char *end = bar;
+    for (int cell = 0; cell < BAR_CELLS && !isnan(efficiency); cell++)
+        end = stpcpy(end, cell + 0.5 <= efficiency * BAR_CELLS ? full : empty);
+    talp_grid_add_styled(grid, grid->count ? TALP_STYLE_PLAIN : TALP_STYLE_BOLD, label);
+    talp_grid_add_efficiency(grid, efficiency);
+    talp_grid_add_styled(grid, talp_style_of_efficiency(efficiency), bar);
+}
+
+static void add_mpi_levels(talp_grid *grid, const talp_page *page, const double *value) {
+    add_level(grid, page, "  MPI parallel efficiency", value[TALP_F_MPI_PARALLEL_EFF]);
+    if (isnan(value[TALP_F_MPI_PARALLEL_EFF]))
+        return;
+    add_level(grid, page, "    Communication efficiency", value[TALP_F_MPI_COMMUNICATION_EFF]);
+    add_level(grid, page, "    Load balance", value[TALP_F_MPI_BALANCE]);
+    if (value[TALP_F_NODES] > 1) {
+        add_level(grid, page, "      within nodes", value[TALP_F_MPI_BALANCE_IN]);
+        add_level(grid, page, "      between nodes", value[TALP_F_MPI_BALANCE_OUT]);
+    }
+}
+
+static void add_openmp_levels(talp_grid *grid, const talp_page *page, const double *value) {
+    add_level(grid, page, "  OpenMP parallel efficiency", value[TALP_F_OMP_PARALLEL_EFF]);
+    if (isnan(value[TALP_F_OMP_PARALLEL_EFF]))
+        return;
+    add_level(grid, page, "    Serialization efficiency", value[TALP_F_OMP_SERIALIZATION_EFF]);
+    add_level(grid, page, "    Load balance", value[TALP_F_OMP_BALANCE]);
+    add_level(grid, page, "    Scheduling efficiency", value[TALP_F_OMP_SCHEDULING_EFF]);
+}
+
+void talp_summary_efficiency(talp_page *page, const talp_row *region) {
+    const double *value = region->value;
+    if (value[TALP_F_CPUS] == 0)
+        return;
+    talp_grid grid = {.columns = "lrl", .headless = true};
+    add_level(&grid, page, "Parallel efficiency", value[TALP_F_PARALLEL_EFF]);
+    if (uses_mpi(value))
+        add_mpi_levels(&grid, page, value);
+    if (uses_openmp(value))
+        add_openmp_levels(&grid, page, value);
+    talp_page_section(page);
+    talp_grid_print(&grid, page);
+}
+
+typedef struct {
+    char words[96];
+    double share; /* of all CPU time */
+} loss;
+
+/* The greatest first. */
+typedef struct {
+    loss items[MAX_LOSSES];
+    size_t count;
+} loss_list;
+
+/* `culprit` ends the words unless it is NaN. Losses that would show as 0.0% are left out. */
+static void add_loss(loss_list *losses, double share, const char *words, const char *kind,
+                     double culprit) {
+    if (!(share >= 0.0005))
+        return;
+    size_t at = losses->count++;
+    for (; at > 0 && losses->items[at - 1].share < share; at--)
+        losses->items[at] = losses->items[at - 1];
+    loss *added = &losses->items[at];
+    added->share = share;
+    if (isnan(culprit))
+        snprintf(added->words, sizeof added->words, "%s", words);
+    else
+        snprintf(added->words, sizeof added->words, "%s (slowest: %s %s)", words, kind,
+                 talp_format_integer(culprit).text);
+}
+
+/* Each factor takes its loss from what the factors before it left, so the shares add up to 1. */
+static double take(double *left, double efficiency) {
+    double lost = *left * (1 - efficiency);
+    *left *= efficiency;
+    return lost;
+}
+
+static double find_mpi_losses(loss_list *losses, const double *value) {
+    double left = 1;
+    add_loss(losses, take(&left, value[TALP_F_MPI_COMMUNICATION_EFF]),
+             "MPI communication: transfers, and ranks taking turns", NULL, NAN);
+    if (value[TALP_F_NODES] > 1) {
+        add_loss(losses, take(&left, value[TALP_F_MPI_BALANCE_IN]), "Uneven work within nodes",
+                 "rank", value[TALP_F_SLOWEST_RANK]);
+        add_loss(losses, take(&left, value[TALP_F_MPI_BALANCE_OUT]), "Uneven work between nodes",
+                 "node", value[TALP_F_SLOWEST_NODE]);
+    } else {
+        add_loss(losses, take(&left, value[TALP_F_MPI_BALANCE]), "Uneven work between ranks",
+                 "rank", value[TALP_F_SLOWEST_RANK]);
+    }
+    return left;
+}
+
+static double find_openmp_losses(loss_list *losses, const double *value, double left) {
+    add_loss(losses, take(&left, value[TALP_F_OMP_SCHEDULING_EFF]),
+             "OpenMP runtime: starting teams and handing out work", NULL, NAN);
+    double waiting = take(&left, value[TALP_F_OMP_BALANCE]);
+    double locked = value[TALP_F_OMP_LOCK] > 0
+                        ? waiting * value[TALP_F_OMP_LOCK] / value[TALP_F_OMP_IMBALANCE]
+                        : 0;
+    add_loss(losses, waiting - locked, "Threads waiting for each other (uneven work)", NULL, NAN);
+    add_loss(losses, locked, "Threads waiting for locks, critical or ordered", NULL, NAN);
+    add_loss(losses, take(&left, value[TALP_F_OMP_SERIALIZATION_EFF]),
+             "Threads idle during serial code", NULL, NAN);
+    return left;
+}
+
+static void add_share(talp_grid *grid, const char *words, double share, double cpu_ns) {
+    talp_grid_addf(grid, TALP_STYLE_PLAIN, "  %s", words);
+    talp_grid_add(grid, talp_format_rounded(share * cpu_ns / 1e9).text);
+    talp_grid_add(grid, talp_format_percent(share).text);
+}
+
+void talp_summary_losses(talp_page *page, const talp_row *region) {
+    const double *value = region->value;
+    double cpu_ns = value[TALP_F_CPUS] * value[TALP_F_ELAPSED];
+    loss_list losses = {0};
+    double left = find_mpi_losses(&losses, value);
+    bool sees_openmp = !isnan(value[TALP_F_OMP_PARALLEL_EFF]);
+    if (sees_openmp)
+        left = find_openmp_losses(&losses, value, left);
+    if (!(cpu_ns > 0) || isnan(left) || losses.count == 0)
+        return;
+
+    talp_grid grid = {.columns = "lrr"};
+    talp_grid_add(&grid, "Where the CPU time went");
+    talp_grid_add(&grid, "CPU-seconds");
+    talp_grid_add(&grid, "Share");
+    add_share(&grid, sees_openmp ? "Useful work" : "Outside MPI", left, cpu_ns);
+    for (size_t at = 0; at < losses.count; at++)
+        add_share(&grid, losses.items[at].words, losses.items[at].share, cpu_ns);
+    talp_page_section(page);
+    talp_grid_print(&grid, page);
+}
