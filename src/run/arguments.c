@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 __attribute__((noreturn)) static void refuse(const char *cause) {
-    run_fail(RUN_BAD_USAGE, ABOUT_COMMAND_LINE, "%s (see talp-run --help)", cause);
+    run_fail(RUN_BAD_USAGE, "%s (see talp-run --help)", cause);
 }
 
 /* A new string in which each `special` has become `replacement`. */
@@ -27,7 +27,7 @@ static char *replace(const char *text, char special, const char *replacement) {
             fputc(*text, stream);
     }
     if (!stream || fclose(stream) != 0)
-        run_fail(RUN_CANNOT_EXECUTE, ABOUT_THIS_NODE, "out of memory");
+        run_fail(RUN_CANNOT_EXECUTE, "out of memory");
     return result;
 }
 
@@ -50,6 +50,8 @@ static void keep_complaint(void *context, const char *message) {
 
 /* Remarks on a good flag are left for the library to make. */
 static void add_flag(char **flags, const char *name, const char *value) {
+    if (strcspn(name, " \t\r\n\"'") < strcspn(name, "="))
+        refuse("the name of a flag has no spaces or quotes; pass each flag as its own argument");
     char *word = flag_word(name, value);
     char *complaints = NULL;
     talp_options options;
@@ -111,14 +113,14 @@ static void answer_if_question(const char *word) {
     bool help = is_either(word, "-h", "--help");
     if (!help && !is_either(word, "-V", "--version"))
         return;
-    if (run_speaks(ABOUT_COMMAND_LINE)) {
+    if (run_is_first_rank()) {
         if (help)
             run_print_help();
         else
             puts("talp-run " TALP_VERSION_STRING);
     }
     if (fflush(stdout) != 0)
-        run_fail(EXIT_FAILURE, ABOUT_COMMAND_LINE, "cannot write: %s", strerror(errno));
+        run_fail(EXIT_FAILURE, "cannot write: %s", strerror(errno));
     exit(EXIT_SUCCESS);
 }
 

@@ -16,8 +16,7 @@ static const char *get(const char *variable) {
 
 static void set(const char *variable, const char *value) {
     if (setenv(variable, value, 1) != 0)
-        run_fail(RUN_CANNOT_EXECUTE, ABOUT_THIS_NODE, "cannot set %s: %s", variable,
-                 strerror(errno));
+        run_fail(RUN_CANNOT_EXECUTE, "cannot set %s: %s", variable, strerror(errno));
 }
 
 static char *library_in(const char *own_folder, const char *relative) {
@@ -30,14 +29,14 @@ static char *library_in(const char *own_folder, const char *relative) {
 static char *find_library(void) {
     char *folder = realpath("/proc/self/exe", NULL);
     if (!folder)
-        run_fail(RUN_CANNOT_EXECUTE, ABOUT_THIS_NODE,
-                 "cannot find libtalp.so without /proc/self/exe: %s", strerror(errno));
+        run_fail(RUN_CANNOT_EXECUTE, "cannot find libtalp.so without /proc/self/exe: %s",
+                 strerror(errno));
     *strrchr(folder, '/') = '\0';
     char *library = library_in(folder, ".");
     if (!library)
         library = library_in(folder, TALP_LIB_FROM_BIN);
     if (!library || access(library, R_OK) != 0)
-        run_fail(RUN_CANNOT_EXECUTE, ABOUT_THIS_NODE,
+        run_fail(RUN_CANNOT_EXECUTE,
                  "cannot read %s/%s/libtalp.so: %s; link to talp-run instead of copying it", folder,
                  TALP_LIB_FROM_BIN, strerror(errno));
     free(folder);
@@ -50,7 +49,7 @@ static const char *preload_name(const char *library) {
     if (!strpbrk(library, preload_separators))
         return library;
     if (strpbrk(library, ":;"))
-        run_fail(RUN_CANNOT_EXECUTE, ABOUT_THIS_NODE,
+        run_fail(RUN_CANNOT_EXECUTE,
                  "the loader cannot preload %s; move talp to a path without ':' or ';'", library);
     const char *name = strrchr(library, '/') + 1;
     char *folder = run_format("%.*s", (int)(name - 1 - library), library);

@@ -16,14 +16,12 @@ int main(int argc, char **argv) {
 
     const char *obstacle = run_preload_obstacle(program);
     if (obstacle)
-        run_say(ABOUT_COMMAND_LINE,
-                "%s %s, so libtalp.so cannot be preloaded into it; it runs unmeasured", program,
-                obstacle);
+        run_warn("%s %s, so libtalp.so cannot be preloaded into it; it runs unmeasured", program,
+                 obstacle);
     bool is_launcher = run_is_launcher(program);
     if (is_launcher)
-        run_say(ABOUT_COMMAND_LINE,
-                "ranks on other nodes may go unmeasured; write '%s ... talp-run PROGRAM' instead",
-                program);
+        run_warn("ranks on other nodes may go unmeasured; write '%s ... talp-run PROGRAM' instead",
+                 program);
 
     run_set_environment(arguments.flags, !is_launcher);
     free(arguments.flags);
@@ -31,6 +29,6 @@ int main(int argc, char **argv) {
     int cause = errno;
     bool missing = cause == ENOENT || cause == ENOTDIR;
     bool is_here = missing && !strchr(program, '/') && access(program, X_OK) == 0;
-    run_fail(missing ? RUN_NOT_FOUND : RUN_CANNOT_EXECUTE, ABOUT_THIS_NODE, "cannot run %s: %s",
-             program, is_here ? "it is not on PATH; put ./ before it" : strerror(cause));
+    run_fail(missing ? RUN_NOT_FOUND : RUN_CANNOT_EXECUTE, "cannot run %s: %s", program,
+             is_here ? "it is not on PATH; put ./ before it" : strerror(cause));
 }

@@ -1,53 +1,57 @@
 #include "src/run/message.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
-/* A launcher may end the whole job when one rank fails, so the others let the speaker go first. */
-enum { SPEAKERS_HEAD_START_S = 2 };
+/* A launcher may end the whole job when one rank fails, so ranks linger until one has spoken. */
+enum { LINGER_S = 2, NO_LAUNCHER = -1 };
 
-/* An MPI's own variables come first: under them, those of the batch system describe the daemons. */
-static const char *const rank_variables[] = {
-    "OMPI_COMM_WORLD_RANK", "PMI_RANK",     "PMIX_RANK", "PALS_RANKID",
-    "FLUX_TASK_RANK",       "SLURM_PROCID", NULL};
-static const char *const local_rank_variables[] = {
-    "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "PALS_LOCAL_RANKID",
-    "FLUX_TASK_LOCAL_ID",         "SLURM_LOCALID",   NULL};
-
-static long first_set(const char *const *variables, long otherwise) {
-    for (; *variables; variables++) {
-        const char *value = getenv(*variables);
+static long own_rank(void) {
+    /* An MPI's own variables come first: under it, the batch system's describe its daemons. */
+    static const char *const variables[] = {
+        "OMPI_COMM_WORLD_RANK", "PMI_RANK",       "PMIX_RANK",
+        "PALS_RANKID",          "FLUX_TASK_RANK", "SLURM_PROCID"};
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+        const char *value = getenv(variables[i]);
         if (value)
             return strtol(value, NULL, 10);
     }
-    return otherwise;
+    return NO_LAUNCHER;
 }
 
-/* In `mpirun A : B`, each part has a command line of its own. */
-static bool begins_a_part(long rank) {
-    const char *firsts = getenv("OMPI_FIRST_RANKS");
-    for (char *end = NULL; firsts; firsts = end) {
-        long first = strtol(firsts, &end, 10);
-        if (end == firsts)
+/* In `mpirun A : B` each part has a command line of its own. Only Open MPI tells their sizes. */
+static const char *part_sizes(void) {
+    return getenv("OMPI_APP_CTX_NUM_PROCS");
+}
+
+bool run_is_first_rank(void) {
+    long rank = own_rank();
+    const char *sizes = part_sizes();
+    for (char *end = NULL; rank > 0 && sizes; sizes = end) {
+        long size = strtol(sizes, &end, 10);
+        if (size <= 0 || size > rank)
             break;
-        if (first == rank)
-            return true;
+        rank -= size;
     }
-    return rank == 0;
+    return rank <= 0;
 }
 
-bool run_speaks(run_subject subject) {
-    return begins_a_part(first_set(rank_variables, 0)) ||
-           (subject == ABOUT_THIS_NODE && first_set(local_rank_variables, 1) == 0);
+/* The ranks of a node are children of one daemon. Its folder in /proc is something for them to
+ * lock that leaves nothing behind; the lock lasts until this process ends. */
+static bool is_first_to_fail_on_node(void) {
+    char folder[32];
+    snprintf(folder, sizeof folder, "/proc/%ld", (long)getppid());
+    int descriptor = open(folder, O_RDONLY | O_CLOEXEC);
+    return descriptor < 0 || flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
-__attribute__((format(printf, 2, 0))) static void say(run_subject subject, const char *format,
-                                                      va_list arguments) {
-    if (!run_speaks(subject))
-        return;
+__attribute__((format(printf, 1, 0))) static void say(const char *format, va_list arguments) {
     char line[4096];
     vsnprintf(line, sizeof line, format, arguments);
     for (char *c = line; *c; c++)
@@ -56,20 +60,25 @@ __attribute__((format(printf, 2, 0))) static void say(run_subject subject, const
     fprintf(stderr, "talp-run: %s\n", line);
 }
 
-void run_say(run_subject subject, const char *format, ...) {
+void run_warn(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    say(subject, format, arguments);
+    if (run_is_first_rank())
+        say(format, arguments);
     va_end(arguments);
 }
 
-void run_fail(int status, run_subject subject, const char *format, ...) {
+void run_fail(int status, const char *format, ...) {
+    /* Rank 0 cannot speak for another node's files, nor for a command line that it may not have. */
+    bool speaker_is_known = own_rank() == NO_LAUNCHER || (status == RUN_BAD_USAGE && part_sizes());
+    bool speaks = speaker_is_known ? run_is_first_rank() : is_first_to_fail_on_node();
     va_list arguments;
     va_start(arguments, format);
-    say(subject, format, arguments);
+    if (speaks)
+        say(format, arguments);
     va_end(arguments);
-    if (!run_speaks(subject))
-        sleep(SPEAKERS_HEAD_START_S);
+    if (!speaks || !speaker_is_known)
+        sleep(LINGER_S);
     exit(status);
 }
 

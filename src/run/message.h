@@ -6,16 +6,13 @@
 
 enum { RUN_BAD_USAGE = 2, RUN_CANNOT_EXECUTE = 126, RUN_NOT_FOUND = 127 };
 
-/* What a message is about, and so which ranks would say the same. */
-typedef enum { ABOUT_COMMAND_LINE, ABOUT_THIS_NODE } run_subject;
+/* Whether no earlier rank is known to have this command line. */
+bool run_is_first_rank(void);
 
-/* Whether this process is the one to speak. */
-bool run_speaks(run_subject subject);
+__attribute__((format(printf, 1, 2))) void run_warn(const char *format, ...);
 
-__attribute__((format(printf, 2, 3))) void run_say(run_subject subject, const char *format, ...);
-
-__attribute__((format(printf, 3, 4), noreturn)) void run_fail(int status, run_subject subject,
-                                                              const char *format, ...);
+/* Exits, with one message for the job or, where ranks may differ, one for each node. */
+__attribute__((format(printf, 2, 3), noreturn)) void run_fail(int status, const char *format, ...);
 
 /* A new string. Ends the program if there is no memory. */
 __attribute__((format(printf, 1, 2), returns_nonnull)) char *run_format(const char *format, ...);
