@@ -137,17 +137,19 @@ static bool open_temporary(talp_file *file, const struct stat *old) {
 }
 
 /* The kernel drops the lock when its holder dies. Where the file system has no locks, O_APPEND
- * alone keeps rows apart. */
+ * and a write for each line keep rows apart. */
 static bool open_locked(talp_file *file) {
     file->fd = open(file->target, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, file_mode);
     if (file->fd < 0)
         return fail(file, errno);
     struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    int naps = 0;
-    while (fcntl(file->fd, F_OFD_SETLK, &whole) != 0 &&
-           (errno == EAGAIN || errno == EACCES || errno == EINTR))
+    for (int naps = 0;;) {
+        file->locked = fcntl(file->fd, F_OFD_SETLK, &whole) == 0;
+        if (file->locked || (errno != EAGAIN && errno != EACCES && errno != EINTR))
+            break;
         if (!talp_nap(&naps))
             return fail(file, EWOULDBLOCK);
+    }
     file->kept_size = lseek(file->fd, 0, SEEK_END);
     return file->kept_size >= 0 || fail(file, errno);
 }
@@ -180,6 +182,8 @@ static bool open_stream(talp_file *file, const char *path, bool append) {
     *file = (talp_file){.fd = -1, .kept_size = -1};
     if (open_descriptor(file, path, append)) {
         file->stream = fopencookie(file, "w", (cookie_io_functions_t){.write = write_stream});
+        if (file->stream && append && !file->locked)
+            setlinebuf(file->stream);
         if (file->stream)
             return true;
         fail(file, ENOMEM);
@@ -200,8 +204,8 @@ static void close_descriptor(talp_file *file) {
     bool regular = file->temporary[0] || file->kept_size >= 0;
     if (regular && !file->error && fsync(file->fd) != 0 && errno != EINVAL)
         fail(file, errno);
-    if (file->error && file->kept_size >= 0 && lseek(file->fd, 0, SEEK_END) > file->kept_size &&
-        ftruncate(file->fd, file->kept_size) != 0)
+    if (file->error && file->locked && file->kept_size >= 0 &&
+        lseek(file->fd, 0, SEEK_END) > file->kept_size && ftruncate(file->fd, file->kept_size) != 0)
         fail(file, errno);
     if (close(file->fd) != 0 && errno != EINTR)
         fail(file, errno);

@@ -24,6 +24,7 @@ typedef struct {
     int error; /* the first errno value; set it to make talp_file_commit give the file up */
 
     int fd;
+    bool locked;
     off_t kept_size;          /* of a regular file that is appended to, or -1 */
     char target[PATH_MAX];    /* where the links lead */
     char temporary[PATH_MAX]; /* renamed to the target at the end, or empty */

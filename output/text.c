@@ -43,7 +43,7 @@ static void put_pop_block(FILE *out, const talp_listing *rows) {
                      shown(field, row->value[field]).text);
 }
 
-static void put_process_block(FILE *out, const talp_listing *rows) {
+void talp_write_text_process(FILE *out, const talp_row *row, const talp_row *process) {
     static const struct {
         talp_field_id field;
         const char *label;
@@ -55,21 +55,20 @@ static void put_process_block(FILE *out, const talp_listing *rows) {
         {TALP_F_OMP_SCHEDULING, "Not useful OMP Scheduling"},
         {TALP_F_OMP_SERIALIZATION, "Not useful OMP Serialization"},
     };
-    const talp_row *row = &rows->row;
-    talp_row process;
-    talp_profile_lookup(rows->report->profile, TALP_T_PROCESSES, row->number, "", &process);
-
     fputs("################# Monitoring Region Summary ##################\n", out);
     put_line(out, "Name", PROCESS_WIDTH, row->texts[0]);
     put_label(out, "Process", PROCESS_WIDTH);
-    fprintf(out, "%s (", shown(TALP_F_PID, process.value[TALP_F_PID]).text);
-    talp_put_terminal(out, process.texts[0]);
+    fprintf(out, "%s (", shown(TALP_F_PID, process->value[TALP_F_PID]).text);
+    talp_put_terminal(out, process->texts[0]);
     fputs(")\n", out);
-    put_line(out, "Rank", PROCESS_WIDTH, talp_format_integer((double)row->number).text);
-    put_label(out, "CpuSet", PROCESS_WIDTH);
-    fputc('[', out);
-    talp_put_terminal(out, process.texts[1]);
-    fputs("]\n", out);
+    if (row->number >= 0)
+        put_line(out, "Rank", PROCESS_WIDTH, talp_format_integer((double)row->number).text);
+    if (*process->texts[1]) {
+        put_label(out, "CpuSet", PROCESS_WIDTH);
+        fputc('[', out);
+        talp_put_terminal(out, process->texts[1]);
+        fputs("]\n", out);
+    }
     for (size_t at = 0; at < sizeof times / sizeof *times; at++) {
         double time = row->value[times[at].field];
         put_label(out, times[at].label, PROCESS_WIDTH);
@@ -77,6 +76,12 @@ static void put_process_block(FILE *out, const talp_listing *rows) {
     }
     double ipc = row->value[TALP_F_INSTRUCTIONS] / row->value[TALP_F_CYCLES];
     put_line(out, "IPC", PROCESS_WIDTH, shown(TALP_F_IPC, ipc).text);
+}
+
+static void put_process_block(FILE *out, const talp_listing *rows) {
+    talp_row process;
+    talp_profile_lookup(rows->report->profile, TALP_T_PROCESSES, rows->row.number, "", &process);
+    talp_write_text_process(out, &rows->row, &process);
 }
 
 static const char outer_rule[] = " |----------------------------------------------------------|\n";

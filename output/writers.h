@@ -15,6 +15,9 @@ bool talp_write_xml(FILE *out, const talp_report *report);
 /* The text file's blocks for the report's record types, without its first lines. */
 bool talp_write_text_records(FILE *out, const talp_report *report);
 
+/* The block of one region on one process, whose row of the table PROCESSES is `process`. */
+void talp_write_text_process(FILE *out, const talp_row *row, const talp_row *process);
+
 /* A CSV holds one table. REGIONS gives the pop records, PROCESSES the node records and
  * PROCESS_REGIONS the process records. `newline` ends each line. */
 void talp_write_csv_header(FILE *out, talp_table_id table, const char *newline);
