@@ -1,0 +1,70 @@
+"""./run's own logic: finding and installing packages, and counting results. apt is a mock."""
+
+import shutil
+import sys
+
+import pytest
+
+from harness import CHECKOUT, run
+
+LIST = 'packages() { need here has id; need needed has tool; want wanted has extra; }'
+APT_GET = """
+echo "$*" >> "$HOME/log"
+case $* in
+*indextargets*) echo lists ;;
+*install*) ln -s id "$PATH/tool" ;;
+esac
+"""
+
+
+def provide(folder, status, user, **mocks):
+    """Provides LIST on a machine that has only the mocks; returns what was said and apt's calls."""
+    commands = folder / "commands"
+    commands.mkdir()
+    for name in ("env", "ln"):
+        (commands / name).symlink_to(shutil.which(name))
+    for name, script in {"id": f"echo {user}", **mocks}.items():
+        mock = commands / name.replace("_", "-")
+        mock.write_text(f"#!/bin/sh\n{script}\n")
+        mock.chmod(0o755)
+    (folder / "log").touch()
+    script = f'set -euo pipefail; . "$0/tools/common.sh"; . "$0/tools/packages.sh"; {LIST}\n'
+    result = run([shutil.which("bash"), "-c", script + "provide packages", CHECKOUT],
+                 env={"PATH": commands, "HOME": folder}, status=status)
+    return result.stderr, (folder / "log").read_text()
+
+
+def test_nothing_is_installed_when_nothing_is_missing(tmp_path):
+    assert provide(tmp_path, 0, 0, apt_get=APT_GET, tool="", extra="") == ("", "")
+
+
+def test_root_installs_what_is_missing_and_says_so(tmp_path):
+    said, calls = provide(tmp_path, 0, 0, apt_get=APT_GET, apt_cache="echo 'Candidate: 1.0'")
+    assert "installing missing packages with apt-get: needed wanted" in said
+    assert calls.endswith("install -y --no-install-recommends needed wanted\n")
+
+
+def test_a_user_goes_through_sudo_and_does_without_what_the_release_lacks(tmp_path):
+    said, calls = provide(tmp_path, 0, 1000, apt_get=APT_GET, apt_cache="echo 'Candidate: (none)'",
+                          sudo='printf "sudo " >> "$HOME/log"; exec "$@"')
+    assert "parts are skipped: wanted" in said
+    assert calls.splitlines()[-1].startswith("sudo ") and calls.endswith("recommends needed\n")
+
+
+@pytest.mark.parametrize("mocks, advice", [
+    ({"apt_get": APT_GET, "apt_cache": ""}, "As root, run: apt-get install needed"),
+    ({}, "install what Debian calls: needed"),
+])
+def test_what_cannot_be_installed_is_named(tmp_path, mocks, advice):
+    said, calls = provide(tmp_path, 1, 1000, **mocks)
+    assert advice in said and "install" not in calls
+
+
+def test_results_are_added_up_and_a_lost_file_is_a_failure(tmp_path):
+    good, bad = tmp_path / "good.xml", tmp_path / "bad.xml"
+    good.write_text("<s><testcase/><testcase/><testcase><skipped/></testcase></s>")
+    bad.write_text("<s><testcase><failure/></testcase><testcase><error/></testcase></s>")
+    tally = [sys.executable, CHECKOUT / "tools/tally.py", good]
+    assert run(tally).stdout == "2 passed, 0 failed, 1 skipped\n"
+    failing = run([*tally, bad, tmp_path / "lost"], status=1)
+    assert failing.stdout == "2 passed, 3 failed, 1 skipped\n"
