@@ -9,6 +9,10 @@ void talp_cells_head(talp_grid *grid, const char *const *headings) {
         talp_grid_add(grid, headings[column]);
 }
 
+void talp_cells_add_name(talp_grid *grid, const char *name) {
+    talp_grid_addf(grid, TALP_STYLE_PLAIN, "  %s", name);
+}
+
 void talp_cells_add(talp_grid *grid, bool wanted, talp_number format(double), double value) {
     talp_grid_add(grid, wanted && isfinite(value) ? format(value).text : "");
 }
@@ -27,9 +31,12 @@ void talp_cells_print(talp_grid *grid, talp_page *page, size_t left_out, const c
     }
     talp_page_section(page);
     talp_grid_print(grid, page);
-    if (left_out)
-        talp_page_say(page, TALP_STYLE_DIM, "(%zu more %s%s)", left_out, noun,
-                      left_out == 1 ? "" : "s");
+    if (left_out) {
+        talp_page_style(page, TALP_STYLE_DIM);
+        fprintf(page->out, "  ... and %zu more %s%s", left_out, noun, left_out == 1 ? "" : "s");
+        talp_page_style(page, TALP_STYLE_PLAIN);
+        fputc('\n', page->out);
+    }
 }
 
 double talp_global_value(const talp_report *report, talp_field_id field) {

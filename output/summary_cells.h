@@ -10,6 +10,9 @@
 /* One heading for each of the grid's columns. */
 void talp_cells_head(talp_grid *grid, const char *const *headings);
 
+/* The first cell of a row, set in so that the heading stands out without colour too. */
+void talp_cells_add_name(talp_grid *grid, const char *name);
+
 /* The figure in the given format, or nothing if it is not wanted or not known. */
 void talp_cells_add(talp_grid *grid, bool wanted, talp_number format(double), double value);
 

@@ -5,7 +5,7 @@
 #include "output/number.h"
 #include "output/summary.h"
 
-enum { BAR_CELLS = 25, MAX_LOSSES = 6 };
+enum { BAR_CELLS = 25, MAX_LOSSES = 7 };
 
 /* An unmeasured runtime counts as used, so that its lines show n/a. */
 static bool uses_mpi(const double *value) {
@@ -131,8 +131,12 @@ static double find_openmp_losses(loss_list *losses, const double *value, double 
 }
 
 static void add_share(talp_grid *grid, const char *words, double share, double cpu_ns) {
+    /* The same for every row, so that the points line up: four digits of the whole. */
+    int decimals = 9;
+    for (int64_t size = 10000; decimals > 0 && cpu_ns >= (double)size; size *= 10)
+        decimals--;
     talp_grid_addf(grid, TALP_STYLE_PLAIN, "  %s", words);
-    talp_grid_add(grid, talp_format_rounded(share * cpu_ns / 1e9).text);
+    talp_grid_add(grid, talp_format_fixed(share * cpu_ns / 1e9, decimals).text);
     talp_grid_add(grid, talp_format_percent(share).text);
 }
 

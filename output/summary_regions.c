@@ -40,7 +40,7 @@ static double calls_of(const talp_row *row) {
 
 static void add_region(talp_grid *grid, const talp_row *row, run_shape run) {
     const double *value = row->value;
-    talp_grid_add(grid, row->texts[0]);
+    talp_cells_add_name(grid, row->texts[0]);
     talp_cells_add(grid, true, talp_format_count, calls_of(row));
     talp_cells_add(grid, true, talp_format_duration, value[TALP_F_ELAPSED]);
     talp_cells_add(grid, true, talp_format_percent, value[TALP_F_ELAPSED] / run.elapsed);
@@ -56,7 +56,7 @@ void talp_summary_regions(talp_page *page, const talp_report *report, size_t lim
         return;
     run_shape run = shape_of(report);
     talp_grid grid = {.columns = "nrrrrrrr"};
-    talp_cells_head(&grid, (const char *[]){"Region", "Calls", "Time", "Of run", "Par.eff", "Comm",
+    talp_cells_head(&grid, (const char *[]){"Region", "Calls", "Time", "Of run", "Eff", "Comm",
                                             "Balance", "OpenMP"});
     size_t found = 0;
     for (size_t at = 0; at < talp_profile_count(report->profile, TALP_T_REGIONS); at++) {
@@ -121,7 +121,7 @@ static void add_path(talp_grid *grid, const talp_row *row, path_depth depth, boo
     const double *value = row->value;
     double processes = value[TALP_F_PROCESSES];
     if (depth <= MAX_INDENTS)
-        talp_grid_addf(grid, TALP_STYLE_PLAIN, "%*s%s", 2 * ((int)depth - 1), "", row->texts[0]);
+        talp_grid_addf(grid, TALP_STYLE_PLAIN, "%*s%s", 2 * (int)depth, "", row->texts[0]);
     else
         talp_grid_addf(grid, TALP_STYLE_PLAIN, "%*s[%u] %s", 2 * MAX_INDENTS, "", depth,
                        row->texts[0]);
@@ -226,7 +226,7 @@ void talp_summary_counters(talp_page *page, const talp_report *report, size_t li
         talp_profile_get(report->profile, TALP_T_REGIONS, order[at], &row);
         if (!talp_report_lists(report, row.texts[0]) || !was_entered(&row) || found++ >= limit)
             continue;
-        talp_grid_add(&grid, row.texts[0]);
+        talp_cells_add_name(&grid, row.texts[0]);
         add_rates(&grid, row.value);
         for (size_t event = 0; event < count; event++)
             talp_grid_add(

@@ -33,13 +33,13 @@ static void print_categories(talp_page *page, const talp_report *report) {
                                  row.texts[0], talp_format_percent(share).text);
     }
     if (length)
-        talp_page_say(page, TALP_STYLE_PLAIN, "By category:%s", list);
+        talp_page_say(page, TALP_STYLE_PLAIN, "MPI time by category:%s", list);
     free(order);
 }
 
 static void add_function(talp_grid *grid, const talp_row *row, double total, bool ranks) {
     const double *value = row->value;
-    talp_grid_add(grid, row->texts[0]);
+    talp_cells_add_name(grid, row->texts[0]);
     talp_cells_add(grid, true, talp_format_count, value[TALP_F_MPI_CALLS]);
     talp_cells_add(grid, true, talp_format_duration, value[TALP_F_CALL_TIME]);
     talp_cells_add(grid, true, talp_format_percent, value[TALP_F_CALL_TIME] / total);
@@ -74,7 +74,7 @@ static void add_construct(talp_grid *grid, const talp_row *row) {
     const char *slash = strrchr(row->texts[0], '/');
     double cpu_time = value[TALP_F_USEFUL] + value[TALP_F_MPI] + value[TALP_F_OMP_IMBALANCE] +
                       value[TALP_F_OMP_SCHEDULING];
-    talp_grid_addf(grid, TALP_STYLE_PLAIN, "%s+0x%" PRIx64, slash ? slash + 1 : row->texts[0],
+    talp_grid_addf(grid, TALP_STYLE_PLAIN, "  %s+0x%" PRIx64, slash ? slash + 1 : row->texts[0],
                    (uint64_t)row->number);
     talp_cells_add(grid, true, talp_format_count, value[TALP_F_OMP_PARALLELS]);
     talp_cells_add(grid, true, talp_format_count, value[TALP_F_TEAM_SIZE]);

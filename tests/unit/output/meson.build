@@ -1,0 +1,4 @@
+unit_tests += {
+  'output_text': {'sources': files('test_text.c', 'capture.c')},
+  'summary': {'sources': [files('test_summary.c', 'capture.c'), planned_runs]},
+}
