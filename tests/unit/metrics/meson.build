@@ -3,3 +3,11 @@ unit_tests += {
   'pop': {'sources': [files('test_pop.c'), planned_runs]},
   'wire': {'sources': [files('test_wire.c'), planned_runs]},
 }
+
+field_reference = executable('field_reference', 'field_reference.c',
+  include_directories: includes, link_with: metrics_lib)
+fields_page = meson.project_source_root() / 'doc/fields.md'
+run_target('update-fields', command: ['sh', '-c', '"$0" > "$1"', field_reference, fields_page])
+test('fields_page', find_program('sh'), args: ['-c',
+  '"$0" | diff "$1" - || { echo "out of date: run ninja -C build update-fields"; exit 1; }',
+  field_reference, fields_page])
