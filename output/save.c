@@ -11,6 +11,9 @@
 
 enum { MAX_SIBLINGS = 99 };
 
+/* Messages are cut at some length, and what follows the path must not be lost. */
+enum { MAX_PATH_SHOWN = 400 };
+
 /* Not strcasecmp, to which a Turkish locale's I is another letter. */
 static bool has_extension(const char *path, const char *lower_case) {
     const char *extension = talp_path_extension(path);
@@ -27,7 +30,7 @@ static const char *cause_of(int error) {
 
 static bool check(int error, const char *path, talp_save_warning *warn) {
     if (error)
-        warn("cannot write %s: %s", path, cause_of(error));
+        warn("cannot write %.*s: %s", MAX_PATH_SHOWN, path, cause_of(error));
     return !error;
 }
 
@@ -52,7 +55,7 @@ static bool append(const talp_report *report, talp_table_id table, const char *p
     }
     if (error)
         return check(refusal, path, warn) || check(error, sibling, warn);
-    warn("%s %s, so it is left alone; this run's rows are in %s", path,
+    warn("%.*s %s, so it is left alone; this run's rows are in %s", MAX_PATH_SHOWN, path,
          refusal == EWOULDBLOCK ? "is locked by another process" : "has other columns", sibling);
     return true;
 }

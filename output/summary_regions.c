@@ -69,27 +69,20 @@ void talp_summary_regions(talp_page *page, const talp_report *report, size_t lim
     free(order);
 }
 
-/* Depths count from 1; Global and the paths that are not shown have 0. */
+/* Depths count from 1; the paths that are not shown have 0. */
 typedef uint32_t path_depth;
 
-static bool is_path(const talp_row *row) {
-    return row->number >= 0 || !is_global(row);
+static int64_t parent_of(const talp_profile *profile, size_t index) {
+    talp_row row;
+    talp_profile_get_raw(profile, TALP_T_TREE, index, &row);
+    return row.number;
 }
 
-/* How many paths there are, or 0 if none lies inside another. */
-static size_t count_nested_paths(const talp_profile *profile) {
-    size_t paths = 0;
-    bool nested = false;
-    for (size_t index = 0; index < talp_profile_count(profile, TALP_T_TREE); index++) {
-        talp_row row;
-        talp_profile_get_raw(profile, TALP_T_TREE, index, &row);
-        paths += is_path(&row);
-        if (!nested && row.number >= 0) {
-            talp_profile_get_raw(profile, TALP_T_TREE, (size_t)row.number, &row);
-            nested = is_path(&row);
-        }
-    }
-    return nested ? paths : 0;
+static bool regions_nest(const talp_profile *profile) {
+    for (size_t index = 0; index < talp_profile_count(profile, TALP_T_TREE); index++)
+        if (parent_of(profile, index) >= 0)
+            return true;
+    return false;
 }
 
 /* Marks the longest paths. One whose parent is not shown yet gives its turn to its outermost
@@ -98,20 +91,15 @@ static void choose_paths(const talp_profile *profile, const size_t *by_time, siz
                          path_depth *depths) {
     size_t chosen = 0;
     for (size_t at = 0; at < talp_profile_count(profile, TALP_T_TREE) && chosen < limit;) {
-        int64_t outermost = -1;
-        int64_t index = (int64_t)by_time[at];
-        while (index >= 0 && !depths[index]) {
-            talp_row row;
-            talp_profile_get_raw(profile, TALP_T_TREE, (size_t)index, &row);
-            if (is_path(&row))
-                outermost = index;
-            index = row.number;
-        }
-        if (outermost < 0) {
+        size_t index = by_time[at];
+        if (depths[index]) {
             at++;
             continue;
         }
-        depths[outermost] = (index >= 0 ? depths[index] : 0) + 1;
+        int64_t parent;
+        while ((parent = parent_of(profile, index)) >= 0 && !depths[parent])
+            index = (size_t)parent;
+        depths[index] = (parent >= 0 ? depths[parent] : 0) + 1;
         chosen++;
     }
 }
@@ -153,12 +141,12 @@ static void print_paths(talp_page *page, const talp_report *report, const size_t
 
 void talp_summary_tree(talp_page *page, const talp_report *report, size_t limit) {
     const talp_profile *profile = report->profile;
-    size_t paths = count_nested_paths(profile);
-    if (!paths)
+    if (!regions_nest(profile))
         return;
+    size_t paths = talp_profile_count(profile, TALP_T_TREE);
     size_t *by_time = talp_order_by_field(profile, TALP_T_TREE, TALP_F_MAX_INCLUSIVE);
     size_t *order = talp_order_rows(profile, TALP_T_TREE);
-    path_depth *depths = calloc(talp_profile_count(profile, TALP_T_TREE), sizeof *depths);
+    path_depth *depths = calloc(paths, sizeof *depths);
     if (by_time && order && depths) {
         choose_paths(profile, by_time, limit, depths);
         print_paths(page, report, order, depths, paths > limit ? paths - limit : 0);

@@ -115,7 +115,7 @@ static void write_file(const talp_report *report, const char *host) {
     char path[PATH_MAX];
     bool named = own_path(path, host);
     if (!named)
-        talp_warn("cannot write %s: %s", talp_settings.output_file, strerror(errno));
+        talp_warn("cannot write the output file: %s", strerror(errno));
     bool saved = named && talp_report_save(report, path, talp_warn);
     if (!saved || talp_settings.print_summary)
         print_report(*report, 0);
