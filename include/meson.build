@@ -1,0 +1,1 @@
+install_subdir('talp', install_dir: get_option('includedir'))

@@ -1,4 +1,5 @@
-/* The library's messages: one line each on stderr, with control characters made visible. */
+/* The library's messages: one line each on stderr, with control characters made visible.
+ * A warning is not repeated. They leave errno alone, and take the monitor's lock. */
 #ifndef TALP_LOG_H
 #define TALP_LOG_H
 
@@ -7,8 +8,8 @@
 /* Something was lost or is wrong. Name the cause and the remedy. Hidden by --silent. */
 void talp_warn(const char *format, ...) TALP_PRINTF(1, 2);
 
-/* For what every rank would say alike. The warning travels with the measurements, and is printed
- * once for the job where the report is written. */
+/* For what every rank might say alike. The first rank prints its own at once; all travel with the
+ * measurements into the report, whose writer prints those that it has not printed yet. */
 void talp_warn_job(const char *format, ...) TALP_PRINTF(1, 2);
 
 /* Good to know. Hidden by --quiet and --silent. */

@@ -1,2 +1,14 @@
+monitor_sources += files(
+  'affinity.c', 'capture.c', 'clock.c', 'code_location.c', 'cpus.c', 'drops.c', 'figures.c',
+  'global.c', 'handle.c', 'lane.c', 'launcher.c', 'listener.c', 'lock.c', 'log.c', 'monitor.c',
+  'pair_map.c', 'path.c', 'publish.c', 'region.c', 'role.c', 'settings.c', 'stack.c', 'tally.c',
+  'team_ledger.c', 'thread.c', 'world.c')
+
+subdir('api')
+subdir('caliper')
+subdir('counters')
 subdir('options')
 subdir('salvage')
+subdir('sampling')
+subdir('tools')
+subdir('trace')

@@ -11,6 +11,12 @@ subdir('report')
 subdir('mpi')
 subdir('salvage')
 subdir('query')
+subdir('caliper')
+subdir('counters')
+subdir('tools')
+subdir('trace')
+subdir('sampling')
+subdir('findings')
 
 foreach name, unit : unit_tests
   test(name, executable('test_' + name, unit['sources'],

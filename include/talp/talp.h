@@ -1,0 +1,58 @@
+/* talp: mark regions of a program, and get their POP efficiencies.
+ *
+ * Calls return DLB_SUCCESS (0), a positive code if there was nothing to do, or a negative code of
+ * dlb_errors.h. While monitoring is off or has ended, that is DLB_ERR_NOTALP. Any thread may call;
+ * a region is stopped by the thread that started it. No call is collective unless it says so. */
+#ifndef TALP_H
+#define TALP_H
+
+#include <stddef.h>
+
+#include "dlb_errors.h"
+#include "dlb_types.h"
+
+#define DLB_GLOBAL_REGION_NAME "Global"
+
+/* Stand-ins for a handle: the region that spans the run, and this thread's innermost open one. */
+#define DLB_GLOBAL_REGION NULL
+#ifdef __cplusplus
+#define DLB_LAST_OPEN_REGION (reinterpret_cast<dlb_monitor_t *>(1))
+extern "C" {
+#else
+#define DLB_LAST_OPEN_REGION ((dlb_monitor_t *)1)
+#endif
+
+/* Finds or makes the region of this name, which is copied. NULL or "" makes a new anonymous one.
+ * "global", in any case, gives Global's handle, and "all" gives NULL. Otherwise the result is
+ * never NULL, even while monitoring is off, and is readable until the process exits. */
+dlb_monitor_t *dlb_monitoring_region_register(const char *name);
+
+/* DLB_NOUPDT if it is open already or deselected; DLB_ERR_NOMEM past a limit. */
+int dlb_monitoring_region_start(dlb_monitor_t *handle);
+
+/* Regions may overlap. DLB_NOUPDT if it is not open; DLB_ERR_NOENT for DLB_LAST_OPEN_REGION when
+ * none is. Stopping Global affects its handle, and not the report. */
+int dlb_monitoring_region_stop(dlb_monitor_t *handle);
+
+/* Stops it and zeroes its figures. The region tree, and Global in the report, keep theirs. */
+int dlb_monitoring_region_reset(dlb_monitor_t *handle);
+
+/* Prints this process's figures for it on stderr. */
+int dlb_monitoring_region_report(const dlb_monitor_t *handle);
+
+/* Enter and leave a region by name, with no handle. The name is copied, and its buffer may be
+ * reused. A function may enter its own region recursively. talp_region_end gives DLB_ERR_NOENT if
+ * this thread has no open region of that name. */
+int talp_region_begin(const char *name);
+int talp_region_end(const char *name);
+
+/* Stop and restart all measurement of this process, on all its threads: the time and the calls in
+ * between count nowhere. Pauses do not nest; DLB_NOUPDT if it was so already. */
+int talp_measurement_pause(void);
+int talp_measurement_resume(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,24 @@
+/* The CPUs on which this process may run: the union of the affinity masks of its main thread and
+ * its OpenMP workers, since a runtime that binds threads leaves each only a part. */
+#ifndef TALP_AFFINITY_H
+#define TALP_AFFINITY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { TALP_MAX_CPUS = 8192, TALP_CPU_LIST_SIZE = 1024 };
+
+/* Takes in the calling thread's mask. With `replace`, masks taken before are forgotten. */
+void talp_affinity_note(bool replace);
+
+/* The rest are safe in a signal handler. */
+
+int talp_affinity_count(void);
+
+/* The CPUs that are this process's own, if the ranks on its node share theirs evenly. */
+int talp_affinity_share(void);
+
+/* As in "0-3,8,9". A list too long for the buffer ends at the last item that fits. */
+void talp_affinity_list(char list[TALP_CPU_LIST_SIZE]);
+
+#endif

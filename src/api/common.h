@@ -1,0 +1,32 @@
+/* What the API's spellings share. */
+#ifndef TALP_API_COMMON_H
+#define TALP_API_COMMON_H
+
+#include "metrics/profile.h"
+#include "src/global.h"
+#include "src/monitor.h"
+
+/* The region that a handle stands for; NULL for DLB_LAST_OPEN_REGION when none is open. */
+talp_region *talp_api_region(const dlb_monitor_t *handle);
+
+/* Gives the calling thread's record, or the code with which the call is refused. */
+static inline int talp_api_thread(talp_thread **thread) {
+    if (TALP_UNLIKELY(!talp_monitor_is_on()))
+        return DLB_ERR_NOTALP;
+    *thread = talp_thread_get();
+    if (TALP_LIKELY(*thread))
+        return DLB_SUCCESS;
+    return talp_thread_is_observer() ? DLB_ERR_PERM : DLB_ERR_NOMEM;
+}
+
+static inline int talp_api_code(talp_outcome outcome) {
+    return outcome == TALP_DONE        ? DLB_SUCCESS
+           : outcome == TALP_UNCHANGED ? DLB_NOUPDT
+                                       : DLB_ERR_NOMEM;
+}
+
+/* Fills the struct from the profile of one node, with its PROCESS_REGIONS. False if the profile
+ * has no such region. */
+bool talp_api_node_metrics(const talp_profile *node, const char *name, dlb_node_metrics_t *metrics);
+
+#endif

@@ -1,0 +1,1 @@
+monitor_sources += files('collect.c', 'dlb.c', 'regions.c')

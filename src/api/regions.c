@@ -1,0 +1,152 @@
+/* The calls of talp.h, and DLB's spellings of them. */
+#include <stdio.h>
+#include <strings.h>
+
+#include "dlb_talp.h"
+#include "src/api/common.h"
+#include "src/capture.h"
+#include "src/handle.h"
+#include "src/publish.h"
+
+#define ALIAS_OF(function) __attribute__((alias(#function)))
+
+/* Handed out past a limit, since real codes abort on NULL. It is never selected. */
+static talp_region unmeasured_region = {.handle = {.name = "(not measured)"}};
+
+talp_region *talp_api_region(const dlb_monitor_t *handle) {
+    if (handle == DLB_GLOBAL_REGION)
+        return &talp_global_region;
+    if (handle != DLB_LAST_OPEN_REGION)
+        return talp_region_of((dlb_monitor_t *)handle);
+    const talp_thread *thread = talp_this_thread;
+    return thread && thread->depth ? thread->frames[thread->depth - 1].region : NULL;
+}
+
+static bool is_ordinary(const dlb_monitor_t *handle) {
+    return (uintptr_t)handle > 1 && handle != &talp_global_region.handle;
+}
+
+TALP_EXPORT dlb_monitor_t *dlb_monitoring_region_register(const char *name) {
+    static _Atomic int anonymous_count;
+    char anonymous[sizeof "Anonymous Region -2147483648"];
+    talp_monitor_is_on();
+    if (!name || !*name) {
+        snprintf(anonymous, sizeof anonymous, "Anonymous Region %d", ++anonymous_count);
+        name = anonymous;
+    } else if (strcasecmp(name, TALP_GLOBAL_NAME) == 0) {
+        return &talp_global_region.handle;
+    } else if (strcasecmp(name, "all") == 0) {
+        return NULL;
+    }
+    talp_region *region = talp_region_register(name, "region");
+    return region ? &region->handle : &unmeasured_region.handle;
+}
+
+TALP_EXPORT int dlb_monitoring_region_start(dlb_monitor_t *handle) {
+    talp_thread *thread;
+    int code = talp_api_thread(&thread);
+    if (TALP_UNLIKELY(code))
+        return code;
+    if (TALP_LIKELY(is_ordinary(handle)))
+        return talp_api_code(talp_stack_start(thread, talp_region_of(handle)));
+    if (handle == DLB_LAST_OPEN_REGION)
+        return thread->depth ? DLB_NOUPDT : DLB_ERR_NOENT;
+    return talp_api_code(talp_global_start());
+}
+
+TALP_EXPORT int dlb_monitoring_region_stop(dlb_monitor_t *handle) {
+    talp_thread *thread;
+    int code = talp_api_thread(&thread);
+    if (TALP_UNLIKELY(code))
+        return code;
+    talp_region *region =
+        TALP_LIKELY(is_ordinary(handle)) ? talp_region_of(handle) : talp_api_region(handle);
+    if (TALP_UNLIKELY(region == &talp_global_region))
+        return talp_api_code(talp_global_stop());
+    return region ? talp_api_code(talp_stack_stop(thread, region)) : DLB_ERR_NOENT;
+}
+
+TALP_EXPORT int dlb_monitoring_region_reset(dlb_monitor_t *handle) {
+    if (!talp_monitor_is_on())
+        return DLB_ERR_NOTALP;
+    talp_region *region = talp_api_region(handle);
+    if (!region)
+        return DLB_ERR_NOENT;
+    dlb_monitoring_region_stop(&region->handle);
+    talp_handle_reset(region);
+    return DLB_SUCCESS;
+}
+
+TALP_EXPORT int dlb_monitoring_region_report(const dlb_monitor_t *handle) {
+    if (!talp_monitor_is_on())
+        return DLB_ERR_NOTALP;
+    talp_region *region = talp_api_region(handle);
+    if (!region)
+        return DLB_ERR_NOENT;
+    talp_profile *profile;
+    talp_reduction one = {
+        .source = talp_capture_region, .context = region, .tables = TALP_ALL_TABLES};
+    if (!talp_reduce_alone(&one, &profile))
+        return DLB_ERR_NOMEM;
+    talp_publish_region(profile, talp_region_name(region));
+    talp_profile_free(profile);
+    return DLB_SUCCESS;
+}
+
+TALP_EXPORT int talp_region_begin(const char *name) {
+    talp_thread *thread;
+    int code = name ? talp_api_thread(&thread) : DLB_ERR_NOENT;
+    return TALP_UNLIKELY(code) ? code : talp_api_code(talp_stack_begin(thread, name, "region"));
+}
+
+TALP_EXPORT int talp_region_end(const char *name) {
+    talp_thread *thread;
+    int code = name ? talp_api_thread(&thread) : DLB_ERR_NOENT;
+    if (TALP_UNLIKELY(code))
+        return code;
+    return talp_stack_end(thread, name) == TALP_DONE ? DLB_SUCCESS : DLB_ERR_NOENT;
+}
+
+TALP_EXPORT int talp_measurement_pause(void) {
+    if (!talp_monitor_is_on())
+        return DLB_ERR_NOTALP;
+    return talp_clock_pause(TALP_HOLD_PAUSED) ? DLB_SUCCESS : DLB_NOUPDT;
+}
+
+TALP_EXPORT int talp_measurement_resume(void) {
+    if (!talp_monitor_is_on())
+        return DLB_ERR_NOTALP;
+    return talp_clock_resume(TALP_HOLD_PAUSED) ? DLB_SUCCESS : DLB_NOUPDT;
+}
+
+TALP_EXPORT dlb_monitor_t *DLB_MonitoringRegionGetGlobal(void) {
+    return talp_monitor_is_on() ? &talp_global_region.handle : NULL;
+}
+
+TALP_EXPORT const dlb_monitor_t *DLB_MonitoringRegionGetMPIRegion(void) {
+    return DLB_MonitoringRegionGetGlobal();
+}
+
+TALP_EXPORT int DLB_MonitoringRegionsUpdate(void) {
+    talp_thread *thread;
+    int code = talp_api_thread(&thread);
+    if (code)
+        return code;
+    talp_handle_refresh(&talp_global_region);
+    for (int at = 0; at < thread->depth; at++)
+        talp_handle_refresh(thread->frames[at].region);
+    return DLB_SUCCESS;
+}
+
+TALP_EXPORT dlb_monitor_t *DLB_MonitoringRegionGetImplicit(void)
+    ALIAS_OF(DLB_MonitoringRegionGetGlobal);
+TALP_EXPORT dlb_monitor_t *DLB_MonitoringRegionRegister(const char *name)
+    ALIAS_OF(dlb_monitoring_region_register);
+TALP_EXPORT int DLB_MonitoringRegionStart(dlb_monitor_t *handle)
+    ALIAS_OF(dlb_monitoring_region_start);
+TALP_EXPORT int DLB_MonitoringRegionStop(dlb_monitor_t *handle)
+    ALIAS_OF(dlb_monitoring_region_stop);
+TALP_EXPORT int DLB_MonitoringRegionReset(dlb_monitor_t *handle)
+    ALIAS_OF(dlb_monitoring_region_reset);
+TALP_EXPORT int DLB_MonitoringRegionReport(const dlb_monitor_t *handle)
+    ALIAS_OF(dlb_monitoring_region_report);

@@ -1,0 +1,26 @@
+/* Short spellings for the two ways in which threads share our data. */
+#ifndef TALP_ATOMICS_H
+#define TALP_ATOMICS_H
+
+#include <stdatomic.h>
+
+/* A word with one writer, which others may read at any time. These are plain moves. */
+#define TALP_LOAD(word) atomic_load_explicit(&(word), memory_order_relaxed)
+#define TALP_STORE(word, value) atomic_store_explicit(&(word), (value), memory_order_relaxed)
+#define TALP_ADD(word, amount) TALP_STORE(word, TALP_LOAD(word) + (amount))
+
+/* A word that hands over what was written before it. */
+#define TALP_ACQUIRE(word) atomic_load_explicit(&(word), memory_order_acquire)
+#define TALP_RELEASE(word, value) atomic_store_explicit(&(word), (value), memory_order_release)
+
+#define TALP_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define TALP_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* On a variable's declaration: reached directly, not through the global offset table. */
+#define TALP_HIDDEN __attribute__((visibility("hidden")))
+#define TALP_EXPORT __attribute__((visibility("default")))
+#define TALP_COLD __attribute__((cold, noinline))
+#define TALP_HOT_INLINE static inline __attribute__((always_inline))
+#define TALP_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+#endif

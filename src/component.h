@@ -1,0 +1,48 @@
+/* A part of the library that the monitor calls without knowing it. Components are gathered by the
+ * linker, so they are known even to a call that comes before our constructor. */
+#ifndef TALP_COMPONENT_H
+#define TALP_COMPONENT_H
+
+#include "metrics/wire.h"
+#include "src/figures.h"
+
+/* Any member may be NULL. */
+typedef struct {
+    /* At load time, if the environment switches the monitor on. Do next to nothing. */
+    void (*load)(void);
+    /* Once, when the monitor starts, under its lock. The settings are known. */
+    void (*start)(void);
+    /* MPI is initialised, talp_world is set and Global has begun again. */
+    void (*mpi_begin)(void);
+    /* The tables that `publish` needs beyond the usual ones. Rank 0's answer counts. */
+    talp_table_set (*wanted_tables)(void);
+    /* Adds this process's rows. May run in any thread and in a signal handler: no lock, no
+     * allocation, no stdio. */
+    void (*capture)(talp_encoder *encoder, const talp_moment *moment);
+    /* Measuring has ended for good on this process; the final capture follows. */
+    void (*close)(void);
+    /* On the process that has the merged profile. */
+    void (*publish)(const talp_profile *profile);
+} talp_component;
+
+/* Follow with ` = {…};`. */
+#define TALP_COMPONENT(name)                                       \
+    static const talp_component name;                              \
+    static const talp_component *const name##_entry                \
+        __attribute__((used, section("talp_components"))) = &name; \
+    static const talp_component name
+
+extern const talp_component *const
+    talp_first_component[] __asm__("__start_talp_components") TALP_HIDDEN;
+extern const talp_component *const
+    talp_components_end[] __asm__("__stop_talp_components") TALP_HIDDEN;
+
+#define TALP_EACH_COMPONENT(each, hook)                                                        \
+    for (const talp_component *const *each = talp_first_component; each < talp_components_end; \
+         each++)                                                                               \
+        if ((*each)->hook)
+
+#define TALP_CALL_COMPONENTS(hook, ...) \
+    TALP_EACH_COMPONENT(component, hook)(*component)->hook(__VA_ARGS__)
+
+#endif

@@ -1,0 +1,52 @@
+/* From the tallies of a region or path, on all threads, to this process's figures for it.
+ * Everything here is safe from any thread and in a signal handler. */
+#ifndef TALP_FIGURES_H
+#define TALP_FIGURES_H
+
+#include "metrics/schema.h"
+#include "src/cpus.h"
+#include "src/path.h"
+
+/* One moment, and what turns ticks into figures at that moment. */
+typedef struct {
+    talp_ticks now;
+    double ns_per_tick;
+    talp_cpus cpus;
+} talp_moment;
+
+talp_moment talp_moment_now(void);
+
+/* Whole nanoseconds, never negative. */
+static inline double talp_moment_ns(const talp_moment *moment, double ticks) {
+    double ns = ticks * moment->ns_per_tick + 0.5;
+    return ns < 1 ? 0 : ns < 0x1p62 ? (double)(int64_t)ns : ns;
+}
+
+/* The five parts sum to cpus × elapsed. Times are nanoseconds. */
+typedef struct {
+    int cpus; /* 0 if no counted thread entered */
+    int64_t visits;
+    double elapsed;
+    double useful;
+    double mpi;
+    double imbalance;
+    double scheduling;
+    double serialization;
+    double lock;
+    double other_thread_elapsed;
+    double exclusive; /* paths only */
+    /* Summed over the counted threads. Of use are the slots that count events. */
+    talp_amounts counts;
+    /* The same for the other threads. */
+    talp_amounts other_counts;
+} talp_figures;
+
+void talp_figures_of_region(const talp_region *region, const talp_moment *moment,
+                            talp_figures *out);
+void talp_figures_of_path(const talp_path *path, const talp_moment *moment, talp_figures *out);
+
+/* As if its other threads were a team: for a region that no counted thread entered. */
+void talp_figures_of_other_threads(const talp_region *region, const talp_moment *moment,
+                                   talp_figures *out);
+
+#endif

@@ -1,0 +1,126 @@
+#include "src/handle.h"
+
+#include "src/affinity.h"
+#include "src/figures.h"
+#include "src/lock.h"
+#include "src/team_ledger.h"
+
+talp_live_scale talp_live;
+
+/* The scale is measured again each time the run doubles in length, which keeps the error of any
+ * time within that of two clock readings. */
+static talp_moment live_moment(talp_ticks now) {
+    if (now < TALP_LOAD(talp_live.valid_until))
+        return (talp_moment){now, TALP_LOAD(talp_live.ns_per_tick), {TALP_LOAD(talp_live.cpus), 0}};
+    talp_moment moment = talp_moment_now();
+    TALP_STORE(talp_live.ns_per_tick, moment.ns_per_tick);
+    TALP_STORE(talp_live.cpus, moment.cpus.count);
+    TALP_STORE(talp_live.origin_ns, talp_clock_origin_ns());
+    TALP_STORE(talp_live.valid_until,
+               2 * now < moment.cpus.valid_until ? 2 * now : moment.cpus.valid_until);
+    return moment;
+}
+
+static int64_t finished_visits(const talp_region *region) {
+    int64_t visits = 0;
+    for (const talp_tally *tally = TALP_ACQUIRE(region->tallies); tally; tally = tally->next)
+        visits += TALP_LOAD(tally->visits) - talp_tally_is_open(tally);
+    return visits > 0 ? visits : 0;
+}
+
+static void fill(talp_region *region, const talp_moment *moment) {
+    talp_figures figures;
+    talp_figures_of_region(region, moment, &figures);
+    if (!figures.cpus && figures.visits)
+        talp_figures_of_other_threads(region, moment, &figures);
+
+    dlb_monitor_t *handle = &region->handle;
+    const int64_t *counts = figures.counts.slot;
+    float mask_size = (float)talp_affinity_count();
+    __atomic_store(&handle->avg_cpus, &mask_size, __ATOMIC_RELAXED);
+    TALP_SET_FIELD(handle, num_cpus, figures.cpus);
+    TALP_SET_FIELD(handle, cycles, counts[TALP_SLOT_COUNTERS]);
+    TALP_SET_FIELD(handle, instructions, counts[TALP_SLOT_COUNTERS + 1]);
+    TALP_SET_FIELD(handle, num_measurements, talp_saturated_int(finished_visits(region)));
+    TALP_SET_FIELD(handle, num_resets, TALP_LOAD(region->resets));
+    TALP_SET_FIELD(handle, num_mpi_calls, counts[TALP_SLOT_MPI_CALLS]);
+    TALP_SET_FIELD(handle, num_omp_parallels, counts[TALP_SLOT_PARALLELS]);
+    TALP_SET_FIELD(handle, num_omp_tasks, counts[TALP_SLOT_TASKS]);
+    TALP_SET_FIELD(handle, elapsed_time, talp_saturated_int64(figures.elapsed));
+    TALP_SET_FIELD(handle, useful_time, talp_saturated_int64(figures.useful));
+    TALP_SET_FIELD(handle, mpi_time, talp_saturated_int64(figures.mpi));
+    TALP_SET_FIELD(handle, omp_load_imbalance_time, talp_saturated_int64(figures.imbalance));
+    TALP_SET_FIELD(handle, omp_scheduling_time, talp_saturated_int64(figures.scheduling));
+    TALP_SET_FIELD(handle, omp_serialization_time, talp_saturated_int64(figures.serialization));
+}
+
+/* One thread fills the struct at a time. Others that ask meanwhile leave it one more round to do,
+ * so nobody waits and the last values written are the newest. */
+void talp_handle_refresh(talp_region *region) {
+    if (atomic_fetch_add(&region->refreshes, 1) > 0)
+        return;
+    int served;
+    do {
+        served = atomic_load(&region->refreshes);
+        talp_moment moment = live_moment(talp_clock_now());
+        fill(region, &moment);
+    } while (atomic_fetch_sub(&region->refreshes, served) > served);
+}
+
+static void list_for_join(talp_region_tally *flat) {
+    talp_thread *thread = flat->tally.lane->thread;
+    TALP_STORE(flat->listed_as_stopped, true);
+    TALP_STORE(flat->next_stopped, TALP_LOAD(thread->stopped_in_team));
+    TALP_RELEASE(thread->stopped_in_team, flat);
+}
+
+void talp_handle_stopped_slowly(talp_region_tally *flat, talp_ticks started, talp_ticks now) {
+    talp_region *region = flat->region;
+    talp_lane *lane = flat->tally.lane;
+    if (lane->thread->team) {
+        /* Members would fight over the struct's cache lines, so it waits for the join. */
+        TALP_STORE(flat->last_started, started);
+        TALP_STORE(flat->last_stopped, now);
+        if (!TALP_LOAD(flat->listed_as_stopped))
+            list_for_join(flat);
+        return;
+    }
+    talp_handle_refresh(region);
+    talp_handle_set_visit(&region->handle, started, now);
+    if (!TALP_LOAD(region->sole_tally) && !flat->tally.next &&
+        lane == &TALP_LOAD(talp_main_thread)->lanes[0] &&
+        TALP_LOAD(region->tallies) == &flat->tally) {
+        talp_lock();
+        if (TALP_LOAD(region->tallies) == &flat->tally)
+            TALP_STORE(region->sole_tally, &flat->tally);
+        talp_unlock();
+    }
+}
+
+void talp_handles_join(talp_thread *member) {
+    talp_region_tally *flat = TALP_ACQUIRE(member->stopped_in_team);
+    TALP_STORE(member->stopped_in_team, NULL);
+    for (; flat; flat = TALP_LOAD(flat->next_stopped)) {
+        TALP_STORE(flat->listed_as_stopped, false);
+        /* The first member to have stopped it refreshes it for all, who have finished by now. */
+        dlb_monitor_t *handle = &flat->region->handle;
+        if (TALP_LOAD(flat->region->refreshed_at) > TALP_LOAD(flat->last_stopped))
+            continue;
+        TALP_STORE(flat->region->refreshed_at, talp_clock_now());
+        talp_handle_refresh(flat->region);
+        talp_handle_set_visit(handle, TALP_LOAD(flat->last_started), TALP_LOAD(flat->last_stopped));
+    }
+}
+
+void talp_handle_reset(talp_region *region) {
+    talp_ticks now = talp_clock_now();
+    for (talp_tally *tally = TALP_ACQUIRE(region->tallies); tally; tally = tally->next) {
+        talp_amounts ledger;
+        talp_thread_read(tally->lane->thread, now, &ledger);
+        talp_tally_clear(tally, &ledger);
+    }
+    atomic_fetch_add(&region->resets, 1);
+    talp_handle_refresh(region);
+    TALP_SET_FIELD(&region->handle, start_time, 0);
+    TALP_SET_FIELD(&region->handle, stop_time, 0);
+}

@@ -1,0 +1,45 @@
+#include "src/lane.h"
+
+#include <stdlib.h>
+
+#include "src/drops.h"
+#include "src/lock.h"
+
+static void *allocate(talp_lane *lane, size_t size) {
+    void *tally = talp_pair_map_reserve(&lane->tallies) ? calloc(1, size) : NULL;
+    if (!tally)
+        talp_drop(TALP_DROP_MEMORY);
+    return tally;
+}
+
+talp_region_tally *talp_lane_region_tally(talp_lane *lane, talp_region *region) {
+    talp_region_tally *flat = talp_lane_find(lane, region);
+    if (flat)
+        return flat;
+    talp_lock();
+    flat = allocate(lane, sizeof *flat);
+    if (flat) {
+        flat->region = region;
+        talp_pair_map_put(&lane->tallies, region, NULL, flat);
+        talp_tally_enlist(&flat->tally, lane, &region->tallies);
+        TALP_STORE(region->sole_tally, NULL);
+    }
+    talp_unlock();
+    return flat;
+}
+
+talp_path_tally *talp_lane_path_tally(talp_lane *lane, talp_region *region, talp_path *parent) {
+    talp_path_tally *node = talp_pair_map_get(&lane->tallies, region, parent);
+    if (node)
+        return node;
+    talp_lock();
+    talp_path *path = talp_path_child(parent, region);
+    node = path ? allocate(lane, sizeof *node) : NULL;
+    if (node) {
+        node->path = path;
+        talp_pair_map_put(&lane->tallies, region, parent, node);
+        talp_tally_enlist(&node->tally, lane, &path->tallies);
+    }
+    talp_unlock();
+    return node;
+}

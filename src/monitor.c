@@ -1,0 +1,291 @@
+#include "src/monitor.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "output/report.h"
+#include "src/affinity.h"
+#include "src/capture.h"
+#include "src/component.h"
+#include "src/global.h"
+#include "src/handle.h"
+#include "src/listener.h"
+#include "src/lock.h"
+#include "src/log.h"
+#include "src/publish.h"
+#include "src/role.h"
+#include "src/settings.h"
+
+_Atomic talp_monitor_state talp_state;
+
+/* Under the lock. */
+static bool prepared;
+static bool waking;
+static bool initialised; /* by DLB_Init or MPI_Init */
+static bool initialised_by_mpi;
+static bool closed;
+static _Atomic bool owes_report;
+
+static bool is_set(const char *variable) {
+    const char *value = getenv(variable);
+    return value && *value;
+}
+
+static bool caliper_is_configured(void) {
+    return is_set("CALI_CONFIG");
+}
+
+static void leave_child_unmonitored(void) {
+    talp_lock_reset();
+    TALP_STORE(owes_report, false);
+    TALP_STORE(talp_state, TALP_ENDED);
+    TALP_STORE(talp_world.reduce, NULL);
+    talp_settings.silent = true;
+    closed = true;
+}
+
+static void at_exit(int status, void *unused) {
+    (void)status;
+    (void)unused;
+    if (talp_role_was_launched_alone())
+        talp_monitor_is_on();
+    if (talp_monitor_owes_report() && TALP_LOAD(talp_world.rank) < 0)
+        talp_monitor_report();
+}
+
+static void prepare(void) {
+    if (prepared)
+        return;
+    prepared = true;
+    talp_clock_mark_origin();
+    const char *directory = getcwd(NULL, 0);
+    talp_start_directory = directory ? directory : "";
+    talp_affinity_note(true);
+    pthread_atfork(talp_lock, talp_unlock, leave_child_unmonitored);
+    /* Registered from a constructor, this runs after the application's exit handlers and after
+     * every destructor, any of which may still stop regions or finalize MPI. */
+    on_exit(at_exit, NULL);
+}
+
+__attribute__((constructor)) static void load(void) {
+    if (!is_set("DLB_ARGS") && !caliper_is_configured())
+        return;
+    talp_lock();
+    prepare();
+    TALP_CALL_COMPONENTS(load);
+    talp_unlock();
+}
+
+static void end_thread(talp_thread *thread) {
+    if (TALP_LOAD(talp_state) != TALP_ON)
+        return;
+    talp_stack_unwind(thread);
+    TALP_NOTIFY(thread_end, thread);
+}
+
+static void start(void) {
+    prepare();
+    talp_clock_start();
+    talp_threads_start(end_thread);
+    talp_global_restart(0, 0);
+    talp_capture_start();
+    talp_regions_reselect();
+    if (!(talp_settings.measure & TALP_MEASURE_COUNTERS))
+        talp_set_unmeasured(TALP_SOURCE_COUNTERS, "not requested; add --talp-papi");
+    TALP_STORE(owes_report, true);
+    TALP_CALL_COMPONENTS(start);
+    TALP_RELEASE(talp_state, TALP_ON);
+}
+
+static void configure(const char *flags) {
+    waking = true;
+    talp_settings_read(flags);
+    if (TALP_LOAD(talp_state) == TALP_ON)
+        talp_regions_reselect();
+    else if (talp_settings.enabled || caliper_is_configured())
+        start();
+    else
+        TALP_RELEASE(talp_state, TALP_OFF);
+}
+
+bool talp_monitor_wake(void) {
+    talp_lock();
+    /* Others wait at the lock; only a component's own calls find it half started. */
+    if (TALP_LOAD(talp_state) == TALP_ASLEEP && !waking)
+        configure(NULL);
+    talp_unlock();
+    return TALP_LOAD(talp_state) == TALP_ON;
+}
+
+bool talp_monitor_switch_on(void) {
+    talp_lock();
+    if (!talp_monitor_is_on() && TALP_LOAD(talp_state) == TALP_OFF && !TALP_LOAD(owes_report))
+        start();
+    talp_unlock();
+    return TALP_LOAD(talp_state) == TALP_ON;
+}
+
+int talp_monitor_init(const char *flags) {
+    talp_lock();
+    int code = initialised ? DLB_ERR_INIT : closed ? DLB_ERR_NOCOMP : DLB_SUCCESS;
+    if (code == DLB_ERR_NOCOMP) {
+        talp_warn_job("DLB_Init came after this process had reported; the rest is not measured");
+    } else if (code == DLB_SUCCESS && TALP_LOAD(talp_state) != TALP_ENDED) {
+        configure(flags);
+    } else if (code == DLB_SUCCESS) {
+        /* After a DLB_Finalize that left the report to MPI_Finalize. */
+        talp_clock_resume(TALP_HOLD_ENDED);
+        TALP_RELEASE(talp_state, TALP_ON);
+    }
+    initialised |= code == DLB_SUCCESS;
+    talp_unlock();
+    return code;
+}
+
+static bool is_open_anywhere(const talp_region *region) {
+    const talp_tally *tally = TALP_ACQUIRE(region->tallies);
+    while (tally && !talp_tally_is_open(tally))
+        tally = tally->next;
+    return tally != NULL;
+}
+
+/* With the clock stopped, an open region reads as if it had been closed then. */
+static void settle_open_regions(void) {
+    enum { MAX_NAMED = 5, NAME_COLUMNS = 100 };
+    char names[MAX_NAMED * (NAME_COLUMNS + sizeof ", ''")] = "";
+    int size = 0;
+    int count = 0;
+    for (talp_region *region = TALP_ACQUIRE(talp_regions); region;
+         region = TALP_ACQUIRE(region->next)) {
+        if (!is_open_anywhere(region))
+            continue;
+        talp_handle_refresh(region);
+        if (count++ < MAX_NAMED)
+            size += snprintf(names + size, sizeof names - (size_t)size, "%s'%.*s'",
+                             size ? ", " : "", NAME_COLUMNS, talp_region_name(region));
+    }
+    if (count)
+        talp_warn_job("still open when measuring ended, and closed then: %s%s", names,
+                      count > MAX_NAMED ? " and more" : "");
+    if (talp_this_thread)
+        talp_stack_unwind(talp_this_thread);
+    talp_handle_refresh(&talp_global_region);
+}
+
+static void end_measuring(void) {
+    talp_lock();
+    if (TALP_LOAD(talp_state) == TALP_ON) {
+        talp_clock_pause(TALP_HOLD_ENDED);
+        settle_open_regions();
+        TALP_RELEASE(talp_state, TALP_ENDED);
+    }
+    talp_unlock();
+}
+
+bool talp_monitor_finalize(void) {
+    talp_lock();
+    bool was_up = initialised || TALP_LOAD(talp_state) == TALP_ON;
+    initialised = false;
+    end_measuring();
+    talp_unlock();
+    if (was_up && talp_monitor_owes_report() && TALP_LOAD(talp_world.rank) < 0)
+        talp_monitor_report();
+    return was_up;
+}
+
+void talp_monitor_mpi_begin(int rank, int size, talp_reducer *reduce) {
+    talp_lock();
+    TALP_STORE(talp_world.rank, rank);
+    TALP_STORE(talp_world.size, size);
+    TALP_RELEASE(talp_world.reduce, reduce);
+    if (talp_monitor_is_on()) {
+        initialised_by_mpi = !initialised;
+        initialised = true;
+        talp_thread *thread = talp_thread_get();
+        if (thread)
+            TALP_RELEASE(talp_main_thread, thread);
+        /* MPI_Init may have bound the process. */
+        talp_affinity_note(!TALP_LOAD(talp_threads)->next);
+        talp_ticks now = talp_clock_now();
+        talp_cpus_restart(now);
+        talp_global_restart(now, thread ? 1 : 0);
+        TALP_STORE(talp_live.valid_until, 0);
+        TALP_CALL_COMPONENTS(mpi_begin);
+    }
+    talp_unlock();
+}
+
+void talp_monitor_mpi_end(void) {
+    talp_clock_pause(TALP_HOLD_ENDED);
+}
+
+bool talp_monitor_owes_report(void) {
+    return TALP_LOAD(owes_report);
+}
+
+static talp_table_set tables_for_components(void) {
+    talp_table_set tables = 0;
+    TALP_EACH_COMPONENT(component, wanted_tables) {
+        tables |= (*component)->wanted_tables();
+    }
+    return tables;
+}
+
+bool talp_monitor_needs_merge(void) {
+    return (talp_settings.enabled && !talp_settings.partial_output) || tables_for_components();
+}
+
+talp_table_set talp_monitor_wanted_tables(void) {
+    const talp_table_set per_process =
+        TALP_TABLE_BIT(TALP_T_PROCESSES) | TALP_TABLE_BIT(TALP_T_PROCESS_REGIONS);
+    bool listed = talp_settings.enabled &&
+                  (talp_settings.records & (TALP_RECORDS_NODE | TALP_RECORDS_PROCESS));
+    return (listed ? TALP_ALL_TABLES : TALP_ALL_TABLES & ~per_process) | tables_for_components();
+}
+
+void talp_monitor_close(void) {
+    talp_lock();
+    end_measuring();
+    if (!closed && talp_monitor_owes_report()) {
+        closed = true;
+        initialised &= !initialised_by_mpi;
+        TALP_CALL_COMPONENTS(close);
+    }
+    talp_unlock();
+}
+
+static void publish_own_part(void) {
+    talp_profile *own;
+    talp_reduction alone = {.source = talp_capture_all, .tables = TALP_ALL_TABLES};
+    if (talp_reduce_alone(&alone, &own))
+        talp_publish(own);
+    else
+        talp_warn("out of memory: this process's report was not written");
+    talp_profile_free(own);
+}
+
+void talp_monitor_publish(const talp_profile *profile) {
+    TALP_STORE(owes_report, false);
+    if (talp_settings.enabled && talp_settings.partial_output)
+        publish_own_part();
+    else if (talp_settings.enabled && profile)
+        talp_publish(profile);
+    if (profile)
+        TALP_CALL_COMPONENTS(publish, profile);
+}
+
+bool talp_monitor_report(void) {
+    int saved_errno = errno;
+    talp_monitor_close();
+    talp_profile *profile = NULL;
+    talp_reduction reduction = {.source = talp_capture_all, .tables = talp_monitor_wanted_tables()};
+    bool merged = !talp_monitor_needs_merge() || talp_reduce(&reduction, &profile);
+    if (merged)
+        talp_monitor_publish(profile);
+    talp_profile_free(profile);
+    errno = saved_errno;
+    return merged;
+}
