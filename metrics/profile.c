@@ -189,6 +189,12 @@ int64_t talp_profile_add(talp_profile *profile, talp_table_id table, const talp_
     return (int64_t)*slot - 1;
 }
 
+void talp_profile_set(talp_profile *profile, talp_table_id table, size_t index,
+                      const talp_row *row) {
+    const table_store *store = &profile->tables[table];
+    set_columns(store, columns_of(store, row_at(store, index)), row);
+}
+
 int64_t talp_profile_find(const talp_profile *profile, talp_table_id table, const talp_row *key) {
     const table_store *store = &profile->tables[table];
     if (!store->count)
@@ -265,7 +271,7 @@ void talp_profile_close_node(talp_profile *profile, int node) {
             talp_profile_get_raw(profile, table, index, &row);
             talp_pop_from_node(&row, node);
             row.value[TALP_F_NODE_ID] = node;
-            set_columns(store, columns_of(store, row_at(store, index)), &row);
+            talp_profile_set(profile, table, index, &row);
         }
     }
 }

@@ -27,6 +27,10 @@ void talp_profile_free(talp_profile *profile);
 int64_t talp_profile_add(talp_profile *profile, talp_table_id table, const talp_row *row,
                          int origin);
 
+/* Replaces the values of an existing row; its number and texts stay. */
+void talp_profile_set(talp_profile *profile, talp_table_id table, size_t index,
+                      const talp_row *row);
+
 /* Index of the row with the number and key texts of `key`, or -1. */
 int64_t talp_profile_find(const talp_profile *profile, talp_table_id table, const talp_row *key);
 
