@@ -1,0 +1,20 @@
+report_deps = [
+  dependency('jansson', version: '>=2.11'),
+  cc.find_library('csv', has_headers: 'csv.h'),
+  cc.find_library('m'),
+]
+subdir('query')
+
+# Everything but main, so that unit tests and fuzzers can link it.
+report_lib = static_library('report',
+  'command.c', 'comparison.c', 'factors.c', 'options.c', 'run.c', 'selection.c', 'spread.c',
+  'study.c', 'support.c',
+  'read/cell.c', 'read/csv.c', 'read/csv_header.c', 'read/csv_rows.c', 'read/finish.c',
+  'read/json.c', 'read/json_cursor.c', 'read/load.c', 'read/merge.c', 'read/records.c',
+  'read/split.c',
+  'view/csv.c', 'view/view.c', 'view/formats.c', 'view/json.c', 'view/markdown.c',
+  'view/show_comparison.c', 'view/show_runs.c', 'view/show_study.c', 'view/text.c', 'view/words.c',
+  include_directories: includes, link_with: [output_lib, metrics_lib], dependencies: report_deps)
+
+talp_report = executable('talp-report', 'main.c',
+  include_directories: includes, link_with: report_lib, install: true)

@@ -1,0 +1,150 @@
+#include "src/report/command.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "output/escape.h"
+#include "src/report/read/load.h"
+
+/* Markdown is laid out by whatever shows it, so its tables need not fit a terminal. */
+enum { MARKDOWN_WIDTH = 200 };
+
+/* What a command works on. Only a comparison has a second list of runs. */
+typedef struct {
+    talp_request request;
+    talp_runs runs[TALP_SIDE_COUNT];
+    talp_view view;
+    talp_problem problem;
+} job;
+
+static bool load_all(job *work) {
+    const talp_request *request = &work->request;
+    if (!request->path_count)
+        return talp_fail(&work->problem, "name a report to read; try --help");
+    return talp_load(request->paths, request->path_count, work->runs, &work->problem) &&
+           talp_selection_check(&request->selection, work->runs, 1, &work->problem);
+}
+
+static int run_show(job *work) {
+    if (!load_all(work))
+        return TALP_EXIT_BAD_INPUT;
+    work->request.format->runs(&work->view, work->runs, &work->request.selection);
+    return TALP_EXIT_OK;
+}
+
+static int run_scaling(job *work) {
+    if (!load_all(work))
+        return TALP_EXIT_BAD_INPUT;
+    talp_study study = talp_study_of(work->runs, &work->request.selection, work->request.scaling);
+    work->request.format->study(&work->view, &study);
+    talp_study_free(&study);
+    return TALP_EXIT_OK;
+}
+
+static bool load_sides(job *work) {
+    const talp_request *request = &work->request;
+    if (request->path_count != TALP_SIDE_COUNT)
+        return talp_fail(&work->problem, "compare takes two paths, BASE and NEW; put repeated "
+                                         "runs in a directory for each");
+    for (int side = 0; side < TALP_SIDE_COUNT; side++)
+        if (!talp_load(&request->paths[side], 1, &work->runs[side], &work->problem))
+            return false;
+    return talp_selection_check(&request->selection, work->runs, TALP_SIDE_COUNT, &work->problem);
+}
+
+static int run_compare(job *work) {
+    const talp_request *request = &work->request;
+    talp_comparison comparison = {0};
+    int status = TALP_EXIT_BAD_INPUT;
+    if (load_sides(work) && talp_compare(work->runs, &request->selection, &request->gate,
+                                         &comparison, &work->problem)) {
+        request->format->comparison(&work->view, &comparison);
+        status = comparison.failed_count ? TALP_EXIT_GATE_FAILED : TALP_EXIT_OK;
+    }
+    talp_comparison_free(&comparison);
+    return status;
+}
+
+static const struct {
+    const char *name;
+    const char *usage;
+    const char *purpose;
+    int (*run)(job *work);
+    int (*main)(int argc, char **argv); /* of a command with options of its own */
+} commands[TALP_COMMAND_COUNT] = {
+    [TALP_COMMAND_SHOW] = {"", "[OPTION]... FILE|DIR...",
+                           "Shows where each run's time went: its efficiencies, its regions, and "
+                           "their\nspread over ranks and nodes.",
+                           run_show, NULL},
+    [TALP_COMMAND_SCALING] = {"scaling", "scaling [OPTION]... FILE|DIR...",
+                              "Shows POP's scaling table for each region, with a column for each "
+                              "amount of\nresources. Repeated runs give a median and a spread.",
+                              run_scaling, NULL},
+    [TALP_COMMAND_COMPARE] = {"compare", "compare [OPTION]... BASE NEW",
+                              "Shows what changed in each region, and which factor explains it. A "
+                              "side with\nseveral runs counts by its medians.",
+                              run_compare, NULL},
+};
+
+static void print_help(talp_command_id command) {
+    printf("Usage: talp-report %s\n", commands[command].usage);
+    if (command == TALP_COMMAND_SHOW)
+        for (talp_command_id other = command + 1; other < TALP_COMMAND_COUNT; other++)
+            printf("       talp-report %s\n", commands[other].usage);
+    printf("\n%s\nReads the JSON and CSV of talp and of DLB 3.5 and 3.7, and directories of "
+           "them.\n\n",
+           commands[command].purpose);
+    talp_print_options(stdout, command);
+    puts("\nExit status: 0, 1 for a failed gate, 2 for bad input. See 'man talp-report'.");
+    if (command == TALP_COMMAND_SHOW)
+        puts("'talp-report COMMAND --help' lists a command's own options.");
+}
+
+static int run_request(job *work) {
+    const talp_request *request = &work->request;
+    if (request->help) {
+        print_help(request->command);
+        return TALP_EXIT_OK;
+    }
+    if (request->version) {
+        puts("talp-report " TALP_VERSION_STRING);
+        return TALP_EXIT_OK;
+    }
+    work->view.markup = request->format->markup;
+    work->view.page = request->format->markup == &talp_text_markup
+                          ? talp_page_for(stdout, STDOUT_FILENO)
+                          : (talp_page){.out = stdout, .width = MARKDOWN_WIDTH, .unicode = true};
+    int status = commands[request->command].run(work);
+    if (work->view.page.failed)
+        talp_out_of_memory();
+    return status;
+}
+
+int talp_report_main(int argc, char **argv) {
+    job work = {0};
+    for (talp_command_id command = 1; argc > 1 && command < TALP_COMMAND_COUNT; command++)
+        if (strcmp(argv[1], commands[command].name) == 0)
+            work.request.command = command;
+    int skipped = work.request.command != TALP_COMMAND_SHOW;
+    if (commands[work.request.command].main)
+        return commands[work.request.command].main(argc - skipped, argv + skipped);
+
+    int status = talp_parse_options(argc - skipped, argv + skipped, &work.request, &work.problem)
+                     ? run_request(&work)
+                     : TALP_EXIT_BAD_INPUT;
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        talp_fail(&work.problem, "cannot write the report: %s", strerror(errno));
+        status = TALP_EXIT_BAD_INPUT;
+    }
+    if (status == TALP_EXIT_BAD_INPUT) {
+        fputs("talp-report: ", stderr);
+        talp_put_terminal(stderr, work.problem.text);
+        fputc('\n', stderr);
+    }
+    for (int side = 0; side < TALP_SIDE_COUNT; side++)
+        talp_runs_free(&work.runs[side]);
+    free(work.request.selection.patterns);
+    return status;
+}

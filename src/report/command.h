@@ -1,0 +1,39 @@
+/* The command line of talp-report. */
+#ifndef TALP_REPORT_COMMAND_H
+#define TALP_REPORT_COMMAND_H
+
+#include "src/report/view/formats.h"
+
+enum { TALP_DEFAULT_TOP = 20 };
+
+typedef enum {
+    TALP_COMMAND_SHOW,
+    TALP_COMMAND_SCALING,
+    TALP_COMMAND_COMPARE,
+    TALP_COMMAND_COUNT
+} talp_command_id;
+
+/* What the user asked for. */
+typedef struct {
+    talp_command_id command;
+    bool help;
+    bool version;
+    const talp_format *format;
+    talp_selection selection;
+    bool top_given;
+    talp_scaling scaling;
+    talp_gate gate;
+    char **paths;
+    size_t path_count;
+} talp_request;
+
+/* Reads the words after argv[0], for the command that the request names. Reorders them, and
+ * leaves the selection's patterns to be freed either way. */
+bool talp_parse_options(int argc, char **argv, talp_request *request, talp_problem *problem);
+
+void talp_print_options(FILE *out, talp_command_id command);
+
+/* The whole program; returns its exit status. */
+int talp_report_main(int argc, char **argv);
+
+#endif

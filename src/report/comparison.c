@@ -1,0 +1,179 @@
+#include "src/report/comparison.h"
+
+#include <stdlib.h>
+
+/* A fall from 0.85 to 0.80 is not more than 0.05, whatever binary fractions say. */
+#define ROUNDING 1e-9
+/* A smaller change in time is given no cause. */
+#define LEAST_EXPLAINED_CHANGE 0.01
+
+const char *const talp_change_status_names[4] = {[TALP_CHANGE_COMPARED] = "compared",
+                                                 [TALP_CHANGE_NEGLIGIBLE] = "negligible",
+                                                 [TALP_CHANGE_MISSING] = "missing",
+                                                 [TALP_CHANGE_ADDED] = "added"};
+
+static double median(const talp_change *change, int side, talp_factor_id factor) {
+    return change->side[side].factor[factor].median;
+}
+
+double talp_change_difference(const talp_change *change, talp_factor_id factor) {
+    return median(change, TALP_NEW, factor) - median(change, TALP_BASE, factor);
+}
+
+double talp_change_relative(const talp_change *change, talp_factor_id factor) {
+    double relative = talp_change_difference(change, factor) / median(change, TALP_BASE, factor);
+    return isfinite(relative) ? relative : NAN;
+}
+
+/* The busiest rank's time outside MPI. */
+static double outside_mpi(const talp_change *change, int side) {
+    return median(change, side, TALP_FACTOR_ELAPSED) *
+           median(change, side, TALP_FACTOR_MPI_COMMUNICATION_EFF);
+}
+
+/* Elapsed time is the busiest rank's time in MPI plus its time outside. The latter is a product of
+ * factors, so its logarithm is a sum, and weighting each term by the logarithmic mean of the two
+ * times splits their difference with nothing left over. Communication is no such factor, or a
+ * microsecond more of work in a halo exchange would be blamed for half of its time. */
+static void split_time(talp_change *change) {
+    double before = outside_mpi(change, TALP_BASE);
+    double growth = outside_mpi(change, TALP_NEW) - before;
+    double weight = growth == 0 ? before : growth / log1p(growth / before);
+    for (talp_factor_id factor = 0; factor < TALP_FACTOR_COUNT; factor++) {
+        int exponent = talp_factors[factor].exponent;
+        double effect = weight * exponent * log1p(talp_change_relative(change, factor));
+        /* Adding 0 turns -0 into 0. */
+        change->effect[factor] = exponent && isfinite(effect) ? effect + 0.0 : NAN;
+    }
+    change->effect[TALP_FACTOR_MPI_COMMUNICATION_EFF] =
+        talp_change_difference(change, TALP_FACTOR_ELAPSED) - growth;
+    if (!isnan(change->effect[TALP_FACTOR_IPC]))
+        change->effect[TALP_FACTOR_USEFUL] = NAN;
+}
+
+static int find_cause(const talp_change *change) {
+    double difference = talp_change_difference(change, TALP_FACTOR_ELAPSED);
+    if (!(fabs(talp_change_relative(change, TALP_FACTOR_ELAPSED)) >= LEAST_EXPLAINED_CHANGE))
+        return -1;
+    int cause = -1;
+    double greatest = 0;
+    double unexplained = 1;
+    for (int factor = 0; factor < TALP_FACTOR_COUNT; factor++) {
+        double share = change->effect[factor] / difference;
+        if (!isnan(share))
+            unexplained -= share;
+        if (share > greatest) {
+            greatest = share;
+            cause = factor;
+        }
+    }
+    /* With factors unmeasured, or rounded to 0.00, the real cause may be none of those at hand. */
+    return greatest > unexplained ? cause : -1;
+}
+
+static bool is_efficiency(talp_factor_id factor) {
+    return talp_factor_unit(factor) == TALP_UNIT_EFFICIENCY;
+}
+
+/* Returns how many efficiencies it could check. */
+static size_t apply_gate(talp_comparison *comparison, talp_change *change) {
+    const talp_gate *gate = &comparison->gate;
+    size_t checked = 0;
+    bool lost = false;
+    change->exceeds[TALP_FACTOR_ELAPSED] =
+        talp_change_relative(change, TALP_FACTOR_ELAPSED) > gate->max_slowdown + ROUNDING;
+    for (talp_factor_id factor = 0; factor < TALP_FACTOR_COUNT; factor++) {
+        if (is_efficiency(factor)) {
+            double drop = -talp_change_difference(change, factor);
+            change->exceeds[factor] = drop > gate->max_drop + ROUNDING;
+            checked += !isnan(drop);
+            lost |= isnan(drop) && talp_factor_matters(factor, &change->side[TALP_BASE], 1);
+        }
+        change->failed |= change->exceeds[factor];
+    }
+    comparison->failed_count += change->failed;
+    comparison->unchecked_count += lost;
+    return checked;
+}
+
+static double whole_time(const talp_setup *setup) {
+    talp_row whole;
+    if (!talp_run_whole(setup->runs[0], &whole))
+        return 0;
+    return talp_figures_of(setup, whole.texts[0], NULL, NULL).factor[TALP_FACTOR_ELAPSED].median;
+}
+
+static talp_change_status status_of(const talp_change *change, const double *least_time) {
+    if (!change->side[TALP_NEW].run_count)
+        return TALP_CHANGE_MISSING;
+    if (!change->side[TALP_BASE].run_count)
+        return TALP_CHANGE_ADDED;
+    for (int side = 0; side < TALP_SIDE_COUNT; side++)
+        if (median(change, side, TALP_FACTOR_ELAPSED) >= least_time[side])
+            return TALP_CHANGE_COMPARED;
+    return TALP_CHANGE_NEGLIGIBLE;
+}
+
+static bool group_sides(const talp_runs *runs, talp_comparison *comparison, talp_problem *problem) {
+    for (int side = 0; side < TALP_SIDE_COUNT; side++) {
+        comparison->side[side] = talp_setups_of(&runs[side]);
+        const talp_setup *setup = comparison->side[side].items;
+        if (comparison->side[side].count > 1)
+            return talp_fail(problem,
+                             "%s and %s ran on different resources, so they are no repeats of one "
+                             "run; compare one of them, or use 'talp-report scaling'",
+                             setup[0].runs[0]->label, setup[1].runs[0]->label);
+        for (size_t at = 0; at < runs[side].count; at++)
+            comparison->mixed_formulas |= runs[side].items[at].by_dlb != runs->items->by_dlb;
+    }
+    return true;
+}
+
+bool talp_compare(const talp_runs runs[TALP_SIDE_COUNT], const talp_selection *selection,
+                  const talp_gate *gate, talp_comparison *comparison, talp_problem *problem) {
+    *comparison = (talp_comparison){.gate = *gate, .by_request = selection->pattern_count > 0};
+    if (!group_sides(runs, comparison, problem))
+        return false;
+    double least_time[TALP_SIDE_COUNT];
+    for (int side = 0; side < TALP_SIDE_COUNT; side++)
+        least_time[side] = gate->min_share * whole_time(comparison->side[side].items);
+
+    talp_region_list list = talp_select_regions(selection, runs, TALP_SIDE_COUNT);
+    comparison->changes = talp_array(list.count, sizeof *comparison->changes);
+    comparison->change_count = list.count;
+    size_t regions_checked = 0;
+    size_t efficiencies_checked = 0;
+    for (size_t at = 0; at < list.count; at++) {
+        talp_change *change = &comparison->changes[at];
+        change->name = list.names[at];
+        for (int side = 0; side < TALP_SIDE_COUNT; side++)
+            change->side[side] =
+                talp_figures_of(comparison->side[side].items, change->name, NULL, NULL);
+        change->status = status_of(change, least_time);
+        if (change->status == TALP_CHANGE_NEGLIGIBLE &&
+            talp_selection_names(selection, change->name))
+            change->status = TALP_CHANGE_COMPARED;
+        split_time(change);
+        change->cause = find_cause(change);
+        if (change->status == TALP_CHANGE_COMPARED) {
+            regions_checked++;
+            efficiencies_checked += apply_gate(comparison, change);
+        }
+        change->shown = at < list.shown || change->failed;
+    }
+    free(list.names);
+
+    if (talp_gate_is_set(gate) && !regions_checked)
+        return talp_fail(problem, "the gate has nothing to check: each selected region is "
+                                  "negligible, or missing on one side");
+    if (!isnan(gate->max_drop) && !efficiencies_checked)
+        return talp_fail(problem, "--max-drop has nothing to check: no efficiency was measured "
+                                  "on both sides");
+    return true;
+}
+
+void talp_comparison_free(talp_comparison *comparison) {
+    for (int side = 0; side < TALP_SIDE_COUNT; side++)
+        talp_setups_free(&comparison->side[side]);
+    free(comparison->changes);
+}

@@ -1,0 +1,120 @@
+#include "src/report/factors.h"
+
+#include <stdlib.h>
+
+#include "src/report/support.h"
+
+const talp_factor talp_factors[TALP_FACTOR_COUNT] = {
+#define FACTOR(id, text, in_depth, ...) {.label = (text), .depth = (in_depth), __VA_ARGS__},
+#include "src/report/factors.def"
+#undef FACTOR
+};
+
+const char *talp_factor_key(talp_factor_id factor) {
+    const talp_factor *row = &talp_factors[factor];
+    return row->kind == TALP_FACTOR_MEASURED ? talp_fields[row->field].key : row->key;
+}
+
+talp_unit talp_factor_unit(talp_factor_id factor) {
+    const talp_factor *row = &talp_factors[factor];
+    return row->kind == TALP_FACTOR_MEASURED ? talp_fields[row->field].unit : row->unit;
+}
+
+static int order_of(double a, double b) {
+    return (a > b) - (a < b);
+}
+
+static int compare_values(const void *left, const void *right) {
+    return order_of(*(const double *)left, *(const double *)right);
+}
+
+talp_range talp_range_of(double *values, size_t count) {
+    size_t kept = 0;
+    for (size_t at = 0; at < count; at++)
+        if (isfinite(values[at]))
+            values[kept++] = values[at];
+    if (!kept)
+        return (talp_range){NAN, NAN, NAN};
+    qsort(values, kept, sizeof *values, compare_values);
+    return (talp_range){.median = (values[(kept - 1) / 2] + values[kept / 2]) / 2,
+                        .min = values[0],
+                        .max = values[kept - 1]};
+}
+
+static int compare_setups(const void *left, const void *right) {
+    const talp_setup *a = left;
+    const talp_setup *b = right;
+    if (a->cpus != b->cpus)
+        return order_of(a->cpus, b->cpus);
+    return a->nodes != b->nodes ? order_of(a->nodes, b->nodes) : order_of(a->ranks, b->ranks);
+}
+
+static talp_setup resources_of(const talp_run *run) {
+    talp_row row;
+    talp_row_clear(&row);
+    talp_profile_lookup(run->profile, TALP_T_RUN, 0, "", &row);
+    return (talp_setup){.cpus = fmax(row.value[TALP_F_CPUS], 0),
+                        .ranks = fmax(row.value[TALP_F_RANKS], 0),
+                        .nodes = fmax(row.value[TALP_F_NODES], 0)};
+}
+
+talp_setups talp_setups_of(const talp_runs *runs) {
+    talp_setups setups = {.items = talp_array(runs->count, sizeof *setups.items)};
+    for (size_t at = 0; at < runs->count; at++) {
+        talp_setup resources = resources_of(&runs->items[at]);
+        talp_setup *setup = setups.items;
+        while (setup < setups.items + setups.count && compare_setups(setup, &resources) != 0)
+            setup++;
+        if (setup == setups.items + setups.count)
+            setups.items[setups.count++] = resources;
+        setup->runs = talp_grown(setup->runs, setup->run_count, sizeof(const talp_run *));
+        setup->runs[setup->run_count++] = &runs->items[at];
+    }
+    qsort(setups.items, setups.count, sizeof *setups.items, compare_setups);
+    return setups;
+}
+
+void talp_setups_free(talp_setups *setups) {
+    for (size_t at = 0; at < setups->count; at++)
+        free(setups->items[at].runs);
+    free(setups->items);
+    *setups = (talp_setups){0};
+}
+
+talp_figures talp_figures_of(const talp_setup *setup, const char *region,
+                             talp_factor_deriver *derive, const void *context) {
+    talp_figures figures = {0};
+    double *samples = talp_array(TALP_FACTOR_COUNT * setup->run_count, sizeof *samples);
+    for (size_t at = 0; at < setup->run_count; at++) {
+        talp_row row;
+        if (!talp_run_region(setup->runs[at], region, &row))
+            continue;
+        figures.openmp |=
+            row.value[TALP_F_OMP_PARALLELS] > 0 || row.value[TALP_F_OMP_PARALLEL_EFF] < 1;
+        figures.multi_node |= row.value[TALP_F_NODES] > 1;
+        double value[TALP_FACTOR_COUNT];
+        for (talp_factor_id factor = 0; factor < TALP_FACTOR_COUNT; factor++)
+            value[factor] = talp_factors[factor].kind == TALP_FACTOR_MEASURED
+                                ? row.value[talp_factors[factor].field]
+                                : NAN;
+        if (derive)
+            derive(value, context);
+        for (talp_factor_id factor = 0; factor < TALP_FACTOR_COUNT; factor++)
+            samples[factor * setup->run_count + figures.run_count] = value[factor];
+        figures.run_count++;
+    }
+    for (talp_factor_id factor = 0; factor < TALP_FACTOR_COUNT; factor++)
+        figures.factor[factor] =
+            talp_range_of(samples + factor * setup->run_count, figures.run_count);
+    free(samples);
+    return figures;
+}
+
+bool talp_factor_matters(talp_factor_id factor, const talp_figures *columns, size_t count) {
+    const talp_factor *row = &talp_factors[factor];
+    for (const talp_figures *column = columns; column < columns + count; column++)
+        if (!isnan(column->factor[factor].median) && (!row->openmp || column->openmp) &&
+            (!row->by_node || column->multi_node))
+            return true;
+    return false;
+}

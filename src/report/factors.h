@@ -1,0 +1,84 @@
+/* The figures that studies and comparisons show for a region, and their medians over repeats. */
+#ifndef TALP_REPORT_FACTORS_H
+#define TALP_REPORT_FACTORS_H
+
+#include "src/report/run.h"
+
+typedef enum {
+#define FACTOR(id, ...) TALP_FACTOR_##id,
+#include "src/report/factors.def"
+#undef FACTOR
+    TALP_FACTOR_COUNT
+} talp_factor_id;
+
+typedef enum {
+    TALP_FACTOR_MEASURED, /* a field of the region */
+    TALP_FACTOR_RELATIVE, /* computed against a study's reference */
+} talp_factor_kind;
+
+typedef struct {
+    const char *label;
+    int depth; /* in POP's hierarchy: a factor is the product of those one deeper below it */
+    talp_factor_kind kind;
+    talp_field_id field; /* if measured */
+    const char *key;     /* if relative */
+    talp_unit unit;      /* if relative */
+    bool in_studies;
+    bool openmp;  /* says nothing about a run without parallel regions */
+    bool by_node; /* says nothing about a run on one node */
+    int exponent; /* the greatest time outside MPI is the product of the factors to these powers */
+    const char *cause; /* what a change in time is put down to */
+} talp_factor;
+
+extern const talp_factor talp_factors[TALP_FACTOR_COUNT];
+
+const char *talp_factor_key(talp_factor_id factor);
+talp_unit talp_factor_unit(talp_factor_id factor);
+
+/* One figure over repeated runs. All NaN if no run measured it. */
+typedef struct {
+    double median;
+    double min;
+    double max;
+} talp_range;
+
+/* Reorders the values, and ignores those that are not finite. */
+talp_range talp_range_of(double *values, size_t count);
+
+/* Runs with the same resources: repeats of one experiment. */
+typedef struct {
+    double cpus;
+    double ranks;
+    double nodes;
+    const talp_run **runs;
+    size_t run_count;
+} talp_setup;
+
+typedef struct {
+    talp_setup *items;
+    size_t count;
+} talp_setups;
+
+/* Groups runs by their resources, fewest CPUs first. The setups point into `runs`. */
+talp_setups talp_setups_of(const talp_runs *runs);
+void talp_setups_free(talp_setups *setups);
+
+/* One region in one setup. */
+typedef struct {
+    size_t run_count; /* runs that entered it */
+    bool openmp;      /* one of them ran a parallel region in it */
+    bool multi_node;
+    talp_range factor[TALP_FACTOR_COUNT];
+} talp_figures;
+
+/* Fills in the relative factors of one run from its measured ones. */
+typedef void talp_factor_deriver(double value[TALP_FACTOR_COUNT], const void *context);
+
+/* Without `derive`, the relative factors are NaN. */
+talp_figures talp_figures_of(const talp_setup *setup, const char *region,
+                             talp_factor_deriver *derive, const void *context);
+
+/* Whether a factor tells the reader anything in any of these columns. */
+bool talp_factor_matters(talp_factor_id factor, const talp_figures *columns, size_t count);
+
+#endif

@@ -1,0 +1,164 @@
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "output/spelling.h"
+#include "src/report/command.h"
+#include "src/report/read/cell.h"
+
+typedef bool option_setter(talp_request *request, const char *value, talp_problem *problem);
+
+static bool set_format(talp_request *request, const char *value, talp_problem *problem) {
+    talp_spelling spelling = {.word = value};
+    for (request->format = talp_formats; request->format->name; request->format++) {
+        if (strcasecmp(value, request->format->name) == 0)
+            return true;
+        talp_spelling_offer(&spelling, request->format->name);
+    }
+    return talp_fail(problem, "there is no format '%s'; did you mean '%s'?", value,
+                     spelling.nearest);
+}
+
+static bool add_region(talp_request *request, const char *value, talp_problem *problem) {
+    (void)problem;
+    talp_selection *selection = &request->selection;
+    selection->patterns =
+        talp_grown(selection->patterns, selection->pattern_count, sizeof *selection->patterns);
+    /* As in the API, Global may be spelt in any case. */
+    selection->patterns[selection->pattern_count++] =
+        strcasecmp(value, TALP_GLOBAL_NAME) == 0 ? TALP_GLOBAL_NAME : value;
+    return true;
+}
+
+static bool set_sort(talp_request *request, const char *value, talp_problem *problem) {
+    return talp_selection_set_sort(&request->selection, value, problem);
+}
+
+static bool set_top(talp_request *request, const char *value, talp_problem *problem) {
+    if (!*value || value[strspn(value, "0123456789")])
+        return talp_fail(problem, "--top takes a number of regions, not '%s'", value);
+    request->selection.top = strtoul(value, NULL, 10);
+    request->top_given = true;
+    return true;
+}
+
+static bool set_scaling(talp_request *request, const char *value, talp_problem *problem) {
+    for (request->scaling = 0; request->scaling <= TALP_SCALING_WEAK; request->scaling++)
+        if (strcasecmp(value, talp_scaling_names[request->scaling]) == 0)
+            return true;
+    return talp_fail(problem, "--scaling takes auto, strong or weak, not '%s'", value);
+}
+
+/* A bare 10 is refused: taken as 1000%, it would quietly switch a gate off. */
+static bool parse_share(const char *option, const char *text, double *share,
+                        talp_problem *problem) {
+    talp_cell_number number = talp_parse_cell(text, false);
+    *share = number.value;
+    if (number.fault || !(*share >= 0) || isinf(*share) || (*share > 1 && !strchr(text, '%')))
+        return talp_fail(problem,
+                         "--%s takes a fraction up to 1 or a percentage, such as 0.05 or 5%%, "
+                         "not '%s'",
+                         option, text);
+    return true;
+}
+
+static bool set_max_drop(talp_request *request, const char *value, talp_problem *problem) {
+    return parse_share("max-drop", value, &request->gate.max_drop, problem);
+}
+
+static bool set_max_slowdown(talp_request *request, const char *value, talp_problem *problem) {
+    return parse_share("max-slowdown", value, &request->gate.max_slowdown, problem);
+}
+
+static bool set_min_share(talp_request *request, const char *value, talp_problem *problem) {
+    return parse_share("min-share", value, &request->gate.min_share, problem);
+}
+
+#define ONLY(command) (1U << TALP_COMMAND_##command)
+
+static const struct {
+    const char *name;
+    const char *value;
+    option_setter *set;
+    unsigned commands; /* 0 for all */
+    const char *help;
+} options[] = {
+    {"format", "FORMAT", set_format, 0, "one of:"},
+    {"region", "NAME", add_region, 0, "only this region, or those matching *, ? or []; repeatable"},
+    {"sort", "KEY", set_sort, 0, "time (default), loss, efficiency, calls, name or a JSON key"},
+    {"top", "N", set_top, 0, "the first N regions; 0 for all (default: 20, as data all)"},
+    {"scaling", "KIND", set_scaling, ONLY(SCALING), "auto (default), strong or weak"},
+    {"max-drop", "X", set_max_drop, ONLY(COMPARE),
+     "exit 1 if an efficiency falls by more than X, as in 0.05"},
+    {"max-slowdown", "X", set_max_slowdown, ONLY(COMPARE),
+     "exit 1 if a region takes more than X longer, as in 10%"},
+    {"min-share", "X", set_min_share, ONLY(COMPARE),
+     "regions below this share of the run cannot fail (default 1%)"},
+};
+
+enum { OPTION_COUNT = sizeof options / sizeof *options, FIRST_OPTION = 256, HELP_COLUMN = 20 };
+
+static bool applies(int option, talp_command_id command) {
+    return !options[option].commands || (options[option].commands & 1U << command);
+}
+
+void talp_print_options(FILE *out, talp_command_id command) {
+    for (int at = 0; at < OPTION_COUNT; at++) {
+        if (!applies(at, command))
+            continue;
+        int length = fprintf(out, "  --%s %s", options[at].name, options[at].value);
+        fprintf(out, "%*s%s", HELP_COLUMN - length, "", options[at].help);
+        if (options[at].set == set_format)
+            for (const talp_format *format = talp_formats; format->name; format++)
+                fprintf(out, format == talp_formats ? " %s (default)" : ", %s", format->name);
+        fputc('\n', out);
+    }
+    fprintf(out, "%-*sshow this help\n%-*sshow the version\n", HELP_COLUMN, "  -h, --help",
+            HELP_COLUMN, "  --version");
+}
+
+static bool fail_unknown(const char *word, const struct option *known, talp_problem *problem) {
+    if (optopt && optopt != 'h' && optopt != 'V')
+        return talp_fail(problem, "unknown option '-%c'; try --help", optopt);
+    const char *start = word + strspn(word, "-");
+    char *name = talp_allocated(strndup(start, strcspn(start, "=")));
+    talp_spelling spelling = {.word = name};
+    for (; known->name; known++)
+        talp_spelling_offer(&spelling, known->name);
+    free(name);
+    return talp_fail(problem, "unknown option '%s'; did you mean '--%s'?", word, spelling.nearest);
+}
+
+bool talp_parse_options(int argc, char **argv, talp_request *request, talp_problem *problem) {
+    struct option known[OPTION_COUNT + 3] = {{"help", no_argument, NULL, 'h'},
+                                             {"version", no_argument, NULL, 'V'}};
+    for (int at = 0; at < OPTION_COUNT; at++)
+        known[at + 2] =
+            (struct option){options[at].name, required_argument, NULL, FIRST_OPTION + at};
+    request->format = talp_formats;
+    request->gate = (talp_gate){NAN, NAN, TALP_DEFAULT_MIN_SHARE};
+
+    optind = 0;
+    for (int code; (code = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
+        request->help |= code == 'h';
+        request->version |= code == 'V';
+        if (code == '?')
+            return fail_unknown(argv[optind - 1], known, problem);
+        if (code == ':')
+            return talp_fail(problem, "%s needs a value", argv[optind - 1]);
+        if (code < FIRST_OPTION)
+            continue;
+        int option = code - FIRST_OPTION;
+        if (!applies(option, request->command))
+            return talp_fail(problem,
+                             "--%s belongs to another command, which comes first; try --help",
+                             options[option].name);
+        if (!options[option].set(request, optarg, problem))
+            return false;
+    }
+    if (!request->top_given && request->format->markup)
+        request->selection.top = TALP_DEFAULT_TOP;
+    request->paths = argv + optind;
+    request->path_count = (size_t)(argc - optind);
+    return true;
+}

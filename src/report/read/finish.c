@@ -1,0 +1,124 @@
+#include "src/report/read/finish.h"
+
+#include "metrics/pop.h"
+#include "src/report/read/merge.h"
+
+/* For each source: a field that shows whether it was measured, and what to say if not. */
+static const struct {
+    talp_field_id witness;
+    const char *reason;
+} sources[TALP_SOURCE_COUNT] = {
+    [TALP_SOURCE_MPI] = {TALP_F_MPI_PARALLEL_EFF, "the file has no MPI figures"},
+    [TALP_SOURCE_OPENMP] = {TALP_F_OMP_PARALLEL_EFF, "the file has no OpenMP figures"},
+    [TALP_SOURCE_COUNTERS] = {TALP_F_CYCLES, "not requested, or not available"},
+};
+
+static void note_unmeasured(talp_run *run) {
+    bool entered = false;
+    bool measured[TALP_SOURCE_COUNT] = {false};
+    talp_row row;
+    for (size_t at = 0; at < talp_profile_count(run->profile, TALP_T_REGIONS); at++) {
+        talp_profile_get_raw(run->profile, TALP_T_REGIONS, at, &row);
+        if (!(row.value[TALP_F_CPUS] > 0))
+            continue;
+        entered = true;
+        for (talp_source source = 0; source < TALP_SOURCE_COUNT; source++) {
+            talp_field_id witness = sources[source].witness;
+            measured[source] |= talp_fields[witness].zero_if_unmeasured
+                                    ? row.value[witness] > 0
+                                    : !isnan(row.value[witness]);
+        }
+    }
+    talp_row_clear(&row);
+    for (talp_source source = 0; entered && source < TALP_SOURCE_COUNT; source++) {
+        row.texts[0] = talp_source_names[source];
+        row.texts[1] = sources[source].reason;
+        if (!measured[source])
+            talp_run_add(run, TALP_T_UNMEASURED, &row);
+    }
+}
+
+static void forget_efficiencies(talp_row *row) {
+    for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++)
+        if (talp_fields[field].unit == TALP_UNIT_EFFICIENCY)
+            row->value[field] = NAN;
+}
+
+static void complete_from_processes(talp_run *run) {
+    bool has_regions = talp_profile_count(run->profile, TALP_T_REGIONS) > 0;
+    talp_profile *merged = talp_merge_process_records(run);
+    for (size_t at = 0; at < talp_profile_count(merged, TALP_T_REGIONS); at++) {
+        talp_row row;
+        talp_row stored;
+        talp_profile_get(merged, TALP_T_REGIONS, at, &row);
+        if (has_regions) {
+            if (!talp_profile_lookup(run->profile, TALP_T_REGIONS, 0, row.texts[0], &stored) ||
+                stored.value[TALP_F_CPUS] != row.value[TALP_F_CPUS])
+                continue;
+            forget_efficiencies(&row);
+        }
+        talp_run_complete(run, TALP_T_REGIONS, &row);
+    }
+    talp_profile_free(merged);
+    if (!has_regions) {
+        run->records |= TALP_RECORDS_POP;
+        talp_run_warn(run, "The efficiencies were computed from the file's process records.");
+    }
+}
+
+static void complete_region(talp_run *run, size_t index) {
+    talp_row row;
+    talp_profile_get_raw(run->profile, TALP_T_REGIONS, index, &row);
+    double *value = row.value;
+    double elapsed = value[TALP_F_ELAPSED];
+    talp_pop_derive(&row);
+    forget_efficiencies(&row);
+    value[TALP_F_ELAPSED] = elapsed;
+    value[TALP_F_PROCESSES] = fmax(value[TALP_F_RANKS], value[TALP_F_CPUS] > 0);
+    if (value[TALP_F_OMP_IMBALANCE] == 0 && value[TALP_F_OMP_SCHEDULING] == 0 &&
+        value[TALP_F_OMP_SERIALIZATION] == 0) {
+        value[TALP_F_MAX_OUTSIDE_PROC] = value[TALP_F_MAX_USEFUL_PROC];
+        value[TALP_F_MAX_OUTSIDE_NODE] = value[TALP_F_MAX_USEFUL_NODE];
+    }
+    talp_run_complete(run, TALP_T_REGIONS, &row);
+}
+
+static bool lacks_spread(const talp_run *run) {
+    talp_row whole;
+    return !talp_run_whole(run, &whole) ||
+           (!run->has_version && isnan(whole.value[TALP_F_MAX_OUTSIDE_PROC]));
+}
+
+/* Returns whether the run has the remark, which outlives a conversion to our JSON. */
+static bool remark_if(talp_run *run, bool applies, const char *remark) {
+    if (applies)
+        talp_run_warn(run, remark);
+    talp_row row;
+    return talp_profile_lookup(run->profile, TALP_T_WARNINGS, 0, remark, &row);
+}
+
+bool talp_finish_run(talp_run *run, talp_problem *problem) {
+    bool has_regions = run->records & TALP_RECORDS_POP;
+    if ((run->records & TALP_RECORDS_PROCESS) && lacks_spread(run))
+        complete_from_processes(run);
+    size_t count = talp_profile_count(run->profile, TALP_T_REGIONS);
+    if (!count && !talp_profile_count(run->profile, TALP_T_TREE))
+        return talp_fail_at(problem, run->label, 0,
+                            "it holds no pop or process records, so there is nothing to report "
+                            "on; write it with --talp-summary=all");
+    for (size_t at = 0; at < count; at++)
+        complete_region(run, at);
+    if (!run->has_version)
+        note_unmeasured(run);
+
+    talp_row whole;
+    if (!talp_run_whole(run, &whole))
+        talp_row_clear(&whole);
+    whole.texts[0] = "";
+    talp_run_complete(run, TALP_T_RUN, &whole);
+    bool unseen = run->by_dlb && whole.value[TALP_F_OMP_PARALLELS] == 0;
+    run->by_dlb = remark_if(run, run->by_dlb && has_regions, TALP_DLB_REMARK);
+    run->openmp_unseen =
+        remark_if(run, unseen, "DLB saw no OpenMP, but it cannot see GCC's runtime.");
+    return true;
+}

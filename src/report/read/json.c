@@ -1,0 +1,261 @@
+/* Reads the JSON of talp, DLB 3.5 and DLB 3.7. Keys that it does not know are passed over. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/report/read/json_cursor.h"
+#include "src/report/read/records.h"
+
+typedef struct {
+    talp_run *run;
+    talp_run *nodes;
+    bool is_report;
+    json_t *process_info; /* of a one-process file; owns the texts of `process` */
+    talp_row process;
+    /* Where the cursor is. */
+    talp_table_id table;
+    const char *region;
+} reader;
+
+#define FAIL(cursor, ...)                                                                 \
+    talp_fail_at((cursor)->input->problem, (cursor)->input->path, talp_json_line(cursor), \
+                 __VA_ARGS__)
+
+static bool get_field(talp_json_cursor *cursor, const json_t *record, const char *key,
+                      talp_field_id field, talp_row *row) {
+    const json_t *value = json_object_get(record, key);
+    if (!value || json_is_null(value))
+        return true;
+    row->value[field] = json_number_value(value);
+    const char *fault =
+        json_is_number(value) ? talp_value_fault(field, row->value[field]) : "is not a number";
+    return !fault || FAIL(cursor, "%s %s in the record that begins here", key, fault);
+}
+
+static bool get_fields(talp_json_cursor *cursor, const json_t *record, talp_table_id table,
+                       talp_row *row) {
+    if (!json_is_object(record))
+        return FAIL(cursor, "expected a record of %s in braces", talp_tables[table].name);
+    for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++)
+        if (talp_table_has(table, field) &&
+            !get_field(cursor, record, talp_fields[field].key, field, row))
+            return false;
+    return true;
+}
+
+static bool get_index(talp_json_cursor *cursor, const json_t *record, const char *key,
+                      int64_t *index) {
+    const json_t *value = json_object_get(record, key);
+    if (!json_is_number(value) || !talp_is_index(json_number_value(value)))
+        return FAIL(cursor, "the record that begins here has no valid %s", key);
+    *index = (int64_t)json_number_value(value);
+    return true;
+}
+
+static const char *text_of(const json_t *record, const char *key) {
+    const char *text = json_string_value(json_object_get(record, key));
+    return text ? text : "";
+}
+
+static bool get_keys(talp_json_cursor *cursor, const json_t *record, talp_table_id id,
+                     talp_row *row) {
+    const talp_table *table = &talp_tables[id];
+    for (int text = 0; text < talp_table_text_count(id); text++) {
+        if (text < table->key_count && !json_is_string(json_object_get(record, table->texts[text])))
+            return FAIL(cursor, "the record that begins here has no %s", table->texts[text]);
+        row->texts[text] = text_of(record, table->texts[text]);
+    }
+    return !table->number || get_index(cursor, record, table->number, &row->number);
+}
+
+static bool require_times(talp_json_cursor *cursor, const talp_row *row) {
+    static const talp_field_id required[] = {TALP_F_CPUS, TALP_F_ELAPSED};
+    for (size_t at = 0; at < sizeof required / sizeof *required; at++)
+        if (isnan(row->value[required[at]]))
+            return FAIL(cursor, "the record that begins here has no %s",
+                        talp_fields[required[at]].key);
+    return true;
+}
+
+typedef bool record_taker(talp_json_cursor *cursor, const json_t *record, reader *state);
+
+static bool with_value(talp_json_cursor *cursor, record_taker *take, reader *state) {
+    json_t *value = talp_json_value(cursor);
+    bool ok = value && (!take || take(cursor, value, state));
+    json_decref(value);
+    return ok;
+}
+
+static bool take_region(talp_json_cursor *cursor, const json_t *record, reader *state) {
+    talp_row row;
+    talp_row_clear(&row);
+    row.texts[0] = state->region;
+    state->run->records |= TALP_RECORDS_POP;
+    return get_fields(cursor, record, TALP_T_REGIONS, &row) && require_times(cursor, &row) &&
+           (talp_run_add(state->run, TALP_T_REGIONS, &row) ||
+            FAIL(cursor, "the region '%s' is listed twice", state->region));
+}
+
+static bool visit_region(talp_json_cursor *cursor, const char *name, void *context) {
+    ((reader *)context)->region = name;
+    return with_value(cursor, take_region, context);
+}
+
+static bool take_process(talp_json_cursor *cursor, const json_t *record, reader *state) {
+    talp_row row;
+    talp_row_clear(&row);
+    row.texts[0] = state->region;
+    return get_fields(cursor, record, TALP_T_PROCESS_REGIONS, &row) &&
+           get_fields(cursor, record, TALP_T_PROCESSES, &row) && require_times(cursor, &row) &&
+           get_index(cursor, record, "rank", &row.number) &&
+           (talp_add_process_record(state->run, &row, text_of(record, "hostname"),
+                                    text_of(record, "cpuset")) ||
+            FAIL(cursor, "rank %lld is listed twice in the region '%s'", (long long)row.number,
+                 state->region));
+}
+
+static bool visit_process(talp_json_cursor *cursor, const char *key, void *context) {
+    (void)key;
+    return with_value(cursor, take_process, context);
+}
+
+static bool visit_process_region(talp_json_cursor *cursor, const char *name, void *context) {
+    ((reader *)context)->region = name;
+    return talp_json_each_item(cursor, visit_process, context);
+}
+
+static bool take_nodes(talp_json_cursor *cursor, const json_t *nodes, reader *state) {
+    for (size_t node = 0; node < json_array_size(nodes); node++) {
+        const json_t *processes = json_object_get(json_array_get(nodes, node), "process");
+        for (size_t at = 0; at < json_array_size(processes); at++) {
+            const json_t *process = json_array_get(processes, at);
+            talp_row row;
+            talp_row_clear(&row);
+            if (!get_fields(cursor, process, TALP_T_PROCESS_REGIONS, &row) ||
+                !get_field(cursor, process, "id", TALP_F_PID, &row))
+                return false;
+            const char *id = text_of(json_array_get(nodes, node), "id");
+            row.value[TALP_F_NODE_ID] = *id ? (double)strtol(id, NULL, 10) : (double)node;
+            talp_add_node_record(state->nodes, &row);
+        }
+    }
+    return true;
+}
+
+static bool take_row(talp_json_cursor *cursor, const json_t *record, reader *state) {
+    talp_row row;
+    talp_row_clear(&row);
+    talp_table_id table = state->table;
+    if (!get_fields(cursor, record, table, &row) || !get_keys(cursor, record, table, &row))
+        return false;
+    if (table == TALP_T_TREE) {
+        int64_t id = 0;
+        return get_index(cursor, record, "id", &id) &&
+               (talp_add_tree_row(state->run, &row, id) || FAIL(cursor, TALP_TREE_ORDER_FAULT));
+    }
+    /* Process records name their processes too. */
+    if (table == TALP_T_PROCESSES) {
+        talp_run_complete(state->run, table, &row);
+        return true;
+    }
+    return talp_run_add(state->run, table, &row) ||
+           FAIL(cursor, "this record of %s repeats an earlier one", talp_tables[table].name);
+}
+
+static bool visit_row(talp_json_cursor *cursor, const char *key, void *context) {
+    (void)key;
+    return with_value(cursor, take_row, context);
+}
+
+static bool take_unmeasured(talp_json_cursor *cursor, const json_t *reasons, reader *state) {
+    if (!json_is_object(reasons))
+        return FAIL(cursor, "expected what is unmeasured, and why, in braces");
+    talp_row row;
+    talp_row_clear(&row);
+    const json_t *reason = NULL;
+    json_object_foreach((json_t *)reasons, row.texts[0], reason) {
+        row.texts[1] = json_is_string(reason) ? json_string_value(reason) : "";
+        talp_run_add(state->run, TALP_T_UNMEASURED, &row);
+    }
+    return true;
+}
+
+static bool take_format_version(talp_json_cursor *cursor, const json_t *value, reader *state) {
+    state->run->has_version = true;
+    if (!json_is_number(value))
+        return FAIL(cursor, "formatVersion is not a number");
+    return json_number_value(value) <= TALP_FORMAT_VERSION ||
+           FAIL(cursor,
+                "formatVersion %g is newer than the %d that talp-report " TALP_VERSION_STRING
+                " reads; use a newer talp-report",
+                json_number_value(value), TALP_FORMAT_VERSION);
+}
+
+static bool take_timestamp(talp_json_cursor *cursor, const json_t *value, reader *state) {
+    (void)cursor;
+    if (json_is_string(value))
+        snprintf(state->run->timestamp, sizeof state->run->timestamp, "%s",
+                 json_string_value(value));
+    return true;
+}
+
+static bool take_process_info(talp_json_cursor *cursor, const json_t *record, reader *state) {
+    state->run->one_process = true;
+    json_decref(state->process_info);
+    state->process_info = json_incref((json_t *)record);
+    talp_row_clear(&state->process);
+    state->process.texts[0] = text_of(record, "hostname");
+    return get_fields(cursor, record, TALP_T_PROCESSES, &state->process);
+}
+
+static const struct {
+    const char *key;
+    record_taker *take;
+} whole_values[] = {
+    {"formatVersion", take_format_version}, {"timestamp", take_timestamp},
+    {"processInfo", take_process_info},     {"node", take_nodes},
+    {"unmeasured", take_unmeasured},        {"run", take_row},
+};
+
+static bool visit_top(talp_json_cursor *cursor, const char *key, void *context) {
+    reader *state = context;
+    int table = talp_table_find(key);
+    state->table = table < 0 ? TALP_T_RUN : (talp_table_id)table;
+    state->is_report |= table == TALP_T_REGIONS || strcmp(key, "dlbVersion") == 0;
+    for (size_t at = 0; at < sizeof whole_values / sizeof *whole_values; at++)
+        if (strcmp(key, whole_values[at].key) == 0)
+            return with_value(cursor, whole_values[at].take, state);
+    if (table == TALP_T_REGIONS)
+        return talp_json_each_member(cursor, visit_region, state);
+    if (table == TALP_T_PROCESS_REGIONS)
+        return talp_json_each_member(cursor, visit_process_region, state);
+    return table < 0 ? with_value(cursor, NULL, state)
+                     : talp_json_each_item(cursor, visit_row, state);
+}
+
+static bool visit_report(talp_json_cursor *cursor, const char *key, void *runs) {
+    (void)key;
+    talp_runs nodes = {0};
+    reader state = {.run = talp_runs_append(runs, cursor->input->path),
+                    .nodes = talp_runs_append(&nodes, "")};
+    talp_json_peek(cursor);
+    talp_json_cursor start = *cursor;
+    bool ok = talp_json_each_member(cursor, visit_top, &state) &&
+              (state.is_report ||
+               FAIL(&start, "this JSON is no report of talp or DLB: it has no \"dlbVersion\" or "
+                            "\"Application\""));
+    if (state.process_info && !talp_profile_count(state.run->profile, TALP_T_PROCESSES))
+        talp_run_add(state.run, TALP_T_PROCESSES, &state.process);
+    json_decref(state.process_info);
+    talp_join_node_records(state.run, state.nodes);
+    state.run->by_dlb = !state.run->has_version;
+    talp_runs_free(&nodes);
+    return ok;
+}
+
+bool talp_read_json(const talp_input *input, talp_runs *runs) {
+    talp_json_cursor cursor = {.input = input};
+    bool ok = talp_json_peek(&cursor) == '[' ? talp_json_each_item(&cursor, visit_report, runs)
+                                             : visit_report(&cursor, NULL, runs);
+    return ok && (!talp_json_peek(&cursor) || FAIL(&cursor, "more text follows the report"));
+}

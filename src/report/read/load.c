@@ -1,0 +1,161 @@
+#include "src/report/read/load.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "src/report/read/finish.h"
+#include "src/report/read/merge.h"
+#include "src/report/read/split.h"
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+typedef struct {
+    talp_runs *runs;
+    talp_string_pool seen; /* real paths */
+    talp_problem *problem;
+} loader;
+
+static bool parse(const talp_input *whole, talp_runs *runs) {
+    talp_input input = *whole;
+    if (strncmp(input.text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0) {
+        input.text += strlen(BYTE_ORDER_MARK);
+        input.size -= strlen(BYTE_ORDER_MARK);
+    }
+    char first = input.text[strspn(input.text, " \t\r\n")];
+    if (!first)
+        return talp_fail_at(input.problem, input.path, 1, "the file is empty");
+    return first == '{' || first == '[' ? talp_read_json(&input, runs)
+                                        : talp_read_csv(&input, runs);
+}
+
+static bool read_file(const char *path, talp_runs *runs, talp_problem *problem) {
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
+    if (!file)
+        return talp_fail_at(problem, path, 0, "%s", strerror(errno));
+    char *text = NULL;
+    size_t capacity = 0;
+    /* Up to the first NUL, so that a binary file is refused without reading it all. */
+    ssize_t size = getdelim(&text, &capacity, '\0', file);
+    bool ok = false;
+    if (ferror(file) || (size < 0 && !feof(file)))
+        talp_fail_at(problem, path, 0, "%s", strerror(errno));
+    else if (size > 0 && !text[size - 1])
+        talp_fail_at(problem, path, talp_line_at(text, (size_t)size),
+                     "a NUL byte: the file is binary, damaged or UTF-16; save it as UTF-8 text");
+    else
+        ok = parse(&(talp_input){path, size > 0 ? text : "", size > 0 ? (size_t)size : 0, problem},
+                   runs);
+    free(text);
+    if (file != stdin)
+        fclose(file);
+    return ok;
+}
+
+/* Finishes the runs of one file, and moves them to the list. */
+static bool keep(talp_runs *found, const char *path, talp_runs *runs, talp_problem *problem) {
+    if (!found->count)
+        return talp_fail_at(problem, path, 1, "the file has no records");
+    for (size_t at = 0; at < found->count; at++) {
+        talp_run *run = &found->items[at];
+        if (found->count > 1) {
+            char *numbered = talp_printed("%s#%zu", run->label, at + 1);
+            free(run->label);
+            run->label = numbered;
+        }
+        if (!talp_finish_run(run, problem))
+            return false;
+        talp_runs_take(runs, run);
+    }
+    return true;
+}
+
+bool talp_load_text(const talp_input *input, talp_runs *runs) {
+    talp_runs found = {0};
+    bool ok = parse(input, &found) && keep(&found, input->path, runs, input->problem);
+    talp_runs_free(&found);
+    return ok;
+}
+
+static bool is_new(loader *state, const char *path) {
+    char *real = realpath(path, NULL);
+    bool fresh = talp_remember(&state->seen, real ? real : path);
+    free(real);
+    return fresh;
+}
+
+static bool join_sibling(loader *state, const char *path, talp_table_id table, talp_runs *found) {
+    char *sibling = talp_split_sibling(path, table);
+    bool ok = true;
+    if (sibling && access(sibling, F_OK) == 0 && is_new(state, sibling)) {
+        talp_runs more = {0};
+        ok = read_file(sibling, found->count ? &more : found, state->problem);
+        talp_split_join(found, &more);
+        talp_runs_free(&more);
+    }
+    free(sibling);
+    return ok;
+}
+
+static bool load_file(loader *state, const char *path) {
+    talp_runs found = {0};
+    size_t seen = state->seen.count;
+    /* In this order: node records are matched to the processes of the process records. */
+    bool ok = join_sibling(state, path, TALP_T_REGIONS, &found) &&
+              join_sibling(state, path, TALP_T_PROCESS_REGIONS, &found);
+    for (talp_table_id table = 0; ok && table < TALP_TABLE_COUNT; table++)
+        ok = join_sibling(state, path, table, &found);
+    if (ok && is_new(state, path))
+        ok = read_file(path, &found, state->problem);
+    if (ok && state->seen.count > seen)
+        ok = keep(&found, path, state->runs, state->problem);
+    talp_runs_free(&found);
+    return ok;
+}
+
+static int is_report_name(const struct dirent *entry) {
+    const char *extension = strrchr(entry->d_name, '.');
+    return entry->d_name[0] != '.' && extension &&
+           (strcasecmp(extension, ".json") == 0 || strcasecmp(extension, ".csv") == 0);
+}
+
+static bool load_directory(loader *state, const char *path) {
+    struct dirent **entries = NULL;
+    int count = scandir(path, &entries, is_report_name, versionsort);
+    if (count < 0)
+        return talp_fail_at(state->problem, path, 0, "%s", strerror(errno));
+    bool ok = count > 0 ||
+              talp_fail_at(state->problem, path, 0, "the directory has no .json or .csv file");
+    for (int at = 0; at < count; at++) {
+        char *file = talp_printed("%s%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/",
+                                  entries[at]->d_name);
+        ok = ok && load_file(state, file);
+        free(file);
+        free(entries[at]);
+    }
+    free(entries);
+    return ok;
+}
+
+bool talp_load(char *const *paths, size_t count, talp_runs *runs, talp_problem *problem) {
+    loader state = {.runs = runs, .problem = problem};
+    bool ok = true;
+    for (size_t at = 0; ok && at < count; at++) {
+        struct stat status;
+        if (strcmp(paths[at], "-") == 0)
+            ok = load_file(&state, paths[at]);
+        else if (stat(paths[at], &status) != 0)
+            ok = talp_fail_at(problem, paths[at], 0, "%s", strerror(errno));
+        else
+            ok = S_ISDIR(status.st_mode) ? load_directory(&state, paths[at])
+                                         : load_file(&state, paths[at]);
+    }
+    talp_string_pool_free(&state.seen);
+    if (ok)
+        talp_merge_partial_runs(runs);
+    return ok;
+}

@@ -1,0 +1,242 @@
+#include "src/report/read/merge.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "metrics/pop.h"
+#include "src/report/read/finish.h"
+
+static talp_profile *new_merged(void) {
+    return talp_allocated(talp_profile_new(TALP_PROFILE_MERGED));
+}
+
+static int64_t merge_row(talp_profile *into, talp_table_id table, const talp_row *row) {
+    int64_t index = talp_profile_add(into, table, row, 0);
+    if (index < 0)
+        talp_out_of_memory();
+    return index;
+}
+
+static void merge_table(talp_profile *into, const talp_profile *from, talp_table_id table) {
+    size_t count = talp_profile_count(from, table);
+    int64_t *new_index = talp_array(count, sizeof *new_index);
+    for (size_t at = 0; at < count; at++) {
+        talp_row row;
+        talp_profile_get_raw(from, table, at, &row);
+        if (table == TALP_T_TREE && row.number >= 0)
+            row.number = new_index[row.number];
+        if (table != TALP_T_WARNINGS || strcmp(row.texts[0], TALP_DLB_REMARK) != 0)
+            new_index[at] = merge_row(into, table, &row);
+    }
+    free(new_index);
+}
+
+/* Moves a node's processes into the job, and starts the next node. */
+static void close_node(talp_profile *job, talp_profile **node, int node_id) {
+    talp_profile_close_node(*node, node_id);
+    for (talp_table_id table = 0; table < TALP_TABLE_COUNT; table++)
+        merge_table(job, *node, table);
+    talp_profile_free(*node);
+    *node = new_merged();
+}
+
+static void merge_process_region(talp_profile *node, talp_row row, int64_t rank) {
+    double *value = row.value;
+    /* DLB 3.7 counts threads that idle through an MPI call as serialization too. */
+    double rest = value[TALP_F_CPUS] * value[TALP_F_ELAPSED] - value[TALP_F_USEFUL] -
+                  value[TALP_F_MPI] - value[TALP_F_OMP_IMBALANCE] - value[TALP_F_OMP_SCHEDULING];
+    if (value[TALP_F_OMP_SERIALIZATION] > rest + value[TALP_F_CPUS])
+        value[TALP_F_OMP_SERIALIZATION] = fmax(rest, 0);
+    talp_pop_from_process(&row, (int)rank);
+    merge_row(node, TALP_T_REGIONS, &row);
+}
+
+typedef struct {
+    int node;
+    size_t index;
+} placed_record;
+
+static int compare_places(const void *left, const void *right) {
+    const placed_record *a = left;
+    const placed_record *b = right;
+    if (a->node != b->node)
+        return a->node < b->node ? -1 : 1;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+talp_profile *talp_merge_process_records(const talp_run *run) {
+    size_t count = talp_profile_count(run->profile, TALP_T_PROCESS_REGIONS);
+    placed_record *records = talp_array(count, sizeof *records);
+    talp_row row;
+    for (size_t at = 0; at < count; at++) {
+        talp_profile_get_raw(run->profile, TALP_T_PROCESS_REGIONS, at, &row);
+        talp_profile_lookup(run->profile, TALP_T_PROCESSES, row.number, "", &row);
+        records[at] = (placed_record){(int)fmin(fmax(row.value[TALP_F_NODE_ID], 0), INT32_MAX), at};
+    }
+    qsort(records, count, sizeof *records, compare_places);
+
+    talp_profile *job = new_merged();
+    talp_profile *node = new_merged();
+    for (size_t at = 0; at < count; at++) {
+        talp_profile_get_raw(run->profile, TALP_T_PROCESS_REGIONS, records[at].index, &row);
+        merge_process_region(node, row, row.number);
+        if (at + 1 == count || records[at + 1].node != records[at].node)
+            close_node(job, &node, records[at].node);
+    }
+    talp_profile_free(node);
+    free(records);
+    return job;
+}
+
+/* A file BASE_HOST_PID.partial.json. */
+typedef struct {
+    talp_run *run;
+    size_t base_length; /* of the run's label */
+    const char *hostname;
+    double pid;
+    int64_t rank;
+    double start; /* in seconds */
+    double end;
+} part;
+
+static part part_of(talp_run *run) {
+    talp_row process;
+    talp_profile_get(run->profile, TALP_T_PROCESSES, 0, &process);
+    part result = {.run = run,
+                   .base_length = strlen(run->label),
+                   .hostname = process.texts[0],
+                   .pid = process.value[TALP_F_PID],
+                   .rank = process.number};
+    char *ending = talp_printed("_%s_%.0f.partial.", result.hostname, result.pid);
+    const char *found = strstr(run->label, ending);
+    if (found)
+        result.base_length = (size_t)(found - run->label);
+    free(ending);
+
+    struct tm written = {0};
+    talp_row whole;
+    if (strptime(run->timestamp, "%Y-%m-%dT%H:%M:%S", &written) && talp_run_whole(run, &whole)) {
+        result.end = (double)timegm(&written);
+        result.start = result.end - whole.value[TALP_F_ELAPSED] / 1e9;
+    }
+    return result;
+}
+
+static int compare_bases(const part *a, const part *b) {
+    if (a->base_length != b->base_length)
+        return a->base_length < b->base_length ? -1 : 1;
+    return strncmp(a->run->label, b->run->label, a->base_length);
+}
+
+static int compare_ends(const void *left, const void *right) {
+    const part *a = left;
+    const part *b = right;
+    int order = compare_bases(a, b);
+    return order ? order : (a->end > b->end) - (a->end < b->end);
+}
+
+static int compare_hosts(const void *left, const void *right) {
+    const part *a = left;
+    const part *b = right;
+    int order = strverscmp(a->hostname, b->hostname);
+    return order ? order : (a->pid > b->pid) - (a->pid < b->pid);
+}
+
+static void merge_part(talp_profile *node, const part *from) {
+    const talp_profile *profile = from->run->profile;
+    talp_row row;
+    for (size_t at = 0; at < talp_profile_count(profile, TALP_T_REGIONS); at++) {
+        talp_profile_get_raw(profile, TALP_T_REGIONS, at, &row);
+        merge_process_region(node, row, from->rank);
+        talp_row record;
+        bool recorded =
+            talp_profile_lookup(profile, TALP_T_PROCESS_REGIONS, from->rank, row.texts[0], &record);
+        row.value[TALP_F_RESETS] = recorded ? record.value[TALP_F_RESETS] : NAN;
+        row.number = from->rank;
+        merge_row(node, TALP_T_PROCESS_REGIONS, &row);
+    }
+    talp_profile_get_raw(profile, TALP_T_PROCESSES, 0, &row);
+    row.number = from->rank;
+    merge_row(node, TALP_T_PROCESSES, &row);
+    talp_profile_get_raw(profile, TALP_T_RUN, 0, &row);
+    row.value[TALP_F_RANKS] = 1;
+    merge_row(node, TALP_T_RUN, &row);
+    for (talp_table_id table = 0; table < TALP_TABLE_COUNT; table++)
+        if (table != TALP_T_REGIONS && table != TALP_T_PROCESS_REGIONS &&
+            table != TALP_T_PROCESSES && table != TALP_T_RUN)
+            merge_table(node, profile, table);
+}
+
+static talp_run merge_parts(part *parts, size_t count) {
+    talp_run job = {
+        .profile = new_merged(),
+        .label = talp_printed("%.*s_*.partial.json", (int)parts->base_length, parts->run->label),
+        .records = TALP_RECORDS_ALL,
+        .openmp_unseen = true};
+    memcpy(job.timestamp, parts[count - 1].run->timestamp, sizeof job.timestamp);
+    bool numbered = !parts->run->by_dlb;
+    char *remark = talp_printed("The efficiencies were computed from %zu per-process files%s.",
+                                count, numbered ? "" : "; ranks are numbered by host and pid");
+    talp_run_warn(&job, remark);
+    free(remark);
+
+    qsort(parts, count, sizeof *parts, compare_hosts);
+    talp_profile *node = new_merged();
+    int node_id = 0;
+    for (size_t at = 0; at < count; at++) {
+        if (!numbered)
+            parts[at].rank = (int64_t)at;
+        merge_part(node, &parts[at]);
+        job.openmp_unseen &= parts[at].run->openmp_unseen;
+        if (at + 1 == count || strcmp(parts[at + 1].hostname, parts[at].hostname) != 0)
+            close_node(job.profile, &node, node_id++);
+    }
+    talp_profile_free(node);
+    return job;
+}
+
+/* The processes of one job were all alive when the first of them ended, to within the second
+ * that a timestamp leaves open. DLB calls every process rank 0, so only ours can repeat a rank. */
+static size_t job_size(const part *parts, size_t count) {
+    talp_runs scratch = {0};
+    talp_run *ranks = talp_runs_append(&scratch, "");
+    talp_row row;
+    talp_row_clear(&row);
+    size_t size = 0;
+    for (; size < count; size++) {
+        const part *next = &parts[size];
+        row.number = next->rank;
+        if (compare_bases(parts, next) != 0 || next->start > parts->end + 1 ||
+            !(talp_run_add(ranks, TALP_T_PROCESSES, &row) || next->run->by_dlb))
+            break;
+    }
+    talp_runs_free(&scratch);
+    return size;
+}
+
+void talp_merge_partial_runs(talp_runs *runs) {
+    talp_runs result = {0};
+    part *parts = talp_array(runs->count, sizeof *parts);
+    size_t count = 0;
+    for (talp_run *run = runs->items; run < runs->items + runs->count; run++) {
+        if (run->one_process && talp_profile_count(run->profile, TALP_T_PROCESSES) == 1)
+            parts[count++] = part_of(run);
+        else
+            talp_runs_take(&result, run);
+    }
+    qsort(parts, count, sizeof *parts, compare_ends);
+    for (size_t at = 0; at < count;) {
+        size_t size = job_size(parts + at, count - at);
+        if (size > 1) {
+            talp_run job = merge_parts(parts + at, size);
+            talp_runs_take(&result, &job);
+        } else {
+            talp_runs_take(&result, parts[at].run);
+        }
+        at += size;
+    }
+    free(parts);
+    talp_runs_free(runs);
+    *runs = result;
+}

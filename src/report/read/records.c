@@ -1,0 +1,73 @@
+#include "src/report/read/records.h"
+
+/* DLB's efficiencies can pass 1 by a little; a percentage without its sign passes it by far. */
+#define GREATEST_EFFICIENCY 2
+
+const char *talp_value_fault(talp_field_id field, double value) {
+    talp_unit unit = talp_fields[field].unit;
+    if (!(fabs(value) < 1e30))
+        return "is out of range";
+    /* The parts of CPU time are exempt: DLB computes some as remainders. */
+    if (value < 0 && (field == TALP_F_ELAPSED || (unit != TALP_UNIT_NS && unit != TALP_UNIT_ID)))
+        return "is negative";
+    if (unit == TALP_UNIT_EFFICIENCY && value > GREATEST_EFFICIENCY)
+        return "is no efficiency between 0 and 1";
+    if (unit < TALP_UNIT_AVERAGE && value != floor(value))
+        return "is not a whole number";
+    return NULL;
+}
+
+bool talp_is_index(double value) {
+    return value >= -1 && value < 0x1p63 && value == floor(value);
+}
+
+bool talp_add_process_record(talp_run *run, const talp_row *row, const char *hostname,
+                             const char *cpuset) {
+    if (!talp_run_add(run, TALP_T_PROCESS_REGIONS, row))
+        return false;
+    talp_row process = *row;
+    process.texts[0] = hostname;
+    process.texts[1] = cpuset;
+    talp_run_add(run, TALP_T_PROCESSES, &process);
+    run->records |= TALP_RECORDS_PROCESS;
+    return true;
+}
+
+bool talp_add_tree_row(talp_run *run, const talp_row *row, int64_t id) {
+    return id == (int64_t)talp_profile_count(run->profile, TALP_T_TREE) && row->number < id &&
+           talp_run_add(run, TALP_T_TREE, row);
+}
+
+static int64_t node_and_pid(const talp_row *row) {
+    double key = row->value[TALP_F_NODE_ID] * 0x1p32 + row->value[TALP_F_PID];
+    return talp_is_index(key) ? (int64_t)key : -1;
+}
+
+void talp_add_node_record(talp_run *nodes, talp_row *row) {
+    row->number = node_and_pid(row);
+    talp_run_add(nodes, TALP_T_PROCESSES, row);
+    row->texts[0] = TALP_GLOBAL_NAME;
+    talp_run_add(nodes, TALP_T_PROCESS_REGIONS, row);
+    nodes->records = TALP_RECORDS_NODE;
+}
+
+void talp_join_node_records(talp_run *run, const talp_run *nodes) {
+    run->records |= nodes->records;
+    talp_row row;
+    if (!talp_profile_count(run->profile, TALP_T_PROCESSES)) {
+        for (size_t at = 0; at < talp_profile_count(nodes->profile, TALP_T_PROCESSES); at++) {
+            talp_profile_get_raw(nodes->profile, TALP_T_PROCESSES, at, &row);
+            row.number = (int64_t)at;
+            talp_run_add(run, TALP_T_PROCESSES, &row);
+        }
+    }
+    for (size_t at = 0; at < talp_profile_count(run->profile, TALP_T_PROCESSES); at++) {
+        talp_profile_get_raw(run->profile, TALP_T_PROCESSES, at, &row);
+        int64_t rank = row.number;
+        if (talp_profile_lookup(nodes->profile, TALP_T_PROCESS_REGIONS, node_and_pid(&row),
+                                TALP_GLOBAL_NAME, &row)) {
+            row.number = rank;
+            talp_run_add(run, TALP_T_PROCESS_REGIONS, &row);
+        }
+    }
+}

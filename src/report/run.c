@@ -1,0 +1,112 @@
+#include "src/report/run.h"
+
+#include <stdlib.h>
+
+#include "metrics/order.h"
+#include "src/report/support.h"
+
+void talp_runs_take(talp_runs *runs, talp_run *run) {
+    runs->items = talp_grown(runs->items, runs->count, sizeof *runs->items);
+    runs->items[runs->count++] = *run;
+    *run = (talp_run){0};
+}
+
+talp_run *talp_runs_append(talp_runs *runs, const char *label) {
+    talp_run run = {.profile = talp_allocated(talp_profile_new(TALP_PROFILE_AS_STORED)),
+                    .label = talp_printed("%s", label)};
+    talp_runs_take(runs, &run);
+    return &runs->items[runs->count - 1];
+}
+
+void talp_runs_drop_last(talp_runs *runs) {
+    talp_run *last = &runs->items[--runs->count];
+    talp_profile_free(last->profile);
+    free(last->label);
+}
+
+void talp_runs_free(talp_runs *runs) {
+    while (runs->count)
+        talp_runs_drop_last(runs);
+    free(runs->items);
+    *runs = (talp_runs){0};
+}
+
+bool talp_run_add(talp_run *run, talp_table_id table, const talp_row *row) {
+    if (talp_profile_find(run->profile, table, row) >= 0)
+        return false;
+    if (talp_profile_add(run->profile, table, row, 0) < 0)
+        talp_out_of_memory();
+    return true;
+}
+
+void talp_run_complete(talp_run *run, talp_table_id table, const talp_row *row) {
+    int64_t index = talp_profile_find(run->profile, table, row);
+    if (index < 0) {
+        talp_run_add(run, table, row);
+        return;
+    }
+    talp_row kept;
+    talp_profile_get_raw(run->profile, table, (size_t)index, &kept);
+    for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++)
+        if (isnan(kept.value[field]))
+            kept.value[field] = row->value[field];
+    talp_profile_set(run->profile, table, (size_t)index, &kept);
+}
+
+void talp_run_absorb(talp_run *run, const talp_run *other) {
+    run->records |= other->records;
+    run->by_dlb |= other->by_dlb;
+    for (talp_table_id table = 0; table < TALP_TABLE_COUNT; table++) {
+        for (size_t at = 0; at < talp_profile_count(other->profile, table); at++) {
+            talp_row row;
+            talp_profile_get_raw(other->profile, table, at, &row);
+            talp_run_complete(run, table, &row);
+        }
+    }
+}
+
+void talp_run_warn(talp_run *run, const char *message) {
+    talp_row row;
+    talp_row_clear(&row);
+    row.texts[0] = message;
+    talp_run_add(run, TALP_T_WARNINGS, &row);
+}
+
+bool talp_run_region(const talp_run *run, const char *name, talp_row *row) {
+    if (!talp_profile_lookup(run->profile, TALP_T_REGIONS, 0, name, row))
+        return false;
+    if (run->openmp_unseen)
+        for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++)
+            if (talp_fields[field].unit == TALP_UNIT_EFFICIENCY &&
+                talp_fields[field].needs == 1U << TALP_SOURCE_OPENMP)
+                row->value[field] = NAN;
+    return row->value[TALP_F_ELAPSED] > 0;
+}
+
+bool talp_run_whole(const talp_run *run, talp_row *row) {
+    if (talp_run_region(run, TALP_GLOBAL_NAME, row))
+        return true;
+    if (!talp_profile_count(run->profile, TALP_T_REGIONS))
+        return false;
+    size_t *order =
+        talp_allocated(talp_order_by_field(run->profile, TALP_T_REGIONS, TALP_F_ELAPSED));
+    talp_profile_get(run->profile, TALP_T_REGIONS, order[0], row);
+    free(order);
+    return talp_run_region(run, row->texts[0], row);
+}
+
+talp_report talp_run_report(const talp_run *run) {
+    talp_row global;
+    talp_report report = {.profile = run->profile,
+                          .records = run->records,
+                          .hide_global = !talp_profile_lookup(run->profile, TALP_T_REGIONS, 0,
+                                                              TALP_GLOBAL_NAME, &global),
+                          .timestamp = *run->timestamp ? run->timestamp : NULL};
+    if (run->one_process && talp_profile_count(run->profile, TALP_T_PROCESSES) == 1) {
+        talp_row process;
+        talp_profile_get(run->profile, TALP_T_PROCESSES, 0, &process);
+        report.hostname = process.texts[0];
+        report.pid = (int64_t)fmin(fmax(process.value[TALP_F_PID], 0), INT32_MAX);
+    }
+    return report;
+}

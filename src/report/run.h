@@ -1,0 +1,57 @@
+/* Runs as they were loaded: what every analysis and every view starts from. */
+#ifndef TALP_REPORT_RUN_H
+#define TALP_REPORT_RUN_H
+
+#include "output/report.h"
+
+enum { TALP_TIMESTAMP_SIZE = 32 };
+
+typedef struct {
+    talp_profile *profile;
+    char *label;        /* the file, and the run's number if the file holds several */
+    unsigned records;   /* the TALP_RECORDS_* that the file had */
+    bool by_dlb;        /* its efficiencies follow DLB's formulas, and have two decimals */
+    bool openmp_unseen; /* DLB saw no parallel region, which is not to say that there was none */
+    bool has_version;   /* it is talp's JSON, which says itself what was not measured */
+    bool one_process;   /* a file of --talp-partial-output: one of a run's processes */
+    char timestamp[TALP_TIMESTAMP_SIZE]; /* empty if the file has none */
+} talp_run;
+
+/* All zero is an empty list. */
+typedef struct {
+    talp_run *items;
+    size_t count;
+} talp_runs;
+
+/* Appends an empty run. The pointer is good until the next one is appended. */
+talp_run *talp_runs_append(talp_runs *runs, const char *label);
+
+/* Moves a run to the end of a list, leaving it empty. */
+void talp_runs_take(talp_runs *runs, talp_run *run);
+
+void talp_runs_drop_last(talp_runs *runs);
+void talp_runs_free(talp_runs *runs);
+
+/* Adds a row; false if the table has one with its key. */
+bool talp_run_add(talp_run *run, talp_table_id table, const talp_row *row);
+
+/* Adds a row, or gives the one with its key the values that it lacks. */
+void talp_run_complete(talp_run *run, talp_table_id table, const talp_row *row);
+
+/* Completes a run with every row of another. */
+void talp_run_absorb(talp_run *run, const talp_run *other);
+
+/* Records a remark about the file among the run's warnings. */
+void talp_run_warn(talp_run *run, const char *message);
+
+/* A region's figures; false if no process entered it. Where DLB saw no OpenMP, its OpenMP
+ * efficiencies of 1.00 are no measurement, and come back as NaN. */
+bool talp_run_region(const talp_run *run, const char *name, talp_row *row);
+
+/* The region that stands for the whole run: Global, or else the longest. False without any. */
+bool talp_run_whole(const talp_run *run, talp_row *row);
+
+/* The run as the writers take it. */
+talp_report talp_run_report(const talp_run *run);
+
+#endif

@@ -1,0 +1,63 @@
+#include "src/report/support.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+bool talp_fail(talp_problem *problem, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(problem->text, sizeof problem->text, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool talp_fail_at(talp_problem *problem, const char *path, size_t line, const char *format, ...) {
+    char cause[sizeof problem->text / 2];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    return line ? talp_fail(problem, "%.480s:%zu: %s", path, line, cause)
+                : talp_fail(problem, "%.480s: %s", path, cause);
+}
+
+_Noreturn void talp_out_of_memory(void) {
+    fputs("talp-report: out of memory\n", stderr);
+    exit(TALP_EXIT_BAD_INPUT);
+}
+
+void *talp_allocated(void *memory) {
+    if (!memory)
+        talp_out_of_memory();
+    return memory;
+}
+
+void *talp_array(size_t count, size_t item_size) {
+    return talp_allocated(calloc(count + 1, item_size));
+}
+
+void *talp_grown(void *items, size_t count, size_t item_size) {
+    bool full = (count & (count - 1)) == 0;
+    return talp_allocated(full ? reallocarray(items, count ? 2 * count : 1, item_size) : items);
+}
+
+bool talp_remember(talp_string_pool *set, const char *text) {
+    size_t count = set->count;
+    if (!talp_string_pool_add(set, text))
+        talp_out_of_memory();
+    return set->count > count;
+}
+
+char *talp_vprinted(const char *format, va_list arguments) {
+    char *text = NULL;
+    int length = vasprintf(&text, format, arguments);
+    return talp_allocated(length < 0 ? NULL : text);
+}
+
+char *talp_printed(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = talp_vprinted(format, arguments);
+    va_end(arguments);
+    return text;
+}

@@ -1,0 +1,104 @@
+/* A scaling study for people: one table a region, with the setups as columns. */
+#include <stdlib.h>
+
+#include "output/grid.h"
+#include "src/report/view/formats.h"
+#include "src/report/view/words.h"
+
+enum {
+    LABEL_WIDTH = 37,
+    MEDIAN_WIDTH = 9,
+    SPREAD_WIDTH = 9,
+    MOST_SETUPS = (TALP_GRID_MAX_COLUMNS - 1) / 2
+};
+
+/* The setups of one table: a study too wide for the page gets several. */
+typedef struct {
+    const talp_study *study;
+    size_t first;
+    size_t end;
+} slice;
+
+static bool has_repeats(const talp_study *study) {
+    for (size_t at = 0; at < study->setups.count; at++)
+        if (study->setups.items[at].run_count > 1)
+            return true;
+    return false;
+}
+
+static void add_count(talp_sheet *sheet, double count) {
+    talp_sheet_add(sheet, TALP_STYLE_PLAIN, talp_format_integer(count).text);
+    talp_sheet_add(sheet, TALP_STYLE_PLAIN, "");
+}
+
+static void add_resources(talp_sheet *sheet, const slice *part, const talp_study_region *region) {
+    const talp_setup *setups = part->study->setups.items;
+    talp_sheet_add(sheet, TALP_STYLE_PLAIN, "CPUs");
+    for (size_t at = part->first; at < part->end; at++)
+        add_count(sheet, setups[at].cpus);
+    talp_sheet_add(sheet, TALP_STYLE_PLAIN, "MPI ranks");
+    for (size_t at = part->first; at < part->end; at++)
+        add_count(sheet, setups[at].ranks);
+    talp_sheet_add(sheet, TALP_STYLE_PLAIN, "Nodes");
+    for (size_t at = part->first; at < part->end; at++)
+        add_count(sheet, setups[at].nodes);
+    if (!has_repeats(part->study))
+        return;
+    talp_sheet_add(sheet, TALP_STYLE_PLAIN, "Runs");
+    for (size_t at = part->first; at < part->end; at++)
+        add_count(sheet, (double)region->columns[at].run_count);
+}
+
+static void show_slice(talp_view *view, const slice *part, const talp_study_region *region) {
+    char columns[TALP_GRID_MAX_COLUMNS + 1] = "l";
+    for (size_t at = 0; at < part->end - part->first; at++) {
+        columns[2 * at + 1] = 'r';
+        columns[2 * at + 2] = 'l';
+    }
+    talp_sheet sheet = {.columns = columns};
+    add_resources(&sheet, part, region);
+    for (talp_factor_id factor = 0; factor < TALP_FACTOR_COUNT; factor++) {
+        if (!talp_factors[factor].in_studies ||
+            !talp_factor_matters(factor, region->columns, part->study->setups.count))
+            continue;
+        talp_sheet_add_indented(&sheet, talp_factors[factor].depth, talp_factors[factor].label);
+        for (size_t at = part->first; at < part->end; at++)
+            talp_sheet_add_range(&sheet, &view->page, &region->columns[at], factor);
+    }
+    talp_view_table(view, &sheet);
+}
+
+static size_t setups_per_table(const talp_page *page, const talp_study *study) {
+    size_t width = MEDIAN_WIDTH + (has_repeats(study) ? SPREAD_WIDTH : 0);
+    size_t fitting = page->width > LABEL_WIDTH + width ? (page->width - LABEL_WIDTH) / width : 1;
+    return fitting < MOST_SETUPS ? fitting : MOST_SETUPS;
+}
+
+static void show_region(talp_view *view, const talp_study *study, const talp_study_region *region) {
+    size_t step = setups_per_table(&view->page, study);
+    size_t count = study->setups.count;
+    for (size_t first = 0; first < count; first += step) {
+        talp_view_heading(view, "Region %s%s", region->name, first ? ", continued" : "");
+        slice part = {study, first, first + step < count ? first + step : count};
+        show_slice(view, &part, region);
+    }
+    if (region->reference)
+        talp_view_say(view, TALP_STYLE_PLAIN,
+                      "Relative to %.0f CPUs, because no smaller run entered this region.",
+                      study->setups.items[region->reference].cpus);
+}
+
+void talp_show_study(talp_view *view, const talp_study *study) {
+    talp_view_heading(view, "Scaling study");
+    char *reason = talp_study_reason(study);
+    talp_view_say(view, TALP_STYLE_PLAIN, "%s", reason);
+    free(reason);
+    if (has_repeats(study))
+        talp_view_say(view, TALP_STYLE_PLAIN,
+                      "Repeated runs show their median, and the farthest that one lies from "
+                      "it.");
+    for (size_t at = 0; at < study->region_count; at++)
+        show_region(view, study, &study->regions[at]);
+    talp_view_left_out(view, study->regions_left_out);
+    talp_view_warnings(view, &study->setups, 1);
+}

@@ -1,0 +1,80 @@
+#include "src/report/view/words.h"
+
+#include <stdlib.h>
+
+talp_number talp_factor_for_people(talp_factor_id factor, double value) {
+    talp_unit unit = talp_factor_unit(factor);
+    if (unit == TALP_UNIT_NS)
+        return talp_format_duration(value);
+    return unit == TALP_UNIT_COUNT ? talp_format_count(value) : talp_format_fixed(value, 2);
+}
+
+talp_number talp_factor_for_machines(talp_factor_id factor, double value) {
+    return talp_factor_unit(factor) < TALP_UNIT_AVERAGE ? talp_format_integer(value)
+                                                        : talp_format_real(value);
+}
+
+void talp_sheet_add_range(talp_sheet *sheet, const talp_page *page, const talp_figures *figures,
+                          talp_factor_id factor) {
+    const talp_range *range = &figures->factor[factor];
+    talp_unit unit = talp_factor_unit(factor);
+    bool coloured = unit == TALP_UNIT_EFFICIENCY && page->colour;
+    talp_sheet_add(sheet, coloured ? talp_style_of_efficiency(range->median) : TALP_STYLE_PLAIN,
+                   figures->run_count ? talp_factor_for_people(factor, range->median).text : "-");
+    double reach = fmax(range->max - range->median, range->median - range->min);
+    if (figures->run_count < 2 || isnan(reach) || factor == TALP_FACTOR_CPUS)
+        talp_sheet_add(sheet, TALP_STYLE_PLAIN, "");
+    else
+        talp_sheet_addf(sheet, TALP_STYLE_DIM, "%s%s", page->unicode ? "\u00b1" : "+-",
+                        unit < TALP_UNIT_AVERAGE ? talp_format_percent(reach / range->median).text
+                                                 : talp_format_fixed(reach, 2).text);
+}
+
+static char *evidence(const talp_study *study) {
+    if (study->detected == TALP_SCALING_AUTO)
+        return talp_printed("the runs do not differ in CPUs or lack useful time, so they cannot "
+                            "tell");
+    bool strong = study->detected == TALP_SCALING_STRONG;
+    return talp_printed("the %s per CPU on %.0f CPUs is %s times that on %.0f, %s %.2f",
+                        study->work == TALP_FACTOR_INSTRUCTIONS ? "number of instructions"
+                                                                : "useful time",
+                        study->setups.items[study->least_work_setup].cpus,
+                        talp_format_rounded(study->least_work).text, study->setups.items[0].cpus,
+                        strong ? "which is below" : "and nowhere below", TALP_WEAK_SCALING_FLOOR);
+}
+
+char *talp_study_reason(const talp_study *study) {
+    char *facts = evidence(study);
+    const char *name = talp_scaling_names[study->scaling];
+    char *reason =
+        study->overruled
+            ? talp_printed("Taken as %s scaling because of --scaling=%s; %s.", name, name, facts)
+            : talp_printed(
+                  "Taken as %s scaling: %s. --scaling=%s overrules this.", name, facts,
+                  talp_scaling_names[study->scaling == TALP_SCALING_WEAK ? TALP_SCALING_STRONG
+                                                                         : TALP_SCALING_WEAK]);
+    free(facts);
+    return reason;
+}
+
+static void say_warnings(talp_view *view, const talp_run *run, talp_string_pool *said) {
+    talp_row row;
+    if (talp_profile_lookup(run->profile, TALP_T_RUN, 0, "", &row) &&
+        row.value[TALP_F_WORLD_SIZE] > row.value[TALP_F_RANKS])
+        talp_view_note(view, "%s covers only %.0f of its %.0f ranks.", run->label,
+                       row.value[TALP_F_RANKS], row.value[TALP_F_WORLD_SIZE]);
+    for (size_t at = 0; at < talp_profile_count(run->profile, TALP_T_WARNINGS); at++) {
+        talp_profile_get(run->profile, TALP_T_WARNINGS, at, &row);
+        if (talp_remember(said, row.texts[0]))
+            talp_view_note(view, "%s: %s", run->label, row.texts[0]);
+    }
+}
+
+void talp_view_warnings(talp_view *view, const talp_setups *lists, size_t list_count) {
+    talp_string_pool said = {0};
+    for (const talp_setups *setups = lists; setups < lists + list_count; setups++)
+        for (size_t setup = 0; setup < setups->count; setup++)
+            for (size_t at = 0; at < setups->items[setup].run_count; at++)
+                say_warnings(view, setups->items[setup].runs[at], &said);
+    talp_string_pool_free(&said);
+}
