@@ -18,3 +18,4 @@ report_lib = static_library('report',
 
 talp_report = executable('talp-report', 'main.c',
   include_directories: includes, link_with: report_lib, install: true)
+install_man('talp-report.1')

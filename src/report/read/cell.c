@@ -6,7 +6,7 @@
 
 #define DIGITS "0123456789"
 
-enum { LONGEST_NUMBER = 63, SPREADSHEET_DIGITS = 15 };
+enum { LONGEST_NUMBER = 63 };
 
 static size_t group_mark_size(const char *text) {
     static const char *const marks[] = {",", ".", " ", "'", "\u00a0", "\u202f", "\u2019"};
@@ -69,12 +69,13 @@ talp_cell_number talp_parse_cell(const char *cell, bool whole) {
     double value = strtod(number, &end);
     if (end == number || strspn(number, DIGITS "+-.eE") < (size_t)(end - number))
         return result;
-    end += group_mark_size(end);
+    if (*end != '.' && *end != ',')
+        end += group_mark_size(end);
     bool percent = !whole && *end == '%';
     if (end[percent])
         return result;
+    double decimals = (double)strcspn(digits, "eE") - 2;
     return (talp_cell_number){.value = percent ? value / 100 : value,
-                              .rounded = whole && exponent &&
-                                         value >= pow(10, (double)strcspn(digits, "eE") - 1) &&
-                                         strcspn(digits, "eE") <= SPREADSHEET_DIGITS};
+                              .rounded =
+                                  whole && exponent && value >= pow(10, fmax(decimals, 0) + 1)};
 }

@@ -77,10 +77,15 @@ static bool starts_run(reader *state, char *const *cells, const talp_row *row) {
     }
     if (!state->run || talp_profile_find(state->run->profile, table, row) >= 0)
         return true;
+    if (table == TALP_T_TREE)
+        return talp_parse_cell(cells[state->layout.id], true).value == 0;
     talp_row last;
     const talp_profile *profile = state->run->profile;
     talp_profile_get_raw(profile, table, talp_profile_count(profile, table) - 1, &last);
-    return is_by_region(state) && strcmp(row->texts[0], last.texts[0]) < 0;
+    for (int text = 0; text < talp_tables[table].key_count; text++)
+        if (strcmp(row->texts[text], last.texts[text]) != 0)
+            return strcmp(row->texts[text], last.texts[text]) < 0;
+    return row->number < last.number;
 }
 
 static bool has_global(const talp_run *run) {

@@ -81,39 +81,52 @@ bool talp_load_text(const talp_input *input, talp_runs *runs) {
     return ok;
 }
 
-static bool is_new(loader *state, const char *path) {
+/* With `mark`, it is no longer new afterwards. */
+static bool is_new(loader *state, const char *path, bool mark) {
     char *real = realpath(path, NULL);
-    bool fresh = talp_remember(&state->seen, real ? real : path);
+    const char *name = real ? real : path;
+    bool fresh =
+        mark ? talp_remember(&state->seen, name) : !talp_string_pool_find(&state->seen, name);
     free(real);
     return fresh;
 }
 
-static bool join_sibling(loader *state, const char *path, talp_table_id table, talp_runs *found) {
-    char *sibling = talp_split_sibling(path, table);
+static bool has_pop_records(const talp_runs *runs) {
+    return runs->count && (runs->items->records & TALP_RECORDS_POP);
+}
+
+/* Reads the other files of a split set into `files`, by table. A name like 1-node.csv may be
+ * chance, so only the pop file is taken to have pop records. */
+static bool read_siblings(loader *state, const char *path, talp_runs *files) {
     bool ok = true;
-    if (sibling && access(sibling, F_OK) == 0 && is_new(state, sibling)) {
-        talp_runs more = {0};
-        ok = read_file(sibling, found->count ? &more : found, state->problem);
-        talp_split_join(found, &more);
-        talp_runs_free(&more);
+    for (talp_table_id table = 0; ok && table < TALP_TABLE_COUNT; table++) {
+        char *sibling = talp_split_sibling(path, table);
+        if (access(sibling, F_OK) == 0 && is_new(state, sibling, false)) {
+            ok = read_file(sibling, &files[table], state->problem);
+            if (table != TALP_T_REGIONS && has_pop_records(&files[table]))
+                talp_runs_free(&files[table]);
+            else
+                is_new(state, sibling, true);
+        }
+        free(sibling);
     }
-    free(sibling);
     return ok;
 }
 
 static bool load_file(loader *state, const char *path) {
-    talp_runs found = {0};
-    size_t seen = state->seen.count;
-    /* In this order: node records are matched to the processes of the process records. */
-    bool ok = join_sibling(state, path, TALP_T_REGIONS, &found) &&
-              join_sibling(state, path, TALP_T_PROCESS_REGIONS, &found);
-    for (talp_table_id table = 0; ok && table < TALP_TABLE_COUNT; table++)
-        ok = join_sibling(state, path, table, &found);
-    if (ok && is_new(state, path))
-        ok = read_file(path, &found, state->problem);
-    if (ok && state->seen.count > seen)
-        ok = keep(&found, path, state->runs, state->problem);
-    talp_runs_free(&found);
+    if (!is_new(state, path, true))
+        return true;
+    talp_runs files[TALP_TABLE_COUNT] = {0};
+    int table = talp_split_table(path);
+    talp_runs *found = &files[table < 0 ? TALP_T_REGIONS : table];
+    bool ok = read_file(path, found, state->problem);
+    if (ok && table >= 0 && (table == TALP_T_REGIONS || !has_pop_records(found))) {
+        ok = read_siblings(state, path, files);
+        found = talp_split_join(files);
+    }
+    ok = ok && keep(found, path, state->runs, state->problem);
+    for (table = 0; table < TALP_TABLE_COUNT; table++)
+        talp_runs_free(&files[table]);
     return ok;
 }
 

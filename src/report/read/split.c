@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "output/path.h"
 #include "src/report/read/records.h"
 #include "src/report/support.h"
 
@@ -17,20 +18,22 @@ static const char *suffix_of(talp_table_id table) {
     return dlb_suffixes[table] ? dlb_suffixes[table] : talp_tables[table].name;
 }
 
-char *talp_split_sibling(const char *path, talp_table_id table) {
-    const char *extension = strrchr(path, '.');
-    if (!extension || strcasecmp(extension, ".csv") != 0)
-        return NULL;
-    for (talp_table_id own = 0; own < TALP_TABLE_COUNT; own++) {
-        size_t length = strlen(suffix_of(own));
-        if ((size_t)(extension - path) <= length)
-            continue;
-        const char *suffix = extension - length;
-        if (suffix[-1] == '-' && strncmp(suffix, suffix_of(own), length) == 0)
-            return talp_printed("%.*s%s%s", (int)(suffix - path), path, suffix_of(table),
-                                extension);
+int talp_split_table(const char *path) {
+    const char *extension = talp_path_extension(path);
+    const char *dash = strrchr(path, '-');
+    if (!dash || strcasecmp(extension, ".csv") != 0)
+        return -1;
+    for (talp_table_id table = 0; table < TALP_TABLE_COUNT; table++) {
+        size_t length = strlen(suffix_of(table));
+        if (strncmp(dash + 1, suffix_of(table), length) == 0 && dash + 1 + length == extension)
+            return (int)table;
     }
-    return NULL;
+    return -1;
+}
+
+char *talp_split_sibling(const char *path, talp_table_id table) {
+    return talp_printed("%.*s-%s%s", (int)(strrchr(path, '-') - path), path, suffix_of(table),
+                        talp_path_extension(path));
 }
 
 /* Jobs that append at once may reach the files of a set in different orders. */
@@ -56,8 +59,8 @@ static void join(talp_run *run, const talp_run *other) {
         talp_run_absorb(run, other);
 }
 
-void talp_split_join(talp_runs *runs, const talp_runs *sibling) {
-    for (size_t at = 0; sibling->count && at < runs->count; at++) {
+static void join_file(talp_runs *runs, const talp_runs *sibling) {
+    for (size_t at = 0; sibling != runs && sibling->count && at < runs->count; at++) {
         talp_run *run = &runs->items[at];
         if (runs->count == sibling->count && could_be_one_run(run, &sibling->items[at])) {
             join(run, &sibling->items[at]);
@@ -68,4 +71,16 @@ void talp_split_join(talp_runs *runs, const talp_runs *sibling) {
         talp_run_warn(run, remark);
         free(remark);
     }
+}
+
+talp_runs *talp_split_join(talp_runs files[TALP_TABLE_COUNT]) {
+    talp_runs *runs = &files[files[TALP_T_REGIONS].count ? TALP_T_REGIONS : TALP_T_PROCESS_REGIONS];
+    for (talp_table_id table = 0; table < TALP_TABLE_COUNT && !runs->count; table++)
+        runs = &files[table];
+    /* Node records are matched to the processes of the process records, so those come first. */
+    for (talp_table_id table = 0; table < TALP_TABLE_COUNT; table++)
+        if (table != TALP_T_PROCESSES)
+            join_file(runs, &files[table]);
+    join_file(runs, &files[TALP_T_PROCESSES]);
+    return runs;
 }

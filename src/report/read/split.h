@@ -4,12 +4,14 @@
 
 #include "src/report/run.h"
 
-/* The path to free of the file for `table` in the split set that `path` belongs to, whether it
- * exists or not. NULL if the path has no such name. */
+/* The table that a path's name stands for, or -1. */
+int talp_split_table(const char *path);
+
+/* For a path with such a name: the path to free of its set's file for `table`. */
 char *talp_split_sibling(const char *path, talp_table_id table);
 
-/* Gives each run the records of its counterpart in another file of the set. If the two files do
- * not hold the same runs, it warns of that instead. */
-void talp_split_join(talp_runs *runs, const talp_runs *sibling);
+/* Takes the runs of each table's file, and returns the list that now has all their records. If a
+ * file does not hold the same runs as that one, it warns of that instead. */
+talp_runs *talp_split_join(talp_runs files[TALP_TABLE_COUNT]);
 
 #endif

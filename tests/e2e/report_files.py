@@ -1,0 +1,58 @@
+"""Small reports in the layouts that talp-report reads, built from times known on paper."""
+
+import json
+
+from harness import MS, run
+
+
+def rank(work, mpi=0, node=0, cpus=1, serial=0, cycles=0, instructions=0):
+    """One process in one region. Times are milliseconds of CPU time."""
+    return {"nodeId": node, "numCpus": cpus, "cycles": cycles, "instructions": instructions,
+            "numMeasurements": 1, "numMpiCalls": int(mpi > 0), "numOmpParallels": int(cpus > 1),
+            "elapsedTime": round((work + mpi + serial) * MS / cpus),
+            "usefulTime": round(work * MS), "mpiTime": round(mpi * MS),
+            "ompLoadImbalanceTime": 0, "ompSchedulingTime": 0,
+            "ompSerializationTime": round(serial * MS)}
+
+
+def barrier(*works, after=0):
+    """Ranks that work, wait for the slowest, and then all spend `after` in MPI."""
+    return [rank(work, max(works) - work + after) for work in works]
+
+
+def write_run(path, regions):
+    """A report with process records alone. A list stands for Global."""
+    regions = regions if isinstance(regions, dict) else {"Global": regions}
+    records = {name: [{"rank": number, "pid": 100 + number, "hostname": f"n{record['nodeId']}",
+                       **record} for number, record in enumerate(ranks)]
+               for name, ranks in regions.items()}
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps({"dlbVersion": "3.5.0", "formatVersion": 1, "Process": records}))
+    return path
+
+
+class Report:
+    """Runs the installed talp-report."""
+
+    def __init__(self, talp):
+        self.program = talp.talp_report
+
+    def text(self, *words, status=0):
+        result = run([self.program, *words], status=status, env={"LC_ALL": "C.UTF-8"})
+        assert result.stderr == ""
+        return result.stdout
+
+    def json(self, *words, status=0):
+        return json.loads(self.text(*words, "--format=json", status=status))
+
+    def error(self, *words):
+        result = run([self.program, *words], status=2)
+        assert result.stdout == ""
+        return result.stderr
+
+
+def cells(text, label, after=""):
+    """The words that follow a label, on the first line past `after` that begins with it."""
+    lines = text[text.index(after):].splitlines()
+    return next(line.strip()[len(label):].split() for line in lines
+                if line.strip().startswith(label + "  "))

@@ -1,0 +1,196 @@
+/* The readers against the writers, on seeded profiles that fill every table and field. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "output/save.h"
+#include "output/writers.h"
+#include "src/report/read/load.h"
+#include "src/report/read/split.h"
+#include "tests/unit/unit.h"
+
+enum { RANKS = 3, ROUNDS = 10 };
+
+static const char *const names[] = {TALP_GLOBAL_NAME, "=1+1", "Apply \"x\", y;z\\", "two\nlines",
+                                    " n\u00e4me "};
+enum { NAME_COUNT = sizeof names / sizeof *names };
+
+static talp_row random_row(uint64_t *seed, int64_t number, const char *text) {
+    talp_row row;
+    talp_row_clear(&row);
+    row.number = number;
+    for (int at = 0; at < TALP_MAX_TEXTS; at++)
+        row.texts[at] = text;
+    for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++) {
+        double whole = (double)unit_random(seed, 1U << 30) + 1;
+        row.value[field] = talp_fields[field].unit < TALP_UNIT_AVERAGE ? whole : whole / 0x1.8p30;
+    }
+    row.value[TALP_F_USEFUL] *= 0x1p40; /* beyond 64 bits */
+    row.value[TALP_F_ELAPSED] = 1000;
+    row.value[TALP_F_NODE_ID] = number > 0;
+    return row;
+}
+
+static talp_run *random_run(uint64_t *seed, talp_runs *runs) {
+    talp_run *run = talp_runs_append(runs, "");
+    run->records = TALP_RECORDS_ALL;
+    for (talp_table_id table = 0; table < TALP_TABLE_COUNT; table++) {
+        for (int name = 0; name < NAME_COUNT; name++) {
+            for (int rank = 0; rank < (table == TALP_T_TREE ? 1 : RANKS); rank++) {
+                talp_row row =
+                    random_row(seed, table == TALP_T_TREE ? name / 2 - 1 : rank, names[name]);
+                talp_run_add(run, table, &row);
+            }
+        }
+    }
+    return run;
+}
+
+/* Its JSON, or the CSVs of all its tables. */
+static char *written(const talp_run *run, bool json) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    talp_report report = talp_run_report(run);
+    if (json)
+        CU_ASSERT(talp_write_json(out, &report));
+    for (talp_table_id table = 0; !json && table < TALP_TABLE_COUNT; table++)
+        CU_ASSERT(talp_write_csv_rows(out, &report, table, "\n"));
+    fclose(out);
+    return text;
+}
+
+static void assert_written_alike(const talp_run *a, const talp_run *b, bool json) {
+    char *left = written(a, json);
+    char *right = written(b, json);
+    CU_ASSERT_STRING_EQUAL(left, right);
+    free(left);
+    free(right);
+}
+
+static bool load(const char *text, talp_runs *runs, talp_problem *problem) {
+    return talp_load_text(&(talp_input){"file", text, strlen(text), problem}, runs);
+}
+
+static void json_comes_back_byte_for_byte(void) {
+    for (uint64_t round = 1; round <= ROUNDS; round++) {
+        uint64_t seed = round;
+        talp_runs runs = {0};
+        talp_problem problem;
+        char *text = written(random_run(&seed, &runs), true);
+        CU_ASSERT_FATAL(load(text, &runs, &problem));
+        assert_written_alike(&runs.items[0], &runs.items[1], true);
+        free(text);
+        talp_runs_free(&runs);
+    }
+}
+
+__attribute__((format(printf, 1, 2))) static void unexpected_warning(const char *format, ...) {
+    (void)format;
+    CU_FAIL("saving warned");
+}
+
+static void an_appended_split_csv_comes_back_run_by_run(void) {
+    char folder[] = "/tmp/talp-report-XXXXXX";
+    CU_ASSERT_FATAL(mkdtemp(folder) != NULL);
+    char *base = talp_printed("%s/r.csv", folder);
+    char *member = talp_printed("%s/r-node.csv", folder);
+    uint64_t seed = 7;
+    talp_runs saved = {0};
+    for (int round = 0; round < ROUNDS; round++) {
+        talp_report report = talp_run_report(random_run(&seed, &saved));
+        CU_ASSERT(talp_report_save(&report, base, unexpected_warning));
+    }
+    talp_runs loaded = {0};
+    talp_problem problem;
+    CU_ASSERT(talp_load((char *[]){member, folder}, 2, &loaded, &problem));
+    ASSERT_EXACT(loaded.count, ROUNDS);
+    for (size_t at = 0; at < loaded.count && at < ROUNDS; at++)
+        assert_written_alike(&saved.items[at], &loaded.items[at], false);
+
+    for (talp_table_id table = 0; table < TALP_TABLE_COUNT; table++) {
+        char *file = talp_split_sibling(member, table);
+        CU_ASSERT_EQUAL(unlink(file), 0);
+        free(file);
+    }
+    CU_ASSERT_EQUAL(rmdir(folder), 0);
+    talp_runs_free(&saved);
+    talp_runs_free(&loaded);
+    free(base);
+    free(member);
+}
+
+static void json_cut_anywhere_is_refused_at_its_last_line(void) {
+    uint64_t seed = 3;
+    talp_runs runs = {0};
+    char *text = written(random_run(&seed, &runs), true);
+    for (size_t size = strlen(text) - 2; size > 200; size -= 1 + unit_random(&seed, 199)) {
+        text[size] = '\0';
+        talp_problem problem;
+        CU_ASSERT_FALSE(load(text, &runs, &problem));
+        char *expected = talp_printed("file:%zu: the JSON ends too early: the file is cut short",
+                                      talp_line_at(text, size - 1));
+        CU_ASSERT_STRING_EQUAL(problem.text, expected);
+        free(expected);
+    }
+    ASSERT_EXACT(runs.count, 1);
+    free(text);
+    talp_runs_free(&runs);
+}
+
+static double elapsed_of(const talp_run *run, const char *region) {
+    talp_row row;
+    return talp_run_region(run, region, &row) ? row.value[TALP_F_ELAPSED] : -1;
+}
+
+static void a_new_region_before_global_opens_the_next_run(void) {
+    talp_runs runs = {0};
+    talp_problem problem;
+    CU_ASSERT_FATAL(load("name,numCpus,elapsedTime\nGlobal,1,10\nsolve,1,8\n"
+                         "Apply,2,3\nGlobal,2,6\n",
+                         &runs, &problem));
+    CU_ASSERT_FATAL(runs.count == 2);
+    ASSERT_EXACT(elapsed_of(&runs.items[0], "Apply"), -1);
+    ASSERT_EXACT(elapsed_of(&runs.items[1], "Apply"), 3);
+    CU_ASSERT_STRING_EQUAL(runs.items[1].label, "file#2");
+    talp_runs_free(&runs);
+}
+
+static void one_run_may_be_sorted_but_not_several(void) {
+    talp_runs runs = {0};
+    talp_problem problem;
+    CU_ASSERT(load("name,numCpus,elapsedTime\nc,1,1\nb,1,2\nGlobal,1,9\nA,1,3\n", &runs, &problem));
+    CU_ASSERT_FATAL(runs.count == 1);
+    ASSERT_EXACT(talp_profile_count(runs.items->profile, TALP_T_REGIONS), 4);
+    CU_ASSERT_FALSE(
+        load("name,numCpus,elapsedTime\nGlobal,1,9\nGlobal,2,5\nb,1,2\nb,2,1\n", &runs, &problem));
+    CU_ASSERT_PTR_NOT_NULL(strstr(problem.text, "file:5: the region 'b' comes again"));
+    talp_runs_free(&runs);
+}
+
+static void glued_cpu_counts_are_cut_where_the_times_say(void) {
+    talp_runs runs = {0};
+    talp_problem problem;
+    CU_ASSERT_FATAL(load("Region,Rank,NumCpus,AvgCpus,ElapsedTime,UsefulTime,MPITime,"
+                         "OMPLoadImbalance,OMPSchedulingTime,OMPSerializationTime\n"
+                         "a,0,1128.0,10,10,0,0,0,0,a,1,1128.0,10,100,0,0,0,10,"
+                         "a,2,1128.0,10,1000,120,0,0,0,a,3,02.0,0,0,0,0,0,0,",
+                         &runs, &problem));
+    const double expected[][2] = {{1, 128}, {11, 28}, {112, 8}, {0, 2}};
+    for (int rank = 0; rank < 4; rank++) {
+        talp_row row;
+        CU_ASSERT(
+            talp_profile_lookup(runs.items->profile, TALP_T_PROCESS_REGIONS, rank, "a", &row));
+        ASSERT_EXACT(row.value[TALP_F_CPUS], expected[rank][0]);
+        ASSERT_EXACT(row.value[TALP_F_AVG_CPUS], expected[rank][1]);
+    }
+    talp_runs_free(&runs);
+}
+
+CU_TestInfo unit_tests[] = {UNIT_TEST(json_comes_back_byte_for_byte),
+                            UNIT_TEST(an_appended_split_csv_comes_back_run_by_run),
+                            UNIT_TEST(json_cut_anywhere_is_refused_at_its_last_line),
+                            UNIT_TEST(a_new_region_before_global_opens_the_next_run),
+                            UNIT_TEST(one_run_may_be_sorted_but_not_several),
+                            UNIT_TEST(glued_cpu_counts_are_cut_where_the_times_say),
+                            CU_TEST_INFO_NULL};
