@@ -8,7 +8,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable, Iterator, TextIO
+from typing import IO, Callable, Iterator
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 REGIONS = ["Global"] + [f"region {number:02}" for number in range(99)]
@@ -33,7 +33,7 @@ def records(ranks: int) -> Iterator[tuple[object, ...]]:
                0, 0, ELAPSED_NS, ELAPSED_NS - mpi, mpi, 0, 0, 0)
 
 
-def write_json(out: TextIO, ranks: int) -> None:
+def write_json(out: IO[str], ranks: int) -> None:
     template = "      {\n" + ",\n".join(f'        "{key}": %s' for key in FIELDS) + "\n      }"
     body = ",\n".join(template % record for record in records(ranks))
     out.write('{\n  "dlbVersion": "3.5.0",\n  "Process": {')
@@ -42,7 +42,7 @@ def write_json(out: TextIO, ranks: int) -> None:
     out.write("\n  }\n}\n")
 
 
-def write_csv(out: TextIO, ranks: int) -> None:
+def write_csv(out: IO[str], ranks: int) -> None:
     rows = [",".join(map(str, record)) for record in records(ranks)]
     out.write(",".join(["Region", *FIELDS.values()]) + "\n")
     for region in REGIONS:
@@ -57,7 +57,7 @@ class Load:
     peak_mb: float
 
 
-def measure(program: Path, write: Callable[[TextIO, int], None], ranks: int) -> Load:
+def measure(program: Path, write: Callable[[IO[str], int], None], ranks: int) -> Load:
     with tempfile.NamedTemporaryFile("w") as file:
         write(file.file, ranks)
         file.flush()

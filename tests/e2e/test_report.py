@@ -130,7 +130,8 @@ def test_strong_scaling(report, tmp_path):
     text = report.text("scaling", tmp_path)
     assert cells(text, "Global efficiency") == ["1.00", "1.00", "0.40"]
     assert "IPC" not in text and "OpenMP" not in text
-    assert "| Speed-up | 1.00 | 2.00 | 1.60 |" in report.text("scaling", *paths, "--format=markdown")
+    markdown = report.text("scaling", *paths, "--format=markdown")
+    assert "| Speed-up | 1.00 | 2.00 | 1.60 |" in markdown
     rows = csv.DictReader(io.StringIO(report.text("scaling", *paths, "--format=csv")))
     assert [float(row["median"]) for row in rows if row["metric"] == "speedup"] == [1, 2, 1.6]
 
@@ -220,8 +221,9 @@ def test_negligible_missing_and_hidden_regions(report, tmp_path):
     assert cells(report.text(*gate, "--top=1"), "gone", "Missing from") == ["100", "ms"]
     report.text(*gate, "--region=tiny", status=1)
     markdown = report.text(*gate, "--min-share=0.5%", "--top=1", "--format=markdown", status=1)
-    assert "| **tiny** | 1.00 ms | 9.00 ms | **+800.0%** | 1.00 -\\> 1.00 | useful work |" in markdown
-    rows = csv.DictReader(io.StringIO(report.text(*gate, "--min-share=0", "--format=csv", status=1)))
+    assert "| **tiny** | 1.00 ms | 9.00 ms | **+800.0%** | 1.00 -\\> 1.00 | useful" in markdown
+    table = report.text(*gate, "--min-share=0", "--format=csv", status=1)
+    rows = csv.DictReader(io.StringIO(table))
     assert [(row["region"], row["metric"]) for row in rows if row["failed"] == "1"] == \
         [("tiny", "elapsedTime")]
     assert "nothing to check" in report.error(*gate, "--region=gone")

@@ -177,6 +177,13 @@ def test_bad_input_is_named_with_file_line_and_cause(report, tmp_path, content, 
     assert message.startswith(f"talp-report: {path}:{line}: ") and cause in message
 
 
+@pytest.mark.parametrize("content", [
+    POP + "Total,4,4,2,0,4,0,180000000,240000000,60000000,1.67,1.34,2.00,1.34,2.00",
+    PROCESS_HEADER + "\n".join(PROCESS_ROWS) + "\nTotal,2,15,0,,,2,4,18,12,6,0,0,0"])
+def test_a_row_of_totals_is_no_region(report, tmp_path, content):
+    assert "'Total' has ranks that Global lacks" in report.error(write(tmp_path / "r.csv", content))
+
+
 def test_missing_input_is_named(report, tmp_path):
     assert f"{tmp_path}/gone\\x1b: No such file" in report.error(tmp_path / "gone\x1b")
     assert "no .json or .csv file" in report.error(tmp_path)

@@ -88,9 +88,14 @@ static bool starts_run(reader *state, char *const *cells, const talp_row *row) {
     return row->number < last.number;
 }
 
-static bool has_global(const talp_run *run) {
-    talp_row row;
-    return talp_profile_lookup(run->profile, TALP_T_REGIONS, 0, TALP_GLOBAL_NAME, &row);
+static bool has_global(const reader *state, const talp_run *run) {
+    for (size_t at = 0; at < talp_profile_count(run->profile, state->layout.table); at++) {
+        talp_row row;
+        talp_profile_get_raw(run->profile, state->layout.table, at, &row);
+        if (strcmp(row.texts[0], TALP_GLOBAL_NAME) == 0)
+            return true;
+    }
+    return false;
 }
 
 /* Rows that only broke the order, and repeat no key, belong to the run before them. */
@@ -104,7 +109,7 @@ static bool end_run(reader *state) {
         talp_profile_get_raw(state->run->profile, table, at, &row);
         if (talp_profile_find(previous->profile, table, &row) < 0)
             continue;
-        return !has_global(previous) || has_global(state->run) ||
+        return !has_global(state, previous) || has_global(state, state->run) ||
                talp_fail_at(state->input->problem, state->input->path, state->run_line,
                             "the region '%.100s' comes again, in a run without " TALP_GLOBAL_NAME
                             "; if the rows of several runs were sorted, restore their order",
@@ -118,7 +123,7 @@ static bool end_run(reader *state) {
 static bool is_in_hundredths(const talp_row *row) {
     for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++)
         if (talp_fields[field].unit == TALP_UNIT_EFFICIENCY &&
-            round(100 * row->value[field]) / 100 != row->value[field])
+            fabs(round(100 * row->value[field]) / 100 - row->value[field]) > 0)
             return false;
     return true;
 }
@@ -251,6 +256,26 @@ static bool visit_row(const talp_csv_row *row, void *context) {
     return take_record(state, row->cells);
 }
 
+/* Every process is in Global, so a row with others is no region, but such as a spreadsheet's sum.
+ */
+static bool check_against_global(reader *state, const talp_run *run) {
+    talp_table_id table = state->layout.table;
+    talp_row row;
+    talp_row global;
+    if (!has_global(state, run))
+        return true;
+    for (size_t at = 0; at < talp_profile_count(run->profile, table); at++) {
+        talp_profile_get(run->profile, table, at, &row);
+        if (!talp_profile_lookup(run->profile, table, row.number, TALP_GLOBAL_NAME, &global) ||
+            row.value[TALP_F_RANKS] > global.value[TALP_F_RANKS])
+            return talp_fail_at(state->input->problem, state->input->path, 0,
+                                "the row '%.100s' has ranks that " TALP_GLOBAL_NAME
+                                " lacks; if it is a row of totals, remove it",
+                                row.texts[0]);
+    }
+    return true;
+}
+
 bool talp_read_csv(const talp_input *input, talp_runs *runs) {
     talp_csv_start start;
     if (!talp_csv_find_header(input, &start))
@@ -259,6 +284,8 @@ bool talp_read_csv(const talp_input *input, talp_runs *runs) {
     bool ok =
         talp_csv_each_row(input, start.offset, start.line, start.delimiter, visit_row, &state) &&
         end_run(&state);
+    for (size_t at = state.earlier_runs; ok && is_by_region(&state) && at < runs->count; at++)
+        ok = check_against_global(&state, &runs->items[at]);
     free(state.first_heading);
     return ok;
 }
