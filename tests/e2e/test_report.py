@@ -221,7 +221,7 @@ def test_negligible_missing_and_hidden_regions(report, tmp_path):
     assert cells(report.text(*gate, "--top=1"), "gone", "Missing from") == ["100", "ms"]
     report.text(*gate, "--region=tiny", status=1)
     markdown = report.text(*gate, "--min-share=0.5%", "--top=1", "--format=markdown", status=1)
-    assert "| **tiny** | 1.00 ms | 9.00 ms | **+800.0%** | 1.00 -\\> 1.00 | useful" in markdown
+    assert "| **tiny** | 1.00 ms | 9.00 ms | **+800.0%** | 1.00 to 1.00 | useful" in markdown
     table = report.text(*gate, "--min-share=0", "--format=csv", status=1)
     rows = csv.DictReader(io.StringIO(table))
     assert [(row["region"], row["metric"]) for row in rows if row["failed"] == "1"] == \

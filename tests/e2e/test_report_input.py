@@ -160,6 +160,7 @@ GOOD = json.dumps(dlb_json(), indent=1)
     (POP.replace("60000000", "#REF!"), 2, "mpiTime '#REF!' is not a number"),
     (POP.replace("0.67,0.67", "67,67"), 2, "no efficiency"),
     (POP.replace('"kernel",2', '"kernel",2.000'), 3, "thousands separator"),
+    (PROCESS_HEADER + "Global,0,7,0,n0,0,1.2E+01,9,9,0,0,0,0,", 2, "DLB 3.5 joins"),
     ('\n{"name": "package"}', 2, "no report of talp or DLB"),
     ("[1]", 1, "expected '{'"),
     (GOOD[:70], 4, "cut short"),

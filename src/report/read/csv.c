@@ -162,7 +162,7 @@ static bool take_record(reader *state, char *const *cells) {
     state->rounded = false;
     if (!get_row(state, cells, &row))
         return false;
-    if (state->layout.table == TALP_T_REGIONS && !*row.texts[0])
+    if (is_by_region(state) && !*row.texts[0])
         return FAIL(state, "the row has no region's name");
     if (starts_run(state, cells, &row)) {
         if (!end_run(state))
@@ -205,6 +205,12 @@ static bool take_run_on_records(reader *state, const talp_csv_row *row, size_t c
     for (char **record = row->cells; ok && record < row->cells + count; record += width - 1) {
         for (size_t at = 0; at < width; at++)
             cells[at] = record[at - (at > cpus)];
+        if (strpbrk(record[cpus], "eE")) {
+            ok =
+                FAIL(state, "NumCpus and AvgCpus, which DLB 3.5 joins, cannot be told from '%.40s'",
+                     record[cpus]);
+            break;
+        }
         size_t digits = cpu_digits(state, cells, record[cpus]);
         cells[cpus] = talp_printed("%.*s", digits ? (int)digits : 1, digits ? record[cpus] : "0");
         cells[cpus + 1] += digits;

@@ -72,7 +72,7 @@ static void add_region(talp_sheet *sheet, const talp_change *change) {
     for (int side = 0; side < TALP_SIDE_COUNT; side++)
         talp_sheet_add(sheet, TALP_STYLE_PLAIN, median_of(change, side, TALP_FACTOR_ELAPSED).text);
     talp_sheet_add(sheet, style, change_of(change, TALP_FACTOR_ELAPSED).text);
-    talp_sheet_addf(sheet, TALP_STYLE_PLAIN, "%s -> %s",
+    talp_sheet_addf(sheet, TALP_STYLE_PLAIN, "%s to %s",
                     median_of(change, TALP_BASE, TALP_FACTOR_PARALLEL_EFF).text,
                     median_of(change, TALP_NEW, TALP_FACTOR_PARALLEL_EFF).text);
     if (change->status == TALP_CHANGE_NEGLIGIBLE)
