@@ -7,6 +7,7 @@
 #define TALP_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #include "dlb_errors.h"
 #include "dlb_types.h"
@@ -50,6 +51,13 @@ int talp_region_end(const char *name);
  * between count nowhere. Pauses do not nest; DLB_NOUPDT if it was so already. */
 int talp_measurement_pause(void);
 int talp_measurement_resume(void);
+
+/* Describe the run: the reports and the timers' heading show these. Texts are copied, a name that
+ * is set again gets the new value, and the lowest rank that has a name gives its value. They are
+ * kept even while monitoring is off. DLB_ERR_NOENT for NULL; DLB_ERR_NOMEM past a limit. */
+int talp_metadata_set(const char *name, const char *value);
+int talp_metadata_set_int(const char *name, int64_t value);
+int talp_metadata_set_double(const char *name, double value);
 
 #ifdef __cplusplus
 }

@@ -1,1 +1,1 @@
-monitor_sources += files('collect.c', 'dlb.c', 'regions.c')
+monitor_sources += files('collect.c', 'dlb.c', 'metadata.c', 'regions.c', '../metadata.c')
