@@ -22,6 +22,7 @@ void talp_runs_drop_last(talp_runs *runs) {
     talp_run *last = &runs->items[--runs->count];
     talp_profile_free(last->profile);
     free(last->label);
+    free(last->hostname);
 }
 
 void talp_runs_free(talp_runs *runs) {
@@ -97,16 +98,11 @@ bool talp_run_whole(const talp_run *run, talp_row *row) {
 
 talp_report talp_run_report(const talp_run *run) {
     talp_row global;
-    talp_report report = {.profile = run->profile,
-                          .records = run->records,
-                          .hide_global = !talp_profile_lookup(run->profile, TALP_T_REGIONS, 0,
-                                                              TALP_GLOBAL_NAME, &global),
-                          .timestamp = *run->timestamp ? run->timestamp : NULL};
-    if (run->one_process && talp_profile_count(run->profile, TALP_T_PROCESSES) == 1) {
-        talp_row process;
-        talp_profile_get(run->profile, TALP_T_PROCESSES, 0, &process);
-        report.hostname = process.texts[0];
-        report.pid = (int64_t)fmin(fmax(process.value[TALP_F_PID], 0), INT32_MAX);
-    }
-    return report;
+    return (talp_report){.profile = run->profile,
+                         .records = run->records,
+                         .hide_global = !talp_profile_lookup(run->profile, TALP_T_REGIONS, 0,
+                                                             TALP_GLOBAL_NAME, &global),
+                         .timestamp = *run->timestamp ? run->timestamp : NULL,
+                         .hostname = run->hostname,
+                         .pid = run->pid};
 }

@@ -13,8 +13,9 @@ typedef struct {
     bool by_dlb;        /* its efficiencies follow DLB's formulas, and have two decimals */
     bool openmp_unseen; /* DLB saw no parallel region, which is not to say that there was none */
     bool has_version;   /* it is talp's JSON, which says itself what was not measured */
-    bool one_process;   /* a file of --talp-partial-output: one of a run's processes */
     char timestamp[TALP_TIMESTAMP_SIZE]; /* empty if the file has none */
+    char *hostname; /* with `pid`, if the file is of one process; otherwise NULL */
+    int64_t pid;
 } talp_run;
 
 /* All zero is an empty list. */

@@ -63,10 +63,13 @@ static talp_extent extent_of(member *members, size_t count) {
 
 static talp_extent stored_extent(const talp_row *row, talp_field_id count, talp_field_id min,
                                  talp_field_id max, talp_field_id slowest) {
+    double mean = talp_pop_mean_outside_mpi(row);
+    if (isnan(mean)) /* where OpenMP is unmeasured */
+        mean = row->value[TALP_F_MPI_BALANCE] * row->value[TALP_F_MAX_OUTSIDE_PROC];
     return (talp_extent){.count = row->value[count],
                          .min = row->value[min],
                          .median = NAN,
-                         .mean = isnan(row->value[max]) ? NAN : talp_pop_mean_outside_mpi(row),
+                         .mean = mean,
                          .max = row->value[max],
                          .min_id = NAN,
                          .max_id = row->value[slowest]};

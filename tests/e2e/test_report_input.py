@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from harness import MS, run
+from harness import MS, load_json, run
 from report_files import Report, barrier, cells, rank, write_run
 
 # Two ranks work 30 and 90 ms, and meet. DLB's own formulas gave the kernel 1.00.
@@ -104,6 +104,37 @@ def test_dlb_partial_files_are_merged_job_by_job(report, tmp_path):
     assert (whole["mpiLoadBalanceIn"], whole["mpiLoadBalanceOut"]) == (1, 0.75)
     assert later["processInfo"] == {"hostname": "a", "pid": 9}
     assert later["Application"]["Global"]["parallelEfficiency"] == 0.33
+
+
+def test_our_partial_files_keep_their_ranks_and_what_is_unmeasured(report, tmp_path):
+    for number, (work, pid) in enumerate([(30, 9), (10, 8), (20, 7)]):
+        data = report.json(write_run(tmp_path / "one.json", [rank(work, 30 - work)]))
+        data.update(unmeasured={"openmp": "unseen"}, processInfo={"hostname": "a", "pid": pid})
+        data["processes"][0]["rank"] = number
+        del data["Process"]
+        path = write(tmp_path / f"r_a_{pid}.partial.json", json.dumps(data))
+        write(path, report.text(path, "--format=json"))
+    job = report.json(*tmp_path.glob("*.partial.json"))
+    whole = job["Application"]["Global"]
+    assert whole["mpiLoadBalance"] == pytest.approx(2 / 3) and whole["slowestRank"] == 0
+    assert whole["parallelEfficiency"] is None and job["unmeasured"] == {"openmp": "unseen"}
+    assert [process["pid"] for process in job["processes"]] == [9, 8, 7]
+
+
+@pytest.mark.parametrize("summary", ["pop-metrics", "pop-metrics:node", "all",
+                                     "all --talp-region-select=exclude:global"])
+def test_the_library_s_own_files(talp, report, tmp_path, summary):
+    program = talp.compile("report_regions.c", link=True)
+    for name in "r.json", "r.csv", "r.csv":
+        flags = f"--talp --talp-summary={summary} --talp-output-file={tmp_path / name}"
+        run([program], env={"DLB_ARGS": flags})
+    path = tmp_path / "r.json"
+    assert report.text(path, "--format=json") == path.read_text()
+    assert "inner" in report.text(path).split("Region tree")[1]
+    runs = report.json(*tmp_path.glob("*.csv"))
+    assert [data["Application"]["=outer, \"x\""]["numMeasurements"] for data in runs] == [1, 1]
+    assert [len(data["regionTree"]) for data in runs] == \
+        [0 if summary == "pop-metrics" else len(load_json(path)["regionTree"])] * 2
 
 
 def resaved(delimiter=",", number=lambda cell: cell, order=list, **dialect):

@@ -9,7 +9,7 @@ static const struct {
     const char *reason;
 } sources[TALP_SOURCE_COUNT] = {
     [TALP_SOURCE_MPI] = {TALP_F_MPI_PARALLEL_EFF, "the file has no MPI figures"},
-    [TALP_SOURCE_OPENMP] = {TALP_F_OMP_PARALLEL_EFF, "the file has no OpenMP figures"},
+    [TALP_SOURCE_OPENMP] = {TALP_F_OMP_PARALLEL_EFF, TALP_NO_OPENMP_REASON},
     [TALP_SOURCE_COUNTERS] = {TALP_F_CYCLES, "not requested, or not available"},
 };
 

@@ -10,8 +10,6 @@ typedef struct {
     talp_run *run;
     talp_run *nodes;
     bool is_report;
-    json_t *process_info; /* of a one-process file; owns the texts of `process` */
-    talp_row process;
     /* Where the cursor is. */
     talp_table_id table;
     const char *region;
@@ -200,12 +198,9 @@ static bool take_timestamp(talp_json_cursor *cursor, const json_t *value, reader
 }
 
 static bool take_process_info(talp_json_cursor *cursor, const json_t *record, reader *state) {
-    state->run->one_process = true;
-    json_decref(state->process_info);
-    state->process_info = json_incref((json_t *)record);
-    talp_row_clear(&state->process);
-    state->process.texts[0] = text_of(record, "hostname");
-    return get_fields(cursor, record, TALP_T_PROCESSES, &state->process);
+    free(state->run->hostname);
+    state->run->hostname = talp_printed("%s", text_of(record, "hostname"));
+    return get_index(cursor, record, "pid", &state->run->pid);
 }
 
 static const struct {
@@ -244,9 +239,6 @@ static bool visit_report(talp_json_cursor *cursor, const char *key, void *runs) 
               (state.is_report ||
                FAIL(&start, "this JSON is no report of talp or DLB: it has no \"dlbVersion\" or "
                             "\"Application\""));
-    if (state.process_info && !talp_profile_count(state.run->profile, TALP_T_PROCESSES))
-        talp_run_add(state.run, TALP_T_PROCESSES, &state.process);
-    json_decref(state.process_info);
     talp_join_node_records(state.run, state.nodes);
     state.run->by_dlb = !state.run->has_version;
     talp_runs_free(&nodes);

@@ -43,6 +43,15 @@ static void close_node(talp_profile *job, talp_profile **node, int node_id) {
 
 static void merge_process_region(talp_profile *node, talp_row row, int64_t rank) {
     double *value = row.value;
+    /* The MPI efficiencies do not need OpenMP's parts. The row of UNMEASURED hides these zeros. */
+    if (isnan(value[TALP_F_OMP_IMBALANCE])) {
+        value[TALP_F_OMP_IMBALANCE] = value[TALP_F_OMP_SCHEDULING] = 0;
+        value[TALP_F_OMP_SERIALIZATION] =
+            value[TALP_F_CPUS] * value[TALP_F_ELAPSED] - value[TALP_F_USEFUL] - value[TALP_F_MPI];
+        merge_row(
+            node, TALP_T_UNMEASURED,
+            &(talp_row){.texts = {talp_source_names[TALP_SOURCE_OPENMP], TALP_NO_OPENMP_REASON}});
+    }
     /* DLB 3.7 counts threads that idle through an MPI call as serialization too. */
     double rest = value[TALP_F_CPUS] * value[TALP_F_ELAPSED] - value[TALP_F_USEFUL] -
                   value[TALP_F_MPI] - value[TALP_F_OMP_IMBALANCE] - value[TALP_F_OMP_SCHEDULING];
@@ -93,22 +102,19 @@ talp_profile *talp_merge_process_records(const talp_run *run) {
 typedef struct {
     talp_run *run;
     size_t base_length; /* of the run's label */
-    const char *hostname;
-    double pid;
-    int64_t rank;
-    double start; /* in seconds */
+    talp_row process;   /* its row of PROCESSES, whose number is the rank */
+    double start;       /* in seconds */
     double end;
 } part;
 
 static part part_of(talp_run *run) {
-    talp_row process;
-    talp_profile_get(run->profile, TALP_T_PROCESSES, 0, &process);
-    part result = {.run = run,
-                   .base_length = strlen(run->label),
-                   .hostname = process.texts[0],
-                   .pid = process.value[TALP_F_PID],
-                   .rank = process.number};
-    char *ending = talp_printed("_%s_%.0f.partial.", result.hostname, result.pid);
+    part result = {.run = run, .base_length = strlen(run->label)};
+    talp_row_clear(&result.process);
+    if (talp_profile_count(run->profile, TALP_T_PROCESSES))
+        talp_profile_get(run->profile, TALP_T_PROCESSES, 0, &result.process);
+    result.process.texts[0] = run->hostname;
+    result.process.value[TALP_F_PID] = (double)run->pid;
+    char *ending = talp_printed("_%s_%lld.partial.", run->hostname, (long long)run->pid);
     const char *found = strstr(run->label, ending);
     if (found)
         result.base_length = (size_t)(found - run->label);
@@ -139,33 +145,31 @@ static int compare_ends(const void *left, const void *right) {
 static int compare_hosts(const void *left, const void *right) {
     const part *a = left;
     const part *b = right;
-    int order = strverscmp(a->hostname, b->hostname);
-    return order ? order : (a->pid > b->pid) - (a->pid < b->pid);
+    int order = strverscmp(a->run->hostname, b->run->hostname);
+    return order ? order : (a->run->pid > b->run->pid) - (a->run->pid < b->run->pid);
 }
 
 static void merge_part(talp_profile *node, const part *from) {
     const talp_profile *profile = from->run->profile;
-    talp_row row;
-    for (size_t at = 0; at < talp_profile_count(profile, TALP_T_REGIONS); at++) {
-        talp_profile_get_raw(profile, TALP_T_REGIONS, at, &row);
-        merge_process_region(node, row, from->rank);
-        talp_row record;
-        bool recorded =
-            talp_profile_lookup(profile, TALP_T_PROCESS_REGIONS, from->rank, row.texts[0], &record);
-        row.value[TALP_F_RESETS] = recorded ? record.value[TALP_F_RESETS] : NAN;
-        row.number = from->rank;
-        merge_row(node, TALP_T_PROCESS_REGIONS, &row);
-    }
-    talp_profile_get_raw(profile, TALP_T_PROCESSES, 0, &row);
-    row.number = from->rank;
-    merge_row(node, TALP_T_PROCESSES, &row);
-    talp_profile_get_raw(profile, TALP_T_RUN, 0, &row);
-    row.value[TALP_F_RANKS] = 1;
-    merge_row(node, TALP_T_RUN, &row);
     for (talp_table_id table = 0; table < TALP_TABLE_COUNT; table++)
         if (table != TALP_T_REGIONS && table != TALP_T_PROCESS_REGIONS &&
             table != TALP_T_PROCESSES && table != TALP_T_RUN)
             merge_table(node, profile, table);
+    talp_row row;
+    for (size_t at = 0; at < talp_profile_count(profile, TALP_T_REGIONS); at++) {
+        talp_profile_get_raw(profile, TALP_T_REGIONS, at, &row);
+        merge_process_region(node, row, from->process.number);
+        talp_row record;
+        bool recorded = talp_profile_lookup(profile, TALP_T_PROCESS_REGIONS, from->process.number,
+                                            row.texts[0], &record);
+        row.value[TALP_F_RESETS] = recorded ? record.value[TALP_F_RESETS] : NAN;
+        row.number = from->process.number;
+        merge_row(node, TALP_T_PROCESS_REGIONS, &row);
+    }
+    merge_row(node, TALP_T_PROCESSES, &from->process);
+    talp_profile_get_raw(profile, TALP_T_RUN, 0, &row);
+    row.value[TALP_F_RANKS] = 1;
+    merge_row(node, TALP_T_RUN, &row);
 }
 
 static talp_run merge_parts(part *parts, size_t count) {
@@ -186,10 +190,10 @@ static talp_run merge_parts(part *parts, size_t count) {
     int node_id = 0;
     for (size_t at = 0; at < count; at++) {
         if (!numbered)
-            parts[at].rank = (int64_t)at;
+            parts[at].process.number = (int64_t)at;
         merge_part(node, &parts[at]);
         job.openmp_unseen &= parts[at].run->openmp_unseen;
-        if (at + 1 == count || strcmp(parts[at + 1].hostname, parts[at].hostname) != 0)
+        if (at + 1 == count || strcmp(parts[at + 1].run->hostname, parts[at].run->hostname) != 0)
             close_node(job.profile, &node, node_id++);
     }
     talp_profile_free(node);
@@ -206,7 +210,7 @@ static size_t job_size(const part *parts, size_t count) {
     size_t size = 0;
     for (; size < count; size++) {
         const part *next = &parts[size];
-        row.number = next->rank;
+        row.number = next->process.number;
         if (compare_bases(parts, next) != 0 || next->start > parts->end + 1 ||
             !(talp_run_add(ranks, TALP_T_PROCESSES, &row) || next->run->by_dlb))
             break;
@@ -220,7 +224,7 @@ void talp_merge_partial_runs(talp_runs *runs) {
     part *parts = talp_array(runs->count, sizeof *parts);
     size_t count = 0;
     for (talp_run *run = runs->items; run < runs->items + runs->count; run++) {
-        if (run->one_process && talp_profile_count(run->profile, TALP_T_PROCESSES) == 1)
+        if (run->hostname)
             parts[count++] = part_of(run);
         else
             talp_runs_take(&result, run);
