@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/magic.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -182,10 +183,12 @@ static bool open_stream(talp_file *file, const char *path, bool append) {
     *file = (talp_file){.fd = -1, .kept_size = -1};
     if (open_descriptor(file, path, append)) {
         file->stream = fopencookie(file, "w", (cookie_io_functions_t){.write = write_stream});
-        if (file->stream && append && !file->locked)
-            setlinebuf(file->stream);
-        if (file->stream)
+        if (file->stream) {
+            __fsetlocking(file->stream, FSETLOCKING_BYCALLER);
+            if (append && !file->locked)
+                setlinebuf(file->stream);
             return true;
+        }
         fail(file, ENOMEM);
     }
     return talp_file_commit(file);

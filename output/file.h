@@ -18,7 +18,7 @@
 #include <stdio.h>
 #include <sys/types.h>
 
-/* Must not be moved while it is open. */
+/* For one thread, and not to be moved while it is open. */
 typedef struct {
     FILE *stream;
     int error; /* the first errno value; set it to make talp_file_commit give the file up */

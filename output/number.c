@@ -32,11 +32,23 @@ static double magnitude(double value) {
     return value < 0 ? -value : value;
 }
 
+/* Most of a report is these, and printf takes several times as long. */
+static talp_number digits_of(uint64_t whole) {
+    talp_number number;
+    size_t length = 1;
+    for (uint64_t rest = whole; rest >= 10; rest /= 10)
+        length++;
+    number.text[length] = '\0';
+    for (; length > 0; whole /= 10)
+        number.text[--length] = (char)('0' + whole % 10);
+    return number;
+}
+
 talp_number talp_format_integer(double value) {
     if (!isfinite(value))
         return (talp_number){""};
-    if (magnitude(value) < 0x1p52)
-        return print("%lld", (long long)(value < 0 ? value - 0.5 : value + 0.5));
+    if (value > -0.5 && value < 0x1p52)
+        return digits_of((uint64_t)(value + 0.5));
     return magnitude(value) < plain_limit ? print("%.0f", value) : talp_format_real(value);
 }
 
