@@ -76,11 +76,13 @@ void talp_run_warn(talp_run *run, const char *message) {
 bool talp_run_region(const talp_run *run, const char *name, talp_row *row) {
     if (!talp_profile_lookup(run->profile, TALP_T_REGIONS, 0, name, row))
         return false;
-    if (run->openmp_unseen)
-        for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++)
-            if (talp_fields[field].unit == TALP_UNIT_EFFICIENCY &&
-                talp_fields[field].needs == 1U << TALP_SOURCE_OPENMP)
-                row->value[field] = NAN;
+    for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++) {
+        const talp_field *about = &talp_fields[field];
+        bool unseen = run->openmp_unseen && about->unit == TALP_UNIT_EFFICIENCY &&
+                      about->needs == 1U << TALP_SOURCE_OPENMP;
+        if (unseen || (about->zero_if_unmeasured && row->value[field] == 0))
+            row->value[field] = NAN;
+    }
     return row->value[TALP_F_ELAPSED] > 0;
 }
 

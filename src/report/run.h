@@ -45,8 +45,8 @@ void talp_run_absorb(talp_run *run, const talp_run *other);
 /* Records a remark about the file among the run's warnings. */
 void talp_run_warn(talp_run *run, const char *message);
 
-/* A region's figures; false if no process entered it. Where DLB saw no OpenMP, its OpenMP
- * efficiencies of 1.00 are no measurement, and come back as NaN. */
+/* A region's figures; false if no process entered it. What only looks measured comes back as NaN:
+ * counters of 0, and the OpenMP efficiencies of 1.00 where DLB saw no OpenMP. */
 bool talp_run_region(const talp_run *run, const char *name, talp_row *row);
 
 /* The region that stands for the whole run: Global, or else the longest. False without any. */

@@ -126,7 +126,7 @@ def test_strong_scaling(report, tmp_path):
     assert medians(study, "mpiCommunicationEfficiency") == approx([1, 1, 0.8])
     assert medians(study, "computationScalability") == approx([1, 1, 0.8])
     assert medians(study, "globalEfficiency") == approx([1, 1, 0.4])
-    assert medians(study, "ipcScaling") == [None] * 3
+    assert medians(study, "ipcScaling") == medians(study, "instructions") == [None] * 3
     text = report.text("scaling", tmp_path)
     assert cells(text, "Global efficiency") == ["1.00", "1.00", "0.40"]
     assert "IPC" not in text and "OpenMP" not in text
@@ -176,6 +176,14 @@ def test_repeats_in_an_appended_csv(report, tmp_path):
     assert cells(text, "Runs") == ["1", "3"]
     assert cells(text, "Elapsed time") == "100 ms 50.0 ms ±60.0%".split()
     assert "Relative to 2 CPUs" in text
+
+
+def test_repeats_of_different_commands_are_doubted(report, tmp_path):
+    paths = runs_in(tmp_path, barrier(10), barrier(90))
+    assert "count as repeats" not in report.text("scaling", *paths)
+    for path in paths:
+        path.write_text(json.dumps({**report.json(path), "run": {"command": f"app {path.name}"}}))
+    assert "count as repeats" in " ".join(report.text("scaling", *paths).split())
 
 
 def test_a_wide_study_keeps_every_column(report, tmp_path):

@@ -1,6 +1,7 @@
 #include "src/report/view/words.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 talp_number talp_factor_for_people(talp_factor_id factor, double value) {
     talp_unit unit = talp_factor_unit(factor);
@@ -70,11 +71,29 @@ static void say_warnings(talp_view *view, const talp_run *run, talp_string_pool 
     }
 }
 
+static const char *command_of(const talp_run *run) {
+    talp_row row;
+    return talp_profile_lookup(run->profile, TALP_T_RUN, 0, "", &row) ? row.texts[0] : "";
+}
+
+static void say_setup_warnings(talp_view *view, const talp_setup *setup, talp_string_pool *said) {
+    const char *first = command_of(setup->runs[0]);
+    bool doubted = false;
+    for (size_t at = 0; at < setup->run_count; at++) {
+        say_warnings(view, setup->runs[at], said);
+        const char *command = command_of(setup->runs[at]);
+        if (!doubted && *first && *command && strcmp(first, command) != 0) {
+            doubted = true;
+            talp_view_note(view, "%s and %s count as repeats, though their command lines differ.",
+                           setup->runs[0]->label, setup->runs[at]->label);
+        }
+    }
+}
+
 void talp_view_warnings(talp_view *view, const talp_setups *lists, size_t list_count) {
     talp_string_pool said = {0};
     for (const talp_setups *setups = lists; setups < lists + list_count; setups++)
         for (size_t setup = 0; setup < setups->count; setup++)
-            for (size_t at = 0; at < setups->items[setup].run_count; at++)
-                say_warnings(view, setups->items[setup].runs[at], &said);
+            say_setup_warnings(view, &setups->items[setup], &said);
     talp_string_pool_free(&said);
 }
