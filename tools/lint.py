@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -18,11 +19,12 @@ Command = list[str]
 
 
 def project_files(chosen: list[Path]) -> list[str]:
-    """Files that git tracks or would, relative to the checkout."""
-    listed = subprocess.run(
-        ["git", "-c", f"safe.directory={CHECKOUT}", "ls-files", "-z", "--cached", "--others",
-         "--exclude-standard", "--", *map(str, chosen)],
-        cwd=CHECKOUT, check=True, stdout=subprocess.PIPE, text=True).stdout
+    """Files that .gitignore lets through. An empty repository lists them in a release too."""
+    with tempfile.TemporaryDirectory() as empty:
+        subprocess.run(["git", "init", "--quiet", "--bare", empty], check=True)
+        listed = subprocess.check_output(
+            ["git", f"--git-dir={empty}", "--work-tree=.", "ls-files", "-z", "--others",
+             "--exclude-standard", "--", *map(str, chosen)], cwd=CHECKOUT, text=True)
     return sorted({name for name in listed.split("\0") if (CHECKOUT / name).is_file()})
 
 

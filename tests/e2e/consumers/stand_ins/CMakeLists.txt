@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.13)
+project(stand_ins C)
+
+find_package(MPI REQUIRED)
+find_package(DLB 3.5 REQUIRED)
+find_package(caliper 2.10 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CALIPER REQUIRED IMPORTED_TARGET caliper>=2.10)
+
+add_executable(by_dlb ../annotated.c)
+target_link_libraries(by_dlb MPI::MPI_C DLB::DLB)
+add_executable(by_caliper ../annotated.c)
+target_link_libraries(by_caliper MPI::MPI_C caliper)
+add_executable(by_pkg_config ../annotated.c)
+target_link_libraries(by_pkg_config MPI::MPI_C PkgConfig::CALIPER)
