@@ -117,11 +117,11 @@ def declared_symbols(include, folder):
 
 def test_the_library_exports_its_headers_and_hides_its_wrappers_from_the_linker(talp, tmp_path):
     linkable, hidden = set(), set()
-    for line in run(["nm", "-D", "--defined-only", talp.library]).stdout.splitlines():
-        _, kind, symbol = line.split()
-        name, ats = re.match(r"([^@]+)(@*)", symbol).groups()
-        if kind != "A":  # the name of a version
-            (hidden if ats == "@" else linkable).add(name)
+    table = run(["readelf", "--dyn-syms", "--wide", talp.library]).stdout
+    # Defined in a numbered section and visible to others; one @ marks a non-default version.
+    for name, ats in re.findall(r"(?:GLOBAL|WEAK) +(?:DEFAULT|PROTECTED) +(?:\[.*\] +)?\d+ (\w+)(@*)",
+                                table):
+        (hidden if ats == "@" else linkable).add(name)
     declared = declared_symbols(talp.include, tmp_path)
     assert "dlb_monitoring_region_start" in declared
     assert {name for name in linkable if not TOOL_ENTRY_POINT.fullmatch(name)} == declared

@@ -64,6 +64,11 @@ def test_the_file_is_relative_to_where_talp_run_began(talp, tmp_path):
     assert list(tmp_path.rglob("*.json")) == [tmp_path / "run.json"]
 
 
+def test_a_script_may_run_commands_before_it_becomes_the_program(talp):
+    result = run([talp.talp_run, "bash", "-c", 'env true; exec "$0"', talp.compile(PLAIN)])
+    assert result.stderr.count("Parallel efficiency") == 1
+
+
 @pytest.mark.parametrize("inherited, flags, expected", [
     ("", [], "--talp --talp-print-summary"),
     ("--talp=mpi --quiet", ["--no-quiet"], "--talp=mpi --quiet --talp-print-summary --no-quiet"),
