@@ -119,8 +119,8 @@ def test_the_library_exports_its_headers_and_hides_its_wrappers_from_the_linker(
     linkable, hidden = set(), set()
     table = run(["readelf", "--dyn-syms", "--wide", talp.library]).stdout
     # Defined in a numbered section and visible to others; one @ marks a non-default version.
-    for name, ats in re.findall(r"(?:GLOBAL|WEAK) +(?:DEFAULT|PROTECTED) +(?:\[.*\] +)?\d+ (\w+)(@*)",
-                                table):
+    exported = r"(?:GLOBAL|WEAK) +(?:DEFAULT|PROTECTED) +(?:\[.*\] +)?\d+ (\w+)(@*)"
+    for name, ats in re.findall(exported, table):
         (hidden if ats == "@" else linkable).add(name)
     declared = declared_symbols(talp.include, tmp_path)
     assert "dlb_monitoring_region_start" in declared
