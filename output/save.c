@@ -1,7 +1,7 @@
 #include "output/save.h"
 
 #include <errno.h>
-#include <string.h>
+#include <strings.h>
 
 #include "output/csv_append.h"
 #include "output/file.h"
@@ -14,14 +14,8 @@ enum { MAX_SIBLINGS = 99 };
 /* Messages are cut at some length, and what follows the path must not be lost. */
 enum { MAX_PATH_SHOWN = 400 };
 
-/* Not strcasecmp, to which a Turkish locale's I is another letter. */
-static bool has_extension(const char *path, const char *lower_case) {
-    const char *extension = talp_path_extension(path);
-    while (*lower_case && (*extension == *lower_case || *extension + 'a' - 'A' == *lower_case)) {
-        extension++;
-        lower_case++;
-    }
-    return !*extension && !*lower_case;
+static bool has_extension(const char *path, const char *extension) {
+    return strcasecmp(talp_path_extension(path), extension) == 0;
 }
 
 static const char *cause_of(int error) {

@@ -78,11 +78,12 @@ static void message_begin(message *gathered) {
 static void message_send(message *gathered) {
     if (gathered->out == stderr)
         return;
+    bool cut = ferror(gathered->out);
     fclose(gathered->out);
     if (gathered->text)
         talp_write_all(STDERR_FILENO, gathered->text, gathered->size);
-    else
-        talp_warn("cannot print the report: out of memory");
+    if (cut || !gathered->text)
+        talp_warn("cannot print the whole report: out of memory");
     free(gathered->text);
 }
 
