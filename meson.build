@@ -17,7 +17,8 @@ libc_parts = [dependency('threads'), cc.find_library('dl', required: false)]
 monitor_sources = []   # the monitor, which unit tests also link
 intercept_sources = [] # what stands in for MPI's and OpenMP's own symbols
 library_c_args = []
-library_link_args = []
+# The bounds of the section that lists the components are no API.
+library_link_args = cc.get_supported_link_arguments('-Wl,-z,start-stop-visibility=hidden')
 library_link_depends = []
 
 subdir('metrics')

@@ -61,6 +61,7 @@ static void prepare(void) {
         return;
     prepared = true;
     talp_clock_mark_origin();
+    talp_role_note_start();
     const char *directory = getcwd(NULL, 0);
     talp_start_directory = directory ? directory : "";
     talp_affinity_note(true);
