@@ -36,7 +36,7 @@ struct talp_profile {
     talp_profile_kind kind;
     unsigned unmeasured; /* bit per talp_source */
     talp_string_pool strings;
-    table_store tables[TALP_TABLE_COUNT];
+    table_store tables[TALP_WIRE_TABLE_COUNT];
 };
 
 talp_profile *talp_profile_new(talp_profile_kind kind) {
@@ -44,7 +44,7 @@ talp_profile *talp_profile_new(talp_profile_kind kind) {
     if (!profile)
         return NULL;
     profile->kind = kind;
-    for (talp_table_id table = 0; table < TALP_TABLE_COUNT; table++) {
+    for (talp_table_id table = 0; table < TALP_WIRE_TABLE_COUNT; table++) {
         table_store *store = &profile->tables[table];
         store->key_count = talp_tables[table].key_count;
         store->text_count = talp_table_text_count(table);
@@ -64,7 +64,7 @@ talp_profile *talp_profile_new(talp_profile_kind kind) {
 void talp_profile_free(talp_profile *profile) {
     if (!profile)
         return;
-    for (talp_table_id table = 0; table < TALP_TABLE_COUNT; table++) {
+    for (talp_table_id table = 0; table < TALP_WIRE_TABLE_COUNT; table++) {
         free(profile->tables[table].rows);
         free(profile->tables[table].index);
     }
@@ -262,7 +262,7 @@ const char *talp_profile_unmeasured(const talp_profile *profile, talp_source sou
 }
 
 void talp_profile_close_node(talp_profile *profile, int node) {
-    for (talp_table_id table = 0; table < TALP_TABLE_COUNT; table++) {
+    for (talp_table_id table = 0; table < TALP_WIRE_TABLE_COUNT; table++) {
         if (!talp_table_has(table, TALP_F_NODES) && !talp_table_has(table, TALP_F_NODE_ID))
             continue;
         const table_store *store = &profile->tables[table];

@@ -16,7 +16,7 @@ const talp_field talp_fields[TALP_FIELD_COUNT] = {
 #undef FIELD
 };
 
-const talp_table talp_tables[TALP_TABLE_COUNT] = {
+const talp_table talp_tables[TALP_WIRE_TABLE_COUNT] = {
 #define TABLE(id, table_name, ...) {.name = (table_name), .description = __VA_ARGS__},
 #include "metrics/tables.def"
 #undef TABLE

@@ -16,7 +16,9 @@ typedef enum {
 #define TABLE(id, ...) TALP_T_##id,
 #include "metrics/tables.def"
 #undef TABLE
-    TALP_TABLE_COUNT
+    TALP_WIRE_TABLE_COUNT,
+    /* The tables that reports show; the others are kept and sent only if they are asked for. */
+    TALP_TABLE_COUNT = TALP_T_PATH_METRICS
 } talp_table_id;
 
 typedef enum {
@@ -30,6 +32,7 @@ typedef enum {
 typedef uint32_t talp_table_set;
 #define TALP_TABLE_BIT(table) ((talp_table_set)1 << (table))
 #define TALP_ALL_TABLES (TALP_TABLE_BIT(TALP_TABLE_COUNT) - 1)
+#define TALP_WIRE_TABLES (TALP_TABLE_BIT(TALP_WIRE_TABLE_COUNT) - 1)
 
 typedef enum {
     TALP_UNIT_COUNT,
@@ -79,10 +82,11 @@ typedef struct {
     const char *number;                /* name of the integer key, or NULL */
     const char *texts[TALP_MAX_TEXTS]; /* names of the text columns; NULL after the last */
     int key_count;
+    bool number_is_path; /* the index of a row of TREE, or -1; a merge renumbers it */
 } talp_table;
 
 extern const talp_field talp_fields[TALP_FIELD_COUNT];
-extern const talp_table talp_tables[TALP_TABLE_COUNT];
+extern const talp_table talp_tables[TALP_WIRE_TABLE_COUNT];
 extern const char *const talp_source_names[TALP_SOURCE_COUNT];
 
 /* One row of any table, spread out.
@@ -110,6 +114,6 @@ static inline bool talp_table_has(talp_table_id table, talp_field_id field) {
 
 /* By name; -1 if there is none. */
 int talp_field_find(const char *key);
-int talp_table_find(const char *name);
+int talp_table_find(const char *name); /* among those that reports show */
 
 #endif

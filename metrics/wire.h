@@ -24,8 +24,8 @@ typedef struct {
 void talp_encoder_begin(talp_encoder *encoder, talp_wire_sink *sink, void *context,
                         talp_table_set tables, int origin);
 
-/* In the table TREE, the row's number is the position of its parent among this stream's earlier
- * TREE rows, or -1. */
+/* Where the number is a path, such as the parent in the table TREE, it is the position among this
+ * stream's earlier TREE rows, or -1. TREE must then be among the tables. */
 void talp_encoder_row(talp_encoder *encoder, talp_table_id table, const talp_row *row);
 
 /* Every row of a profile. Its TREE rows must be the stream's only ones. */

@@ -62,6 +62,17 @@ static double take_value(decoder *in) {
     return value;
 }
 
+static int find_table(const char *name) {
+    for (int table = 0; table < TALP_WIRE_TABLE_COUNT; table++)
+        if (strcmp(talp_tables[table].name, name) == 0)
+            return table;
+    return UNKNOWN;
+}
+
+static bool number_is_path(int table) {
+    return table != UNKNOWN && talp_tables[table].number_is_path;
+}
+
 static int find_text(int table, const char *name) {
     for (int text = 0; table != UNKNOWN && text < talp_table_text_count(table); text++)
         if (strcmp(talp_tables[table].texts[text], name) == 0)
@@ -74,7 +85,7 @@ static bool take_table(decoder *in) {
     if (id >= MAX_TABLES)
         return false;
     stream_table *declared = &in->tables[id];
-    *declared = (stream_table){.declared = true, .table = talp_table_find(take_text(in))};
+    *declared = (stream_table){.declared = true, .table = find_table(take_text(in))};
     for (const char *name; *(name = take_text(in));) {
         if (declared->text_count == MAX_TEXTS)
             return false;
@@ -103,7 +114,7 @@ static int take_row(decoder *in, const stream_table *declared, talp_row *row) {
         if (declared->field[column] != UNKNOWN)
             row->value[declared->field[column]] = value;
     }
-    bool orphan = declared->table == TALP_T_TREE && row->number >= in->tree_rows;
+    bool orphan = number_is_path(declared->table) && row->number >= in->tree_rows;
     return origin > INT_MAX || row->number < -1 || orphan ? -1 : (int)origin;
 }
 
@@ -129,7 +140,7 @@ static talp_wire_status take_records(decoder *in, talp_profile *profile, talp_ta
         in->tree_rows += in_tree;
         if (!profile || declared->table == UNKNOWN || !(tables & TALP_TABLE_BIT(declared->table)))
             continue;
-        if (in_tree && row.number >= 0)
+        if (number_is_path(declared->table) && row.number >= 0)
             row.number = in->tree_index[row.number];
         int64_t index = talp_profile_add(profile, declared->table, &row, origin);
         if (index < 0)

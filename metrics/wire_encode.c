@@ -85,7 +85,7 @@ void talp_encoder_row(talp_encoder *encoder, talp_table_id table, const talp_row
 }
 
 void talp_encoder_profile(talp_encoder *encoder, const talp_profile *profile) {
-    for (talp_table_id table = 0; table < TALP_TABLE_COUNT; table++) {
+    for (talp_table_id table = 0; table < TALP_WIRE_TABLE_COUNT; table++) {
         if (!(encoder->tables & TALP_TABLE_BIT(table)))
             continue;
         for (size_t index = 0; index < talp_profile_count(profile, table); index++) {

@@ -172,3 +172,16 @@ static treatment escape_xml(FILE *out, uint32_t code) {
 void talp_put_xml(FILE *out, const char *text) {
     put_escaped(out, text, escape_xml);
 }
+
+static treatment escape_cali(FILE *out, uint32_t code) {
+    if (code == '\\' || code == ',' || code == '=' || code == '\n') {
+        fprintf(out, "\\%c", code == '\n' ? 'n' : (int)code);
+        return ESCAPED;
+    }
+    /* The format has no escape for these, and its readers end a line at a carriage return. */
+    return is_control(code) && code != '\t' ? UNFIT : AS_IT_IS;
+}
+
+void talp_put_cali(FILE *out, const char *text) {
+    put_escaped(out, text, escape_cali);
+}

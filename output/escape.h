@@ -1,6 +1,6 @@
 /* Users' text, made safe for each format. Nothing here allocates or depends on the locale.
  *
- * In JSON, CSV and XML a byte that the format cannot hold, such as one that is not UTF-8, becomes
+ * In a file format a byte that the format cannot hold, such as one that is not UTF-8, becomes
  * U+FFFD and its two hexadecimal digits, so that names which differ in it stay different. */
 #ifndef TALP_OUTPUT_ESCAPE_H
 #define TALP_OUTPUT_ESCAPE_H
@@ -29,6 +29,9 @@ void talp_put_csv(FILE *out, const char *text);
 
 /* The text of a parsed cell without that guard: `cell` or `cell + 1`. */
 const char *talp_csv_unguard(const char *cell);
+
+/* A value in Caliper's .cali format. */
+void talp_put_cali(FILE *out, const char *text);
 
 /* The content of an XML or HTML element, or of an attribute in either kind of quotes. */
 void talp_put_xml(FILE *out, const char *text);

@@ -38,9 +38,7 @@ typedef enum {
 
     /* From here on: plain counts, kept by components and summed over all threads of a region. */
     TALP_SLOT_COUNTERS,
-    TALP_SLOT_BYTES_READ = TALP_SLOT_COUNTERS + TALP_MAX_COUNTERS,
-    TALP_SLOT_BYTES_WRITTEN,
-    TALP_SLOT_COUNT,
+    TALP_SLOT_COUNT = TALP_SLOT_COUNTERS + TALP_MAX_COUNTERS,
 
     TALP_NARROW_SLOTS = TALP_SLOT_RUNTIME,
     TALP_WIDE_SLOTS = TALP_SLOT_COUNT - TALP_NARROW_SLOTS,

@@ -58,6 +58,7 @@ int main(void) {
          "the process that has more of the other.\n\n"
          "| Key | Meaning | Unit | Merge | Tables |\n|---|---|---|---|---|");
     for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++)
-        print_field(field);
+        if (talp_fields[field].tables & TALP_ALL_TABLES)
+            print_field(field);
     return 0;
 }
