@@ -1,0 +1,22 @@
+/* What the kernel says of a process on this machine. Safe in a signal handler. */
+#ifndef TALP_OUTPUT_SAVED_PROCESS_H
+#define TALP_OUTPUT_SAVED_PROCESS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    int64_t parent;
+    int64_t live_threads;
+    int64_t start_ticks; /* tells it from a later process with its pid */
+} talp_process_status;
+
+/* False if there is no such process. */
+bool talp_process_read(int64_t pid, talp_process_status *status);
+
+bool talp_process_is_alive(int64_t pid, int64_t start_ticks);
+
+/* Writes a number's digits and a NUL, in at most 21 bytes. Returns the address of the NUL. */
+char *talp_put_digits(char *at, uint64_t number);
+
+#endif

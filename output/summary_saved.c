@@ -1,0 +1,193 @@
+#include "output/summary_saved.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "metrics/order.h"
+#include "output/number.h"
+#include "output/saved_file.h"
+#include "output/saved_ranges.h"
+
+enum { MAX_RANGES_SHOWN = 60 };
+
+/* Figures that end this far apart, as a share of the run, show in the efficiencies' two digits. */
+static const double notable_gap = 0.02;
+
+typedef struct {
+    const talp_profile *profile;
+    talp_sentence_sink *say;
+    void *context;
+    bool has_ranks;
+} narrator;
+
+__attribute__((format(printf, 3, 4))) static void tell(const narrator *to, talp_style style,
+                                                       const char *format, ...) {
+    char sentence[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(sentence, sizeof sentence, format, arguments);
+    va_end(arguments);
+    to->say(to->context, style, sentence);
+}
+
+static void tell_of_ranks(const narrator *to, const char *ranges, double count, const char *what) {
+    const char *cut =
+        strlen(ranges) > MAX_RANGES_SHOWN ? memrchr(ranges, ',', MAX_RANGES_SHOWN) : NULL;
+    if (!to->has_ranks)
+        tell(to, TALP_STYLE_PLAIN, "The process: %s.", what);
+    else if (cut)
+        tell(to, TALP_STYLE_PLAIN, "Ranks %.*s,... (%s in all): %s.", (int)(cut - ranges), ranges,
+             talp_format_integer(count).text, what);
+    else
+        tell(to, TALP_STYLE_PLAIN, "Rank%s %s: %s.", count == 1 ? "" : "s", ranges, what);
+}
+
+static bool find_state(const narrator *to, talp_saved_state state, talp_row *row) {
+    return talp_profile_lookup(to->profile, TALP_T_STATES, 0, talp_saved_state_names[state], row);
+}
+
+static void tell_verdict(const narrator *to, const talp_row *run) {
+    char when[48] = "";
+    struct tm local;
+    double end = run->value[TALP_F_END_TIME];
+    if (end > 0 && end < 0x1p40 && localtime_r(&(time_t){(time_t)end}, &local))
+        strftime(when, sizeof when, ", up to %Y-%m-%d %H:%M:%S", &local);
+    talp_row row;
+    if (find_state(to, TALP_SAVED_RUNNING, &row))
+        tell(to, TALP_STYLE_FAIR, "Still running: these are the figures so far%s.", when);
+    else
+        tell(to, TALP_STYLE_POOR, "Incomplete run: these are the figures that it saved%s.", when);
+}
+
+static void tell_states(const narrator *to) {
+    static const char *const words[TALP_SAVED_STATE_COUNT] = {
+        [TALP_SAVED_SIGTERM] = "ended by SIGTERM",
+        [TALP_SAVED_SIGINT] = "ended by SIGINT",
+        [TALP_SAVED_MPI_ABORT] = "called MPI_Abort",
+        [TALP_SAVED_EXIT] = "exited without MPI_Finalize",
+        [TALP_SAVED_UNMERGED] = "ran to the end",
+        [TALP_SAVED_RUNNING] = "running",
+        [TALP_SAVED_KILLED] = "killed or crashed after the last snapshot",
+        [TALP_SAVED_MISSING] = "missing; killed, crashed or not monitored",
+    };
+    for (talp_saved_state state = 0; state < TALP_SAVED_STATE_COUNT; state++) {
+        talp_row row;
+        if (words[state] && find_state(to, state, &row))
+            tell_of_ranks(to, row.texts[1], row.value[TALP_F_PROCESSES], words[state]);
+    }
+}
+
+/* Frees the ranges. */
+static bool tell_of_ranges(const narrator *to, talp_ranges *ranks, const char *what) {
+    if (ranks->count && !ranks->failed)
+        tell_of_ranks(to, talp_ranges_text(ranks), (double)ranks->count, what);
+    free(ranks->text.data);
+    return !ranks->failed;
+}
+
+/* Tells of one function's rows, which follow each other in `order` from `*at` on. */
+static bool tell_function(const narrator *to, const size_t *order, size_t *at, bool *is_in_call) {
+    talp_ranges ranks = {0};
+    const char *function = NULL;
+    double longest = 0;
+    for (; *at < talp_profile_count(to->profile, TALP_T_OPEN_CALLS); ++*at) {
+        talp_row call;
+        talp_profile_get(to->profile, TALP_T_OPEN_CALLS, order[*at], &call);
+        if (function && strcmp(function, call.texts[0]) != 0)
+            break;
+        function = call.texts[0];
+        int64_t saved = talp_profile_find(to->profile, TALP_T_SAVED, &call);
+        if (saved < 0 || call.number < 0 || call.number > INT_MAX)
+            continue;
+        is_in_call[saved] = true;
+        talp_ranges_add(&ranks, call.number, call.number);
+        if (call.value[TALP_F_OPEN_TIME] > longest)
+            longest = call.value[TALP_F_OPEN_TIME];
+    }
+    char what[160];
+    snprintf(what, sizeof what, "in %.80s for %s%s", function ? function : "",
+             ranks.count > 1 ? "up to " : "", talp_format_duration(longest).text);
+    return tell_of_ranges(to, &ranks, what);
+}
+
+static bool tell_outside(const narrator *to, const bool *is_in_call) {
+    size_t *order = talp_order_rows(to->profile, TALP_T_SAVED);
+    talp_ranges ranks = {.failed = !order};
+    for (size_t at = 0; order && at < talp_profile_count(to->profile, TALP_T_SAVED); at++) {
+        talp_row row;
+        talp_profile_get(to->profile, TALP_T_SAVED, order[at], &row);
+        bool was_under_way =
+            strcmp(row.texts[0], talp_saved_state_names[TALP_SAVED_UNMERGED]) != 0 &&
+            strcmp(row.texts[0], talp_saved_state_names[TALP_SAVED_EXIT]) != 0 &&
+            strcmp(row.texts[0], talp_saved_state_names[TALP_SAVED_MPI_ABORT]) != 0;
+        if (was_under_way && !is_in_call[order[at]] && row.number >= 0 && row.number <= INT_MAX)
+            talp_ranges_add(&ranks, row.number, row.number);
+    }
+    free(order);
+    return tell_of_ranges(to, &ranks, "outside MPI");
+}
+
+static bool tell_calls(const narrator *to) {
+    if (!to->has_ranks || talp_profile_unmeasured(to->profile, TALP_SOURCE_MPI))
+        return true;
+    bool *is_in_call = calloc(talp_profile_count(to->profile, TALP_T_SAVED) + 1, sizeof(bool));
+    size_t *order = talp_order_rows(to->profile, TALP_T_OPEN_CALLS);
+    bool told = is_in_call && order;
+    for (size_t at = 0; told && at < talp_profile_count(to->profile, TALP_T_OPEN_CALLS);)
+        told = tell_function(to, order, &at, is_in_call);
+    told = told && tell_outside(to, is_in_call);
+    free(order);
+    free(is_in_call);
+    return told;
+}
+
+static void tell_gap(const narrator *to) {
+    double least = INFINITY;
+    double most = 0;
+    for (size_t at = 0; at < talp_profile_count(to->profile, TALP_T_PROCESS_REGIONS); at++) {
+        talp_row row;
+        talp_profile_get(to->profile, TALP_T_PROCESS_REGIONS, at, &row);
+        if (strcmp(row.texts[0], TALP_GLOBAL_NAME) != 0)
+            continue;
+        double elapsed = row.value[TALP_F_ELAPSED];
+        least = elapsed < least ? elapsed : least;
+        most = elapsed > most ? elapsed : most;
+    }
+    if (most - least > notable_gap * most)
+        tell(to, TALP_STYLE_FAIR,
+             "The ranks' figures end up to %s apart, and the efficiencies count that as lost time.",
+             talp_format_duration(most - least).text);
+}
+
+static bool has_story(const talp_profile *profile) {
+    talp_row row;
+    bool some_finished = talp_profile_lookup(profile, TALP_T_STATES, 0,
+                                             talp_saved_state_names[TALP_SAVED_UNMERGED], &row);
+    return talp_profile_count(profile, TALP_T_STATES) > (size_t)some_finished;
+}
+
+bool talp_saved_describe(const talp_profile *profile, talp_sentence_sink *say, void *context) {
+    if (!has_story(profile))
+        return true;
+    talp_row run;
+    talp_report_run(&(talp_report){.profile = profile}, &run);
+    narrator to = {profile, say, context, run.value[TALP_F_WORLD_SIZE] > 0};
+    tell_verdict(&to, &run);
+    tell_states(&to);
+    bool told = tell_calls(&to);
+    tell_gap(&to);
+    return told;
+}
+
+static void say_on_page(void *page, talp_style style, const char *sentence) {
+    talp_page_say(page, style, "%s", sentence);
+}
+
+void talp_summary_saved(talp_page *page, const talp_report *report) {
+    if (has_story(report->profile))
+        talp_page_section(page);
+    if (!talp_saved_describe(report->profile, say_on_page, page))
+        page->failed = true;
+}
