@@ -195,6 +195,14 @@ void talp_profile_set(talp_profile *profile, talp_table_id table, size_t index,
     set_columns(store, columns_of(store, row_at(store, index)), row);
 }
 
+bool talp_profile_set_text(talp_profile *profile, talp_table_id table, size_t index, int text,
+                           const char *value) {
+    const char *pooled = talp_string_pool_add(&profile->strings, value);
+    if (pooled)
+        row_at(&profile->tables[table], index)[FIRST_TEXT_CELL + text].text = pooled;
+    return pooled != NULL;
+}
+
 int64_t talp_profile_find(const talp_profile *profile, talp_table_id table, const talp_row *key) {
     const table_store *store = &profile->tables[table];
     if (!store->count)

@@ -31,6 +31,10 @@ int64_t talp_profile_add(talp_profile *profile, talp_table_id table, const talp_
 void talp_profile_set(talp_profile *profile, talp_table_id table, size_t index,
                       const talp_row *row);
 
+/* Replaces a text of an existing row that is no part of its key. False without memory. */
+bool talp_profile_set_text(talp_profile *profile, talp_table_id table, size_t index, int text,
+                           const char *value);
+
 /* Index of the row with the number and key texts of `key`, or -1. */
 int64_t talp_profile_find(const talp_profile *profile, talp_table_id table, const talp_row *key);
 

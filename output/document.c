@@ -80,7 +80,9 @@ static void put_process(talp_document *document, const talp_listing *rows) {
     open_object(document, item("process", NULL));
     put_integer(document, talp_tables[rows->table].number, (double)rows->row.number);
     put_fields(document, TALP_T_PROCESSES, &process);
-    put_texts(document, TALP_T_PROCESSES, &process);
+    /* DLB's two. The rest would repeat in every region, and stand once in `processes`. */
+    for (int text = 0; text < 2; text++)
+        put_text(document, talp_tables[TALP_T_PROCESSES].texts[text], process.texts[text]);
     put_fields(document, rows->table, &rows->row);
     close_object(document, item("process", NULL));
 }

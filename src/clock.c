@@ -5,6 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "src/component.h"
 #include "src/lock.h"
 
 #if defined(__x86_64__)
@@ -97,6 +98,7 @@ bool talp_clock_pause(talp_clock_hold reason) {
     talp_lock();
     bool changed = !(holds & reason);
     if (!holds) {
+        TALP_CALL_COMPONENTS(clock_turns, false);
         TALP_STORE(paused_at, talp_clock_now());
         TALP_RELEASE(talp_clock.running, 0);
         TALP_RELEASE(talp_clock.direct, false);
@@ -110,8 +112,10 @@ bool talp_clock_resume(talp_clock_hold reason) {
     talp_lock();
     bool changed = holds & reason;
     holds &= ~(unsigned)reason;
-    if (changed && !holds)
+    if (changed && !holds) {
         run_from(read_source() - TALP_LOAD(paused_at));
+        TALP_CALL_COMPONENTS(clock_turns, true);
+    }
     talp_unlock();
     return changed;
 }

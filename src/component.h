@@ -14,6 +14,14 @@ typedef struct {
     void (*start)(void);
     /* MPI is initialised, talp_world is set and Global has begun again. */
     void (*mpi_begin)(void);
+    /* Under the lock, in the thread that does it: the clock is about to stop, or has resumed. */
+    void (*clock_turns)(bool running);
+    /* The calling thread's ledger is about to be read other than by a region's start or stop. */
+    void (*settle)(void);
+    /* In a thread that is about to end. Unlike a listener, this costs the hot path nothing. */
+    void (*thread_end)(talp_thread *thread);
+    /* This process is about to merge its node's rows; its own capture follows. */
+    void (*lead_node)(void);
     /* The tables that `publish` needs beyond the usual ones. Rank 0's answer counts. */
     talp_table_set (*wanted_tables)(void);
     /* Adds this process's rows. May run in any thread and in a signal handler: no lock, no

@@ -1,6 +1,7 @@
 #include "src/global.h"
 
 #include "metrics/schema.h"
+#include "src/component.h"
 #include "src/handle.h"
 #include "src/lock.h"
 #include "src/team_ledger.h"
@@ -56,6 +57,7 @@ static talp_outcome set_open(bool open) {
     talp_lock();
     talp_tally *tally = &handle_window.tally;
     bool changes = talp_tally_is_open(tally) != open;
+    TALP_CALL_COMPONENTS(settle);
     talp_ticks now = talp_clock_now();
     talp_amounts ledger;
     talp_thread_read(tally->lane->thread, now, &ledger);

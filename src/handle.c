@@ -1,7 +1,7 @@
 #include "src/handle.h"
 
 #include "src/affinity.h"
-#include "src/figures.h"
+#include "src/capture.h"
 #include "src/lock.h"
 #include "src/team_ledger.h"
 
@@ -36,11 +36,12 @@ static void fill(talp_region *region, const talp_moment *moment) {
 
     dlb_monitor_t *handle = &region->handle;
     const int64_t *counts = figures.counts.slot;
+    bool counted = !talp_is_unmeasured(TALP_SOURCE_COUNTERS);
     float mask_size = (float)talp_affinity_count();
     __atomic_store(&handle->avg_cpus, &mask_size, __ATOMIC_RELAXED);
     TALP_SET_FIELD(handle, num_cpus, figures.cpus);
-    TALP_SET_FIELD(handle, cycles, counts[TALP_SLOT_COUNTERS]);
-    TALP_SET_FIELD(handle, instructions, counts[TALP_SLOT_COUNTERS + 1]);
+    TALP_SET_FIELD(handle, cycles, counted ? counts[TALP_SLOT_COUNTERS] : 0);
+    TALP_SET_FIELD(handle, instructions, counted ? counts[TALP_SLOT_COUNTERS + 1] : 0);
     TALP_SET_FIELD(handle, num_measurements, talp_saturated_int(finished_visits(region)));
     TALP_SET_FIELD(handle, num_resets, TALP_LOAD(region->resets));
     TALP_SET_FIELD(handle, num_mpi_calls, counts[TALP_SLOT_MPI_CALLS]);

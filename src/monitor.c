@@ -85,6 +85,7 @@ static void end_thread(talp_thread *thread) {
         return;
     talp_stack_unwind(thread);
     TALP_NOTIFY(thread_end, thread);
+    TALP_CALL_COMPONENTS(thread_end, thread);
 }
 
 static void start(void) {
@@ -210,6 +211,7 @@ void talp_monitor_mpi_begin(int rank, int size, talp_reducer *reduce) {
             TALP_RELEASE(talp_main_thread, thread);
         /* MPI_Init may have bound the process. */
         talp_affinity_note(!TALP_LOAD(talp_threads)->next);
+        TALP_CALL_COMPONENTS(settle);
         talp_ticks now = talp_clock_now();
         talp_cpus_restart(now);
         talp_global_restart(now, thread ? 1 : 0);

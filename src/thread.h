@@ -37,6 +37,8 @@ typedef struct talp_thread {
     _Atomic(struct talp_mpi_thread *) mpi;               /* belongs to mpi/ */
     _Atomic int tid;                                     /* 0 once the thread has ended */
     struct talp_thread *next;                            /* set before it is listed */
+    _Atomic int64_t queued_mark;                         /* belongs to disturbances.c */
+    _Atomic(struct talp_cpuset *) last_cpuset;           /* belongs to placement/ */
 
     /* The thread's own. */
     _Alignas(TALP_CACHE_LINE) talp_lane *lane;

@@ -7,6 +7,7 @@
 #include "dlb_talp.h"
 #include "src/api/common.h"
 #include "src/capture.h"
+#include "src/component.h"
 #include "src/handle.h"
 
 /* Preloaded into a program that was built for an older DLB, we would write past its structs. */
@@ -29,6 +30,7 @@ static int collect(const dlb_monitor_t *handle, talp_reach reach, talp_table_set
         return DLB_ERR_NOTALP;
     if (caller_has_smaller_structs())
         return DLB_ERR_NOCOMP;
+    TALP_CALL_COMPONENTS(settle);
     /* A rank with no open region must still take part, or the others would wait for ever. */
     talp_region *region = talp_api_region(handle);
     talp_region nothing = {.handle = {.name = ""}};

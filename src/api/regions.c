@@ -5,6 +5,7 @@
 #include "dlb_talp.h"
 #include "src/api/common.h"
 #include "src/capture.h"
+#include "src/component.h"
 #include "src/handle.h"
 #include "src/publish.h"
 
@@ -83,6 +84,7 @@ TALP_EXPORT int dlb_monitoring_region_report(const dlb_monitor_t *handle) {
     talp_region *region = talp_api_region(handle);
     if (!region)
         return DLB_ERR_NOENT;
+    TALP_CALL_COMPONENTS(settle);
     talp_profile *profile;
     talp_reduction one = {
         .source = talp_capture_region, .context = region, .tables = TALP_ALL_TABLES};
@@ -132,6 +134,7 @@ TALP_EXPORT int DLB_MonitoringRegionsUpdate(void) {
     int code = talp_api_thread(&thread);
     if (code)
         return code;
+    TALP_CALL_COMPONENTS(settle);
     talp_handle_refresh(&talp_global_region);
     for (int at = 0; at < thread->depth; at++)
         talp_handle_refresh(thread->frames[at].region);

@@ -52,6 +52,10 @@ void talp_run_complete(talp_run *run, talp_table_id table, const talp_row *row) 
         if (isnan(kept.value[field]))
             kept.value[field] = row->value[field];
     talp_profile_set(run->profile, table, (size_t)index, &kept);
+    for (int text = talp_tables[table].key_count; text < talp_table_text_count(table); text++)
+        if (!*kept.texts[text] &&
+            !talp_profile_set_text(run->profile, table, (size_t)index, text, row->texts[text]))
+            talp_out_of_memory();
 }
 
 void talp_run_absorb(talp_run *run, const talp_run *other) {
