@@ -1,0 +1,34 @@
+mpi_stubs = custom_target('MPI stubs', input: ['generate.py', 'functions.txt'], output: 'stubs.c',
+  command: [find_program('python3'), '@INPUT@', '@OUTPUT@'])
+
+mpi_merge_sources = files('merge.c')
+mpi_sources = files('call.c', 'component.c', 'handlers.c', 'job.c', 'loader.c', 'meeting.c',
+  'sites.c', 'timing.c') + mpi_merge_sources
+intercept_sources += [mpi_sources, mpi_stubs]
+library_link_args += '-Wl,--version-script=' + meson.current_source_dir() / 'symbols.map'
+library_link_depends += files('symbols.map')
+
+# One plugin for each ABI, from the first compiler wrapper that has it.
+mpi_wrappers = ['mpicc', 'mpicc.openmpi', 'mpicc.mpich']
+mpi_abis = {}
+foreach name : mpi_wrappers
+  wrapper = find_program(name, required: false)
+  if not wrapper.found()
+    continue
+  endif
+  probe = run_command(find_program('python3'), files('plugin/probe.py'), wrapper.full_path(),
+    check: false)
+  found = probe.stdout().strip().split('\n')
+  if probe.returncode() != 0
+    warning(probe.stderr().strip())
+  elif found[0] not in mpi_abis
+    mpi_abis += {found[0]: wrapper.full_path()}
+    shared_module('mpi-' + found[0], 'plugin/plugin.c', name_prefix: '',
+      c_args: ['-isystem', found[1]], include_directories: includes,
+      gnu_symbol_visibility: 'hidden', install: true, install_dir: get_option('libdir') / 'talp')
+  endif
+endforeach
+if mpi_abis.keys().length() == 0
+  warning('No MPI found: ranks will merge their figures through files.')
+endif
+summary(mpi_abis, section: 'MPI plugins')

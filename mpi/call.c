@@ -1,0 +1,48 @@
+#include "mpi/call.h"
+
+#include "mpi/job.h"
+#include "mpi/loader.h"
+#include "mpi/timing.h"
+
+TALP_THREAD_LOCAL talp_mpi_arrival talp_mpi_arrived;
+
+/* False if there is nothing to forward to. */
+static TALP_COLD bool prepare_first_call(void) {
+    talp_mpi_arrival arrival = talp_mpi_arrived;
+    bool found = talp_mpi_resolve(arrival) != NULL;
+    /* The bindings and MPI itself use the PMPI names, even in the midst of MPI_Init. */
+    if (found && talp_mpi_symbols[arrival.symbol].binding != TALP_MPI_PROFILING)
+        talp_mpi_job_catch_up();
+    talp_mpi_arrived = arrival;
+    return found;
+}
+
+#define FORWARD(arity, next) ((talp_word(*)(TALP_PARAMETERS_##arity))(next))(TALP_WORDS_##arity)
+#define LAST_WORD(arity) ((talp_word[]){TALP_WORDS_##arity}[(arity)-1])
+
+/* Three functions, so that the one that every call passes needs no stack frame. */
+#define DEFINE_CALL(arity)                                                                 \
+    static __attribute__((noinline)) talp_word timed_##arity(TALP_PARAMETERS_##arity) {    \
+        talp_mpi_arrival arrival = talp_mpi_arrived;                                       \
+        talp_mpi_code next = TALP_LOAD(talp_mpi_next[arrival.symbol]);                     \
+        talp_mpi_visit visit;                                                              \
+        talp_mpi_enter(&visit, arrival.caller, talp_mpi_symbols[arrival.symbol].function); \
+        talp_word result = FORWARD(arity, next);                                           \
+        talp_mpi_leave(&visit);                                                            \
+        return result;                                                                     \
+    }                                                                                      \
+    static TALP_COLD talp_word first_##arity(TALP_PARAMETERS_##arity) {                    \
+        if (!prepare_first_call())                                                         \
+            return talp_mpi_refuse(talp_mpi_arrived.symbol, LAST_WORD(arity));             \
+        return timed_##arity(TALP_WORDS_##arity);                                          \
+    }                                                                                      \
+    talp_word talp_mpi_call_##arity(TALP_PARAMETERS_##arity) {                             \
+        talp_mpi_code next = TALP_ACQUIRE(talp_mpi_next[talp_mpi_arrived.symbol]);         \
+        if (TALP_UNLIKELY(!next))                                                          \
+            return first_##arity(TALP_WORDS_##arity);                                      \
+        if (TALP_ACQUIRE(talp_state) != TALP_ON)                                           \
+            return FORWARD(arity, next);                                                   \
+        return timed_##arity(TALP_WORDS_##arity);                                          \
+    }
+
+TALP_EACH_ARITY(DEFINE_CALL)

@@ -1,0 +1,60 @@
+/* What the monitor asks of the MPI side. */
+#include "mpi/job.h"
+#include "mpi/loader.h"
+#include "mpi/sites.h"
+#include "src/capture.h"
+#include "src/log.h"
+#include "src/monitor.h"
+#include "src/settings.h"
+
+static void give_up(const char *reason) {
+    if (!talp_is_unmeasured(TALP_SOURCE_MPI))
+        talp_warn_job("MPI is not measured: %s", reason);
+    talp_set_unmeasured(TALP_SOURCE_MPI, reason);
+}
+
+/* No MPI call will wake the monitor, and the user would get neither a report nor a reason. */
+static void load(void) {
+    if (talp_mpi_precedes_us())
+        talp_monitor_is_on();
+}
+
+static void start(void) {
+    if (!(talp_settings.measure & TALP_MEASURE_MPI) && talp_mpi_current_phase() != TALP_MPI_ABSENT)
+        talp_set_unmeasured(TALP_SOURCE_MPI, "not requested; add mpi to the list of --talp");
+    if (talp_mpi_job_is_joined())
+        return;
+    if (talp_mpi_precedes_us()) {
+        talp_mpi_job_bypassed();
+        give_up("libtalp comes after the MPI library; link it before that, or preload it");
+    }
+}
+
+static void close_mpi(void) {
+    if (!talp_mpi_job_is_joined() && talp_mpi_current_phase() >= TALP_MPI_RUNNING)
+        give_up("its calls did not pass through libtalp; preload it, before any other tool");
+}
+
+static void capture_open_calls(talp_encoder *encoder, const talp_moment *moment) {
+    talp_row row;
+    talp_row_clear(&row);
+    row.number = encoder->origin;
+    for (const talp_thread *thread = TALP_ACQUIRE(talp_threads); thread; thread = thread->next) {
+        const talp_mpi_thread *own = TALP_ACQUIRE(thread->mpi);
+        const talp_mpi_tally *tally = own ? TALP_ACQUIRE(own->current) : NULL;
+        if (!tally || !talp_span_is_open(&tally->time))
+            continue;
+        row.texts[0] = talp_mpi_function_name(tally->function);
+        row.value[TALP_F_OPEN_TIME] =
+            talp_moment_ns(moment, (double)(moment->now - TALP_LOAD(own->changed_at)));
+        talp_encoder_row(encoder, TALP_T_OPEN_CALLS, &row);
+    }
+}
+
+static void capture(talp_encoder *encoder, const talp_moment *moment) {
+    talp_mpi_sites_capture(encoder, moment);
+    capture_open_calls(encoder, moment);
+}
+
+TALP_COMPONENT(mpi_component) = {
+    .load = load, .start = start, .close = close_mpi, .capture = capture};

@@ -1,0 +1,114 @@
+#!/usr/bin/env python3
+"""Turns functions.txt into the exported stubs and the tables that describe them.
+
+usage: generate.py functions.txt stubs.c
+"""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+VERSION = "TALP_MPI"  # as in symbols.map
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    category: str
+    c_words: int
+    fortran_words: int
+    traits: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Symbol:
+    name: str
+    words: int
+    binding: str
+
+
+def read_table(path: Path) -> list[Function]:
+    functions = []
+    category = ""
+    for line in path.read_text(encoding="utf-8").splitlines():
+        if line.startswith("["):
+            category = line.strip("[]")
+        elif line and not line.startswith("#"):
+            name, c_words, fortran_words, *traits = line.split()
+            pairs = (trait.partition("=") for trait in traits)
+            functions.append(Function(name, category, int(c_words), int(fortran_words),
+                                      {key: value for key, _, value in pairs}))
+    return functions
+
+
+def symbols_of(function: Function) -> list[Symbol]:
+    """Every name under which a program or a binding may call this function."""
+    traits = function.traits
+    f08 = "_f08ts_" if "buffer" in traits else "_f08_"
+    # Each suffix, with the words that it takes beyond the plain form.
+    in_c = {"": 0}
+    in_fortran = {"_": 0, "_f08_": 0, f08: 0}
+    if "large" in traits:
+        more = int(traits["large"] or function.c_words) - function.c_words
+        in_c["_c"] = in_fortran[f08 + "large_"] = more
+    if "cptr" in traits:
+        in_fortran["_cptr_"] = 0
+    return [Symbol(prefix + function.name + suffix, function.c_words + more, binding)
+            for suffix, more in in_c.items()
+            for prefix, binding in (("", "C"), ("P", "PROFILING"))] + [
+        Symbol(function.name.lower() + suffix, function.fortran_words + more, "FORTRAN")
+        for suffix, more in in_fortran.items()]
+
+
+def stub(index: int, symbol: Symbol, handler: str) -> str:
+    words = ", ".join(f"w{word}" for word in range(symbol.words))
+    if handler:
+        body = (f"const talp_word words[] = {{{words or 0}}}; "
+                f"return talp_mpi_on_{handler}(TALP_MPI_ARRIVAL({index}), words);")
+    else:
+        body = (f"talp_mpi_arrived = TALP_MPI_ARRIVAL({index}); "
+                f"return talp_mpi_call_{symbol.words}({words});")
+    head = f"TALP_EXPORT talp_word talp_stub_{symbol.name}(TALP_PARAMETERS_{symbol.words})"
+    return (f"{head};\n{head} {{ {body} }}\n"
+            f'__asm__(".symver talp_stub_{symbol.name}, {symbol.name}@{VERSION}");')
+
+
+def source(functions: list[Function]) -> str:
+    categories = list(dict.fromkeys(function.category for function in functions))
+    # Names are offsets into one string, which spares the loader a relocation for each.
+    offsets: dict[str, int] = {}
+    size = 0
+
+    def offset(name: str) -> int:
+        nonlocal size
+        if name not in offsets:
+            offsets[name] = size
+            size += len(name) + 1
+        return offsets[name]
+
+    stubs: list[str] = []
+    symbol_rows = []
+    function_rows = []
+    for number, function in enumerate(functions):
+        function_rows.append(f"{{{offset(function.name)}, {offset(function.category)}}},")
+        for symbol in symbols_of(function):
+            stubs.append(stub(len(stubs), symbol, function.traits.get("handler", "")))
+            symbol_rows.append(f"{{{offset(symbol.name)}, {number}, {symbol.words}, "
+                               f"TALP_MPI_{symbol.binding}}},")
+    in_order = [category for category in categories for function in functions
+                if function.category == category]
+    if in_order != [function.category for function in functions]:
+        sys.exit("functions.txt: a category appears twice")
+    return "\n".join([
+        '#include "mpi/handlers.h"',
+        f'_Static_assert({len(functions)} <= TALP_MPI_MAX_FUNCTIONS, "too many functions");',
+        f"const unsigned talp_mpi_function_count = {len(functions)};",
+        f"_Atomic(talp_mpi_code) talp_mpi_next[{len(stubs)}];",
+        "const char talp_mpi_names[] =", *(f'"{name}\\0"' for name in offsets), ";",
+        "const talp_mpi_function talp_mpi_functions[] = {", *function_rows, "};",
+        "const talp_mpi_symbol talp_mpi_symbols[] = {", *symbol_rows, "};",
+        *stubs, ""])
+
+
+if __name__ == "__main__":
+    Path(sys.argv[2]).write_text(source(read_table(Path(sys.argv[1]))), encoding="utf-8")

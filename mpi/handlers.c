@@ -1,0 +1,122 @@
+#include "mpi/handlers.h"
+
+#include "mpi/job.h"
+#include "mpi/loader.h"
+#include "mpi/timing.h"
+
+/* Only the outermost of the bindings and tools that pass on MPI_Init or MPI_Finalize acts. */
+static TALP_THREAD_LOCAL bool changing_phase;
+
+static unsigned function_of(talp_mpi_arrival arrival) {
+    return talp_mpi_symbols[arrival.symbol].function;
+}
+
+static bool is_fortran(talp_mpi_arrival arrival) {
+    return talp_mpi_symbols[arrival.symbol].binding == TALP_MPI_FORTRAN;
+}
+
+static talp_word forward(talp_mpi_arrival arrival, const talp_word *words) {
+    talp_mpi_code next = talp_mpi_resolve(arrival);
+    int count = talp_mpi_symbols[arrival.symbol].words;
+    if (!next)
+        return talp_mpi_refuse(arrival.symbol, count ? words[count - 1] : 0);
+    switch (count) {
+    case 0:
+        return ((talp_word(*)(TALP_PARAMETERS_0))next)();
+    case 1:
+        return ((talp_word(*)(TALP_PARAMETERS_1))next)(words[0]);
+    case 2:
+        return ((talp_word(*)(TALP_PARAMETERS_2))next)(words[0], words[1]);
+    case 3:
+        return ((talp_word(*)(TALP_PARAMETERS_3))next)(words[0], words[1], words[2]);
+    default:
+        return ((talp_word(*)(TALP_PARAMETERS_4))next)(words[0], words[1], words[2], words[3]);
+    }
+}
+
+static talp_word forward_timed(talp_mpi_arrival arrival, const talp_word *words) {
+    talp_mpi_visit visit;
+    talp_mpi_enter(&visit, arrival.caller, function_of(arrival));
+    talp_word result = forward(arrival, words);
+    talp_mpi_leave(&visit);
+    return result;
+}
+
+/* Global has yet to begin, so this is for the regions that are open already. */
+static talp_word forward_first(talp_mpi_arrival arrival, const talp_word *words) {
+    talp_thread *thread = talp_monitor_is_on() ? talp_thread_get() : NULL;
+    if (!thread)
+        return forward(arrival, words);
+    talp_mpi_notify_begin(thread, function_of(arrival));
+    talp_ledger_enter_mpi(&thread->ledger, talp_clock_now());
+    talp_word result = forward(arrival, words);
+    talp_ledger_leave_mpi(&thread->ledger, talp_clock_now());
+    talp_mpi_notify_end(thread, function_of(arrival));
+    return result;
+}
+
+static talp_word initialise(talp_mpi_arrival arrival, const talp_word *words, bool is_session) {
+    if (changing_phase || talp_mpi_current_phase() == TALP_MPI_ABSENT)
+        return forward(arrival, words);
+    changing_phase = true;
+    bool is_first = talp_mpi_job_joining();
+    talp_word result = is_first ? forward_first(arrival, words) : forward_timed(arrival, words);
+    if (is_session || talp_mpi_current_phase() == TALP_MPI_RUNNING)
+        talp_mpi_job_join(arrival.caller, function_of(arrival), is_session);
+    changing_phase = false;
+    return result;
+}
+
+talp_word talp_mpi_on_init(talp_mpi_arrival arrival, const talp_word *words) {
+    return initialise(arrival, words, false);
+}
+
+talp_word talp_mpi_on_session_init(talp_mpi_arrival arrival, const talp_word *words) {
+    return initialise(arrival, words, true);
+}
+
+talp_word talp_mpi_on_finalize(talp_mpi_arrival arrival, const talp_word *words) {
+    if (changing_phase)
+        return forward(arrival, words);
+    changing_phase = true;
+    /* Global counts the call, and ends as it begins. */
+    talp_mpi_visit visit;
+    talp_mpi_enter(&visit, arrival.caller, function_of(arrival));
+    talp_mpi_leave(&visit);
+    talp_mpi_job_ending();
+    talp_word result = forward(arrival, words);
+    talp_mpi_job_ended();
+    changing_phase = false;
+    return result;
+}
+
+talp_word talp_mpi_on_abort(talp_mpi_arrival arrival, const talp_word *words) {
+    talp_mpi_visit visit;
+    talp_mpi_enter(&visit, arrival.caller, function_of(arrival));
+    if (talp_mpi_job_is_joined())
+        (void)0;
+    talp_word result = forward(arrival, words);
+    talp_mpi_leave(&visit);
+    return result;
+}
+
+talp_word talp_mpi_on_pcontrol(talp_mpi_arrival arrival, const talp_word *words) {
+    int level = is_fortran(arrival) ? *(const int *)words[0] : (int)words[0];
+    if (TALP_ACQUIRE(talp_state) == TALP_ON && level == 0)
+        talp_clock_pause(TALP_HOLD_PAUSED);
+    if (TALP_ACQUIRE(talp_state) == TALP_ON && level == 1)
+        talp_clock_resume(TALP_HOLD_PAUSED);
+    /* A tool beneath us may read further arguments. */
+    talp_word (*next)(talp_word, ...) = (talp_word(*)(talp_word, ...))talp_mpi_resolve(arrival);
+    return next ? next(words[0], words[1], words[2], words[3], words[4], words[5]) : 0;
+}
+
+/* MPI_Initialized and MPI_Finalized, which programs without MPI call through weak symbols. */
+talp_word talp_mpi_on_probe(talp_mpi_arrival arrival, const talp_word *words) {
+    if (talp_mpi_resolve(arrival))
+        return forward_timed(arrival, words);
+    for (int word = 0; word < talp_mpi_symbols[arrival.symbol].words; word++)
+        if (words[word])
+            *(int *)words[word] = 0;
+    return 0;
+}

@@ -1,0 +1,17 @@
+/* The calls that mean more to us than their time; functions.txt says which goes where. Each gets
+ * the words of the binding that was called, makes the real call and returns its result. */
+#ifndef TALP_MPI_HANDLERS_H
+#define TALP_MPI_HANDLERS_H
+
+#include "mpi/call.h"
+
+typedef talp_word talp_mpi_handler(talp_mpi_arrival arrival, const talp_word *words);
+
+TALP_HIDDEN talp_mpi_handler talp_mpi_on_init;
+TALP_HIDDEN talp_mpi_handler talp_mpi_on_session_init;
+TALP_HIDDEN talp_mpi_handler talp_mpi_on_finalize;
+TALP_HIDDEN talp_mpi_handler talp_mpi_on_abort;
+TALP_HIDDEN talp_mpi_handler talp_mpi_on_pcontrol;
+TALP_HIDDEN talp_mpi_handler talp_mpi_on_probe;
+
+#endif

@@ -1,0 +1,172 @@
+#include "mpi/plugin/plugin.h"
+
+#include <mpi.h>
+#include <stddef.h>
+
+#include "src/atomics.h"
+
+static talp_mpi_look_up *look_up;
+
+#ifdef OPEN_MPI
+/* Open MPI's predefined handles are the addresses of its variables. */
+#undef OMPI_PREDEFINED_GLOBAL
+#define OMPI_PREDEFINED_GLOBAL(type, global) ((type)look_up(#global, true))
+#endif
+
+// clang-format off
+#define EACH_FUNCTION(X) \
+    X(Allreduce) X(Bcast) X(Comm_create_keyval) X(Comm_free) X(Comm_free_keyval) \
+    X(Comm_get_errhandler) X(Comm_get_parent) X(Comm_rank) X(Comm_set_attr) \
+    X(Comm_set_errhandler) X(Comm_size) X(Comm_split) X(Comm_split_type) X(Errhandler_free) \
+    X(Ibarrier) X(Recv) X(Send) X(Test)
+// clang-format on
+
+static struct {
+#define DECLARE(name) __typeof__(PMPI_##name) *name;
+    EACH_FUNCTION(DECLARE)
+} mpi;
+
+static MPI_Comm groups[TALP_GROUP_COUNT];
+static MPI_Comm no_group;
+static MPI_Datatype byte;
+static MPI_Request barrier;
+static void (*finalize_callback)(void);
+
+static bool connect_to_mpi(talp_mpi_look_up *finder) {
+    look_up = finder;
+    bool found = true;
+#define FIND(name) \
+    found &= (mpi.name = (__typeof__(mpi.name))look_up("PMPI_" #name, false)) != NULL;
+    EACH_FUNCTION(FIND)
+    byte = MPI_BYTE;
+    no_group = MPI_COMM_NULL;
+    for (int group = 0; group < TALP_GROUP_COUNT; group++)
+        groups[group] = no_group;
+    return found;
+}
+
+static bool world(int *rank, int *size, bool *spawned) {
+    MPI_Comm parent = no_group;
+    *spawned = mpi.Comm_get_parent(&parent) == MPI_SUCCESS && parent != no_group;
+    return mpi.Comm_rank(MPI_COMM_WORLD, rank) == MPI_SUCCESS &&
+           mpi.Comm_size(MPI_COMM_WORLD, size) == MPI_SUCCESS;
+}
+
+static int attribute_deleted(MPI_Comm comm, int key, void *value, void *state) {
+    (void)comm;
+    (void)key;
+    (void)value;
+    (void)state;
+    finalize_callback();
+    return MPI_SUCCESS;
+}
+
+static int copy_nothing(MPI_Comm comm, int key, void *state, void *value, void *copy, int *copied) {
+    (void)comm;
+    (void)key;
+    (void)state;
+    (void)value;
+    (void)copy;
+    *copied = 0;
+    return MPI_SUCCESS;
+}
+
+/* MPI_Finalize deletes MPI_COMM_SELF's attributes first, the oldest last. */
+static bool at_finalize(void (*callback)(void)) {
+    int key;
+    finalize_callback = callback;
+    if (mpi.Comm_create_keyval(copy_nothing, attribute_deleted, &key, NULL) != MPI_SUCCESS)
+        return false;
+    bool set = mpi.Comm_set_attr(MPI_COMM_SELF, key, NULL) == MPI_SUCCESS;
+    mpi.Comm_free_keyval(&key);
+    return set;
+}
+
+static bool begin_barrier(void) {
+    MPI_Comm comm = groups[TALP_GROUP_JOB] != no_group ? groups[TALP_GROUP_JOB] : MPI_COMM_WORLD;
+    return mpi.Comm_set_errhandler(comm, MPI_ERRORS_RETURN) == MPI_SUCCESS &&
+           mpi.Ibarrier(comm, &barrier) == MPI_SUCCESS;
+}
+
+static bool test_barrier(bool *complete) {
+    int flag = 0;
+    bool tested = mpi.Test(&barrier, &flag, MPI_STATUS_IGNORE) == MPI_SUCCESS;
+    *complete = flag;
+    return tested;
+}
+
+static bool place(talp_mpi_group group, int *rank, int *size) {
+    return groups[group] != no_group && mpi.Comm_rank(groups[group], rank) == MPI_SUCCESS &&
+           mpi.Comm_size(groups[group], size) == MPI_SUCCESS;
+}
+
+static void free_groups(void) {
+    for (int group = TALP_GROUP_COUNT - 1; group >= 0; group--)
+        if (groups[group] != no_group)
+            mpi.Comm_free(&groups[group]);
+}
+
+/* Whether every rank's step made its communicator. */
+static bool all_made(talp_mpi_group group, int status) {
+    int made = status == MPI_SUCCESS;
+    int all = 0;
+    if (!made)
+        groups[group] = no_group;
+    return mpi.Allreduce(&made, &all, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD) == MPI_SUCCESS && all;
+}
+
+/* Split, since a duplicate would run the application's attribute callbacks. Equal keys keep the
+ * order of the ranks, and the error handler is inherited. */
+static bool split_world(void) {
+    MPI_Comm *job = &groups[TALP_GROUP_JOB];
+    int rank = -1;
+    int size;
+    if (!all_made(TALP_GROUP_JOB, mpi.Comm_split(MPI_COMM_WORLD, 0, 0, job)) ||
+        !all_made(TALP_GROUP_NODE, mpi.Comm_split_type(*job, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL,
+                                                       &groups[TALP_GROUP_NODE])))
+        return false;
+    place(TALP_GROUP_NODE, &rank, &size);
+    return all_made(TALP_GROUP_LEADERS, mpi.Comm_split(*job, rank == 0 ? 0 : MPI_UNDEFINED, 0,
+                                                       &groups[TALP_GROUP_LEADERS]));
+}
+
+static bool create_groups(void) {
+    if (groups[TALP_GROUP_JOB] != no_group)
+        return true;
+    MPI_Errhandler theirs;
+    mpi.Comm_get_errhandler(MPI_COMM_WORLD, &theirs);
+    mpi.Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    bool created = split_world();
+    if (!created)
+        free_groups();
+    mpi.Comm_set_errhandler(MPI_COMM_WORLD, theirs);
+    mpi.Errhandler_free(&theirs);
+    return created;
+}
+
+static bool send_bytes(talp_mpi_group group, int to, const void *bytes, int size) {
+    return mpi.Send(bytes, size, byte, to, 0, groups[group]) == MPI_SUCCESS;
+}
+
+static bool receive_bytes(talp_mpi_group group, int from, void *bytes, int size) {
+    return mpi.Recv(bytes, size, byte, from, 0, groups[group], MPI_STATUS_IGNORE) == MPI_SUCCESS;
+}
+
+static bool broadcast_bytes(talp_mpi_group group, void *bytes, int size) {
+    return mpi.Bcast(bytes, size, byte, 0, groups[group]) == MPI_SUCCESS;
+}
+
+TALP_EXPORT const talp_mpi_plugin talp_mpi_this_plugin = {
+    .version = TALP_VERSION_STRING,
+    .connect = connect_to_mpi,
+    .world = world,
+    .at_finalize = at_finalize,
+    .begin_barrier = begin_barrier,
+    .test_barrier = test_barrier,
+    .create_groups = create_groups,
+    .free_groups = free_groups,
+    .place = place,
+    .send = send_bytes,
+    .receive = receive_bytes,
+    .broadcast = broadcast_bytes,
+};

@@ -1,0 +1,158 @@
+#include "mpi/sites.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/code_location.h"
+#include "src/drops.h"
+#include "src/lock.h"
+
+typedef struct site {
+    talp_code_location location;
+    _Atomic(const talp_mpi_tally *) tallies;
+    struct site *next;
+} site;
+
+typedef struct {
+    int64_t calls;
+    double time; /* nanoseconds, rounded for each site so that the tables add up */
+    double compute;
+} sums;
+
+/* Written under the lock. */
+static _Atomic(site *) sites_of[TALP_MPI_MAX_FUNCTIONS];
+static int site_count;
+
+static const talp_code_location nowhere = {"", "", 0};
+
+/* On cache lines of its own, since other threads write theirs at the same time. */
+static void *new_record(size_t size) {
+    size = (size + TALP_CACHE_LINE - 1) / TALP_CACHE_LINE * TALP_CACHE_LINE;
+    void *record = aligned_alloc(TALP_CACHE_LINE, size);
+    return record ? memset(record, 0, size) : NULL;
+}
+
+talp_mpi_thread *talp_mpi_thread_create(talp_thread *thread) {
+    talp_lock();
+    talp_mpi_thread *own = new_record(sizeof *own);
+    if (own && talp_pair_map_reserve(&own->tallies)) {
+        TALP_STORE(own->changed_at, talp_clock_now());
+        TALP_RELEASE(thread->mpi, own);
+    } else {
+        free(own);
+        own = NULL;
+        talp_drop(TALP_DROP_MEMORY);
+    }
+    talp_unlock();
+    return own;
+}
+
+static site *find_site(unsigned function, const talp_code_location *location) {
+    site *found = TALP_LOAD(sites_of[function]);
+    while (found && (found->location.offset != location->offset ||
+                     strcmp(found->location.module, location->module) != 0 ||
+                     strcmp(found->location.build_id, location->build_id) != 0))
+        found = found->next;
+    return found;
+}
+
+static site *site_at(unsigned function, const talp_code_location *location) {
+    site *found = find_site(function, location);
+    if (!found && site_count >= TALP_MPI_MAX_SITES && location != &nowhere)
+        return site_at(function, &nowhere);
+    if (!found && (found = calloc(1, sizeof *found))) {
+        found->location = *location;
+        found->next = TALP_LOAD(sites_of[function]);
+        TALP_RELEASE(sites_of[function], found);
+        site_count++;
+    }
+    return found;
+}
+
+TALP_COLD talp_mpi_tally *talp_mpi_tally_create(talp_thread *thread, const void *caller,
+                                                unsigned function) {
+    talp_pair_map *tallies = &TALP_LOAD(thread->mpi)->tallies;
+    const void *key = talp_mpi_function_key(function);
+    if (tallies->count >= TALP_MPI_MAX_SITES)
+        caller = NULL;
+    talp_mpi_tally *tally = talp_pair_map_get(tallies, caller, key);
+    if (tally)
+        return tally;
+
+    talp_code_location location = caller ? talp_locate_code(caller) : nowhere;
+    talp_lock();
+    site *place = site_at(function, &location);
+    if (place && talp_pair_map_reserve(tallies) && (tally = new_record(sizeof *tally))) {
+        tally->function = function;
+        tally->thread = thread;
+        tally->next = TALP_LOAD(place->tallies);
+        TALP_RELEASE(place->tallies, tally);
+        talp_pair_map_put(tallies, caller, key, tally);
+    } else {
+        talp_drop(TALP_DROP_MEMORY);
+    }
+    talp_unlock();
+    return tally;
+}
+
+static sums sums_of(const site *place, const talp_moment *moment) {
+    int64_t calls = 0;
+    talp_ticks time = 0;
+    talp_ticks compute = 0;
+    for (const talp_mpi_tally *tally = TALP_ACQUIRE(place->tallies); tally; tally = tally->next) {
+        if (!talp_thread_is_counted(tally->thread))
+            continue;
+        calls += TALP_LOAD(tally->calls);
+        time += talp_span_read(&tally->time, moment->now);
+        compute += TALP_LOAD(tally->compute);
+    }
+    return (sums){calls, talp_moment_ns(moment, (double)time),
+                  talp_moment_ns(moment, (double)compute)};
+}
+
+/* Writes the row, whose keys are set, and adds its sums to those of the next larger table. */
+static void emit(talp_encoder *encoder, talp_table_id table, talp_row *row, sums own, sums *total) {
+    if (!own.calls && own.time == 0)
+        return;
+    double *value = row->value;
+    value[TALP_F_RANKS] = 1;
+    value[TALP_F_MPI_CALLS] = (double)own.calls;
+    value[TALP_F_CALL_TIME] = value[TALP_F_MIN_CALL_TIME] = value[TALP_F_MAX_CALL_TIME] = own.time;
+    value[TALP_F_COMPUTE] = value[TALP_F_MIN_COMPUTE] = value[TALP_F_MAX_COMPUTE] = own.compute;
+    value[TALP_F_MAX_CALL_TIME_RANK] = value[TALP_F_MAX_COMPUTE_RANK] = encoder->origin;
+    talp_encoder_row(encoder, table, row);
+    total->calls += own.calls;
+    total->time += own.time;
+}
+
+static void capture_function(talp_encoder *encoder, const talp_moment *moment, unsigned function,
+                             talp_row *row, sums *of_category) {
+    const char *category = talp_mpi_names + talp_mpi_functions[function].category;
+    sums of_function = {0};
+    row->texts[0] = talp_mpi_function_name(function);
+    row->texts[3] = category;
+    for (const site *place = TALP_ACQUIRE(sites_of[function]); place; place = place->next) {
+        row->number = place->location.offset;
+        row->texts[1] = place->location.module;
+        row->texts[2] = place->location.build_id;
+        emit(encoder, TALP_T_CALL_SITES, row, sums_of(place, moment), &of_function);
+    }
+    row->number = 0;
+    row->texts[1] = category;
+    emit(encoder, TALP_T_MPI_FUNCTIONS, row, of_function, of_category);
+}
+
+void talp_mpi_sites_capture(talp_encoder *encoder, const talp_moment *moment) {
+    talp_row row;
+    talp_row_clear(&row);
+    sums of_all = {0};
+    for (unsigned function = 0; function < talp_mpi_function_count;) {
+        uint32_t category = talp_mpi_functions[function].category;
+        sums of_category = {0};
+        while (function < talp_mpi_function_count &&
+               talp_mpi_functions[function].category == category)
+            capture_function(encoder, moment, function++, &row, &of_category);
+        row.texts[0] = talp_mpi_names + category;
+        emit(encoder, TALP_T_MPI_CATEGORIES, &row, of_category, &of_all);
+    }
+}

@@ -1,0 +1,48 @@
+#include "mpi/timing.h"
+
+#include "src/log.h"
+#include "src/settings.h"
+
+static _Atomic bool started;
+
+TALP_COLD talp_thread *talp_mpi_thread_prepare(void) {
+    if (!TALP_LOAD(started) || !(talp_settings.measure & TALP_MEASURE_MPI))
+        return NULL;
+    talp_thread *thread = talp_thread_get();
+    return thread && (TALP_LOAD(thread->mpi) || talp_mpi_thread_create(thread)) ? thread : NULL;
+}
+
+void talp_mpi_timing_start(const void *caller, unsigned function) {
+    TALP_STORE(started, true);
+    talp_thread *thread = TALP_LOAD(talp_state) == TALP_ON ? talp_mpi_thread_prepare() : NULL;
+    talp_mpi_tally *tally =
+        thread ? talp_mpi_tally_of(thread, TALP_LOAD(thread->mpi), caller, function) : NULL;
+    if (tally)
+        TALP_ADD(tally->calls, 1);
+}
+
+TALP_COLD void talp_mpi_abandon(talp_thread *thread) {
+    talp_mpi_thread *own = TALP_LOAD(thread->mpi);
+    const talp_mpi_tally *tally = TALP_LOAD(own->current);
+    talp_mpi_close(thread, own);
+    if (tally)
+        talp_warn_job("a call of %s was left without returning, as by longjmp; the time up to the "
+                      "next MPI call counts as MPI time",
+                      talp_mpi_function_name(tally->function));
+}
+
+void talp_mpi_enter_unlisted(talp_mpi_visit *visit) {
+    talp_thread *thread = talp_mpi_claim(visit);
+    if (!thread)
+        return;
+    TALP_RELEASE(TALP_LOAD(thread->mpi)->current, NULL);
+    talp_span_open(&thread->ledger.slot[TALP_SLOT_MPI], talp_clock_now());
+}
+
+void talp_mpi_notify_begin(talp_thread *thread, unsigned function) {
+    TALP_NOTIFY(mpi_begin, thread, talp_mpi_function_name(function));
+}
+
+void talp_mpi_notify_end(talp_thread *thread, unsigned function) {
+    TALP_NOTIFY(mpi_end, thread, talp_mpi_function_name(function));
+}

@@ -1,0 +1,100 @@
+/* Books a thread's outermost MPI call in its ledger and under its call site. */
+#ifndef TALP_MPI_TIMING_H
+#define TALP_MPI_TIMING_H
+
+#include "mpi/sites.h"
+#include "src/listener.h"
+#include "src/monitor.h"
+
+/* Lives in the wrapper's stack frame, where it shows that the call has not been left. */
+typedef struct talp_mpi_visit {
+    talp_thread *thread; /* NULL if the call is not booked */
+    uintptr_t seal;
+} talp_mpi_visit;
+
+/* Calls are booked from here on; those before MPI is initialised are not. The arguments name
+ * the call that initialised it, which Global counts without its time. */
+void talp_mpi_timing_start(const void *caller, unsigned function);
+
+/* The calling thread's record, ready for booking; NULL if it is not to be measured. */
+talp_thread *talp_mpi_thread_prepare(void);
+
+/* Ends the booking of a call that was left by longjmp. */
+void talp_mpi_abandon(talp_thread *thread);
+
+void talp_mpi_notify_begin(talp_thread *thread, unsigned function);
+void talp_mpi_notify_end(talp_thread *thread, unsigned function);
+
+static inline uintptr_t talp_mpi_seal_of(const talp_mpi_visit *visit) {
+    return (uintptr_t)visit ^ 0x6D70695F76697369U;
+}
+
+/* A call made within another finds that one's frame above its own, and intact. */
+static inline __attribute__((no_sanitize("address"))) bool
+talp_mpi_is_within(const talp_mpi_visit *inner, const talp_mpi_visit *outer) {
+    return (uintptr_t)inner < (uintptr_t)outer && outer->seal == talp_mpi_seal_of(outer);
+}
+
+/* The thread that is to book this call, or NULL. */
+TALP_HOT_INLINE talp_thread *talp_mpi_claim(talp_mpi_visit *visit) {
+    talp_thread *thread = talp_this_thread;
+    visit->thread = NULL;
+    if (TALP_UNLIKELY(TALP_LOAD(talp_state) != TALP_ON))
+        return NULL;
+    if (TALP_UNLIKELY(!thread || !TALP_LOAD(thread->mpi)) && !(thread = talp_mpi_thread_prepare()))
+        return NULL;
+    talp_mpi_thread *own = TALP_LOAD(thread->mpi);
+    if (talp_ledger_in_mpi(&thread->ledger)) {
+        if (TALP_LIKELY(talp_mpi_is_within(visit, own->visit)))
+            return NULL;
+        talp_mpi_abandon(thread);
+    }
+    visit->thread = thread;
+    visit->seal = talp_mpi_seal_of(visit);
+    own->visit = visit;
+    return thread;
+}
+
+TALP_HOT_INLINE void talp_mpi_enter(talp_mpi_visit *visit, const void *caller, unsigned function) {
+    talp_thread *thread = talp_mpi_claim(visit);
+    if (!thread)
+        return;
+    talp_mpi_thread *own = TALP_LOAD(thread->mpi);
+    talp_mpi_tally *tally = talp_mpi_tally_of(thread, own, caller, function);
+    TALP_RELEASE(own->current, tally);
+    if (TALP_HAS_LISTENERS() && tally)
+        talp_mpi_notify_begin(thread, function);
+    talp_ticks now = talp_clock_now();
+    talp_ledger_enter_mpi(&thread->ledger, now);
+    if (TALP_LIKELY(tally)) {
+        talp_span_open(&tally->time, now);
+        TALP_ADD(tally->calls, TALP_LOAD(talp_clock.running));
+        TALP_ADD(tally->compute, now - TALP_LOAD(own->changed_at));
+    }
+    TALP_STORE(own->changed_at, now);
+}
+
+/* For our own waiting for other ranks: it is MPI time, but no call of the application's. */
+void talp_mpi_enter_unlisted(talp_mpi_visit *visit);
+
+TALP_HOT_INLINE void talp_mpi_close(talp_thread *thread, talp_mpi_thread *own) {
+    talp_ticks now = talp_clock_now();
+    talp_mpi_tally *tally = TALP_LOAD(own->current);
+    talp_ledger_leave_mpi(&thread->ledger, now);
+    TALP_STORE(own->changed_at, now);
+    own->visit = NULL;
+    if (TALP_UNLIKELY(!tally))
+        return;
+    talp_span_close(&tally->time, now);
+    if (TALP_HAS_LISTENERS())
+        talp_mpi_notify_end(thread, tally->function);
+}
+
+TALP_HOT_INLINE void talp_mpi_leave(const talp_mpi_visit *visit) {
+    talp_thread *thread = visit->thread;
+    /* User-level threads may have made it look abandoned, and then it is closed already. */
+    if (thread && TALP_LIKELY(TALP_LOAD(thread->mpi)->visit == visit))
+        talp_mpi_close(thread, TALP_LOAD(thread->mpi));
+}
+
+#endif
