@@ -70,7 +70,7 @@ def test_the_demo_shows_its_imbalance(talp, openmpi, tmp_path):
     run([*openmpi.launcher(4), talp.talp_run, "-o", "demo.json", program], cwd=tmp_path)
     regions = load_json(tmp_path / "demo.json")["Application"]
     # 0.4 and 1 on paper. On a busy machine every sleep overshoots, which evens the ranks out.
-    assert 0.3 < regions["solve"]["mpiLoadBalance"] < regions["assemble"]["mpiLoadBalance"]
+    assert regions["solve"]["mpiLoadBalance"] < regions["assemble"]["mpiLoadBalance"] - 0.1
 
 
 def test_the_promised_files_are_installed(talp):
@@ -175,5 +175,8 @@ def test_a_release_built_with_one_mpi_works_after_it_is_moved(archive, mpi, tmp_
     assert load_json(tmp_path / "run.json")["resources"]["numMpiRanks"] == 2
     assert "efficiency" in run([moved / "bin/talp-report", tmp_path / "run.json"]).stdout
 
+    linked = build_with_pkg_config(CONSUMERS / "annotated.c", mpi, moved / libdir / "pkgconfig",
+                                   tmp_path)
+    assert_monitored(linked, mpi, tmp_path, "barriers")
     build_with_cmake("cmake", mpi, tmp_path / "consumer", f"-Dtalp_DIR={moved / libdir}/cmake/talp")
     assert_monitored(tmp_path / "consumer/annotated_c", mpi, tmp_path, "barriers")
