@@ -1,0 +1,103 @@
+#include "src/placement/threads.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/affinity.h"
+#include "src/component.h"
+#include "src/lock.h"
+
+/* Joins neighbours that have the same mask. */
+typedef struct {
+    char *list;
+    size_t length;
+    bool cut;
+    talp_cpuset cpus;
+    int threads;
+} list_writer;
+
+static void flush(list_writer *writer) {
+    const size_t room = TALP_THREAD_LIST_SIZE - sizeof ";*2147483647";
+    writer->cut |= writer->length >= room;
+    if (!writer->threads || writer->cut)
+        return;
+    char *at = writer->list + writer->length;
+    if (writer->length)
+        *at++ = ';';
+    writer->cut = !talp_cpuset_format(&writer->cpus, at, room - writer->length);
+    at += strlen(at);
+    if (writer->threads > 1) {
+        *at++ = '*';
+        at = talp_cpuset_put_number(at, writer->threads);
+    }
+    *at = '\0';
+    writer->length = (size_t)(at - writer->list);
+}
+
+static void put(list_writer *writer, const talp_cpuset *cpus, int threads) {
+    if (memcmp(cpus, &writer->cpus, sizeof *cpus) != 0) {
+        flush(writer);
+        writer->cpus = *cpus;
+        writer->threads = 0;
+    }
+    writer->threads += threads;
+}
+
+static void put_thread(list_writer *writer, const talp_thread *thread) {
+    talp_cpuset cpus;
+    int tid = TALP_ACQUIRE(thread->tid);
+    if (!tid || !talp_affinity_of_thread(tid, &cpus)) {
+        const talp_cpuset *last = TALP_ACQUIRE(thread->last_cpuset);
+        if (last)
+            cpus = *last;
+        else
+            talp_affinity_of_process(&cpus);
+    }
+    put(writer, &cpus, 1);
+}
+
+static bool is_worker(const talp_thread *thread) {
+    return thread != TALP_LOAD(talp_main_thread) && talp_thread_is_counted(thread);
+}
+
+void talp_placement_list_threads(int threads, char list[TALP_THREAD_LIST_SIZE]) {
+    list_writer writer = {.list = list};
+    const talp_thread *newest = TALP_ACQUIRE(talp_threads);
+    int surplus = 1 - threads;
+    for (const talp_thread *thread = newest; thread; thread = thread->next)
+        surplus += is_worker(thread);
+
+    /* Workers beyond the count, those of a passing large team, are the newest. */
+    put_thread(&writer, TALP_ACQUIRE(talp_main_thread));
+    int listed = 1;
+    for (const talp_thread *thread = newest; thread && listed < threads; thread = thread->next) {
+        if (is_worker(thread) && surplus-- <= 0) {
+            put_thread(&writer, thread);
+            listed++;
+        }
+    }
+    talp_cpuset anywhere;
+    talp_affinity_of_process(&anywhere);
+    put(&writer, &anywhere, threads - listed);
+    flush(&writer);
+    if (writer.cut) {
+        writer = (list_writer){.list = list, .cpus = anywhere, .threads = threads};
+        flush(&writer);
+    }
+}
+
+/* LLVM's runtime ends its workers before we report. */
+static void keep_mask(talp_thread *thread) {
+    if (!is_worker(thread))
+        return;
+    talp_lock();
+    talp_cpuset *kept = TALP_LOAD(thread->last_cpuset);
+    if (!kept)
+        kept = calloc(1, sizeof *kept);
+    if (kept)
+        talp_affinity_of_thread(0, kept);
+    TALP_RELEASE(thread->last_cpuset, kept);
+    talp_unlock();
+}
+
+TALP_COMPONENT(thread_masks) = {.thread_end = keep_mask};

@@ -1,0 +1,114 @@
+#include "src/placement/topology.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "metrics/cpuset.h"
+#include "src/placement/hwloc_abi.h"
+#include "src/private_library.h"
+
+/* In the order of the struct. */
+static const char *const function_names[] = {"get_api_version",
+                                             "topology_init",
+                                             "topology_set_flags",
+                                             "topology_set_components",
+                                             "topology_set_all_types_filter",
+                                             "topology_set_type_filter",
+                                             "topology_load",
+                                             "topology_destroy",
+                                             "topology_get_allowed_cpuset",
+                                             "get_type_depth",
+                                             "get_obj_by_depth",
+                                             "bitmap_next",
+                                             "bitmap_weight",
+                                             "bitmap_intersects",
+                                             NULL};
+
+static struct {
+    unsigned (*version)(void);
+    int (*init)(void **machine);
+    int (*set_flags)(void *machine, unsigned long flags);
+    int (*set_components)(void *machine, unsigned long flags, const char *name);
+    int (*filter_all)(void *machine, int filter);
+    int (*filter)(void *machine, int type, int filter);
+    int (*load)(void *machine);
+    void (*destroy)(void *machine);
+    const void *(*allowed)(void *machine);
+    int (*depth_of)(void *machine, int type);
+    const talp_hwloc_object *(*object)(void *machine, int depth, unsigned index);
+    int (*next)(const void *bitmap, int previous);
+    int (*weight)(const void *bitmap);
+    int (*intersects)(const void *bitmap, const void *other);
+} hwloc;
+
+static const talp_hwloc_object *object_at(void *machine, int type, int index) {
+    return hwloc.object(machine, hwloc.depth_of(machine, type), (unsigned)index);
+}
+
+static char *list_objects(void *machine, int type) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return NULL;
+    bool whole = true;
+    const talp_hwloc_object *object;
+    for (int index = 0; (object = object_at(machine, type, index)); index++) {
+        talp_cpuset cpus = {0};
+        for (int cpu = -1; (cpu = hwloc.next(object->cpuset, cpu)) >= 0 && cpu < TALP_MAX_CPUS;)
+            talp_cpuset_add(&cpus, cpu);
+        char list[TALP_CPU_LIST_SIZE];
+        talp_cpuset_format(&cpus, list, sizeof list);
+        whole &= fprintf(out, "%s%s", index ? ";" : "", list) >= 0;
+    }
+    if (fclose(out) == 0 && whole)
+        return text;
+    free(text);
+    return NULL;
+}
+
+static bool describe(void *machine, talp_topology *topology) {
+    /* Some virtual machines show no cores. */
+    int core_type = object_at(machine, TALP_HWLOC_CORE, 0) ? TALP_HWLOC_CORE : TALP_HWLOC_PU;
+    const int types[TALP_LEVEL_COUNT] = {core_type, TALP_HWLOC_NUMA_NODE, TALP_HWLOC_PACKAGE};
+    *topology = (talp_topology){.allowed_cpus = hwloc.weight(hwloc.allowed(machine))};
+    for (const talp_hwloc_object *core; (core = object_at(machine, core_type, topology->cores));) {
+        topology->cores++;
+        topology->cpus += hwloc.weight(core->cpuset);
+        topology->allowed_cores += hwloc.intersects(core->cpuset, hwloc.allowed(machine)) != 0;
+    }
+    bool whole = topology->cpus > 0;
+    for (int level = 0; level < TALP_LEVEL_COUNT && whole; level++)
+        whole = (topology->levels[level] = list_objects(machine, types[level])) != NULL;
+    for (int level = 0; level < TALP_LEVEL_COUNT && !whole; level++)
+        free(topology->levels[level]);
+    return whole;
+}
+
+static bool load_the_least(void *machine) {
+    unsigned long flags = TALP_HWLOC_INCLUDE_DISALLOWED;
+    if (hwloc.version() >= TALP_HWLOC_DONT_CHANGE_BINDING_SINCE)
+        flags |= TALP_HWLOC_DONT_CHANGE_BINDING;
+    if (hwloc.version() >= TALP_HWLOC_NO_EXTRAS_SINCE)
+        flags |= TALP_HWLOC_NO_EXTRAS;
+    /* This is what moves the thread from CPU to CPU in versions that lack the flag. */
+    hwloc.set_components(machine, TALP_HWLOC_BLACKLIST, "x86");
+    hwloc.filter_all(machine, TALP_HWLOC_KEEP_NONE);
+    hwloc.filter(machine, TALP_HWLOC_CORE, TALP_HWLOC_KEEP_ALL);
+    hwloc.filter(machine, TALP_HWLOC_PACKAGE, TALP_HWLOC_KEEP_ALL);
+    return hwloc.set_flags(machine, flags) == 0 && hwloc.load(machine) == 0;
+}
+
+bool talp_topology_discover(talp_topology *topology) {
+    static const char *const files[] = {"libhwloc.so.15", NULL};
+    /* The plugins would load OpenCL and X11, and take longer than all the rest. */
+    static const char *const settings[] = {"HWLOC_PLUGINS_PATH=", "HWLOC_HIDE_ERRORS=2", NULL};
+    void *library = talp_private_library_open(files, settings);
+    void *machine;
+    if (!library || !talp_private_library_bind(library, "hwloc_", function_names, &hwloc) ||
+        hwloc.version() >> 16 != TALP_HWLOC_MAJOR || hwloc.init(&machine) != 0)
+        return false;
+    bool found = load_the_least(machine) && describe(machine, topology);
+    hwloc.destroy(machine);
+    return found;
+}

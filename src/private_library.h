@@ -1,0 +1,22 @@
+/* A library loaded for us alone, in a linker namespace of its own with a second libc. The
+ * application may load, start and shut down any version of the same library, and neither copy
+ * notices the other. Use it under the lock, except for calls that allocate nothing. */
+#ifndef TALP_PRIVATE_LIBRARY_H
+#define TALP_PRIVATE_LIBRARY_H
+
+#include <stdbool.h>
+
+/* Loads the first of these files that loads, for good. The library sees a copy of the environment,
+ * in which the `settings` ("NAME=value"), if any, come first. Both lists end with NULL. Returns
+ * NULL on failure. */
+void *talp_private_library_open(const char *const *files, const char *const *settings);
+
+/* Fills a struct of function pointers with `prefix` + each of the names. False if one is missing.
+ */
+bool talp_private_library_bind(void *library, const char *prefix, const char *const *names,
+                               void *functions);
+
+/* Call before a thread other than the one that opened the library uses it. */
+void talp_private_library_enter(void *library);
+
+#endif
