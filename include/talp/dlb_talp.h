@@ -55,4 +55,12 @@ int DLB_TALP_QueryPOPNodeMetrics(const char *name, dlb_node_metrics_t *node_metr
 }
 #endif
 
+#ifdef TALP_DISABLE
+#define DLB_MonitoringRegionRegister(name) dlb_monitoring_region_register(name)
+#define DLB_MonitoringRegionStart(handle) dlb_monitoring_region_start(handle)
+#define DLB_MonitoringRegionStop(handle) dlb_monitoring_region_stop(handle)
+#define DLB_MonitoringRegionReset(handle) dlb_monitoring_region_reset(handle)
+#define DLB_MonitoringRegionReport(handle) dlb_monitoring_region_report(handle)
+#endif
+
 #endif

@@ -2,7 +2,9 @@
  *
  * Calls return DLB_SUCCESS (0), a positive code if there was nothing to do, or a negative code of
  * dlb_errors.h. While monitoring is off or has ended, that is DLB_ERR_NOTALP. Any thread may call;
- * a region is stopped by the thread that started it. No call is collective unless it says so. */
+ * a region is stopped by the thread that started it. No call is collective unless it says so.
+ *
+ * With TALP_DISABLE defined, every call here compiles to nothing and needs no library. */
 #ifndef TALP_H
 #define TALP_H
 
@@ -47,6 +49,14 @@ int dlb_monitoring_region_report(const dlb_monitor_t *handle);
 int talp_region_begin(const char *name);
 int talp_region_end(const char *name);
 
+/* The same for a caller that cannot keep the name until the end. talp_region_enter gives the
+ * region's handle, or NULL if this entry is not measured, which talp_region_leave accepts. */
+dlb_monitor_t *talp_region_enter(const char *name);
+int talp_region_leave(dlb_monitor_t *entered);
+
+/* Gives the region of this name a colour for timelines: 0xRRGGBB, or 0xAARRGGBB. */
+int talp_region_set_colour(const char *name, uint32_t colour);
+
 /* Stop and restart all measurement of this process, on all its threads: the time and the calls in
  * between count nowhere. Pauses do not nest; DLB_NOUPDT if it was so already. */
 int talp_measurement_pause(void);
@@ -59,8 +69,41 @@ int talp_metadata_set(const char *name, const char *value);
 int talp_metadata_set_int(const char *name, int64_t value);
 int talp_metadata_set_double(const char *name, double value);
 
+/* A timer is the region of its name, read as wall time. Timer calls given NULL answer
+ * DLB_ERR_NOENT. */
+typedef struct talp_timer talp_timer;
+
+/* Finds or makes it, and starts measuring even without DLB_ARGS; no report is written then. It is
+ * valid until the process exits. NULL for a NULL name, and past a limit. */
+talp_timer *talp_timer_get(const char *name);
+
+/* DLB_NOUPDT if it is running already, or is not running. */
+int talp_timer_start(talp_timer *timer);
+int talp_timer_stop(talp_timer *timer);
+
+/* Stops it and forgets its time. Unless timers are set aside, this resets its region. */
+int talp_timer_clear(talp_timer *timer);
+
+/* Its time on this process, up to now if it is running. NaN if it is NULL or deselected. */
+double talp_timer_seconds(talp_timer *timer);
+
+/* Begins a sub-phase in which every timer is stopped and at zero, and ends it: the timers are then
+ * as before, and those that were running have run on. Sub-phases nest, and count in the report.
+ * No other thread may use timers meanwhile. Restoring gives DLB_NOUPDT outside a sub-phase. */
+int talp_timers_set_aside(void);
+int talp_timers_restore(void);
+
+/* Collective over all ranks, which may have different timers. Rank 0 writes the metadata and each
+ * timer's wall time, as max, avg and min over the ranks that have it, to stdout for NULL or else
+ * over this file. DLB_ERR_UNKNOWN, with a warning, where that failed. */
+int talp_timers_print(const char *path);
+
 #ifdef __cplusplus
 }
+#endif
+
+#ifdef TALP_DISABLE
+#include "talp_disabled.h"
 #endif
 
 #endif

@@ -6,6 +6,8 @@
 #include "src/global.h"
 #include "src/monitor.h"
 
+#define TALP_ALIAS_OF(function) __attribute__((alias(#function)))
+
 /* The region that a handle stands for; NULL for DLB_LAST_OPEN_REGION when none is open. */
 talp_region *talp_api_region(const dlb_monitor_t *handle);
 

@@ -3,13 +3,11 @@
 #include <strings.h>
 
 #include "dlb_talp.h"
-#include "src/api/common.h"
+#include "src/api/entries.h"
 #include "src/capture.h"
 #include "src/component.h"
 #include "src/handle.h"
 #include "src/publish.h"
-
-#define ALIAS_OF(function) __attribute__((alias(#function)))
 
 /* Handed out past a limit, since real codes abort on NULL. It is never selected. */
 static talp_region unmeasured_region = {.handle = {.name = "(not measured)"}};
@@ -109,6 +107,28 @@ TALP_EXPORT int talp_region_end(const char *name) {
     return talp_stack_end(thread, name) == TALP_DONE ? DLB_SUCCESS : DLB_ERR_NOENT;
 }
 
+TALP_EXPORT dlb_monitor_t *talp_region_enter(const char *name) {
+    talp_region *region = talp_api_enter(name, "region");
+    return region ? &region->handle : NULL;
+}
+
+TALP_EXPORT int talp_region_leave(dlb_monitor_t *entered) {
+    return talp_api_leave(talp_region_of(entered));
+}
+
+TALP_EXPORT int talp_region_set_colour(const char *name, uint32_t colour) {
+    const uint32_t opaque = 0xFF000000;
+    if (!name)
+        return DLB_ERR_NOENT;
+    if (!talp_monitor_is_on())
+        return DLB_ERR_NOTALP;
+    talp_region *region = talp_region_register(name, "region");
+    if (!region)
+        return DLB_ERR_NOMEM;
+    talp_api_colour(region, colour & opaque ? colour : colour | opaque);
+    return DLB_SUCCESS;
+}
+
 TALP_EXPORT int talp_measurement_pause(void) {
     if (!talp_monitor_is_on())
         return DLB_ERR_NOTALP;
@@ -142,14 +162,14 @@ TALP_EXPORT int DLB_MonitoringRegionsUpdate(void) {
 }
 
 TALP_EXPORT dlb_monitor_t *DLB_MonitoringRegionGetImplicit(void)
-    ALIAS_OF(DLB_MonitoringRegionGetGlobal);
+    TALP_ALIAS_OF(DLB_MonitoringRegionGetGlobal);
 TALP_EXPORT dlb_monitor_t *DLB_MonitoringRegionRegister(const char *name)
-    ALIAS_OF(dlb_monitoring_region_register);
+    TALP_ALIAS_OF(dlb_monitoring_region_register);
 TALP_EXPORT int DLB_MonitoringRegionStart(dlb_monitor_t *handle)
-    ALIAS_OF(dlb_monitoring_region_start);
+    TALP_ALIAS_OF(dlb_monitoring_region_start);
 TALP_EXPORT int DLB_MonitoringRegionStop(dlb_monitor_t *handle)
-    ALIAS_OF(dlb_monitoring_region_stop);
+    TALP_ALIAS_OF(dlb_monitoring_region_stop);
 TALP_EXPORT int DLB_MonitoringRegionReset(dlb_monitor_t *handle)
-    ALIAS_OF(dlb_monitoring_region_reset);
+    TALP_ALIAS_OF(dlb_monitoring_region_reset);
 TALP_EXPORT int DLB_MonitoringRegionReport(const dlb_monitor_t *handle)
-    ALIAS_OF(dlb_monitoring_region_report);
+    TALP_ALIAS_OF(dlb_monitoring_region_report);

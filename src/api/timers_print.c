@@ -1,0 +1,55 @@
+/* Merges the timers over the ranks, and sends their table to stdout or a file. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "output/file.h"
+#include "output/timers.h"
+#include "src/api/timers.h"
+#include "src/log.h"
+#include "talp.h"
+
+static bool print(const talp_profile *profile) {
+    talp_page page = talp_page_for(stdout, STDOUT_FILENO);
+    flockfile(stdout);
+    talp_timers_write(&page, profile);
+    bool printed = fflush(stdout) == 0 && !page.failed;
+    funlockfile(stdout);
+    if (!printed)
+        talp_warn("cannot print the timers: %s", talp_file_cause(page.failed ? ENOMEM : errno));
+    return printed;
+}
+
+static bool save(const talp_profile *profile, const char *path) {
+    talp_file file;
+    if (talp_file_open(&file, path)) {
+        talp_page page = {.out = file.stream, .width = TALP_PAGE_WIDTH};
+        talp_timers_write(&page, profile);
+        if (page.failed)
+            file.error = ENOMEM;
+        talp_file_commit(&file);
+    }
+    if (!file.error)
+        return true;
+    talp_warn("cannot write the timers to %s: %s; they go to stdout", path,
+              talp_file_cause(file.error));
+    print(profile);
+    return false;
+}
+
+TALP_EXPORT int talp_timers_print(const char *path) {
+    int application_errno = errno;
+    talp_reduction reduction = {.source = talp_capture_timers,
+                                .tables = TALP_TABLE_BIT(TALP_T_RUN) | TALP_TABLE_BIT(TALP_T_TREE) |
+                                          TALP_TABLE_BIT(TALP_T_METADATA),
+                                .reach = TALP_TO_ROOT};
+    talp_profile *profile = NULL;
+    bool done = talp_reduce(&reduction, &profile);
+    if (!done)
+        talp_warn_job("the timers were not printed, since the ranks could not merge them");
+    /* After MPI_Finalize every rank has a profile, of its own timers. */
+    else if (profile && TALP_LOAD(talp_world.rank) <= 0)
+        done = path ? save(profile, path) : print(profile);
+    talp_profile_free(profile);
+    errno = application_errno;
+    return done ? DLB_SUCCESS : DLB_ERR_UNKNOWN;
+}
