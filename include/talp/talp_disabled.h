@@ -3,8 +3,6 @@
 #ifndef TALP_DISABLED_H
 #define TALP_DISABLED_H
 
-#include <math.h>
-
 /* Keeps an argument in use as far as warnings go. */
 #define TALP_UNEVALUATED(argument) (0 && ((void)(argument), 1))
 
@@ -15,7 +13,7 @@ static inline int talp_disabled_code(int unevaluated) {
 
 static inline double talp_disabled_seconds(int unevaluated) {
     (void)unevaluated;
-    return NAN;
+    return __builtin_nan("");
 }
 
 static inline talp_timer *talp_disabled_timer(int unevaluated) {
