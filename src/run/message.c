@@ -1,5 +1,7 @@
 #include "src/run/message.h"
 
+#include "src/launcher.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
@@ -10,20 +12,7 @@
 #include <unistd.h>
 
 /* A launcher may end the whole job when one rank fails, so ranks linger until one has spoken. */
-enum { LINGER_S = 2, NO_LAUNCHER = -1 };
-
-static long own_rank(void) {
-    /* An MPI's own variables come first: under it, the batch system's describe its daemons. */
-    static const char *const variables[] = {
-        "OMPI_COMM_WORLD_RANK", "PMI_RANK",       "PMIX_RANK",
-        "PALS_RANKID",          "FLUX_TASK_RANK", "SLURM_PROCID"};
-    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
-        const char *value = getenv(variables[i]);
-        if (value)
-            return strtol(value, NULL, 10);
-    }
-    return NO_LAUNCHER;
-}
+enum { LINGER_S = 2 };
 
 /* In `mpirun A : B` each part has a command line of its own. Only Open MPI tells their sizes. */
 static const char *part_sizes(void) {
@@ -31,7 +20,7 @@ static const char *part_sizes(void) {
 }
 
 bool run_is_first_rank(void) {
-    long rank = own_rank();
+    long rank = talp_launcher_rank();
     const char *sizes = part_sizes();
     for (char *end = NULL; rank > 0 && sizes; sizes = end) {
         long size = strtol(sizes, &end, 10);
@@ -70,7 +59,7 @@ void run_warn(const char *format, ...) {
 
 void run_fail(int status, const char *format, ...) {
     /* Rank 0 cannot speak for another node's files, nor for a command line that it may not have. */
-    bool speaker_is_known = own_rank() == NO_LAUNCHER || (status == RUN_BAD_USAGE && part_sizes());
+    bool speaker_is_known = talp_launcher_rank() < 0 || (status == RUN_BAD_USAGE && part_sizes());
     bool speaks = speaker_is_known ? run_is_first_rank() : is_first_to_fail_on_node();
     va_list arguments;
     va_start(arguments, format);
