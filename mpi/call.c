@@ -27,6 +27,7 @@ static TALP_COLD bool prepare_first_call(void) {
         talp_mpi_code next = TALP_LOAD(talp_mpi_next[arrival.symbol]);                     \
         talp_mpi_visit visit;                                                              \
         talp_mpi_enter(&visit, arrival.caller, talp_mpi_symbols[arrival.symbol].function); \
+        TALP_MPI_CATCH_UNWINDING();                                                        \
         talp_word result = FORWARD(arity, next);                                           \
         talp_mpi_leave(&visit);                                                            \
         return result;                                                                     \

@@ -8,31 +8,38 @@
 #include "src/settings.h"
 
 static void give_up(const char *reason) {
-    if (!talp_is_unmeasured(TALP_SOURCE_MPI))
-        talp_warn_job("MPI is not measured: %s", reason);
+    if (talp_is_unmeasured(TALP_SOURCE_MPI))
+        return;
     talp_set_unmeasured(TALP_SOURCE_MPI, reason);
+    talp_warn_job("MPI is not measured: %s", reason);
 }
 
-/* No MPI call will wake the monitor, and the user would get neither a report nor a reason. */
+static void check_that_calls_reach_us(void) {
+    if (talp_mpi_job_saw_init())
+        return;
+    if (talp_mpi_precedes_us())
+        give_up("libtalp was loaded after the MPI library; link it before that, or preload it");
+    else if (talp_mpi_current_phase() >= TALP_MPI_RUNNING)
+        give_up("MPI_Init did not pass through libtalp; preload it, before any other tool");
+}
+
+static void check_that_mpi_is_wanted(void) {
+    if (!(talp_settings.measure & TALP_MEASURE_MPI))
+        talp_set_unmeasured(TALP_SOURCE_MPI, "not requested; add mpi to the list of --talp");
+}
+
+/* No MPI call would wake the monitor, and the user would get neither a report nor a reason. */
 static void load(void) {
     if (talp_mpi_precedes_us())
         talp_monitor_is_on();
 }
 
 static void start(void) {
-    if (!(talp_settings.measure & TALP_MEASURE_MPI) && talp_mpi_current_phase() != TALP_MPI_ABSENT)
-        talp_set_unmeasured(TALP_SOURCE_MPI, "not requested; add mpi to the list of --talp");
-    if (talp_mpi_job_is_joined())
-        return;
-    if (talp_mpi_precedes_us()) {
+    if (talp_mpi_job_saw_init())
+        check_that_mpi_is_wanted();
+    check_that_calls_reach_us();
+    if (!talp_mpi_job_saw_init() && talp_is_unmeasured(TALP_SOURCE_MPI))
         talp_mpi_job_bypassed();
-        give_up("libtalp comes after the MPI library; link it before that, or preload it");
-    }
-}
-
-static void close_mpi(void) {
-    if (!talp_mpi_job_is_joined() && talp_mpi_current_phase() >= TALP_MPI_RUNNING)
-        give_up("its calls did not pass through libtalp; preload it, before any other tool");
 }
 
 static void capture_open_calls(talp_encoder *encoder, const talp_moment *moment) {
@@ -57,4 +64,9 @@ static void capture(talp_encoder *encoder, const talp_moment *moment) {
 }
 
 TALP_COMPONENT(mpi_component) = {
-    .load = load, .start = start, .close = close_mpi, .capture = capture};
+    .load = load,
+    .start = start,
+    .mpi_begin = check_that_mpi_is_wanted,
+    .close = check_that_calls_reach_us,
+    .capture = capture,
+};

@@ -93,7 +93,7 @@ talp_word talp_mpi_on_finalize(talp_mpi_arrival arrival, const talp_word *words)
 talp_word talp_mpi_on_abort(talp_mpi_arrival arrival, const talp_word *words) {
     talp_mpi_visit visit;
     talp_mpi_enter(&visit, arrival.caller, function_of(arrival));
-    if (talp_mpi_job_is_joined())
+    if (talp_mpi_job_saw_init())
         (void)0;
     talp_word result = forward(arrival, words);
     talp_mpi_leave(&visit);

@@ -103,13 +103,11 @@ static bool report_together(void) {
 static void finish(void) {
     int saved_errno = errno;
     talp_monitor_mpi_end();
-    if (talp_monitor_owes_report()) {
-        talp_monitor_close();
-        if (!report_together())
-            (void)0;
-        else if (plugin && talp_monitor_needs_merge())
-            plugin->free_groups();
-    }
+    talp_monitor_close();
+    if (talp_monitor_owes_report() && !report_together())
+        (void)0;
+    else if (plugin)
+        plugin->free_groups();
     TALP_RELEASE(talp_world.reduce, NULL);
     errno = saved_errno;
 }
@@ -160,8 +158,8 @@ static unsigned function_named(const char *name) {
 }
 
 void talp_mpi_job_catch_up(void) {
-    if (!TALP_LOAD(saw_init) && !talp_mpi_precedes_us() &&
-        talp_mpi_current_phase() == TALP_MPI_RUNNING && talp_mpi_job_joining())
+    if (!TALP_LOAD(saw_init) && talp_mpi_current_phase() == TALP_MPI_RUNNING &&
+        talp_mpi_sees_every_caller() && talp_mpi_job_joining())
         talp_mpi_job_join(NULL, function_named("MPI_Init"), false);
 }
 
@@ -179,8 +177,8 @@ void talp_mpi_job_ended(void) {
     errno = saved_errno;
 }
 
-bool talp_mpi_job_is_joined(void) {
-    return TALP_LOAD(joined);
+bool talp_mpi_job_saw_init(void) {
+    return TALP_LOAD(saw_init);
 }
 
 void talp_mpi_job_bypassed(void) {

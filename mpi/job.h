@@ -17,8 +17,8 @@ void talp_mpi_job_catch_up(void);
 void talp_mpi_job_ending(void);
 void talp_mpi_job_ended(void);
 
-/* Whether we have seen MPI being initialised. */
-bool talp_mpi_job_is_joined(void);
+/* Whether the call that initialises MPI has reached us. */
+bool talp_mpi_job_saw_init(void);
 
 /* For a process whose MPI calls do not reach us: takes its rank from the launcher, so that the
  * ranks do not write over each other's report. */

@@ -80,12 +80,33 @@ static void *find_next(const char *name, const void *caller) {
     return found;
 }
 
+static int note_loads(struct dl_phdr_info *object, size_t size, void *loads) {
+    (void)size;
+    *(unsigned long long *)loads = object->dlpi_adds;
+    return 1;
+}
+
 talp_mpi_code talp_mpi_resolve(talp_mpi_arrival arrival) {
+    /* A program without MPI may ask MPI_Initialized at every step; only a dlopen changes the
+     * answer. */
+    static TALP_THREAD_LOCAL struct {
+        unsigned long long loads;
+        unsigned symbol;
+    } last_miss;
     talp_mpi_code next = TALP_ACQUIRE(talp_mpi_next[arrival.symbol]);
-    if (!next) {
-        const char *name = talp_mpi_names + talp_mpi_symbols[arrival.symbol].name;
-        next = (talp_mpi_code)find_next(name, arrival.caller);
+    if (next)
+        return next;
+    unsigned long long loads = 0;
+    dl_iterate_phdr(note_loads, &loads);
+    if (loads == last_miss.loads && arrival.symbol == last_miss.symbol)
+        return NULL;
+    const char *name = talp_mpi_names + talp_mpi_symbols[arrival.symbol].name;
+    next = (talp_mpi_code)find_next(name, arrival.caller);
+    if (next) {
         TALP_RELEASE(talp_mpi_next[arrival.symbol], next);
+    } else {
+        last_miss.loads = loads;
+        last_miss.symbol = arrival.symbol;
     }
     return next;
 }
@@ -113,13 +134,28 @@ talp_mpi_phase talp_mpi_current_phase(void) {
     return answer_of("PMPI_Initialized") ? TALP_MPI_RUNNING : TALP_MPI_LOADED;
 }
 
+static const struct link_map *object_of(const void *address) {
+    Dl_info info;
+    struct link_map *object = NULL;
+    return address && dladdr1(address, &info, (void **)&object, RTLD_DL_LINKMAP) ? object : NULL;
+}
+
 bool talp_mpi_precedes_us(void) {
+    const struct link_map *object = object_of(find_next("PMPI_Initialized", NULL));
+    const struct link_map *ours = object ? object_of(abis) : NULL;
+    /* The objects before ours were loaded earlier, so no dlopen is changing this part of the list.
+     */
+    while (ours && ours != object)
+        ours = ours->l_prev;
+    return ours != NULL;
+}
+
+bool talp_mpi_sees_every_caller(void) {
     int saved_errno = errno;
-    bool precedes =
-        dlsym(RTLD_DEFAULT, "PMPI_Initialized") && !dlsym(RTLD_NEXT, "PMPI_Initialized");
+    void *global = search(dlopen(NULL, RTLD_LAZY), "talp_region_begin");
     dlerror();
     errno = saved_errno;
-    return precedes;
+    return global && !talp_mpi_precedes_us();
 }
 
 /* Functions come from MPI itself, past any tool. The program may hold its own copy of a variable.

@@ -27,6 +27,10 @@ talp_mpi_phase talp_mpi_current_phase(void);
 /* Whether the application's calls reach MPI before they could reach us. */
 bool talp_mpi_precedes_us(void);
 
+/* Whether we were preloaded or linked into the program itself, before MPI. Loaded with some module,
+ * we get that module's calls alone. */
+bool talp_mpi_sees_every_caller(void);
+
 /* Loaded and connected to MPI. NULL, after a warning if the monitor is on, if there is none. */
 const talp_mpi_plugin *talp_mpi_load_plugin(void);
 

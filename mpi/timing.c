@@ -1,12 +1,12 @@
 #include "mpi/timing.h"
 
+#include "src/capture.h"
 #include "src/log.h"
-#include "src/settings.h"
 
 static _Atomic bool started;
 
 TALP_COLD talp_thread *talp_mpi_thread_prepare(void) {
-    if (!TALP_LOAD(started) || !(talp_settings.measure & TALP_MEASURE_MPI))
+    if (!TALP_LOAD(started) || talp_is_unmeasured(TALP_SOURCE_MPI))
         return NULL;
     talp_thread *thread = talp_thread_get();
     return thread && (TALP_LOAD(thread->mpi) || talp_mpi_thread_create(thread)) ? thread : NULL;
@@ -29,6 +29,21 @@ TALP_COLD void talp_mpi_abandon(talp_thread *thread) {
         talp_warn_job("a call of %s was left without returning, as by longjmp; the time up to the "
                       "next MPI call counts as MPI time",
                       talp_mpi_function_name(tally->function));
+}
+
+_Unwind_Reason_Code talp_mpi_unwinding(int version, _Unwind_Action actions,
+                                       _Unwind_Exception_Class kind,
+                                       struct _Unwind_Exception *exception,
+                                       struct _Unwind_Context *context) {
+    (void)version;
+    (void)kind;
+    (void)exception;
+    (void)context;
+    talp_thread *thread = talp_this_thread;
+    talp_mpi_thread *own = thread ? TALP_LOAD(thread->mpi) : NULL;
+    if ((actions & _UA_CLEANUP_PHASE) && own && own->visit)
+        talp_mpi_close(thread, own);
+    return _URC_CONTINUE_UNWIND;
 }
 
 void talp_mpi_enter_unlisted(talp_mpi_visit *visit) {

@@ -2,6 +2,8 @@
 #ifndef TALP_MPI_TIMING_H
 #define TALP_MPI_TIMING_H
 
+#include <unwind.h>
+
 #include "mpi/sites.h"
 #include "src/listener.h"
 #include "src/monitor.h"
@@ -22,6 +24,18 @@ talp_thread *talp_mpi_thread_prepare(void);
 /* Ends the booking of a call that was left by longjmp. */
 void talp_mpi_abandon(talp_thread *thread);
 
+/* Ends it when an exception, or the end of the thread, unwinds the function that has used
+ * TALP_MPI_CATCH_UNWINDING. A cleanup attribute would do the same, but needs libgcc_s. */
+TALP_HIDDEN _Unwind_Reason_Code talp_mpi_unwinding(int version, _Unwind_Action actions,
+                                                   _Unwind_Exception_Class kind,
+                                                   struct _Unwind_Exception *exception,
+                                                   struct _Unwind_Context *context);
+#ifdef __GCC_HAVE_DWARF2_CFI_ASM
+#define TALP_MPI_CATCH_UNWINDING() __asm__(".cfi_personality 0x1b, talp_mpi_unwinding")
+#else
+#define TALP_MPI_CATCH_UNWINDING() (void)0
+#endif
+
 void talp_mpi_notify_begin(talp_thread *thread, unsigned function);
 void talp_mpi_notify_end(talp_thread *thread, unsigned function);
 
@@ -32,7 +46,12 @@ static inline uintptr_t talp_mpi_seal_of(const talp_mpi_visit *visit) {
 /* A call made within another finds that one's frame above its own, and intact. */
 static inline __attribute__((no_sanitize("address"))) bool
 talp_mpi_is_within(const talp_mpi_visit *inner, const talp_mpi_visit *outer) {
-    return (uintptr_t)inner < (uintptr_t)outer && outer->seal == talp_mpi_seal_of(outer);
+#ifdef __SANITIZE_ADDRESS__
+    bool is_below = inner != outer; /* it may move frames to the heap */
+#else
+    bool is_below = (uintptr_t)inner < (uintptr_t)outer;
+#endif
+    return is_below && outer->seal == talp_mpi_seal_of(outer);
 }
 
 /* The thread that is to book this call, or NULL. */
@@ -92,7 +111,7 @@ TALP_HOT_INLINE void talp_mpi_close(talp_thread *thread, talp_mpi_thread *own) {
 
 TALP_HOT_INLINE void talp_mpi_leave(const talp_mpi_visit *visit) {
     talp_thread *thread = visit->thread;
-    /* User-level threads may have made it look abandoned, and then it is closed already. */
+    /* It is closed already if a call within it was unwound, or ran on another stack. */
     if (thread && TALP_LIKELY(TALP_LOAD(thread->mpi)->visit == visit))
         talp_mpi_close(thread, TALP_LOAD(thread->mpi));
 }
