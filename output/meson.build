@@ -1,6 +1,7 @@
 output_lib = static_library('output',
   'csv.c', 'csv_append.c', 'descriptor.c', 'document.c', 'escape.c', 'file.c', 'grid.c', 'json.c',
   'listing.c', 'nodes.c', 'number.c', 'page.c', 'path.c', 'report.c', 'save.c', 'spelling.c',
-  'summary.c', 'summary_cells.c',
+  'saved.c', 'saved_file.c', 'saved_process.c', 'saved_ranges.c',
+  'summary.c', 'summary_cells.c', 'summary_saved.c',
   'summary_efficiency.c', 'summary_regions.c', 'summary_runtimes.c', 'text.c', 'unicode.c', 'xml.c',
   include_directories: includes, gnu_symbol_visibility: 'hidden', pic: true)

@@ -131,6 +131,7 @@ void talp_options_free(talp_options *options) {
     free((void *)options->region_select);
     free((void *)options->papi_events);
     free((void *)options->trace_dir);
+    free((void *)options->shm_key);
     options->output_file = options->region_select = NULL;
-    options->papi_events = options->trace_dir = NULL;
+    options->papi_events = options->trace_dir = options->shm_key = NULL;
 }

@@ -27,6 +27,7 @@ typedef struct {
     double finalize_timeout_s;
     double snapshot_s; /* 0: no snapshots */
     bool external_profiler;
+    const char *shm_key;   /* or NULL */
     const char *trace_dir; /* or NULL */
     double trace_limit_mb;
     /* The parser's own: `measure` follows from these, whatever the order of the flags. */
