@@ -5,7 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "output/escape.h"
 #include "src/report/read/load.h"
 
 /* Markdown is laid out by whatever shows it, so its tables need not fit a terminal. */
@@ -138,11 +137,8 @@ int talp_report_main(int argc, char **argv) {
         talp_fail(&work.problem, "cannot write the report: %s", strerror(errno));
         status = TALP_EXIT_BAD_INPUT;
     }
-    if (status == TALP_EXIT_BAD_INPUT) {
-        fputs("talp-report: ", stderr);
-        talp_put_terminal(stderr, work.problem.text);
-        fputc('\n', stderr);
-    }
+    if (status == TALP_EXIT_BAD_INPUT)
+        talp_complain(work.problem.text);
     for (int side = 0; side < TALP_SIDE_COUNT; side++)
         talp_runs_free(&work.runs[side]);
     free(work.request.selection.patterns);

@@ -123,8 +123,14 @@ static bool group_sides(const talp_runs *runs, talp_comparison *comparison, talp
                              "%s and %s ran on different resources, so they are no repeats of one "
                              "run; compare one of them, or use 'talp-report scaling'",
                              setup[0].runs[0]->label, setup[1].runs[0]->label);
-        for (size_t at = 0; at < runs[side].count; at++)
-            comparison->mixed_formulas |= runs[side].items[at].by_dlb != runs->items->by_dlb;
+        for (size_t at = 0; at < runs[side].count; at++) {
+            const talp_run *run = &runs[side].items[at];
+            comparison->mixed_formulas |= run->by_dlb != runs->items->by_dlb;
+            /* A job that died early would pass for a fast one. */
+            if (talp_gate_is_set(&comparison->gate) && talp_run_is_incomplete(run))
+                return talp_fail_at(problem, run->label, 0,
+                                    "the run lacks ranks or did not end, so no gate can judge it");
+        }
     }
     return true;
 }

@@ -55,8 +55,8 @@ static inline bool talp_gate_is_set(const talp_gate *gate) {
 double talp_change_difference(const talp_change *change, talp_factor_id factor);
 double talp_change_relative(const talp_change *change, talp_factor_id factor);
 
-/* Fails if a side mixes resources, or if a gate has nothing to check. The comparison points into
- * the runs, and is to be freed either way. */
+/* Fails if a side mixes resources, or if a gate has nothing complete to check. The comparison
+ * points into the runs, and is to be freed either way. */
 bool talp_compare(const talp_runs runs[TALP_SIDE_COUNT], const talp_selection *selection,
                   const talp_gate *gate, talp_comparison *comparison, talp_problem *problem);
 void talp_comparison_free(talp_comparison *comparison);

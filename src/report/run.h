@@ -52,6 +52,9 @@ bool talp_run_region(const talp_run *run, const char *name, talp_row *row);
 /* The region that stands for the whole run: Global, or else the longest. False without any. */
 bool talp_run_whole(const talp_run *run, talp_row *row);
 
+/* Whether ranks are missing from it, or it was cut short or is still running. */
+bool talp_run_is_incomplete(const talp_run *run);
+
 /* The run as the writers take it. */
 talp_report talp_run_report(const talp_run *run);
 

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "output/escape.h"
+
 bool talp_fail(talp_problem *problem, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -21,8 +23,14 @@ bool talp_fail_at(talp_problem *problem, const char *path, size_t line, const ch
                 : talp_fail(problem, "%.480s: %s", path, cause);
 }
 
+void talp_complain(const char *text) {
+    fputs("talp-report: ", stderr);
+    talp_put_terminal(stderr, text);
+    fputc('\n', stderr);
+}
+
 _Noreturn void talp_out_of_memory(void) {
-    fputs("talp-report: out of memory\n", stderr);
+    talp_complain("out of memory");
     exit(TALP_EXIT_BAD_INPUT);
 }
 

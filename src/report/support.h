@@ -21,6 +21,9 @@ bool talp_fail(talp_problem *problem, const char *format, ...)
 bool talp_fail_at(talp_problem *problem, const char *path, size_t line, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
+/* One escaped line on stderr, under the program's name. */
+void talp_complain(const char *text);
+
 /* The functions below end the program when memory runs out. */
 
 _Noreturn void talp_out_of_memory(void);

@@ -244,6 +244,15 @@ def test_one_slow_repeat_does_not_trip_the_gate(report, tmp_path):
     assert result["regions"]["Global"]["elapsedTime"]["change"] == 3 * MS
 
 
+@pytest.mark.parametrize("damage", [{"run": {"worldSize": 3}},
+                                    {"savedStates": [{"state": "killed", "ranks": "0-1"}]}])
+def test_an_incomplete_run_passes_no_gate(report, tmp_path, damage):
+    base, new = runs_in(tmp_path, barrier(10, 10), barrier(1, 1))
+    new.write_text(json.dumps({**report.json(new), **damage}))
+    assert "no gate can judge it" in report.error("compare", base, new, "--max-slowdown=0.1")
+    assert "is incomplete" in " ".join(report.text("compare", base, new).split())
+
+
 def test_comparisons_that_cannot_be_made(report, tmp_path):
     one, two = runs_in(tmp_path, barrier(10), barrier(5, 5))
     assert "different resources" in report.error("compare", tmp_path, one)

@@ -216,6 +216,12 @@ def test_a_row_of_totals_is_no_region(report, tmp_path, content):
     assert "'Total' has ranks that Global lacks" in report.error(write(tmp_path / "r.csv", content))
 
 
+def test_a_damaged_saved_file_is_named(report, tmp_path):
+    write(tmp_path / "0.talp", "not saved by talp")
+    message = report.error(tmp_path)
+    assert "0.talp" in message and "no saved run can be read" in message
+
+
 def test_missing_input_is_named(report, tmp_path):
     assert f"{tmp_path}/gone\\x1b: No such file" in report.error(tmp_path / "gone\x1b")
     assert "no .json or .csv file" in report.error(tmp_path)

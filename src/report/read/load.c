@@ -6,10 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "output/saved.h"
 #include "src/report/read/finish.h"
 #include "src/report/read/merge.h"
+#include "src/report/read/records.h"
 #include "src/report/read/split.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
@@ -130,6 +133,32 @@ static bool load_file(loader *state, const char *path) {
     return ok;
 }
 
+__attribute__((format(printf, 1, 2))) static void print_warning(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = talp_vprinted(format, arguments);
+    va_end(arguments);
+    talp_complain(text);
+    free(text);
+}
+
+static bool load_saved(loader *state, const char *path) {
+    if (!is_new(state, path, true))
+        return true;
+    talp_run run = {.profile = talp_saved_merge(path, print_warning), .records = TALP_RECORDS_ALL};
+    if (!run.profile)
+        return talp_fail_at(state->problem, path, 0, "no saved run can be read from it");
+    run.label = talp_printed("%s", path);
+    talp_row row;
+    struct tm end;
+    if (talp_profile_lookup(run.profile, TALP_T_RUN, 0, "", &row) &&
+        talp_is_index(row.value[TALP_F_END_TIME]) &&
+        localtime_r(&(time_t){(time_t)row.value[TALP_F_END_TIME]}, &end))
+        strftime(run.timestamp, sizeof run.timestamp, "%Y-%m-%dT%H:%M:%S", &end);
+    talp_runs_take(state->runs, &run);
+    return true;
+}
+
 static int is_report_name(const struct dirent *entry) {
     const char *extension = strrchr(entry->d_name, '.');
     return entry->d_name[0] != '.' && extension &&
@@ -163,6 +192,8 @@ bool talp_load(char *const *paths, size_t count, talp_runs *runs, talp_problem *
             ok = load_file(&state, paths[at]);
         else if (stat(paths[at], &status) != 0)
             ok = talp_fail_at(problem, paths[at], 0, "%s", strerror(errno));
+        else if (talp_saved_is_at(paths[at]))
+            ok = load_saved(&state, paths[at]);
         else
             ok = S_ISDIR(status.st_mode) ? load_directory(&state, paths[at])
                                          : load_file(&state, paths[at]);

@@ -5,6 +5,7 @@
 
 #include "output/number.h"
 #include "output/summary.h"
+#include "output/summary_saved.h"
 #include "src/report/spread.h"
 #include "src/report/view/formats.h"
 
@@ -17,7 +18,9 @@ typedef struct {
 } shown_run;
 
 static void print_heading(talp_page *page, const void *context) {
-    talp_summary_heading(page, &((const shown_run *)context)->report);
+    const shown_run *shown = context;
+    talp_summary_heading(page, &shown->report);
+    talp_summary_saved(page, &shown->report);
 }
 
 static void print_hierarchy(talp_page *page, const void *context) {

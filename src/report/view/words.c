@@ -59,11 +59,10 @@ char *talp_study_reason(const talp_study *study) {
 }
 
 static void say_warnings(talp_view *view, const talp_run *run, talp_string_pool *said) {
+    if (talp_run_is_incomplete(run))
+        talp_view_note(view, "%s is incomplete: it lacks ranks, or did not run to its end.",
+                       run->label);
     talp_row row;
-    if (talp_profile_lookup(run->profile, TALP_T_RUN, 0, "", &row) &&
-        row.value[TALP_F_WORLD_SIZE] > row.value[TALP_F_RANKS])
-        talp_view_note(view, "%s covers only %.0f of its %.0f ranks.", run->label,
-                       row.value[TALP_F_RANKS], row.value[TALP_F_WORLD_SIZE]);
     for (size_t at = 0; at < talp_profile_count(run->profile, TALP_T_WARNINGS); at++) {
         talp_profile_get(run->profile, TALP_T_WARNINGS, at, &row);
         if (talp_remember(said, row.texts[0]))
