@@ -23,11 +23,27 @@ static bool caller_has_smaller_structs(void) {
     return (major << 16 | minor << 8) < DLB_VERSION;
 }
 
+static void no_rows(talp_encoder *encoder, void *context) {
+    (void)encoder;
+    (void)context;
+}
+
+/* Other ranks may be switched on, and their calls must not match the application's collectives. */
+static int take_part_unmonitored(talp_reach reach, talp_table_set tables) {
+    talp_reduction reduction = {.source = no_rows, .tables = tables, .reach = reach};
+    talp_profile *profile = NULL;
+    if (TALP_LOAD(talp_world.size) > 1 && !caller_has_smaller_structs())
+        talp_reduce(&reduction, &profile);
+    talp_profile_free(profile);
+    return DLB_ERR_NOTALP;
+}
+
 /* On success the caller frees the profile. */
 static int collect(const dlb_monitor_t *handle, talp_reach reach, talp_table_set tables,
                    talp_profile **profile, const char **name) {
+    tables |= TALP_TABLE_BIT(TALP_T_REGIONS) | TALP_TABLE_BIT(TALP_T_UNMEASURED);
     if (!talp_monitor_is_on())
-        return DLB_ERR_NOTALP;
+        return take_part_unmonitored(reach, tables);
     if (caller_has_smaller_structs())
         return DLB_ERR_NOCOMP;
     TALP_CALL_COMPONENTS(settle);
@@ -36,8 +52,7 @@ static int collect(const dlb_monitor_t *handle, talp_reach reach, talp_table_set
     talp_region nothing = {.handle = {.name = ""}};
     talp_reduction reduction = {.source = talp_capture_region,
                                 .context = region ? region : &nothing,
-                                .tables = tables | TALP_TABLE_BIT(TALP_T_REGIONS) |
-                                          TALP_TABLE_BIT(TALP_T_UNMEASURED),
+                                .tables = tables,
                                 .reach = reach};
     if (!talp_reduce(&reduction, profile))
         return DLB_ERR_UNKNOWN;
