@@ -92,7 +92,10 @@ static void start(void) {
     prepare();
     talp_clock_start();
     talp_threads_start(end_thread);
-    talp_global_restart(0, 0);
+    /* Switched on after MPI_Init, it must not take the unseen MPI calls so far for useful time. */
+    talp_ticks begin = TALP_LOAD(talp_world.rank) < 0 ? 0 : talp_clock_now();
+    talp_cpus_restart(begin);
+    talp_global_restart(begin, 0);
     talp_capture_start();
     talp_regions_reselect();
     if (!(talp_settings.measure & TALP_MEASURE_COUNTERS))
