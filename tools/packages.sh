@@ -60,6 +60,7 @@ test_packages() {
     want lammps-data test -d /usr/share/lammps/potentials
     want gromacs has gmx gmx_mpi
     want hpcc has hpcc
+    want libtrilinos-kokkos-dev has_kokkos
     want chromium has chromium
 }
 
@@ -79,6 +80,10 @@ has() {
 
 has_header() {
     echo "#include <$1>" | cc -E -x c -
+}
+
+has_kokkos() {
+    [ -n "$(find /usr/include -maxdepth 2 -name Kokkos_Core.hpp)" ]
 }
 
 has_clang_header() {

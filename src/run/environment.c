@@ -81,6 +81,18 @@ static void preload(const char *name) {
     free(others);
 }
 
+/* Lets a script import talp. It goes last, so that the user's own folders win. */
+static void add_python_package(const char *library) {
+    char *folder = run_format("%.*s/talp/python", (int)(strrchr(library, '/') - library), library);
+    if (access(folder, R_OK) == 0) {
+        char *search_path = run_format("%s", get("PYTHONPATH"));
+        run_append(&search_path, ":", folder);
+        set("PYTHONPATH", search_path);
+        free(search_path);
+    }
+    free(folder);
+}
+
 void run_set_environment(const char *flags, bool is_application) {
     char *library = find_library();
     preload(preload_name(library));
@@ -90,6 +102,7 @@ void run_set_environment(const char *flags, bool is_application) {
         set("KOKKOS_TOOLS_LIBS", library);
     if (!getenv("NVTX_INJECTION64_PATH"))
         set("NVTX_INJECTION64_PATH", library);
+    add_python_package(library);
     free(library);
 
     unsetenv("TALP_RUN_PID");
