@@ -71,20 +71,19 @@ static const struct {
     const char *usage;
     const char *purpose;
     int (*run)(job *work);
-    int (*main)(int argc, char **argv); /* of a command with options of its own */
 } commands[TALP_COMMAND_COUNT] = {
     [TALP_COMMAND_SHOW] = {"", "[OPTION]... FILE|DIR...",
                            "Shows where each run's time went: its efficiencies, its regions, and "
                            "their\nspread over ranks and nodes.",
-                           run_show, NULL},
+                           run_show},
     [TALP_COMMAND_SCALING] = {"scaling", "scaling [OPTION]... FILE|DIR...",
                               "Shows POP's scaling table for each region, with a column for each "
                               "amount of\nresources. Repeated runs give a median and a spread.",
-                              run_scaling, NULL},
+                              run_scaling},
     [TALP_COMMAND_COMPARE] = {"compare", "compare [OPTION]... BASE NEW",
                               "Shows what changed in each region, and which factor explains it. A "
                               "side with\nseveral runs counts by its medians.",
-                              run_compare, NULL},
+                              run_compare},
 };
 
 static void print_help(talp_command_id command) {
@@ -127,9 +126,6 @@ int talp_report_main(int argc, char **argv) {
         if (strcmp(argv[1], commands[command].name) == 0)
             work.request.command = command;
     int skipped = work.request.command != TALP_COMMAND_SHOW;
-    if (commands[work.request.command].main)
-        return commands[work.request.command].main(argc - skipped, argv + skipped);
-
     int status = talp_parse_options(argc - skipped, argv + skipped, &work.request, &work.problem)
                      ? run_request(&work)
                      : TALP_EXIT_BAD_INPUT;

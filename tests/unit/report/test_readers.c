@@ -3,7 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "output/save.h"
+#include "metrics/pop.h"
+#include "output/saved_file.h"
 #include "output/writers.h"
 #include "src/report/read/load.h"
 #include "src/report/read/split.h"
@@ -188,7 +189,58 @@ static void glued_cpu_counts_are_cut_where_the_times_say(void) {
     talp_runs_free(&runs);
 }
 
-CU_TestInfo unit_tests[] = {UNIT_TEST(json_comes_back_byte_for_byte),
+static void save_rank(const char *path, int rank, double useful) {
+    talp_saver saver = {.state = TALP_SAVED_SIGTERM,
+                        .rank = rank,
+                        .world_size = 2,
+                        .pid = 1 + rank,
+                        .start = 1e9,
+                        .end = 1e9 + 1,
+                        .host = "host"};
+    talp_bytes bytes = {0};
+    talp_encoder encoder;
+    talp_encoder_begin(&encoder, talp_bytes_append, &bytes, TALP_ALL_TABLES, rank);
+    talp_row row;
+    talp_saver_row(&saver, &row);
+    talp_encoder_row(&encoder, TALP_T_SAVED, &row);
+    row = (talp_row){.texts = {TALP_GLOBAL_NAME},
+                     .value = {[TALP_F_CPUS] = 1,
+                               [TALP_F_ELAPSED] = 30,
+                               [TALP_F_USEFUL] = useful,
+                               [TALP_F_MPI] = 30 - useful}};
+    talp_pop_from_process(&row, rank);
+    talp_encoder_row(&encoder, TALP_T_REGIONS, &row);
+    CU_ASSERT(talp_encoder_end(&encoder));
+    FILE *file = fopen(path, "wb");
+    CU_ASSERT(file && fwrite(bytes.data, bytes.size, 1, file) == 1 && fclose(file) == 0);
+    free(bytes.data);
+}
+
+static void a_saved_directory_is_one_incomplete_run(void) {
+    char folder[] = "/tmp/talp-report-XXXXXX";
+    CU_ASSERT_FATAL(mkdtemp(folder) != NULL);
+    char *files[2];
+    for (int rank = 0; rank < 2; rank++) {
+        files[rank] = talp_printed("%s/%d" TALP_SAVED_EXTENSION, folder, rank);
+        save_rank(files[rank], rank, rank ? 30 : 15);
+    }
+    talp_runs runs = {0};
+    talp_problem problem;
+    talp_row global;
+    CU_ASSERT_FATAL(talp_load((char *[]){folder}, 1, &runs, &problem) && runs.count == 1);
+    CU_ASSERT(talp_run_region(runs.items, TALP_GLOBAL_NAME, &global));
+    ASSERT_EXACT(global.value[TALP_F_MPI_BALANCE], 0.75);
+    CU_ASSERT(talp_run_is_incomplete(runs.items));
+    for (int rank = 0; rank < 2; rank++) {
+        unlink(files[rank]);
+        free(files[rank]);
+    }
+    rmdir(folder);
+    talp_runs_free(&runs);
+}
+
+CU_TestInfo unit_tests[] = {UNIT_TEST(a_saved_directory_is_one_incomplete_run),
+                            UNIT_TEST(json_comes_back_byte_for_byte),
                             UNIT_TEST(an_appended_split_csv_comes_back_run_by_run),
                             UNIT_TEST(json_cut_anywhere_is_refused_at_its_last_line),
                             UNIT_TEST(a_new_region_before_global_opens_the_next_run),
