@@ -1,5 +1,6 @@
 #include "src/monitor.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -17,12 +18,15 @@
 #include "src/log.h"
 #include "src/publish.h"
 #include "src/role.h"
+#include "src/salvage/salvage.h"
+#include "src/salvage/signals.h"
 #include "src/settings.h"
 
 _Atomic talp_monitor_state talp_state;
 
 /* Under the lock. */
 static bool prepared;
+static bool exits_last; /* our exit handler runs after the application's */
 static bool waking;
 static bool initialised; /* by DLB_Init or MPI_Init */
 static bool initialised_by_mpi;
@@ -45,15 +49,53 @@ static void leave_child_unmonitored(void) {
     TALP_STORE(talp_world.reduce, NULL);
     talp_settings.silent = true;
     closed = true;
+    talp_salvage_disown();
+}
+
+static void report_unless_mpi_will(void) {
+    if (!talp_monitor_owes_report() || TALP_LOAD(talp_world.rank) >= 0)
+        return;
+    if (talp_role_is_helper()) {
+        talp_monitor_close();
+        TALP_STORE(owes_report, false);
+    } else if (!talp_monitor_report()) {
+        talp_warn("out of memory: the report was not written");
+        talp_salvage_save(TALP_SAVED_UNMERGED);
+    }
+}
+
+static void save_for_lack_of_finalize(void) {
+    if (!exits_last) {
+        talp_salvage_save_for_now(TALP_SAVED_EXIT);
+        return;
+    }
+    /* Exit would flush next, and the launcher may kill this rank while it saves. */
+    fcloseall();
+    talp_monitor_close();
+    talp_salvage_save(TALP_SAVED_EXIT);
 }
 
 static void at_exit(int status, void *unused) {
     (void)status;
     (void)unused;
+    talp_signals_await_death();
     if (talp_role_was_launched_alone())
         talp_monitor_is_on();
-    if (talp_monitor_owes_report() && TALP_LOAD(talp_world.rank) < 0)
-        talp_monitor_report();
+    report_unless_mpi_will();
+    if (!talp_monitor_owes_report())
+        talp_salvage_discard();
+    else if (TALP_LOAD(talp_world.rank) >= 0)
+        save_for_lack_of_finalize();
+    talp_signals_await_death();
+}
+
+/* After a KeyboardInterrupt, Python ends by SIGINT and runs only its own exit handlers. */
+static void report_when_python_ends(void) {
+    int (*is_up)(void) =
+        talp_role_is_interpreter() ? dlsym(RTLD_DEFAULT, "Py_IsInitialized") : NULL;
+    int (*at_its_exit)(void (*)(void)) = is_up && is_up() ? dlsym(RTLD_DEFAULT, "Py_AtExit") : NULL;
+    if (at_its_exit)
+        at_its_exit(report_unless_mpi_will);
 }
 
 static void prepare(void) {
@@ -75,6 +117,7 @@ __attribute__((constructor)) static void load(void) {
     if (!is_set("DLB_ARGS") && !caliper_is_configured())
         return;
     talp_lock();
+    exits_last = true;
     prepare();
     TALP_CALL_COMPONENTS(load);
     talp_unlock();
@@ -101,19 +144,24 @@ static void start(void) {
     if (!(talp_settings.measure & TALP_MEASURE_COUNTERS))
         talp_set_unmeasured(TALP_SOURCE_COUNTERS, "not requested; add --talp-papi");
     TALP_STORE(owes_report, true);
+    talp_role_settle();
+    report_when_python_ends();
     TALP_CALL_COMPONENTS(start);
+    talp_salvage_plan();
     TALP_RELEASE(talp_state, TALP_ON);
 }
 
 static void configure(const char *flags) {
     waking = true;
     talp_settings_read(flags);
-    if (TALP_LOAD(talp_state) == TALP_ON)
+    if (TALP_LOAD(talp_state) == TALP_ON) {
         talp_regions_reselect();
-    else if (talp_settings.enabled || caliper_is_configured())
+        talp_salvage_plan();
+    } else if (talp_settings.enabled || caliper_is_configured()) {
         start();
-    else
+    } else {
         TALP_RELEASE(talp_state, TALP_OFF);
+    }
 }
 
 bool talp_monitor_wake(void) {
@@ -196,8 +244,8 @@ bool talp_monitor_finalize(void) {
     initialised = false;
     end_measuring();
     talp_unlock();
-    if (was_up && talp_monitor_owes_report() && TALP_LOAD(talp_world.rank) < 0)
-        talp_monitor_report();
+    if (was_up)
+        report_unless_mpi_will();
     return was_up;
 }
 
@@ -219,7 +267,9 @@ void talp_monitor_mpi_begin(int rank, int size, talp_reducer *reduce) {
         talp_cpus_restart(now);
         talp_global_restart(now, thread ? 1 : 0);
         TALP_STORE(talp_live.valid_until, 0);
+        talp_role_mpi_begin();
         TALP_CALL_COMPONENTS(mpi_begin);
+        talp_salvage_plan();
     }
     talp_unlock();
 }
@@ -249,7 +299,8 @@ talp_table_set talp_monitor_wanted_tables(void) {
         TALP_TABLE_BIT(TALP_T_PROCESSES) | TALP_TABLE_BIT(TALP_T_PROCESS_REGIONS);
     bool listed = talp_settings.enabled &&
                   (talp_settings.records & (TALP_RECORDS_NODE | TALP_RECORDS_PROCESS));
-    return (listed ? TALP_ALL_TABLES : TALP_ALL_TABLES & ~per_process) | tables_for_components();
+    return (TALP_ALL_TABLES & ~TALP_SAVED_TABLES & ~(listed ? 0 : per_process)) |
+           tables_for_components();
 }
 
 void talp_monitor_close(void) {
@@ -265,7 +316,8 @@ void talp_monitor_close(void) {
 
 static void publish_own_part(void) {
     talp_profile *own;
-    talp_reduction alone = {.source = talp_capture_all, .tables = TALP_ALL_TABLES};
+    talp_reduction alone = {.source = talp_capture_all,
+                            .tables = TALP_ALL_TABLES & ~TALP_SAVED_TABLES};
     if (talp_reduce_alone(&alone, &own))
         talp_publish(own);
     else
@@ -273,7 +325,7 @@ static void publish_own_part(void) {
     talp_profile_free(own);
 }
 
-void talp_monitor_publish(const talp_profile *profile) {
+bool talp_monitor_publish(const talp_profile *profile) {
     TALP_STORE(owes_report, false);
     if (talp_settings.enabled && talp_settings.partial_output)
         publish_own_part();
@@ -281,6 +333,10 @@ void talp_monitor_publish(const talp_profile *profile) {
         talp_publish(profile);
     if (profile)
         TALP_CALL_COMPONENTS(publish, profile);
+    /* Ranks hold on to what they saved until MPI_Finalize shows that the first is done too. */
+    if (TALP_LOAD(talp_world.rank) < 0)
+        talp_salvage_discard();
+    return true;
 }
 
 bool talp_monitor_report(void) {

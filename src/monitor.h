@@ -51,7 +51,8 @@ talp_table_set talp_monitor_wanted_tables(void);
  * still owed. */
 bool talp_monitor_report(void);
 
-/* Hands a merged profile, or on ranks without one NULL, to every output; nothing is owed after. */
-void talp_monitor_publish(const talp_profile *profile);
+/* Hands a merged profile, or on ranks without one NULL, to every output; nothing is owed after.
+ * False if the output file could not be written. */
+bool talp_monitor_publish(const talp_profile *profile);
 
 #endif

@@ -1,0 +1,2 @@
+monitor_sources += files(
+  'background.c', 'salvage.c', 'signals.c', 'snapshots.c', 'store.c')

@@ -1,0 +1,231 @@
+#include "src/salvage/salvage.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "output/descriptor.h"
+#include "output/escape.h"
+#include "src/capture.h"
+#include "src/log.h"
+#include "src/monitor.h"
+#include "src/role.h"
+#include "src/salvage/background.h"
+#include "src/salvage/signals.h"
+#include "src/salvage/snapshots.h"
+#include "src/salvage/store.h"
+#include "src/settings.h"
+
+/* Launchers kill the other ranks as soon as one has ended, and those may be saving too. */
+enum { LINGER_NS = TALP_SECOND_NS / 2, MAX_FOLDER_SHOWN = 600 };
+
+typedef enum {
+    UNPLANNED,
+    AT_RISK, /* the figures are nowhere else */
+    SAVED,   /* for good */
+    DONE,    /* reported, or not this process's to save */
+} phase;
+
+/* The store's lock. Its holder takes no signal, so a handler never waits for its own thread. */
+static atomic_flag busy = ATOMIC_FLAG_INIT;
+
+/* Written under that lock. */
+static _Atomic phase now_in;
+static bool has_saved;
+static bool gave_notice;
+static bool has_snapshot;
+
+/* Gives up on a holder that a file system keeps waiting. */
+static bool enter(sigset_t *mask_before) {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, mask_before);
+    for (int naps = 0; atomic_flag_test_and_set(&busy);) {
+        if (!talp_nap(&naps)) {
+            pthread_sigmask(SIG_SETMASK, mask_before, NULL);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void leave(const sigset_t *mask_before) {
+    atomic_flag_clear(&busy);
+    pthread_sigmask(SIG_SETMASK, mask_before, NULL);
+}
+
+static bool wants_figures(void) {
+    const char *caliper = getenv("CALI_CONFIG");
+    bool has_output =
+        talp_settings.records || talp_settings.print_summary || talp_settings.snapshot_s > 0;
+    return !talp_role_is_helper() &&
+           ((talp_settings.enabled && has_output) || (caliper && *caliper));
+}
+
+void talp_salvage_plan(void) {
+    sigset_t mask;
+    if (now_in > AT_RISK || !enter(&mask))
+        return;
+    if (now_in <= AT_RISK) {
+        talp_store_plan();
+        now_in = wants_figures() ? AT_RISK : UNPLANNED;
+    }
+    leave(&mask);
+    if (now_in == AT_RISK) {
+        talp_signals_take();
+        talp_snapshots_schedule(talp_settings.snapshot_s);
+    }
+}
+
+/* strerror is not safe in a signal handler. */
+static const char *cause_of(int error) {
+    switch (error) {
+    case ENOSPC:
+    case EDQUOT:
+    case EFBIG:
+        return "the disk is full, or a quota or limit is reached";
+    case EACCES:
+    case EPERM:
+    case EROFS:
+        return "writing there is not permitted";
+    case ENOTDIR:
+    case ELOOP:
+        return "a file or another user's link is in the way";
+    case EMFILE:
+    case ENFILE:
+        return "too many files are open";
+    default:
+        return "the file system reports an error";
+    }
+}
+
+/* One line about the folder. */
+static void say(const char *before, const char *after, const char *more) {
+    static char line[MAX_FOLDER_SHOWN + 256];
+    char *end = stpcpy(line, before);
+    end += talp_copy_terminal(end, MAX_FOLDER_SHOWN, talp_store_folder());
+    end = stpcpy(stpcpy(stpcpy(end, after), more), "\n");
+    if (!talp_settings.silent)
+        talp_write_all(STDERR_FILENO, line, (size_t)(end - line));
+}
+
+static void save_and_tell(talp_saved_state reason) {
+    int error = talp_store_write(reason);
+    has_saved = !error;
+    /* The first rank speaks for all, of what befalls all. */
+    bool may_be_alone = reason == TALP_SAVED_MPI_ABORT || reason == TALP_SAVED_EXIT;
+    if (error && (talp_store_saver()->rank == 0 || may_be_alone))
+        say("talp: warning: cannot save the measurements in ", ": ", cause_of(error));
+    if (error || gave_notice)
+        return;
+    gave_notice = talp_store_claim_notice();
+    if (gave_notice && reason != TALP_SAVED_UNMERGED)
+        say("talp: the measurements so far are saved in ", "; talp-report reads that folder", "");
+}
+
+static void save(talp_saved_state reason, phase next) {
+    int application_errno = errno;
+    sigset_t mask;
+    if (now_in == AT_RISK && enter(&mask)) {
+        if (now_in == AT_RISK) {
+            save_and_tell(reason);
+            now_in = next;
+        }
+        leave(&mask);
+    }
+    errno = application_errno;
+}
+
+void talp_salvage_save(talp_saved_state reason) {
+    static atomic_flag has_lingered = ATOMIC_FLAG_INIT;
+    save(reason, SAVED);
+    if (now_in == SAVED && reason != TALP_SAVED_UNMERGED && talp_store_saver()->world_size > 1 &&
+        !atomic_flag_test_and_set(&has_lingered))
+        talp_sleep_until(talp_monotonic_ns() + LINGER_NS);
+}
+
+void talp_salvage_save_for_now(talp_saved_state reason) {
+    save(reason, AT_RISK);
+}
+
+void talp_salvage_snapshot(void) {
+    sigset_t mask;
+    if (now_in != AT_RISK || !enter(&mask))
+        return;
+    int error = now_in == AT_RISK ? talp_store_write(TALP_SAVED_SNAPSHOT) : 0;
+    bool is_first = now_in == AT_RISK && !error && !has_snapshot && talp_store_saver()->rank == 0;
+    has_snapshot |= is_first;
+    if (is_first && !talp_settings.quiet)
+        say("talp: snapshots go to ", "; talp-report reads that folder", "");
+    char folder[MAX_FOLDER_SHOWN];
+    talp_copy_terminal(folder, sizeof folder, talp_store_folder());
+    leave(&mask);
+    /* This takes the monitor's lock, whose holder may be waiting for ours. */
+    if (error)
+        talp_warn_job("cannot save a snapshot in %s: %s", folder, cause_of(error));
+}
+
+static void finish(bool removes) {
+    sigset_t mask;
+    if (now_in == DONE || !enter(&mask))
+        return;
+    if (removes)
+        talp_store_remove();
+    now_in = DONE;
+    leave(&mask);
+    talp_signals_give_back();
+}
+
+void talp_salvage_discard(void) {
+    int application_errno = errno;
+    if (now_in != SAVED)
+        finish(true);
+    errno = application_errno;
+}
+
+void talp_salvage_disown(void) {
+    now_in = DONE;
+    talp_signals_give_back();
+}
+
+/* The first rank's options decide what is written; without it, those of the first to save. Returns
+ * whether the files are no longer needed. */
+static bool publish_saved_run(const talp_saver *own) {
+    talp_saved_list run = {0};
+    talp_profile *profile = NULL;
+    if (has_saved && talp_saved_list_read(&run, talp_store_folder(), own->job, talp_warn))
+        talp_saved_keep_run(&run, *own);
+    bool is_ours = run.count && (own->rank == 0 || run.files[0].saver.rank != 0);
+    if (is_ours)
+        profile = talp_saved_merge_run(&run, talp_monitor_wanted_tables(), talp_warn);
+    /* If nothing could be saved, a report on one rank that says so is better than none. */
+    talp_reduction alone = {.source = talp_capture_all, .tables = talp_monitor_wanted_tables()};
+    if (!profile && own->rank == 0)
+        talp_reduce_alone(&alone, &profile);
+    bool is_spent = talp_monitor_publish(profile) && profile &&
+                    talp_profile_count(profile, TALP_T_SAVED) >= (size_t)own->world_size;
+    if (is_ours && !is_spent)
+        say("talp: the ranks' measurements stay in ", "; talp-report reads that folder", "");
+    for (size_t at = 0; is_spent && at < run.count; at++)
+        unlink(run.files[at].path);
+    talp_profile_free(profile);
+    talp_saved_list_free(&run);
+    return is_spent;
+}
+
+void talp_salvage_after_mpi(void) {
+    int application_errno = errno;
+    const talp_saver *own = talp_store_saver();
+    if (now_in != SAVED) {
+        if (!talp_monitor_owes_report())
+            talp_salvage_discard();
+    } else if (own->rank == 0 || gave_notice) {
+        finish(publish_saved_run(own));
+    } else {
+        talp_monitor_publish(NULL);
+        finish(false);
+    }
+    errno = application_errno;
+}
