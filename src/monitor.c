@@ -20,6 +20,7 @@
 #include "src/role.h"
 #include "src/salvage/salvage.h"
 #include "src/salvage/signals.h"
+#include "src/salvage/store.h"
 #include "src/settings.h"
 
 _Atomic talp_monitor_state talp_state;
@@ -275,6 +276,7 @@ void talp_monitor_mpi_begin(int rank, int size, talp_reducer *reduce) {
 }
 
 void talp_monitor_mpi_end(void) {
+    talp_store_note_finalize();
     talp_clock_pause(TALP_HOLD_ENDED);
 }
 

@@ -13,6 +13,7 @@
 #include "src/monitor.h"
 #include "src/role.h"
 #include "src/salvage/background.h"
+#include "src/salvage/live.h"
 #include "src/salvage/signals.h"
 #include "src/salvage/snapshots.h"
 #include "src/salvage/store.h"
@@ -77,6 +78,8 @@ void talp_salvage_plan(void) {
         talp_signals_take();
         talp_snapshots_schedule(talp_settings.snapshot_s);
     }
+    if (talp_settings.external_profiler && !talp_role_is_helper())
+        talp_live_serve(talp_settings.shm_key);
 }
 
 /* strerror is not safe in a signal handler. */
@@ -141,6 +144,7 @@ static void save(talp_saved_state reason, phase next) {
 void talp_salvage_save(talp_saved_state reason) {
     static atomic_flag has_lingered = ATOMIC_FLAG_INIT;
     save(reason, SAVED);
+    talp_live_withdraw();
     if (now_in == SAVED && reason != TALP_SAVED_UNMERGED && talp_store_saver()->world_size > 1 &&
         !atomic_flag_test_and_set(&has_lingered))
         talp_sleep_until(talp_monotonic_ns() + LINGER_NS);
@@ -175,6 +179,7 @@ static void finish(bool removes) {
         talp_store_remove();
     now_in = DONE;
     leave(&mask);
+    talp_live_withdraw();
     talp_signals_give_back();
 }
 

@@ -32,6 +32,7 @@ static char notice[sizeof ".notice-" + TALP_JOB_TAG_SIZE];
 static talp_saver saver;
 static bool has_file;
 static bool has_notice;
+static _Atomic int64_t finalize_began_ns;
 
 /* Static, since a signal may find a thread with little stack. */
 static struct {
@@ -130,6 +131,21 @@ static bool gather(void *error, const void *bytes, size_t size) {
     return true;
 }
 
+void talp_store_note_finalize(void) {
+    atomic_compare_exchange_strong(&finalize_began_ns, &(int64_t){0}, talp_monotonic_ns());
+}
+
+/* The monitor's clock stands still in this call, in which a rank may wait for long. */
+static void add_finalize_call(talp_encoder *encoder, talp_row *row) {
+    int64_t began = finalize_began_ns;
+    talp_row_clear(row);
+    row->number = saver.rank;
+    row->texts[0] = "MPI_Finalize";
+    row->value[TALP_F_OPEN_TIME] = (double)(talp_monotonic_ns() - began);
+    if (began)
+        talp_encoder_row(encoder, TALP_T_OPEN_CALLS, row);
+}
+
 static int fill_and_close(int file) {
     static talp_encoder encoder;
     static talp_row row;
@@ -143,6 +159,7 @@ static int fill_and_close(int file) {
                        saver.rank);
     talp_saver_row(&saver, &row);
     talp_encoder_row(&encoder, TALP_T_SAVED, &row);
+    add_finalize_call(&encoder, &row);
     talp_capture_all(&encoder, NULL);
     if (talp_encoder_end(&encoder) && !flush_pending())
         error = errno;

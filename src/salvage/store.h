@@ -11,6 +11,9 @@ void talp_store_plan(void);
 const char *talp_store_folder(void);
 const talp_saver *talp_store_saver(void);
 
+/* At the start of MPI_Finalize, from any thread. */
+void talp_store_note_finalize(void);
+
 /* Replaces the file, whole or not at all. Returns 0 or an errno value. */
 int talp_store_write(talp_saved_state state);
 
