@@ -71,22 +71,22 @@ static void write_table(talp_page *page, const talp_profile *profile, const plac
     talp_grid_print(&grid, page);
 }
 
-void talp_timers_write(talp_page *page, const talp_profile *profile) {
+bool talp_timers_write(FILE *out, const talp_profile *profile) {
     size_t count = talp_profile_count(profile, TALP_T_TREE);
     place *places = calloc(count + 1, sizeof *places);
-    if (!places) {
-        page->failed = true;
-        return;
-    }
+    if (!places)
+        return false;
     for (size_t index = 0; index < count; index++) {
         talp_row row;
         talp_profile_get(profile, TALP_T_TREE, index, &row);
         places[index] = (place){row.value[TALP_F_VISIT_ORDER], index};
     }
     qsort(places, count, sizeof *places, by_order);
-    page->whole_names = true;
-    write_heading(page, profile, count ? places : NULL);
+    /* Never in colour: Open MPI gives a rank a terminal even when the job's output is a file. */
+    talp_page page = {.out = out, .width = TALP_PAGE_WIDTH, .whole_names = true};
+    write_heading(&page, profile, count ? places : NULL);
     if (count)
-        write_table(page, profile, places, count);
+        write_table(&page, profile, places, count);
     free(places);
+    return !page.failed;
 }

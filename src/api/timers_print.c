@@ -1,6 +1,5 @@
 /* Merges the timers over the ranks, and sends their table to stdout or a file. */
 #include <errno.h>
-#include <unistd.h>
 
 #include "output/file.h"
 #include "output/timers.h"
@@ -9,22 +8,19 @@
 #include "talp.h"
 
 static bool print(const talp_profile *profile) {
-    talp_page page = talp_page_for(stdout, STDOUT_FILENO);
     flockfile(stdout);
-    talp_timers_write(&page, profile);
-    bool printed = fflush(stdout) == 0 && !page.failed;
+    bool whole = talp_timers_write(stdout, profile);
+    bool printed = fflush(stdout) == 0 && whole;
     funlockfile(stdout);
     if (!printed)
-        talp_warn("cannot print the timers: %s", talp_file_cause(page.failed ? ENOMEM : errno));
+        talp_warn("cannot print the timers: %s", talp_file_cause(whole ? errno : ENOMEM));
     return printed;
 }
 
 static bool save(const talp_profile *profile, const char *path) {
     talp_file file;
     if (talp_file_open(&file, path)) {
-        talp_page page = {.out = file.stream, .width = TALP_PAGE_WIDTH};
-        talp_timers_write(&page, profile);
-        if (page.failed)
+        if (!talp_timers_write(file.stream, profile))
             file.error = ENOMEM;
         talp_file_commit(&file);
     }

@@ -161,11 +161,7 @@ static const struct {
     {NVTX_MODULE_DOMAINS, NVTX_DOMAIN_CREATE_WIDE, (nvtx_function)create_wide},
 };
 
-TALP_EXPORT int InitializeInjectionNvtx2(nvtx_get_export *get_export);
-
-/* Called once by each program and library that has NVTX's headers built in. On 0, their NVTX calls
- * do nothing for good. */
-int InitializeInjectionNvtx2(nvtx_get_export *get_export) {
+TALP_EXPORT int InitializeInjectionNvtx2(nvtx_get_export *get_export) {
     const nvtx_callbacks *callbacks =
         talp_monitor_is_on() ? get_export(NVTX_EXPORT_CALLBACKS) : NULL;
     if (!callbacks || callbacks->size < sizeof *callbacks)

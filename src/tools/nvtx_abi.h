@@ -57,4 +57,8 @@ typedef struct {
 
 typedef const void *nvtx_get_export(uint32_t id);
 
+/* Called once by each program and library that has NVTX's headers built in. On 0, their NVTX calls
+ * do nothing for good. */
+int InitializeInjectionNvtx2(nvtx_get_export *get_export);
+
 #endif

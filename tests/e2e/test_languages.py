@@ -137,3 +137,26 @@ def test_python_regions_see_mpi4py(measure_script, python_path, openmpi, tmp_pat
     (tmp_path / "timers.txt").unlink()
     run([*openmpi.launcher(2), sys.executable, "-B", SCRIPT, "ranks"], python_path, tmp_path)
     assert (tmp_path / "timers.txt").read_text().startswith("Timers of 2 ranks\n")
+
+
+@pytest.mark.parametrize("language", ["c", "cpp", "f90", "py"])
+def test_the_examples_of_each_language_give_one_tree(talp, measure_script, tmp_path, language):
+    source = EXAMPLES / f"regions.{language}"
+    if language == "py":
+        report, _ = measure_script(source)
+    else:
+        program = (build_fortran(talp, tmp_path, source, *link_flags(talp)) if language == "f90"
+                   else talp.compile(source, *STRICT, link=True))
+        report, _ = talp.measure([program], tmp_path)
+    step = "steps/steps iteration" if language == "cpp" else "steps"
+    assert tree_calls(report).items() >= {f"{step}/solve": 10, f"{step}/output": 2}.items()
+    assert report["Application"]["Global"]["elapsedTime"] >= 29e6
+    assert metadata(report) == {"cells": ("4096", "int")}
+
+
+def test_the_example_of_timers(talp, openmpi, tmp_path):
+    program = talp.compile(EXAMPLES / "timers.c", mpi=openmpi, link=True)
+    printed = run([*openmpi.launcher(2), program], cwd=tmp_path).stdout.splitlines()
+    assert printed[0] == "Timers of 2 ranks" and printed[-4].startswith("Timer  ")
+    assert [line.split()[:3] for line in printed[-3:]] == [
+        ["total", "2", "1"], ["solve", "2", "10"], ["output", "1", "1"]]
