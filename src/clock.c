@@ -5,7 +5,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "src/component.h"
 #include "src/lock.h"
 
 #if defined(__x86_64__)
@@ -27,7 +26,12 @@ static int64_t monotonic_ns(void) {
     return now.tv_sec * 1000000000LL + now.tv_nsec;
 }
 
+static void ignore_turn(bool running) {
+    (void)running;
+}
+
 talp_clock_state talp_clock;
+static void (*on_turn)(bool running) = ignore_turn;
 static int64_t (*read_source_ns)(void) = monotonic_ns;
 static bool on_cycles;
 static reading origin;
@@ -84,7 +88,8 @@ static void run_from(talp_ticks offset) {
     TALP_RELEASE(talp_clock.direct, on_cycles);
 }
 
-void talp_clock_start(void) {
+void talp_clock_start(void (*turns)(bool running)) {
+    on_turn = turns;
     on_cycles = read_source_ns == monotonic_ns && kernel_trusts_cycles();
     run_from(on_cycles ? origin.cycles : origin.ns);
 }
@@ -98,7 +103,7 @@ bool talp_clock_pause(talp_clock_hold reason) {
     talp_lock();
     bool changed = !(holds & reason);
     if (!holds) {
-        TALP_CALL_COMPONENTS(clock_turns, false);
+        on_turn(false);
         TALP_STORE(paused_at, talp_clock_now());
         TALP_RELEASE(talp_clock.running, 0);
         TALP_RELEASE(talp_clock.direct, false);
@@ -114,7 +119,7 @@ bool talp_clock_resume(talp_clock_hold reason) {
     holds &= ~(unsigned)reason;
     if (changed && !holds) {
         run_from(read_source() - TALP_LOAD(paused_at));
-        TALP_CALL_COMPONENTS(clock_turns, true);
+        on_turn(true);
     }
     talp_unlock();
     return changed;

@@ -10,7 +10,7 @@
 
 typedef int64_t talp_ticks;
 
-/* Written under the clock's lock, at start, pause and resume. */
+/* Written under the monitor's lock, at start, pause and resume. */
 typedef struct {
     _Atomic bool direct;       /* running, on the cycle counter */
     _Atomic int64_t running;   /* 1, or 0 while paused: what one event adds to a count */
@@ -42,8 +42,9 @@ static inline talp_ticks talp_clock_now(void) {
 /* Makes this moment tick 0. Cheap enough for load time. */
 void talp_clock_mark_origin(void);
 
-/* Chooses the source and sets the clock running from the origin. */
-void talp_clock_start(void);
+/* Chooses the source and sets the clock running from the origin. `turns` is called under the
+ * monitor's lock whenever the clock is about to stop, or has resumed. */
+void talp_clock_start(void (*turns)(bool running));
 
 /* Replaces the source by one that counts nanoseconds. For tests, before the clock starts. */
 void talp_clock_inject(int64_t (*read_ns)(void));

@@ -2,7 +2,7 @@ monitor_sources += files(
   'affinity.c', 'capture.c', 'clock.c', 'code_location.c', 'cpus.c', 'drops.c', 'figures.c',
   'global.c', 'handle.c', 'lane.c', 'launcher.c', 'listener.c', 'lock.c', 'log.c', 'monitor.c',
   'pair_map.c', 'path.c', 'publish.c', 'region.c', 'role.c', 'settings.c', 'stack.c', 'tally.c',
-  'team_ledger.c', 'thread.c', 'world.c')
+  'constructs.c', 'team.c', 'team_ledger.c', 'thread.c', 'world.c')
 
 subdir('api')
 subdir('caliper')

@@ -132,9 +132,13 @@ static void end_thread(talp_thread *thread) {
     TALP_CALL_COMPONENTS(thread_end, thread);
 }
 
+static void clock_turns(bool running) {
+    TALP_CALL_COMPONENTS(clock_turns, running);
+}
+
 static void start(void) {
     prepare();
-    talp_clock_start();
+    talp_clock_start(clock_turns);
     talp_threads_start(end_thread);
     /* Switched on after MPI_Init, it must not take the unseen MPI calls so far for useful time. */
     talp_ticks begin = TALP_LOAD(talp_world.rank) < 0 ? 0 : talp_clock_now();

@@ -22,7 +22,7 @@ typedef struct talp_team {
     _Atomic(talp_thread *) root;
     _Atomic(struct talp_team *) outermost;
     _Atomic(talp_members *) members;
-    _Atomic(void *) for_workers[3]; /* the back end's */
+    _Atomic(void *) for_workers[4]; /* the back end's */
 
     /* Written by the forking thread, and read by whoever captures a running team. */
     _Alignas(TALP_CACHE_LINE) _Atomic int size;
@@ -35,8 +35,9 @@ typedef struct talp_team {
 
     /* The forking thread's own. */
     talp_thread *master;
-    struct talp_team *outer;  /* the team that it was in at the fork */
-    struct talp_team *deeper; /* the one to use for a fork from within this one */
+    struct talp_team *outer;        /* the team that it was in at the fork */
+    struct talp_team *outer_forked; /* the innermost that it had forked by then */
+    struct talp_team *deeper;       /* the one to use for a fork from within this one */
     const void *code;
     int barriers;
     int64_t idle_at_fork;

@@ -48,11 +48,20 @@ void talp_threads_start(void (*at_end)(talp_thread *)) {
     TALP_RELEASE(talp_main_thread, &first_thread);
 }
 
-/* A record keeps its role for good, since its tallies are judged by it. */
+/* A record keeps its role for good, since its tallies are judged by it. A worker may end before
+ * its team has joined, and its record is needed until then. */
+static bool is_free(const talp_thread *thread, bool for_worker) {
+    if (TALP_ACQUIRE(thread->tid) || thread == TALP_LOAD(talp_main_thread))
+        return false;
+    if (!TALP_LOAD(thread->root))
+        return !for_worker;
+    int64_t busy = -talp_ledger_slot(&thread->ledger, TALP_SLOT_RUNTIME, 0);
+    return for_worker && busy == TALP_LOAD(thread->joined[TALP_SLOT_RUNTIME]);
+}
+
 static talp_thread *unused_record(bool for_worker) {
     for (talp_thread *thread = TALP_LOAD(talp_threads); thread; thread = thread->next)
-        if (!TALP_ACQUIRE(thread->tid) && (TALP_LOAD(thread->root) != NULL) == for_worker &&
-            thread != TALP_LOAD(talp_main_thread))
+        if (is_free(thread, for_worker))
             return thread;
     talp_thread *thread = aligned_alloc(TALP_CACHE_LINE, sizeof *thread);
     if (thread) {

@@ -30,7 +30,7 @@ typedef struct talp_thread {
     /* Written by the thread, read by anyone. A join reads the first cache line of each member. */
     _Atomic int64_t idle_at_barrier[2]; /* see team.c */
     talp_ledger ledger;
-    _Atomic(struct talp_team *) forked; /* the outermost team that it has forked and not joined */
+    _Atomic(struct talp_team *) forked; /* the record of its outermost team, running or not */
     _Atomic(struct talp_thread *) root; /* a worker: the thread that forked its outermost team */
     _Atomic(struct talp_region_tally *) stopped_in_team; /* emptied by the join */
     _Atomic int64_t nested_idle;                         /* see team.c */
@@ -47,11 +47,13 @@ typedef struct talp_thread {
     int depth;
     int widened_depth; /* the frames below this follow the wide slots */
     int frame_capacity;
-    int64_t unmeasured_depth; /* entries by name that were dropped and have yet to end */
-    struct talp_team *team;   /* the innermost that it is in */
-    struct talp_team *teams;  /* those it uses when it forks, outermost first */
-    int barriers;             /* passed in the team that it works for */
-    talp_lane lanes[2];       /* outside and inside parallel regions */
+    int64_t unmeasured_depth;           /* entries by name that were dropped and have yet to end */
+    struct talp_team *team;             /* the innermost that it is in */
+    struct talp_team *teams;            /* those it uses when it forks, outermost first */
+    struct talp_team *innermost_forked; /* of those, the innermost that is running */
+    int runtime_depth;  /* calls into the OpenMP runtime that its current task is in */
+    int barriers;       /* passed in the team that it works for */
+    talp_lane lanes[2]; /* outside and inside parallel regions */
     struct talp_region *name_cache[TALP_NAME_CACHE_SIZE];
 
     /* A worker's ledger as of the last join, and more for team.c; written by the forking thread. */

@@ -1,0 +1,194 @@
+/* The back end for libgomp, which has no OMPT: it stands in for the calls that GCC emits. When
+ * libomp serves them, and for libomp's own calls, it times only what OMPT leaves out. */
+#include <stdarg.h>
+#include <stddef.h>
+
+#include "ompt/runtime.h"
+#include "ompt/task_thunks.h"
+#include "ompt/wrapper.h"
+#include "src/capture.h"
+#include "src/monitor.h"
+#include "src/team.h"
+
+#define CALL(kind, name, version, count) INDEX_##name,
+enum {
+#include "ompt/gomp_calls.def"
+    GNU_CALL_COUNT
+};
+enum {
+#include "ompt/kmp_calls.def"
+};
+#undef CALL
+_Static_assert((int)GNU_CALL_COUNT <= (int)TALP_MAX_CALLS, "a runtime holds every call");
+
+#define CALL(kind, name, version, count) {#name, version},
+static const talp_symbol gnu_symbols[] = {
+#include "ompt/gomp_calls.def"
+    {0}};
+static const talp_symbol llvm_symbols[] = {
+#include "ompt/kmp_calls.def"
+    {0}};
+#undef CALL
+
+static talp_runtime_state gnu_state;
+static talp_runtime_state llvm_state;
+static const talp_runtime_family gnu = {gnu_symbols, "GOMP_critical_end", true, &gnu_state};
+static const talp_runtime_family llvm = {llvm_symbols, "__kmpc_fork_call", false, &llvm_state};
+
+/* A team's for_workers. GOMP_parallel_reductions reads the first word of the data that it is given,
+ * so that word is a copy of the real data's. */
+enum { FIRST_WORD, BODY, DATA, RUNTIME };
+
+static void work_in_team(void *shared) {
+    talp_team *team = (talp_team *)((char *)shared - offsetof(talp_team, for_workers));
+    const talp_runtime *runtime = TALP_ACQUIRE(team->for_workers[RUNTIME]);
+    talp_outlined *body = TALP_LOAD(team->for_workers[BODY]);
+    int number = runtime->thread_number();
+    talp_team_runtime = runtime;
+    talp_thread *thread = talp_team_begin_work(team, number, number ? 0 : runtime->team_size());
+    body(TALP_LOAD(team->for_workers[DATA]));
+    if (thread)
+        talp_runtime_set_depth(thread, 1);
+}
+
+static void share(talp_team *team, int index, const void *value) {
+    if (TALP_LOAD(team->for_workers[index]) != value)
+        TALP_RELEASE(team->for_workers[index], (void *)value);
+}
+
+// NOLINTBEGIN(performance-no-int-to-ptr): arguments pass through as words
+
+/* By the outlined function, since the call itself may be a tail call. */
+static const talp_runtime *runtime_of_fork(talp_word body) {
+    if (!TALP_LOAD(gnu_state.universal))
+        talp_runtime_revalidate(&gnu);
+    return talp_runtime_for(&gnu, (const void *)body);
+}
+
+/* Swaps the function and its data for ours, if the team is measured. */
+static talp_team *fork_team(const talp_runtime *runtime, talp_word *body, talp_word *data,
+                            unsigned threads, bool has_reductions) {
+    talp_team *team =
+        talp_team_fork((const void *)*body, threads ? (int)threads : runtime->max_team_size());
+    if (!team)
+        return NULL;
+    share(team, FIRST_WORD, has_reductions ? *(void **)*data : NULL);
+    share(team, BODY, (const void *)*body);
+    share(team, DATA, (const void *)*data);
+    share(team, RUNTIME, runtime);
+    *body = (talp_word)work_in_team;
+    *data = (talp_word)team->for_workers;
+    return team;
+}
+
+/* The calling thread, if it comes from the application's code in a measured team of this runtime.
+ */
+static talp_thread *member_of(const talp_runtime *runtime, bool on_libomp_too) {
+    talp_thread *thread = talp_team_thread();
+    bool ours = runtime->has_ompt ? on_libomp_too : runtime == talp_team_runtime;
+    return thread && ours && !thread->runtime_depth ? thread : NULL;
+}
+
+/* Outside teams a task runs at once, and only needs counting. */
+static talp_thread *prepare_task(const talp_runtime *runtime, talp_word *body) {
+    talp_thread *thread = member_of(runtime, true);
+    if (runtime->has_ompt)
+        return thread;
+    if (thread)
+        *body = (talp_word)talp_task_thunk((talp_outlined *)*body);
+    else if (talp_this_thread && !talp_this_thread->team)
+        talp_task_count(talp_this_thread);
+    return thread;
+}
+
+#define FORK(name, version, count)                                                            \
+    TALP_WRAPPER(name, version, count) {                                                      \
+        const talp_runtime *runtime = runtime_of_fork(a1);                                    \
+        bool passes = runtime->has_ompt || TALP_LOAD(talp_state) == TALP_OFF;                 \
+        talp_team *team = passes ? NULL                                                       \
+                                 : fork_team(runtime, &a1, &a2, (unsigned)a3,                 \
+                                             INDEX_##name == INDEX_GOMP_parallel_reductions); \
+        if (!team)                                                                            \
+            return TALP_FORWARD(runtime->call[INDEX_##name], count);                          \
+        const talp_runtime *outer = talp_team_runtime;                                        \
+        talp_word result = TALP_FORWARD(runtime->call[INDEX_##name], count);                  \
+        talp_team_runtime = outer;                                                            \
+        talp_team_join(team);                                                                 \
+        return result;                                                                        \
+    }
+
+#define OLD_FORK(name, version, count)                                                     \
+    TALP_WRAPPER(name, version, count) {                                                   \
+        const talp_runtime *runtime = runtime_of_fork(a1);                                 \
+        if (!runtime->has_ompt && talp_monitor_is_on())                                    \
+            talp_set_unmeasured(TALP_SOURCE_OPENMP,                                        \
+                                "the program uses libgomp as GCC did before 4.9; rebuild " \
+                                "it, or preload LLVM's libomp");                           \
+        return TALP_FORWARD(runtime->call[INDEX_##name], count);                           \
+    }
+
+#define TIMED(name, version, count, on_libomp_too, before, after)                             \
+    TALP_WRAPPER(name, version, count) {                                                      \
+        const talp_runtime *runtime = talp_runtime_for(&FAMILY, __builtin_return_address(0)); \
+        talp_thread *thread = member_of(runtime, on_libomp_too);                              \
+        if (!thread)                                                                          \
+            return TALP_FORWARD(runtime->call[INDEX_##name], count);                          \
+        before(thread);                                                                       \
+        talp_word result = TALP_FORWARD(runtime->call[INDEX_##name], count);                  \
+        after(thread);                                                                        \
+        return result;                                                                        \
+    }
+
+#define BARRIER(...) TIMED(__VA_ARGS__, false, talp_runtime_enter, talp_team_pass_barrier)
+#define WAIT(...) TIMED(__VA_ARGS__, false, talp_runtime_enter, talp_runtime_leave)
+#define SCHEDULE(...) TIMED(__VA_ARGS__, true, talp_runtime_enter, talp_runtime_leave)
+#define LOCK(...) TIMED(__VA_ARGS__, !FAMILY.is_gnu, talp_lock_wait_begin, talp_lock_wait_end)
+
+/* Never a tail call, which could write to arguments that older compilers do not pass. */
+#define TASK(name, version, count)                                              \
+    TALP_WRAPPER(name, version, count) {                                        \
+        const talp_runtime *runtime = talp_runtime_for(&gnu, (const void *)a1); \
+        talp_thread *thread = prepare_task(runtime, &a1);                       \
+        if (thread)                                                             \
+            talp_runtime_enter(thread);                                         \
+        talp_word result = TALP_FORWARD(runtime->call[INDEX_##name], count);    \
+        if (thread)                                                             \
+            talp_runtime_leave(thread);                                         \
+        __asm__ volatile("");                                                   \
+        return result;                                                          \
+    }
+
+/* Only the runtime knows how deep the nest is, so this passes on as many words as any could be. */
+static __attribute__((no_sanitize("address"))) void
+wait_for_iteration(int index, const void *caller, talp_word first, va_list rest) {
+    talp_word a[15];
+    for (int at = 0; at < 15; at++)
+        a[at] = va_arg(rest, talp_word);
+    const talp_runtime *runtime = talp_runtime_for(&gnu, caller);
+    talp_thread *thread = member_of(runtime, true);
+    if (thread)
+        talp_lock_wait_begin(thread);
+    ((void (*)(talp_word, ...))runtime->call[index])(first, a[0], a[1], a[2], a[3], a[4], a[5],
+                                                     a[6], a[7], a[8], a[9], a[10], a[11], a[12],
+                                                     a[13], a[14]);
+    if (thread)
+        talp_lock_wait_end(thread);
+}
+
+#define DOACROSS(name, version, count)                                              \
+    TALP_WRAPPER_WITH(name, version, talp_word first, ...) {                        \
+        va_list rest;                                                               \
+        va_start(rest, first);                                                      \
+        wait_for_iteration(INDEX_##name, __builtin_return_address(0), first, rest); \
+        va_end(rest);                                                               \
+        return 0;                                                                   \
+    }
+
+#define CALL(kind, ...) kind(__VA_ARGS__)
+#define FAMILY gnu
+#include "ompt/gomp_calls.def"
+#undef FAMILY
+#define FAMILY llvm
+#include "ompt/kmp_calls.def"
+
+// NOLINTEND(performance-no-int-to-ptr)

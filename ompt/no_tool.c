@@ -1,0 +1,10 @@
+/* In place of tool.c, for a build that found no omp-tools.h. */
+#include "ompt/tool.h"
+
+bool talp_ompt_is_attached(void) {
+    return false;
+}
+
+const char *talp_ompt_obstacle(void) {
+    return "this talp was built without omp-tools.h; install libomp-dev and clang, and rebuild it";
+}

@@ -1,0 +1,101 @@
+#include "ompt/objects.h"
+
+#include <link.h>
+#include <string.h>
+
+/* Larger constant data is not worth reading from disk on every rank. */
+enum { MAX_SEARCHED_BYTES = 64 << 20 };
+
+typedef struct {
+    uintptr_t address; /* 0 to look for a runtime */
+    int after;
+    talp_object *found;
+} search;
+
+static talp_runtime_kind kind_of(const char *path) {
+    static const struct {
+        const char *stem;
+        talp_runtime_kind kind;
+    } names[] = {
+        {"libgomp", TALP_GNU_RUNTIME},     {"libomp", TALP_LLVM_RUNTIME},
+        {"libiomp5", TALP_LLVM_RUNTIME},   {"libnvomp", TALP_OTHER_RUNTIME},
+        {"libcraymp", TALP_OTHER_RUNTIME}, {"libxlsmp", TALP_OTHER_RUNTIME},
+        {"libfjomp", TALP_OTHER_RUNTIME},  {"libpgmp", TALP_OTHER_RUNTIME},
+    };
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    /* Python's wheels rename their copies, as in libgomp-a34b3233.so.1. */
+    size_t length = strcspn(name, ".-");
+    if (strstr(name, "-plugin-"))
+        return TALP_NO_RUNTIME;
+    for (size_t at = 0; at < sizeof names / sizeof *names; at++)
+        if (strlen(names[at].stem) == length && strncmp(name, names[at].stem, length) == 0)
+            return names[at].kind;
+    return TALP_NO_RUNTIME;
+}
+
+static int visit(struct dl_phdr_info *info, size_t size, void *context) {
+    (void)size;
+    const search *wanted = context;
+    talp_object *object = wanted->found;
+    uintptr_t start = UINTPTR_MAX;
+    uintptr_t end = 0;
+    for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
+         part++) {
+        if (part->p_type == PT_LOAD) {
+            start = part->p_vaddr < start ? part->p_vaddr : start;
+            end = part->p_vaddr + part->p_memsz;
+        }
+    }
+    *object = (talp_object){info->dlpi_name, object->position + 1, info->dlpi_addr + start,
+                            end - start, kind_of(info->dlpi_name)};
+    if (wanted->address)
+        return wanted->address - object->start < object->size;
+    return object->position > wanted->after && object->kind != TALP_NO_RUNTIME;
+}
+
+bool talp_object_at(const void *address, talp_object *object) {
+    object->position = -1;
+    return address && dl_iterate_phdr(visit, &(search){(uintptr_t)address, 0, object});
+}
+
+bool talp_next_runtime_object(int position, talp_object *object) {
+    object->position = -1;
+    return dl_iterate_phdr(visit, &(search){0, position, object});
+}
+
+static int read_unloads(struct dl_phdr_info *info, size_t size, void *unloads) {
+    (void)size;
+    *(unsigned long long *)unloads = info->dlpi_subs;
+    return 1;
+}
+
+unsigned long long talp_object_unloads(void) {
+    unsigned long long unloads = 0;
+    dl_iterate_phdr(read_unloads, &unloads);
+    return unloads;
+}
+
+/* The program comes first, so either answer ends the walk. */
+static int search_program(struct dl_phdr_info *info, size_t size, void *text) {
+    (void)size;
+    for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
+         part++) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers
+        const void *bytes = (const void *)(info->dlpi_addr + part->p_vaddr);
+        /* Only x86 linkers keep constants out of the code's segment. */
+#if defined(__x86_64__)
+        bool constant = part->p_flags == PF_R;
+#else
+        bool constant = (part->p_flags & (PF_R | PF_W)) == PF_R;
+#endif
+        if (part->p_type == PT_LOAD && constant && part->p_filesz <= MAX_SEARCHED_BYTES &&
+            memmem(bytes, part->p_filesz, text, strlen(text)))
+            return 1;
+    }
+    return -1;
+}
+
+bool talp_program_contains(const char *text) {
+    return dl_iterate_phdr(search_program, (void *)text) > 0;
+}

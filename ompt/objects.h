@@ -1,0 +1,36 @@
+/* The loaded objects, as far as OpenMP is concerned. Nothing here waits for a dlopen in progress.
+ */
+#ifndef TALP_OMPT_OBJECTS_H
+#define TALP_OMPT_OBJECTS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum {
+    TALP_NO_RUNTIME,
+    TALP_GNU_RUNTIME,
+    TALP_LLVM_RUNTIME, /* Intel's too */
+    TALP_OTHER_RUNTIME,
+} talp_runtime_kind;
+
+typedef struct {
+    const char *path; /* empty for the program */
+    int position;     /* in the order of loading */
+    uintptr_t start;
+    uintptr_t size;
+    talp_runtime_kind kind; /* by the file's name */
+} talp_object;
+
+/* False if the address is in none. */
+bool talp_object_at(const void *address, talp_object *object);
+
+/* The runtime that was loaded next after this position; start with -1. False after the last. */
+bool talp_next_runtime_object(int position, talp_object *object);
+
+/* How many objects have been unloaded. */
+unsigned long long talp_object_unloads(void);
+
+/* Whether the program's constant data has these bytes. */
+bool talp_program_contains(const char *text);
+
+#endif

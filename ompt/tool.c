@@ -1,0 +1,208 @@
+/* The back end for runtimes with OMPT: LLVM's libomp and Intel's. */
+#include "ompt/tool.h"
+
+#include <dlfcn.h>
+#include <omp-tools.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "ompt/objects.h"
+#include "src/capture.h"
+#include "src/monitor.h"
+#include "src/team.h"
+
+/* Values that older copies of omp-tools.h lack. */
+enum {
+    TASK_IS_TASKWAIT = 0x10,
+    TASKWAIT_COMPLETE = 8,
+    LAST_BARRIER_OF_PARALLEL = 9,
+    LAST_BARRIER_OF_TEAMS = 10,
+};
+
+static _Atomic bool is_attached;
+static _Atomic(const char *) declined_because;
+
+/* Teams that this thread has started and not ended, inside any that are measured. */
+static TALP_THREAD_LOCAL int unmeasured_forks;
+
+/* When the thread asked for a lock that it may only be testing. */
+static TALP_THREAD_LOCAL talp_ticks lock_asked_at;
+
+/* Callbacks have fixed signatures. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+// NOLINTBEGIN(misc-unused-parameters)
+
+static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *parallel,
+                              unsigned requested, int flags, const void *return_address) {
+    /* One byte back lies within the call, and so on the construct's line. */
+    const char *code = return_address;
+    parallel->ptr =
+        unmeasured_forks ? NULL : talp_team_fork(code ? code - 1 : NULL, (int)requested);
+    unmeasured_forks += !parallel->ptr;
+}
+
+static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags,
+                            const void *return_address) {
+    /* The thread's own record says which team ends: by now libomp may have given `parallel` to
+     * another thread's team. */
+    talp_thread *thread = talp_this_thread;
+    if (unmeasured_forks)
+        unmeasured_forks--;
+    else if (thread && thread->innermost_forked)
+        talp_team_join(thread->innermost_forked);
+}
+
+static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
+                             ompt_data_t *task, unsigned size, unsigned number, int flags) {
+    /* A worker's end comes only at the next fork, so the last barrier's beginning stands for it. */
+    if (endpoint != ompt_scope_begin || !parallel)
+        return;
+    talp_thread *thread = talp_this_thread;
+    if (parallel->ptr)
+        talp_team_begin_work(parallel->ptr, (int)number, (int)size);
+    else if (number && thread && !thread->innermost_forked)
+        thread->team = NULL;
+}
+
+static void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
+                    ompt_data_t *task, const void *return_address) {
+    talp_thread *thread = talp_team_thread();
+    if (!thread)
+        return;
+    if (endpoint == ompt_scope_begin)
+        talp_runtime_enter(thread);
+    else if (kind == ompt_sync_region_taskwait || kind == ompt_sync_region_taskgroup)
+        talp_runtime_leave(thread);
+    else if (parallel && (int)kind != LAST_BARRIER_OF_PARALLEL &&
+             (int)kind != LAST_BARRIER_OF_TEAMS)
+        talp_team_pass_barrier(thread);
+}
+
+static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_data_t *task,
+                           int flags, int has_dependences, const void *return_address) {
+    talp_thread *thread = talp_team_thread();
+    if (flags & TASK_IS_TASKWAIT) {
+        if (thread)
+            talp_runtime_enter(thread);
+    } else if ((flags & ompt_task_explicit) && talp_this_thread) {
+        talp_task_count(talp_this_thread);
+    }
+}
+
+/* Each task remembers how deep in the runtime it was, which for a new one is 0. */
+static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt_data_t *next) {
+    talp_thread *thread = talp_team_thread();
+    if (thread && (int)status == TASKWAIT_COMPLETE) {
+        talp_runtime_leave(thread);
+    } else if (thread && prior && next) {
+        prior->value = (uint64_t)thread->runtime_depth;
+        talp_runtime_set_depth(thread, (int)next->value);
+    }
+}
+
+/* A failed omp_test_lock has no closing event, and older runtimes report it as any other lock. */
+static bool always_closes(ompt_mutex_t kind) {
+    return kind == ompt_mutex_critical || kind == ompt_mutex_atomic || kind == ompt_mutex_ordered;
+}
+
+static void on_mutex_acquire(ompt_mutex_t kind, unsigned hint, unsigned implementation,
+                             ompt_wait_id_t id, const void *return_address) {
+    talp_thread *thread = talp_team_thread();
+    if (!thread || thread->runtime_depth)
+        return;
+    if (always_closes(kind))
+        talp_lock_wait_begin(thread);
+    else
+        lock_asked_at = talp_clock_now();
+}
+
+static void on_mutex_acquired(ompt_mutex_t kind, ompt_wait_id_t id, const void *return_address) {
+    talp_thread *thread = talp_team_thread();
+    if (thread && always_closes(kind))
+        talp_lock_wait_end(thread);
+    else if (thread && !thread->runtime_depth)
+        talp_lock_waited_since(thread, lock_asked_at);
+}
+
+static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *tool) {
+    static const struct {
+        ompt_callbacks_t event;
+        ompt_callback_t callback;
+    } callbacks[] = {
+        {ompt_callback_parallel_begin, (ompt_callback_t)on_parallel_begin},
+        {ompt_callback_parallel_end, (ompt_callback_t)on_parallel_end},
+        {ompt_callback_implicit_task, (ompt_callback_t)on_implicit_task},
+        {ompt_callback_sync_region_wait, (ompt_callback_t)on_wait},
+        {ompt_callback_task_create, (ompt_callback_t)on_task_create},
+        {ompt_callback_task_schedule, (ompt_callback_t)on_task_schedule},
+        {ompt_callback_mutex_acquire, (ompt_callback_t)on_mutex_acquire},
+        {ompt_callback_mutex_acquired, (ompt_callback_t)on_mutex_acquired},
+    };
+    ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
+    for (size_t at = 0; at < sizeof callbacks / sizeof *callbacks; at++) {
+        if (!set || set(callbacks[at].event, callbacks[at].callback) != ompt_set_always) {
+            talp_set_unmeasured(
+                TALP_SOURCE_OPENMP,
+                "the runtime's OMPT lacks events that are needed; use LLVM's libomp");
+            return 0;
+        }
+    }
+    TALP_STORE(is_attached, true);
+    return 1;
+}
+
+static void finalize(ompt_data_t *tool) {}
+
+// NOLINTEND(misc-unused-parameters)
+
+static bool user_named_another_tool(void) {
+    const char *libraries = getenv("OMP_TOOL_LIBRARIES");
+    return libraries && *libraries && !strstr(libraries, "libtalp");
+}
+
+static const char other_tool[] = "another OMPT tool is attached; run without it";
+
+typedef ompt_start_tool_result_t *tool_starter(unsigned version, const char *runtime);
+TALP_EXPORT tool_starter ompt_start_tool;
+
+/* A runtime takes one tool. Another one was put there on purpose, so it goes first. */
+ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime) {
+    static ompt_start_tool_result_t ours = {.initialize = initialize, .finalize = finalize};
+    tool_starter *next = dlsym(RTLD_NEXT, "ompt_start_tool");
+    ompt_start_tool_result_t *theirs = next ? next(version, runtime) : NULL;
+    if (theirs || user_named_another_tool()) {
+        TALP_STORE(declined_because, other_tool);
+        talp_monitor_is_on();
+        return theirs;
+    }
+    if (talp_monitor_is_on())
+        return &ours;
+    TALP_STORE(declined_because,
+               "the runtime started before monitoring was switched on; set DLB_ARGS=--talp");
+    return NULL;
+}
+
+/* Whether the first ompt_start_tool that a runtime would find is ours, or its own, which looks
+ * further. */
+static const char *lookup_obstacle(void) {
+    talp_object first;
+    talp_object self;
+    if (!talp_object_at(dlsym(RTLD_DEFAULT, "ompt_start_tool"), &first))
+        return "libtalp was loaded after the program started; preload it, or use talp-run";
+    talp_object_at((const void *)lookup_obstacle, &self);
+    return first.start == self.start || first.kind == TALP_LLVM_RUNTIME ? NULL : other_tool;
+}
+
+bool talp_ompt_is_attached(void) {
+    return TALP_LOAD(is_attached);
+}
+
+const char *talp_ompt_obstacle(void) {
+    const char *setting = getenv("OMP_TOOL");
+    if (TALP_LOAD(is_attached))
+        return NULL;
+    if (setting && strcasecmp(setting, "disabled") == 0)
+        return "OMP_TOOL=disabled keeps the runtime from reporting; unset it";
+    return TALP_LOAD(declined_because) ? TALP_LOAD(declined_because) : lookup_obstacle();
+}
