@@ -117,11 +117,11 @@ static bool merge_node(merger *merge, const talp_saved_file *files, size_t count
         talp_profile_close_node(node, id);
         talp_encoder encoder;
         merge->bytes.size = 0;
-        talp_encoder_begin(&encoder, talp_bytes_append, &merge->bytes, TALP_ALL_TABLES, 0);
+        talp_encoder_begin(&encoder, talp_bytes_append, &merge->bytes, TALP_WIRE_TABLES, 0);
         talp_encoder_profile(&encoder, node);
         merged = talp_encoder_end(&encoder) &&
                  talp_wire_merge(merge->whole, merge->bytes.data, merge->bytes.size,
-                                 TALP_ALL_TABLES) == TALP_WIRE_OK;
+                                 TALP_WIRE_TABLES) == TALP_WIRE_OK;
     }
     talp_profile_free(node);
     return merged;

@@ -16,6 +16,7 @@
 #include "src/listener.h"
 #include "src/lock.h"
 #include "src/log.h"
+#include "src/output_name.h"
 #include "src/publish.h"
 #include "src/role.h"
 #include "src/salvage/salvage.h"
@@ -56,7 +57,7 @@ static void leave_child_unmonitored(void) {
 static void report_unless_mpi_will(void) {
     if (!talp_monitor_owes_report() || TALP_LOAD(talp_world.rank) >= 0)
         return;
-    if (talp_role_is_helper()) {
+    if (talp_role_is_helper() || (talp_output_name_is_taken() && !talp_role_did_own_work())) {
         talp_monitor_close();
         TALP_STORE(owes_report, false);
     } else if (!talp_monitor_report()) {

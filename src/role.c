@@ -10,6 +10,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "output/saved_file.h"
 #include "output/saved_process.h"
 #include "src/launcher.h"
 #include "src/region.h"
@@ -28,6 +29,7 @@ static const double own_work_s = 1;
 
 /* A script may run commands and then exec the application, which inherits their account. */
 static struct rusage earlier_children;
+static double start_time;
 
 /* Written under the monitor's lock, or inside MPI_Init. */
 static bool is_below_application;
@@ -52,6 +54,15 @@ static bool has_run_children(void) {
 
 void talp_role_note_start(void) {
     earlier_children = usage_of(RUSAGE_CHILDREN);
+    start_time = talp_saver_now();
+}
+
+double talp_role_start_time(void) {
+    return start_time;
+}
+
+bool talp_role_began_before(struct timespec file_time) {
+    return start_time <= (double)file_time.tv_sec + (double)file_time.tv_nsec / 1e9;
 }
 
 static bool was_started_by_talp_run(void) {

@@ -4,9 +4,14 @@
 #define TALP_ROLE_H
 
 #include <stdbool.h>
+#include <time.h>
 
 /* At load time. */
 void talp_role_note_start(void);
+
+/* That moment in seconds since 1970, and whether a file was changed after it. */
+double talp_role_start_time(void);
+bool talp_role_began_before(struct timespec file_time);
 
 /* When the monitor starts: looks for an application above this process, and lets those below it
  * find this one. */

@@ -14,7 +14,8 @@
 #include "output/saved_process.h"
 #include "src/capture.h"
 #include "src/launcher.h"
-#include "src/publish.h"
+#include "src/monitor.h"
+#include "src/output_name.h"
 #include "src/role.h"
 #include "src/salvage/background.h"
 #include "src/settings.h"
@@ -44,7 +45,7 @@ static struct {
 static void name_folder(char folder[PATH_MAX]) {
     char output[PATH_MAX];
     const char *suffix = talp_role_is_spawned() ? "_spawned" : "";
-    if (!talp_publish_job_path(output) &&
+    if (!talp_output_name_of_job(output) &&
         !talp_path_expand(output, talp_start_directory, "talp", &(talp_path_values){"", "", ""}))
         output[0] = '\0';
     if (!*output || snprintf(folder, PATH_MAX, "%s%s.partial", output, suffix) >= PATH_MAX)
@@ -56,8 +57,8 @@ static void identify(void) {
     talp_process_read(getpid(), &status);
     saver.pid = getpid();
     saver.start_ticks = status.start_ticks;
-    saver.start = talp_saver_now() - (double)(talp_monotonic_ns() - talp_clock_origin_ns()) / 1e9;
-    gethostname(saver.host, sizeof saver.host - 1);
+    saver.start = talp_role_start_time();
+    memcpy(saver.host, talp_this_host().text, sizeof saver.host);
     uint64_t job = talp_launcher_job();
     if (job)
         snprintf(saver.job, sizeof saver.job, "%016" PRIx64, job);
@@ -146,17 +147,22 @@ static void add_finalize_call(talp_encoder *encoder, talp_row *row) {
         talp_encoder_row(encoder, TALP_T_OPEN_CALLS, row);
 }
 
+static talp_table_set tables_to_save(void) {
+    /* The call that it ends in is no news. */
+    const talp_table_set at_end = TALP_ALL_TABLES & ~TALP_TABLE_BIT(TALP_T_OPEN_CALLS);
+    /* No signal handler saves for this reason, and every output may yet be written from it. */
+    if (saver.state == TALP_SAVED_UNMERGED)
+        return at_end | talp_monitor_wanted_tables();
+    return saver.state == TALP_SAVED_MPI_ABORT ? at_end : TALP_ALL_TABLES;
+}
+
 static int fill_and_close(int file) {
     static talp_encoder encoder;
     static talp_row row;
     int error = 0;
     pending.file = file;
     pending.used = 0;
-    /* The call that it ends in is no news. */
-    bool tells_calls = saver.state != TALP_SAVED_UNMERGED && saver.state != TALP_SAVED_MPI_ABORT;
-    talp_encoder_begin(&encoder, gather, &error,
-                       TALP_ALL_TABLES & ~(tells_calls ? 0 : TALP_TABLE_BIT(TALP_T_OPEN_CALLS)),
-                       saver.rank);
+    talp_encoder_begin(&encoder, gather, &error, tables_to_save(), saver.rank);
     talp_saver_row(&saver, &row);
     talp_encoder_row(&encoder, TALP_T_SAVED, &row);
     add_finalize_call(&encoder, &row);
@@ -205,9 +211,9 @@ int talp_store_write(talp_saved_state state) {
 
 static bool claim_in(int folder) {
     struct stat status;
-    /* One from before this process began is an earlier run's. File times lag by a clock tick. */
+    /* One from before this process began is an earlier run's. */
     if (fstatat(folder, notice, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-        (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9 < saver.start - 0.01)
+        !talp_role_began_before(status.st_mtim))
         unlinkat(folder, notice, 0);
     int file = create_in(folder, notice);
     if (file < 0)
