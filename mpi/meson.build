@@ -9,9 +9,8 @@ library_link_args += '-Wl,--version-script=' + meson.current_source_dir() / 'sym
 library_link_depends += files('symbols.map')
 
 # One plugin for each ABI, from the first compiler wrapper that has it.
-mpi_wrappers = ['mpicc', 'mpicc.openmpi', 'mpicc.mpich']
 mpi_abis = {}
-foreach name : mpi_wrappers
+foreach name : get_option('mpicc')
   wrapper = find_program(name, required: false)
   if not wrapper.found()
     continue

@@ -1,0 +1,175 @@
+"""Jobs in which interception or the meeting could hang, crash or report something false."""
+
+import shutil
+
+import pytest
+
+from harness import Install, load_json, run
+from mpi_runs import (calls_by_function, near_ms, once_each, plan_program, printed, useful_by_rank,
+                      worked_ms)
+
+FLAGS = "--talp --talp-summary=all --talp-output-file=report.json"
+IMPATIENT = FLAGS + " --talp-finalize-timeout=0.5"
+
+
+def run_mixed(mpi, folder, prefixes, command):
+    """Starts one rank for each prefix."""
+    words = [*mpi.launcher(1), *prefixes[0], *command]
+    for prefix in prefixes[1:]:
+        words += [":", "-n", 1, *prefix, *command]
+    return run(words, cwd=folder)
+
+
+def merge_saved(talp, folder):
+    result = run([talp.talp_report, "--format", "json", folder / "report.json.partial"])
+    (folder / "merged.json").write_text(result.stdout)
+    return load_json(folder / "merged.json")
+
+
+@pytest.mark.parametrize("monitored", [(0, 2), (1,)], ids=["with-rank-0", "without-rank-0"])
+def test_only_some_ranks_are_monitored(talp, mpi, tmp_path, monitored):
+    unmonitored = [talp.preload(""), [], []]
+    prefixes = [talp.preload(IMPATIENT) if rank in monitored else unmonitored[rank]
+                for rank in range(3)]
+    result = run_mixed(mpi, tmp_path, prefixes,
+                       [plan_program(talp, mpi), "work=50", "iallreduce", "barrier"])
+    assert len(printed(result, "rank")) == 3
+    assert "--talp-finalize-timeout" in result.stderr
+    report = load_json(tmp_path / "report.json")
+    assert [row["rank"] for row in report["Process"]["Global"]] == list(monitored)
+    assert report["run"]["worldSize"] == 3
+
+
+def test_finalize_callbacks_come_before_the_meeting(talp, mpi, tmp_path):
+    result = run_mixed(mpi, tmp_path, [talp.preload(IMPATIENT), []],
+                       [talp.compile("mpi/callbacks.c", mpi=mpi)])
+    assert printed(result, "sum") == [{"sum": 2}] * 2
+
+
+def test_a_query_with_only_some_ranks_switched_on(talp, mpi, tmp_path):
+    result = run_mixed(mpi, tmp_path, [["env", f"DLB_ARGS={IMPATIENT}"], []],
+                       [plan_program(talp, mpi, api=True), "collect=Global", "iallreduce"])
+    assert [(each["code"] == 0, each["ranks"]) for each in printed(result, "collect")] == [
+        (True, 1), (False, 0)]
+
+
+def test_a_late_rank(talp, mpi, tmp_path):
+    result = run([*mpi.launcher(2), *talp.preload(IMPATIENT), plan_program(talp, mpi),
+                  "work=2000,50"], cwd=tmp_path)
+    report = load_json(tmp_path / "report.json")
+    assert useful_by_rank(report) == [near_ms(pieces[0]) for pieces in worked_ms(result)]
+
+
+def test_the_first_ranks_flags_decide(talp, mpi, tmp_path):
+    others = "--talp --talp-summary=pop-metrics --talp-output-file=other.csv"
+    run_mixed(mpi, tmp_path, [talp.preload(FLAGS), talp.preload(others)],
+              [plan_program(talp, mpi), "barrier"])
+    assert [path.name for path in tmp_path.iterdir()] == ["report.json"]
+    assert len(load_json(tmp_path / "report.json")["Process"]["Global"]) == 2
+
+
+def test_partial_output_needs_no_meeting(talp, mpi, tmp_path):
+    run_mixed(mpi, tmp_path, [talp.preload(FLAGS + " --talp-partial-output"), []],
+              [plan_program(talp, mpi), "barrier"])
+    (path,) = tmp_path.iterdir()
+    assert calls_by_function(load_json(path))["MPI_Barrier"] == 1
+
+
+def test_abort_saves_and_keeps_the_status(talp, mpi, tmp_path):
+    result = run([*mpi.launcher(1), *talp.preload(FLAGS), plan_program(talp, mpi), "work=100",
+                  "abort=7"], cwd=tmp_path, status=7)
+    report = merge_saved(talp, tmp_path)
+    assert calls_by_function(report)["MPI_Abort"] == 1, result.stderr
+    assert [row["function"] for row in report["openMpiCalls"]] == ["MPI_Abort"]
+    assert report["Application"]["Global"]["usefulTime"] >= 99e6
+
+
+@pytest.mark.parametrize("arguments", [[], ["destructor"]], ids=["atexit", "destructor"])
+def test_finalize_after_main(talp, mpi, tmp_path, arguments):
+    program = talp.compile("mpi/late_finalize.c", mpi=mpi)
+    report, _ = talp.measure([program, *arguments], tmp_path, mpi.launcher(2))
+    assert calls_by_function(report) == once_each("Init Barrier Finalize")
+    assert [path.name for path in tmp_path.iterdir()] == ["report.json"]
+
+
+@pytest.mark.parametrize("tool_first", [True, False], ids=["tool-first", "talp-first"])
+@pytest.mark.parametrize("style", ["-DBY_PMPI", "-DBY_DLSYM"])
+def test_another_pmpi_tool(talp, mpi, tmp_path, tool_first, style):
+    tool = talp.compile("mpi/tool.c", "-shared", "-fPIC", style, mpi=mpi)
+    both = f"{tool} {talp.library}" if tool_first else f"{talp.library} {tool}"
+    result = run([*mpi.launcher(2), "env", f"LD_PRELOAD={both}", f"DLB_ARGS={FLAGS}",
+                  plan_program(talp, mpi), "work=50,150", "barrier"], cwd=tmp_path)
+    assert printed(result, "tool") == [{"tool": 1, "others": 0}] * 2
+    report = load_json(tmp_path / "report.json")
+    assert calls_by_function(report) == once_each(
+        "Init Comm_rank Comm_size Barrier" + ("" if tool_first and "DLSYM" in style else " Finalize"))
+    assert useful_by_rank(report) == [near_ms(pieces[0]) for pieces in worked_ms(result)]
+    assert [path.name for path in tmp_path.iterdir()] == ["report.json"]
+
+
+def test_a_spawned_job_has_its_own_report(talp, openmpi, tmp_path):
+    run([*openmpi.launcher(1), "-x", f"LD_PRELOAD={talp.library}", "-x", f"DLB_ARGS={FLAGS}",
+         talp.compile("mpi/spawn.c", mpi=openmpi)], cwd=tmp_path)
+    assert calls_by_function(load_json(tmp_path / "report.json"))["MPI_Comm_spawn"] == 1
+    (spawned,) = set(tmp_path.iterdir()) - {tmp_path / "report.json"}
+    assert calls_by_function(load_json(spawned))["MPI_Bcast"] == 2
+
+
+@pytest.mark.parametrize("with_init", [False, True], ids=["alone", "before-init"])
+def test_sessions(talp, mpich, tmp_path, with_init):
+    program = talp.compile("mpi/sessions.c", mpi=mpich)
+    run([*mpich.launcher(2), *talp.preload(FLAGS), program, *["init"] * with_init], cwd=tmp_path)
+    report = load_json(tmp_path / "report.json") if with_init else merge_saved(talp, tmp_path)
+    calls = calls_by_function(report)
+    assert (calls["MPI_Session_init"], calls["MPI_Barrier"]) == (2, 2)
+
+
+def test_without_a_plugin_ranks_merge_through_files(talp, mpi, tmp_path):
+    (tmp_path / "lib").mkdir()
+    shutil.copy(talp.library, tmp_path / "lib")
+    report, result = Install(tmp_path, tmp_path).measure(
+        [plan_program(talp, mpi), "work=50,150", "barrier"], tmp_path, mpi.launcher(2))
+    assert result.stderr.count("no plugin for this MPI") == 1
+    assert useful_by_rank(report) == [near_ms(pieces[0]) for pieces in worked_ms(result)]
+
+
+def test_the_build_folder_has_its_plugins(talp, mpi, build_dir, tmp_path):
+    result = run([*mpi.launcher(2), "env", f"LD_PRELOAD={build_dir / 'libtalp.so'}",
+                  f"DLB_ARGS={FLAGS}", plan_program(talp, mpi)], cwd=tmp_path)
+    assert "plugin" not in result.stderr
+    assert load_json(tmp_path / "report.json")["run"]["numMpiRanks"] == 2
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_linked_after_mpi_is_unmeasured(talp, mpi, tmp_path, ranks):
+    mpi_library = {"openmpi": "-lmpi", "mpich": "-lmpich"}[mpi.name]
+    program = talp.compile("mpi/plan.c", "-Wl,--no-as-needed", mpi_library, talp.library,
+                           f"-Wl,-rpath,{talp.library.parent}", mpi=mpi)
+    result = run([*mpi.launcher(ranks), "env", f"DLB_ARGS={FLAGS}", program, "barrier"],
+                 cwd=tmp_path)
+    assert result.stderr.count("loaded after the MPI library") == 1
+    report = load_json(tmp_path / "report.json") if ranks == 1 else merge_saved(talp, tmp_path)
+    assert "link it before" in report["unmeasured"]["mpi"]
+    assert report["Application"]["Global"]["parallelEfficiency"] is None
+
+
+def test_mpi_left_out_of_the_flags_is_unmeasured(talp, mpi, tmp_path):
+    run([*mpi.launcher(2), *talp.preload("--talp=openmp --talp-output-file=report.json"),
+         plan_program(talp, mpi), "barrier"], cwd=tmp_path)
+    report = load_json(tmp_path / "report.json")
+    assert "not requested" in report["unmeasured"]["mpi"]
+    assert report["Application"]["Global"]["mpiLoadBalance"] is None
+    assert report["Application"]["Global"]["numMpiRanks"] == 2
+
+
+def test_switched_off_it_does_nothing(talp, mpi, tmp_path):
+    result = run([*mpi.launcher(2), *talp.preload("--talp-output-file=report.json"),
+                  plan_program(talp, mpi), "iallreduce", "pcontrol=0"], cwd=tmp_path)
+    assert len(printed(result, "rank")) == 2
+    assert "TALP" not in result.stderr.upper() and not list(tmp_path.iterdir())
+
+
+def test_a_program_without_mpi_is_told_so(talp, tmp_path):
+    program = talp.compile("mpi/without_mpi.c", "-fPIE", "-pie")
+    result = run([*talp.preload(FLAGS), program], cwd=tmp_path)
+    assert result.stderr == "" and not list(tmp_path.iterdir())
