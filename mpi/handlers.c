@@ -3,6 +3,7 @@
 #include "mpi/job.h"
 #include "mpi/loader.h"
 #include "mpi/timing.h"
+#include "src/salvage/salvage.h"
 
 /* Only the outermost of the bindings and tools that pass on MPI_Init or MPI_Finalize acts. */
 static TALP_THREAD_LOCAL bool changing_phase;
@@ -94,7 +95,7 @@ talp_word talp_mpi_on_abort(talp_mpi_arrival arrival, const talp_word *words) {
     talp_mpi_visit visit;
     talp_mpi_enter(&visit, arrival.caller, function_of(arrival));
     if (talp_mpi_job_saw_init())
-        (void)0;
+        talp_salvage_save(TALP_SAVED_MPI_ABORT);
     talp_word result = forward(arrival, words);
     talp_mpi_leave(&visit);
     return result;

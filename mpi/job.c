@@ -12,6 +12,7 @@
 #include "src/launcher.h"
 #include "src/log.h"
 #include "src/role.h"
+#include "src/salvage/salvage.h"
 #include "src/settings.h"
 
 static _Atomic bool saw_init;
@@ -105,7 +106,7 @@ static void finish(void) {
     talp_monitor_mpi_end();
     talp_monitor_close();
     if (talp_monitor_owes_report() && !report_together())
-        (void)0;
+        talp_salvage_save(TALP_SAVED_UNMERGED);
     else if (plugin)
         plugin->free_groups();
     TALP_RELEASE(talp_world.reduce, NULL);
@@ -125,7 +126,7 @@ static void connect_to_world(int *rank, int *size) {
     if (plugin && !plugin->world(rank, size, &spawned))
         plugin = NULL;
     if (spawned)
-        (void)0;
+        talp_role_set_spawned();
     is_called_at_finalize = plugin && plugin->at_finalize(finish);
 }
 
@@ -136,7 +137,7 @@ bool talp_mpi_job_joining(void) {
 void talp_mpi_job_join(const void *caller, unsigned function, bool is_session) {
     int saved_errno = errno;
     int rank = talp_launcher_rank() > 0 ? talp_launcher_rank() : 0;
-    int size = 1 > rank ? 1 : rank + 1;
+    int size = talp_launcher_size() > rank ? talp_launcher_size() : rank + 1;
     bool is_first = !atomic_exchange(&joined, true);
     bool has_world = !is_session && !atomic_exchange(&world_is_known, true);
     if (has_world)
@@ -173,7 +174,7 @@ void talp_mpi_job_ending(void) {
 void talp_mpi_job_ended(void) {
     int saved_errno = errno;
     if (TALP_LOAD(world_is_known))
-        (void)0;
+        talp_salvage_after_mpi();
     errno = saved_errno;
 }
 
@@ -182,6 +183,6 @@ bool talp_mpi_job_saw_init(void) {
 }
 
 void talp_mpi_job_bypassed(void) {
-    if (1 > 1 && talp_launcher_rank() >= 0)
-        set_world(talp_launcher_rank(), 1);
+    if (talp_launcher_size() > 1 && talp_launcher_rank() >= 0)
+        set_world(talp_launcher_rank(), talp_launcher_size());
 }
