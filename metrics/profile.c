@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "metrics/hash.h"
+#include "metrics/placement.h"
 #include "metrics/pop.h"
 #include "metrics/string_pool.h"
 
@@ -282,4 +283,5 @@ void talp_profile_close_node(talp_profile *profile, int node) {
             talp_profile_set(profile, table, index, &row);
         }
     }
+    talp_placement_judge(profile);
 }

@@ -50,6 +50,7 @@ static bool create_groups(void) {
     talp_mpi_visit visit;
     talp_mpi_enter_unlisted(&visit);
     bool created = plugin->create_groups();
+    TALP_CALL_COMPONENTS(settle);
     talp_mpi_leave(&visit);
     return created;
 }
@@ -61,6 +62,7 @@ static bool merge_rows(const talp_reduction *reduction, const talp_bytes *own,
     talp_transport transport = {channel_of(TALP_GROUP_JOB), channel_of(TALP_GROUP_NODE),
                                 channel_of(TALP_GROUP_LEADERS)};
     bool merged = talp_merge(&transport, own, reduction->tables, reduction->reach, profile);
+    TALP_CALL_COMPONENTS(settle);
     talp_mpi_leave(&visit);
     return merged;
 }

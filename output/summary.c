@@ -28,6 +28,8 @@ static void write_sections(talp_page *page, const talp_report *report, row_limit
     talp_summary_mpi(page, report, limits.functions);
     talp_summary_constructs(page, report, limits.constructs);
     talp_summary_counters(page, report, limits.counted_regions);
+    talp_summary_placement(page, report);
+    talp_summary_disturbances(page, report);
     talp_summary_notes(page, report);
 }
 

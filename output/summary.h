@@ -36,6 +36,12 @@ void talp_summary_constructs(talp_page *page, const talp_report *report, size_t 
 /* `limit` counts regions. */
 void talp_summary_counters(talp_page *page, const talp_report *report, size_t limit);
 
+/* Threads that share CPUs or cores, and cores left idle. */
+void talp_summary_placement(talp_page *page, const talp_report *report);
+
+/* Waiting for a CPU and our own overhead, where they are large enough to distort the times. */
+void talp_summary_disturbances(talp_page *page, const talp_report *report);
+
 /* Other threads, drops, and what was not measured and why. */
 void talp_summary_notes(talp_page *page, const talp_report *report);
 

@@ -3,15 +3,17 @@
 #ifndef TALP_AFFINITY_H
 #define TALP_AFFINITY_H
 
-#include <stdbool.h>
-#include <stddef.h>
-
-enum { TALP_MAX_CPUS = 8192, TALP_CPU_LIST_SIZE = 1024 };
+#include "metrics/cpuset.h"
 
 /* Takes in the calling thread's mask. With `replace`, masks taken before are forgotten. */
 void talp_affinity_note(bool replace);
 
 /* The rest are safe in a signal handler. */
+
+/* The present mask of a thread, or for 0 of the caller. False if there is no such thread. */
+bool talp_affinity_of_thread(int tid, talp_cpuset *cpus);
+
+void talp_affinity_of_process(talp_cpuset *cpus);
 
 int talp_affinity_count(void);
 

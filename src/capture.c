@@ -5,11 +5,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "metrics/placement.h"
 #include "metrics/pop.h"
 #include "src/affinity.h"
 #include "src/component.h"
 #include "src/drops.h"
 #include "src/global.h"
+#include "src/placement/threads.h"
 
 static _Atomic(const char *) unmeasured[TALP_SOURCE_COUNT];
 static char command[4096];
@@ -141,10 +143,13 @@ static void capture_run(talp_encoder *encoder, const talp_moment *moment) {
     }
 
     char cpus[TALP_CPU_LIST_SIZE];
+    char threads[TALP_THREAD_LIST_SIZE];
     talp_affinity_list(cpus);
+    talp_placement_list_threads(moment->cpus.count, threads);
     row.number = encoder->origin;
     row.texts[0] = hostname;
     row.texts[1] = cpus;
+    row.texts[TALP_PROCESS_THREADS] = threads;
     row.value[TALP_F_PID] = getpid();
     talp_encoder_row(encoder, TALP_T_PROCESSES, &row);
 }

@@ -1,4 +1,5 @@
 monitor_sources += files(
+  'disturbances.c', 'private_library.c',
   'affinity.c', 'capture.c', 'clock.c', 'code_location.c', 'cpus.c', 'drops.c', 'figures.c',
   'global.c', 'handle.c', 'lane.c', 'launcher.c', 'listener.c', 'lock.c', 'log.c', 'monitor.c',
   'pair_map.c', 'path.c', 'publish.c', 'region.c', 'role.c', 'settings.c', 'stack.c', 'tally.c',
@@ -8,6 +9,7 @@ subdir('api')
 subdir('caliper')
 subdir('counters')
 subdir('options')
+subdir('placement')
 subdir('salvage')
 subdir('sampling')
 subdir('tools')

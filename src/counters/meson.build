@@ -1,0 +1,1 @@
+monitor_sources += files('counters.c', 'events.c', 'failure.c', 'meter.c', 'papi.c')

@@ -41,6 +41,8 @@ static void print_details(talp_page *page, const void *context) {
         talp_summary_constructs(page, &shown->report, limit);
     }
     talp_summary_counters(page, &shown->report, limit);
+    talp_summary_placement(page, &shown->report);
+    talp_summary_disturbances(page, &shown->report);
     talp_summary_notes(page, &shown->report);
 }
 
