@@ -1,27 +1,12 @@
 /* DLB's collective queries. */
-#include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "dlb.h"
 #include "dlb_talp.h"
 #include "src/api/common.h"
 #include "src/capture.h"
 #include "src/component.h"
 #include "src/handle.h"
-
-/* Preloaded into a program that was built for an older DLB, we would write past its structs. */
-static bool caller_has_smaller_structs(void) {
-    int (*their_version)(int *, int *, int *) = dlsym(RTLD_NEXT, "DLB_GetVersion");
-    int major = 0;
-    int minor = 0;
-    int patch = 0;
-    if (their_version)
-        their_version(&major, &minor, &patch);
-    else if (!dlsym(RTLD_NEXT, "DLB_Init"))
-        return false;
-    return (major << 16 | minor << 8) < DLB_VERSION;
-}
 
 static void no_rows(talp_encoder *encoder, void *context) {
     (void)encoder;
@@ -32,7 +17,7 @@ static void no_rows(talp_encoder *encoder, void *context) {
 static int take_part_unmonitored(talp_reach reach, talp_table_set tables) {
     talp_reduction reduction = {.source = no_rows, .tables = tables, .reach = reach};
     talp_profile *profile = NULL;
-    if (TALP_LOAD(talp_world.size) > 1 && !caller_has_smaller_structs())
+    if (TALP_LOAD(talp_world.size) > 1 && !talp_api_caller_is_older())
         talp_reduce(&reduction, &profile);
     talp_profile_free(profile);
     return DLB_ERR_NOTALP;
@@ -44,7 +29,7 @@ static int collect(const dlb_monitor_t *handle, talp_reach reach, talp_table_set
     tables |= TALP_TABLE_BIT(TALP_T_REGIONS) | TALP_TABLE_BIT(TALP_T_UNMEASURED);
     if (!talp_monitor_is_on())
         return take_part_unmonitored(reach, tables);
-    if (caller_has_smaller_structs())
+    if (talp_api_caller_is_older())
         return DLB_ERR_NOCOMP;
     TALP_CALL_COMPONENTS(settle);
     /* A rank with no open region must still take part, or the others would wait for ever. */

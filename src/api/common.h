@@ -27,6 +27,10 @@ static inline int talp_api_code(talp_outcome outcome) {
                                        : DLB_ERR_NOMEM;
 }
 
+/* Whether we are preloaded into a program that was built for an older DLB, whose structs are
+ * smaller. */
+bool talp_api_caller_is_older(void);
+
 /* Fills the struct from the profile of one node, with its PROCESS_REGIONS. False if the profile
  * has no such region. */
 bool talp_api_node_metrics(const talp_profile *node, const char *name, dlb_node_metrics_t *metrics);

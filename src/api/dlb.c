@@ -1,8 +1,21 @@
 /* The calls of dlb.h. */
 #include "dlb.h"
 
-#include "src/monitor.h"
-#include "src/thread.h"
+#include <dlfcn.h>
+
+#include "src/api/common.h"
+
+bool talp_api_caller_is_older(void) {
+    int (*their_version)(int *, int *, int *) = dlsym(RTLD_NEXT, "DLB_GetVersion");
+    int major = 0;
+    int minor = 0;
+    int patch = 0;
+    if (their_version)
+        their_version(&major, &minor, &patch);
+    else if (!dlsym(RTLD_NEXT, "DLB_Init"))
+        return false;
+    return (major << 16 | minor << 8) < DLB_VERSION;
+}
 
 TALP_EXPORT int DLB_Init(int ncpus, const_dlb_cpu_set_t mask, const char *dlb_args) {
     (void)ncpus;

@@ -7,6 +7,7 @@
 #include "src/capture.h"
 #include "src/component.h"
 #include "src/handle.h"
+#include "src/log.h"
 #include "src/publish.h"
 
 /* Handed out past a limit, since real codes abort on NULL. It is never selected. */
@@ -141,6 +142,16 @@ TALP_EXPORT int talp_measurement_resume(void) {
     return talp_clock_resume(TALP_HOLD_PAUSED) ? DLB_SUCCESS : DLB_NOUPDT;
 }
 
+TALP_EXPORT dlb_monitor_t *DLB_MonitoringRegionRegister(const char *name) {
+    static _Atomic bool checked;
+    if (talp_monitor_is_on() && !TALP_LOAD(checked) && !atomic_exchange(&checked, true) &&
+        talp_api_caller_is_older())
+        talp_warn_job(
+            "this program is linked to a DLB before 3.7, whose structs differ: times that "
+            "it reads from a handle are wrong. The report is right. Rebuild it with talp");
+    return dlb_monitoring_region_register(name);
+}
+
 TALP_EXPORT dlb_monitor_t *DLB_MonitoringRegionGetGlobal(void) {
     return talp_monitor_is_on() ? &talp_global_region.handle : NULL;
 }
@@ -163,8 +174,6 @@ TALP_EXPORT int DLB_MonitoringRegionsUpdate(void) {
 
 TALP_EXPORT dlb_monitor_t *DLB_MonitoringRegionGetImplicit(void)
     TALP_ALIAS_OF(DLB_MonitoringRegionGetGlobal);
-TALP_EXPORT dlb_monitor_t *DLB_MonitoringRegionRegister(const char *name)
-    TALP_ALIAS_OF(dlb_monitoring_region_register);
 TALP_EXPORT int DLB_MonitoringRegionStart(dlb_monitor_t *handle)
     TALP_ALIAS_OF(dlb_monitoring_region_start);
 TALP_EXPORT int DLB_MonitoringRegionStop(dlb_monitor_t *handle)

@@ -62,7 +62,9 @@ static totals region_totals(const talp_region *region) {
     moment.ns_per_tick = 1;
     talp_figures figures;
     talp_figures_of_region(region, &moment, &figures);
-    return (totals){figures.elapsed + figures.other_thread_elapsed, figures.visits};
+    /* Threads run side by side, so their times do not add up to wall time. */
+    double other = figures.other_thread_elapsed;
+    return (totals){figures.elapsed > other ? figures.elapsed : other, figures.visits};
 }
 
 static bool is_open(const talp_region *region) {

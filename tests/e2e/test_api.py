@@ -142,5 +142,7 @@ def test_a_program_linked_to_an_older_dlb_is_never_overrun(talp, tmp_path, relea
     if release == ["-DMINOR=7"]:
         (pop_code, pop_bytes), (node_code, node_bytes) = outcomes
         assert pop_code == node_code == 0 and 376 < pop_bytes <= 384 and 176 < node_bytes <= 184
+        assert warnings(result) == []
     else:
         assert outcomes == [(-12, 0), (-12, 0)]
+        assert "DLB before 3.7" in result.stderr

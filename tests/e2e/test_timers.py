@@ -18,7 +18,7 @@ def table(text):
 
 @pytest.fixture
 def timers(talp):
-    return talp.compile("api/timers.c", link=True)
+    return talp.compile("api/timers.c", "-pthread", link=True)
 
 
 def test_timers_work_with_no_flags_and_write_no_report(timers, tmp_path):
@@ -54,6 +54,13 @@ def test_a_sub_phase_has_its_own_times_and_the_report_has_all(talp, timers, tmp_
     assert flat_calls(report) == {"total": 1, "solve": 4, "inner only": 1, "outer only": 1}
     assert_within(report["Application"]["solve"]["elapsedTime"], bounds(result)["solve"])
     assert warnings(result) == []
+
+
+def test_threads_that_share_a_timer_do_not_add_up(timers):
+    result = run([timers, "threads"])
+    _, calls, longest, *_ = table(result.stdout)["shared"]
+    assert calls == 2
+    assert_within(longest * 1e9, bounds(result)["shared"])
 
 
 def test_a_deselected_timer_shows_no_time(timers, tmp_path):

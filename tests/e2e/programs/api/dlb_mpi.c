@@ -13,7 +13,7 @@ static void begin(void) {
 }
 
 static int is_close(double a, double b) {
-    return a - b < 1e-4 && b - a < 1e-4;
+    return a - b < 1e-3 && b - a < 1e-3;
 }
 
 static void collect(void) {

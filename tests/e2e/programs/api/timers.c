@@ -1,7 +1,7 @@
 /* Plain timers in one process. */
 #include <errno.h>
-#include <locale.h>
 #include <math.h>
+#include <pthread.h>
 #include <talp.h>
 
 #include "api/scenario.h"
@@ -66,7 +66,8 @@ static void sub_phase(void) {
 
     CHECK(talp_timers_set_aside() == 0);
     bounds innermost = run_for(talp_timer_get("inner only"), 5, none);
-    CHECK(talp_timer_start(total) == 0 && talp_timer_start(total) == DLB_NOUPDT);
+    CHECK(talp_timer_start(total) == 0);
+    CHECK(talp_timer_start(total) == DLB_NOUPDT);
     CHECK(talp_timer_start(outer_only) == 0);
     CHECK(talp_timers_restore() == 0);
 
@@ -98,9 +99,24 @@ static void as_regions(void) {
     CHECK(talp_timer_seconds(timer) == 0 && shows(timer, run_for(timer, 5, none)));
 }
 
+static void *run_shared(void *limits) {
+    *(bounds *)limits = run_for(talp_timer_get("shared"), 30, none);
+    return NULL;
+}
+
+static void threads(void) {
+    pthread_t thread;
+    bounds own;
+    bounds other;
+    CHECK(pthread_create(&thread, NULL, run_shared, &other) == 0);
+    run_shared(&own);
+    pthread_join(thread, NULL);
+    talp_timers_print(NULL);
+    print_bounds("shared", (bounds){30, own.most > other.most ? own.most : other.most});
+}
+
 /* The timers are named by the arguments after the path. */
 static int print_to(char **words) {
-    setlocale(LC_ALL, "");
     for (char **name = words + 1; *name; name++) {
         talp_timer_start(talp_timer_get(*name));
         talp_timer_stop(talp_timer_get(*name));
@@ -112,5 +128,6 @@ int main(int argc, char **argv) {
     SCENARIO(basics)
     SCENARIO(sub_phase)
     SCENARIO(as_regions)
+    SCENARIO(threads)
     return argc > 2 ? print_to(argv + 2) : 2;
 }
