@@ -334,16 +334,17 @@ static void publish_own_part(void) {
 
 bool talp_monitor_publish(const talp_profile *profile) {
     TALP_STORE(owes_report, false);
+    bool written = true;
     if (talp_settings.enabled && talp_settings.partial_output)
         publish_own_part();
     else if (talp_settings.enabled && profile)
-        talp_publish(profile);
+        written = talp_publish(profile);
     if (profile)
         TALP_CALL_COMPONENTS(publish, profile);
     /* Ranks hold on to what they saved until MPI_Finalize shows that the first is done too. */
     if (TALP_LOAD(talp_world.rank) < 0)
         talp_salvage_discard();
-    return true;
+    return written;
 }
 
 bool talp_monitor_report(void) {

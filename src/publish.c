@@ -3,62 +3,16 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "output/descriptor.h"
-#include "output/number.h"
-#include "output/path.h"
 #include "output/save.h"
 #include "output/summary.h"
 #include "output/writers.h"
 #include "src/log.h"
+#include "src/output_name.h"
 #include "src/settings.h"
-
-typedef struct {
-    char text[HOST_NAME_MAX + 1];
-} host_name;
-
-static host_name this_host(void) {
-    host_name host = {""};
-    gethostname(host.text, sizeof host.text - 1);
-    return host;
-}
-
-static const char *job_id(void) {
-    static const char *const variables[] = {"SLURM_JOB_ID", "SLURM_JOBID", "FLUX_JOB_ID",
-                                            "PBS_JOBID",    "LSB_JOBID",   "JOB_ID"};
-    for (size_t at = 0; at < sizeof variables / sizeof *variables; at++) {
-        const char *id = getenv(variables[at]);
-        if (id && *id)
-            return id;
-    }
-    return "0";
-}
-
-static bool expand(char path[PATH_MAX], const char *pattern, const char *host, const char *pid) {
-    return talp_path_expand(path, talp_start_directory, pattern,
-                            &(talp_path_values){host, pid, job_id()});
-}
-
-bool talp_publish_job_path(char path[PATH_MAX]) {
-    return talp_settings.output_file && expand(path, talp_settings.output_file, "", "");
-}
-
-static bool own_path(char path[PATH_MAX], const char *host) {
-    talp_number pid = talp_format_integer(getpid());
-    if (!expand(path, talp_settings.output_file, host, pid.text))
-        return false;
-    /* All processes can share a pipe or a device, and /dev/stdout has no place for siblings. */
-    struct stat status;
-    if (!talp_settings.partial_output || strncmp(path, "/dev/std", strlen("/dev/std")) == 0 ||
-        (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
-        return true;
-    char pattern[PATH_MAX];
-    return talp_path_with_suffix(pattern, talp_settings.output_file, "_%h_%p.partial") &&
-           expand(path, pattern, host, pid.text);
-}
 
 /* Text for stderr, gathered so that it leaves in one write and launchers do not mix other ranks'
  * lines into it. Without memory it goes out piece by piece. */
@@ -112,17 +66,20 @@ static void print_warnings(const talp_report *report) {
     }
 }
 
-static void write_file(const talp_report *report, const char *host) {
+static bool write_file(const talp_report *report) {
     char path[PATH_MAX];
-    bool named = own_path(path, host);
+    bool named = talp_output_name_of_process(path);
     if (!named)
         talp_warn("cannot write the output file: %s", strerror(errno));
+    else if (talp_output_name_is_taken())
+        talp_note("a job that this process ran wrote the output file; its own report is %s", path);
     bool saved = named && talp_report_save(report, path, talp_warn);
     if (!saved || talp_settings.print_summary)
         print_report(*report, 0);
+    return saved;
 }
 
-void talp_publish(const talp_profile *profile) {
+bool talp_publish(const talp_profile *profile) {
     int application_errno = errno;
     char timestamp[32] = "";
     struct tm local;
@@ -135,16 +92,18 @@ void talp_publish(const talp_profile *profile) {
                           .pid = getpid()};
     talp_row run;
     talp_report_run(&report, &run);
-    host_name host = this_host();
+    talp_host_name host = talp_this_host();
     if (talp_settings.partial_output || run.value[TALP_F_RANKS] == 0)
         report.hostname = host.text;
 
     print_warnings(&report);
+    bool written = true;
     if (report.records && talp_settings.output_file)
-        write_file(&report, host.text);
+        written = write_file(&report);
     else if (report.records || talp_settings.print_summary)
         print_report(report, report.records & ~(unsigned)TALP_RECORDS_POP);
     errno = application_errno;
+    return written;
 }
 
 void talp_publish_region(const talp_profile *profile, const char *name) {
@@ -152,7 +111,7 @@ void talp_publish_region(const talp_profile *profile, const char *name) {
     if (!talp_profile_lookup(profile, TALP_T_REGIONS, 0, name, &region))
         return;
     int application_errno = errno;
-    host_name host = this_host();
+    talp_host_name host = talp_this_host();
     talp_row process;
     talp_row_clear(&process);
     process.texts[0] = host.text;

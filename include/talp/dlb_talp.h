@@ -37,7 +37,8 @@ int DLB_TALP_CollectPOPNodeMetrics(dlb_monitor_t *monitor, dlb_node_metrics_t *n
 int DLB_TALP_CollectNodeMetrics(dlb_monitor_t *monitor, dlb_node_metrics_t *node_metrics);
 
 /* For a monitor in another process of the same user on the same node. It sees the processes that
- * run with --talp-external-profiler; with none, these give DLB_ERR_NOSHMEM. */
+ * run with --talp-external-profiler and its own --shm-key, as they are at the time of each call.
+ * Unless it has attached or has that flag itself, queries give DLB_ERR_NOSHMEM. */
 int DLB_TALP_Attach(void);
 int DLB_TALP_Detach(void);
 int DLB_TALP_GetNumCPUs(int *ncpus);
@@ -46,7 +47,8 @@ int DLB_TALP_GetPidList(int *pidlist, int *nelems, int max_len);
 /* Global's times, in seconds. A pid of 0 is the caller; DLB_ERR_NOPROC for an unknown one. */
 int DLB_TALP_GetTimes(int pid, double *mpi_time, double *useful_time);
 
-/* A region's times on each process, and its figures over them; DLB_ERR_NOENT if none has it. */
+/* A region's times on each process, by pid, and its figures over them; NULL names Global. If no
+ * process has it, the list is empty and the query gives DLB_ERR_NOENT. */
 int DLB_TALP_GetNodeTimes(const char *name, dlb_node_times_t *node_times_list, int *nelems,
                           int max_len);
 int DLB_TALP_QueryPOPNodeMetrics(const char *name, dlb_node_metrics_t *node_metrics);
