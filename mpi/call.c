@@ -18,7 +18,7 @@ static TALP_COLD bool prepare_first_call(void) {
 }
 
 #define FORWARD(arity, next) ((talp_word(*)(TALP_PARAMETERS_##arity))(next))(TALP_WORDS_##arity)
-#define LAST_WORD(arity) ((talp_word[]){TALP_WORDS_##arity}[(arity)-1])
+#define LAST_WORD(arity) ((talp_word[]){0, TALP_WORDS_##arity}[arity])
 
 /* Three functions, so that the one that every call passes needs no stack frame. */
 #define DEFINE_CALL(arity)                                                                 \

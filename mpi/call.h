@@ -30,6 +30,7 @@ extern TALP_THREAD_LOCAL talp_mpi_arrival talp_mpi_arrived TALP_HIDDEN;
 #define TALP_PARAMETERS_12 TALP_PARAMETERS_11, talp_word w11
 #define TALP_PARAMETERS_13 TALP_PARAMETERS_12, talp_word w12
 #define TALP_PARAMETERS_14 TALP_PARAMETERS_13, talp_word w13
+#define TALP_WORDS_0
 #define TALP_WORDS_1 w0
 #define TALP_WORDS_2 TALP_WORDS_1, w1
 #define TALP_WORDS_3 TALP_WORDS_2, w2
@@ -46,7 +47,8 @@ extern TALP_THREAD_LOCAL talp_mpi_arrival talp_mpi_arrived TALP_HIDDEN;
 #define TALP_WORDS_14 TALP_WORDS_13, w13
 
 // clang-format off
-#define TALP_EACH_ARITY(X) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14)
+#define TALP_EACH_ARITY(X) \
+    X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14)
 // clang-format on
 
 #define TALP_DECLARE_CALL(arity) \

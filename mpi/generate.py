@@ -50,7 +50,8 @@ def symbols_of(function: Function) -> list[Symbol]:
     in_fortran = {"_": 0, "_f08_": 0, f08: 0}
     if "large" in traits:
         more = int(traits["large"] or function.c_words) - function.c_words
-        in_c["_c"] = in_fortran[f08 + "large_"] = more
+        # MPICH 4.0 spells the Fortran form in one way, and later releases in the standard's.
+        in_c["_c"] = in_fortran[f08 + "large_"] = in_fortran["_c" + f08] = more
     if "cptr" in traits:
         in_fortran["_cptr_"] = 0
     return [Symbol(prefix + function.name + suffix, function.c_words + more, binding)

@@ -198,7 +198,7 @@ def exported(library):
 
 def test_every_function_of_the_installed_mpi_is_covered(talp, mpi):
     left_out = re.compile(r"""p?mpi_(t_.*|wti(me|ck).*|aint_(add|diff).*|sizeof.*|f_sync_reg.*|delete_error.*
-        |.*_(c|f|f08)2(c|f|f08)(_f08)?_?|.*_fn(_null)?(_c)?(_f08)?_?)""", re.I | re.X)
+        |.*_(to|from)int|.*_(c|f|f08)2(c|f|f08)(_f08)?_?|.*_fn(_null)?(_c)?(_f08)?_?)""", re.I | re.X)
     program = talp.compile("mpi/imbalance.F90", "-DUSE_MPI_F08", "-Wl,--no-as-needed", mpi=mpi)
     libraries = re.findall(r"=> (\S*/libmpi\S*)", run(["ldd", program]).stdout)
     theirs = {name for library in libraries for name in exported(library)

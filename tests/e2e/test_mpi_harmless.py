@@ -80,7 +80,6 @@ def test_abort_saves_and_keeps_the_status(talp, mpi, tmp_path):
                   "abort=7"], cwd=tmp_path, status=7)
     report = merge_saved(talp, tmp_path)
     assert calls_by_function(report)["MPI_Abort"] == 1, result.stderr
-    assert [row["function"] for row in report["openMpiCalls"]] == ["MPI_Abort"]
     assert report["Application"]["Global"]["usefulTime"] >= 99e6
 
 

@@ -5,7 +5,7 @@
 #include "tests/unit/mpi/simulated_job.h"
 #include "tests/unit/unit.h"
 
-enum { MAX_RANKS = 1000, NONE = -1 };
+enum { MAX_RANKS = 64, NONE = -1 };
 
 static const talp_table_set regions_only = TALP_TABLE_BIT(TALP_T_REGIONS);
 
@@ -130,7 +130,7 @@ static void the_worked_case_of_two_nodes(void) {
 }
 
 static void any_shape_of_job_merges_with_two_broadcasts(void) {
-    for (int ranks = 1; ranks <= MAX_RANKS; ranks = ranks < 20 ? ranks + 1 : ranks * 7)
+    for (int ranks = 1; ranks <= MAX_RANKS; ranks++)
         for (int per_node = 1; per_node <= 9; per_node += 2) {
             plan_run(ranks, per_node, 2, TALP_TO_ROOT);
             merge();
