@@ -144,12 +144,12 @@ static void any_shape_of_job_merges_with_two_broadcasts(void) {
 }
 
 static void each_rank_gets_a_profile_of_many_chunks(void) {
-    plan_run(5, 2, 3000, TALP_TO_ALL);
+    plan_run(5, 2, 8000, TALP_TO_ALL);
     CU_ASSERT(run.rows[0].size > TALP_MERGE_CHUNK);
     merge();
     for (int rank = 0; rank < 5; rank++) {
         assert_global_as_planned(run.profiles[rank]);
-        ASSERT_EXACT(talp_profile_count(run.profiles[rank], TALP_T_REGIONS), 1 + 5 * 3000);
+        ASSERT_EXACT(talp_profile_count(run.profiles[rank], TALP_T_REGIONS), 1 + 5 * 8000);
     }
 }
 
@@ -167,7 +167,7 @@ static void a_node_merges_by_itself(void) {
 }
 
 static void one_rank_without_rows_fails_all(void) {
-    plan_run(6, 3, 3000, TALP_TO_ALL);
+    plan_run(6, 3, 8000, TALP_TO_ALL);
     for (int rank = 0; rank < 6; rank++) {
         run.rank_without_rows = rank;
         merge();
