@@ -9,6 +9,7 @@ subdir('query')
 report_lib = static_library('report',
   'command.c', 'comparison.c', 'factors.c', 'options.c', 'run.c', 'selection.c', 'spread.c',
   'study.c', 'support.c',
+  'findings/findings.c',
   'read/cell.c', 'read/csv.c', 'read/csv_header.c', 'read/csv_rows.c', 'read/finish.c',
   'read/json.c', 'read/json_cursor.c', 'read/load.c', 'read/merge.c', 'read/records.c',
   'read/split.c',
