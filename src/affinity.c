@@ -21,24 +21,36 @@ void talp_affinity_of_process(talp_cpuset *cpus) {
         cpus->words[word] = TALP_LOAD(mask[word]);
 }
 
+static void keep(const talp_cpuset *cpus) {
+    for (int word = 0; word < TALP_CPUSET_WORDS; word++)
+        TALP_STORE(mask[word], cpus->words[word]);
+    TALP_STORE(count, talp_cpuset_count(cpus));
+}
+
 void talp_affinity_note(bool replace) {
     talp_lock();
     talp_cpuset own = {0};
     talp_cpuset launcher = {0};
     if (talp_affinity_of_thread(0, &own)) {
-        for (int word = 0; word < TALP_CPUSET_WORDS; word++) {
-            own.words[word] |= replace ? 0 : TALP_LOAD(mask[word]);
-            TALP_STORE(mask[word], own.words[word]);
-        }
+        if (replace)
+            keep(&own);
+        else
+            talp_affinity_widen(&own);
         /* No message may be sent yet, so the launcher's mask stands for all that the ranks have. */
         talp_affinity_of_thread(getppid(), &launcher);
-        int cpus = talp_cpuset_count(&own);
+        int cpus = TALP_LOAD(count);
         int pool = talp_cpuset_count(&launcher);
         int even = (pool > cpus ? pool : cpus) / talp_launcher_local_ranks();
-        TALP_STORE(count, cpus);
         TALP_STORE(share, even < 1 ? 1 : even < cpus ? even : cpus);
     }
     talp_unlock();
+}
+
+void talp_affinity_widen(const talp_cpuset *cpus) {
+    talp_cpuset all;
+    talp_affinity_of_process(&all);
+    talp_cpuset_join(&all, cpus);
+    keep(&all);
 }
 
 int talp_affinity_count(void) {

@@ -8,6 +8,9 @@
 /* Takes in the calling thread's mask. With `replace`, masks taken before are forgotten. */
 void talp_affinity_note(bool replace);
 
+/* Adds these CPUs. The share stays as it is. Call under the lock. */
+void talp_affinity_widen(const talp_cpuset *cpus);
+
 /* The rest are safe in a signal handler. */
 
 /* The present mask of a thread, or for 0 of the caller. False if there is no such thread. */

@@ -1,7 +1,6 @@
 #include "src/private_library.h"
 
 #include <dlfcn.h>
-#include <locale.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -31,15 +30,15 @@ static bool copy_environment(void *library, const char *const *settings) {
 void *talp_private_library_open(const char *const *files, const char *const *settings) {
     void *library = NULL;
     for (; *files && !library; files++)
-        library = dlmopen(LM_ID_NEWLM, *files, RTLD_LAZY | RTLD_LOCAL);
+        library = dlmopen(LM_ID_NEWLM, *files, RTLD_NOW | RTLD_LOCAL);
     if (library && !copy_environment(library, settings))
         library = NULL;
     dlerror(); /* or the application would find our failures there */
     return library;
 }
 
-bool talp_private_library_bind(void *library, const char *prefix, const char *const *names,
-                               void *functions) {
+bool talp_library_bind(void *library, const char *prefix, const char *const *names,
+                       void *functions) {
     for (char *slot = functions; *names; names++, slot += sizeof(void *)) {
         char name[64];
         snprintf(name, sizeof name, "%s%s", prefix, *names);
@@ -51,11 +50,4 @@ bool talp_private_library_bind(void *library, const char *prefix, const char *co
         memcpy(slot, &function, sizeof function);
     }
     return true;
-}
-
-/* Only the libc that creates a thread sets up its tables for isalpha and the like; this call does
- * it for the other. */
-void talp_private_library_enter(void *library) {
-    locale_t (*use_locale)(locale_t) = dlsym(library, "uselocale");
-    use_locale(LC_GLOBAL_LOCALE);
 }

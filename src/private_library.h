@@ -11,12 +11,10 @@
  * NULL on failure. */
 void *talp_private_library_open(const char *const *files, const char *const *settings);
 
-/* Fills a struct of function pointers with `prefix` + each of the names. False if one is missing.
+/* From any library, fills a struct of function pointers with `prefix` + each of the names. False if
+ * one is missing.
  */
-bool talp_private_library_bind(void *library, const char *prefix, const char *const *names,
-                               void *functions);
-
-/* Call before a thread other than the one that opened the library uses it. */
-void talp_private_library_enter(void *library);
+bool talp_library_bind(void *library, const char *prefix, const char *const *names,
+                       void *functions);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <link.h>
+#include <locale.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,7 +52,8 @@ static struct {
     const char *(*error_text)(int error);
 } papi;
 
-static void *library;
+/* That of PAPI's libc. */
+static locale_t (*use_locale)(locale_t);
 
 static int is_papi(struct dl_phdr_info *module, size_t size, void *unused) {
     (void)size;
@@ -102,9 +104,11 @@ static int load_once(void) {
     static const char *const files[] = {"libpapi.so",     "libpapi.so.7.3", "libpapi.so.7.2",
                                         "libpapi.so.7.1", "libpapi.so.7.0", "libpapi.so.6.0",
                                         "libpapi.so.5.7", "libpapi.so.5",   NULL};
-    if (!(library = talp_private_library_open(files, NULL)))
+    void *library = talp_private_library_open(files, NULL);
+    if (!library)
         return TALP_PAPI_MISSING;
-    if (!talp_private_library_bind(library, "PAPI_", function_names, &papi))
+    if (!talp_library_bind(library, "PAPI_", function_names, &papi) ||
+        !talp_library_bind(library, "", (const char *[]){"uselocale", NULL}, &use_locale))
         return TALP_PAPI_OTHER_VERSION;
     int error = initialise();
     if (!error)
@@ -165,7 +169,8 @@ int talp_papi_open(talp_papi_event *events, int count, int *set) {
     int descriptors[MOST_DESCRIPTORS];
     if (!find_free_descriptors(descriptors))
         return TALP_PAPI_NO_FILES;
-    talp_private_library_enter(library);
+    /* Only the libc that creates a thread sets up its tables for isalpha and the like. */
+    use_locale(LC_GLOBAL_LOCALE);
     int error = papi.create(set);
     int added = error ? 0 : add_events(*set, events, count);
     if (added)

@@ -1,11 +1,13 @@
 #include "src/placement/threads.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "src/affinity.h"
 #include "src/component.h"
 #include "src/lock.h"
+#include "src/private_library.h"
 
 /* Joins neighbours that have the same mask. */
 typedef struct {
@@ -100,4 +102,33 @@ static void keep_mask(talp_thread *thread) {
     talp_unlock();
 }
 
-TALP_COMPONENT(thread_masks) = {.thread_end = keep_mask};
+/* GCC's runtime binds the main thread before we are loaded, so the CPUs that the process was given
+ * show only in its places. LLVM's binds later, and must not be woken. */
+static void add_places_of_libgomp(void) {
+    static const char *const names[] = {"num_places", "place_num_procs", "place_proc_ids", NULL};
+    struct {
+        int (*count)(void);
+        int (*size)(int place);
+        void (*list)(int place, int *cpus);
+    } places;
+    if (!getenv("OMP_PROC_BIND") && !getenv("OMP_PLACES") && !getenv("GOMP_CPU_AFFINITY"))
+        return;
+    /* Not by dlopen, which at exit would run the runtime's constructor a second time. */
+    bool found = dlsym(RTLD_NEXT, "GOMP_offload_register") &&
+                 !dlsym(RTLD_NEXT, "__kmpc_fork_call") &&
+                 talp_library_bind(RTLD_NEXT, "omp_get_", names, &places);
+    int *listed = found ? calloc(TALP_MAX_CPUS, sizeof *listed) : NULL;
+    talp_cpuset cpus = {0};
+    for (int place = 0; listed && place < places.count(); place++) {
+        int size = places.size(place) <= TALP_MAX_CPUS ? places.size(place) : 0;
+        if (size)
+            places.list(place, listed);
+        for (int at = 0; at < size && listed[at] < TALP_MAX_CPUS; at++)
+            talp_cpuset_add(&cpus, listed[at]);
+    }
+    talp_affinity_widen(&cpus);
+    free(listed);
+    dlerror();
+}
+
+TALP_COMPONENT(thread_masks) = {.thread_end = keep_mask, .close = add_places_of_libgomp};

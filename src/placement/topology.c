@@ -94,6 +94,8 @@ static bool load_the_least(void *machine) {
     /* This is what moves the thread from CPU to CPU in versions that lack the flag. */
     hwloc.set_components(machine, TALP_HWLOC_BLACKLIST, "x86");
     hwloc.filter_all(machine, TALP_HWLOC_KEEP_NONE);
+    /* Without groups, a NUMA node would take on the CPUs of a larger object. */
+    hwloc.filter(machine, TALP_HWLOC_GROUP, TALP_HWLOC_KEEP_STRUCTURE);
     hwloc.filter(machine, TALP_HWLOC_CORE, TALP_HWLOC_KEEP_ALL);
     hwloc.filter(machine, TALP_HWLOC_PACKAGE, TALP_HWLOC_KEEP_ALL);
     return hwloc.set_flags(machine, flags) == 0 && hwloc.load(machine) == 0;
@@ -105,7 +107,7 @@ bool talp_topology_discover(talp_topology *topology) {
     static const char *const settings[] = {"HWLOC_PLUGINS_PATH=", "HWLOC_HIDE_ERRORS=2", NULL};
     void *library = talp_private_library_open(files, settings);
     void *machine;
-    if (!library || !talp_private_library_bind(library, "hwloc_", function_names, &hwloc) ||
+    if (!library || !talp_library_bind(library, "hwloc_", function_names, &hwloc) ||
         hwloc.version() >> 16 != TALP_HWLOC_MAJOR || hwloc.init(&machine) != 0)
         return false;
     bool found = load_the_least(machine) && describe(machine, topology);
