@@ -7,12 +7,9 @@
 #include "src/capture.h"
 #include "src/component.h"
 
+/* Not by dlopen, which at exit would run the runtime's constructors a second time. */
 static bool offers_ompt(const talp_object *runtime) {
-    void *handle = dlopen(runtime->path, RTLD_LAZY | RTLD_NOLOAD);
-    bool offers = handle && dlsym(handle, "ompt_start_tool");
-    if (handle)
-        dlclose(handle);
-    return offers;
+    return talp_object_contains(runtime->position, "ompt_start_tool");
 }
 
 static bool we_come_first(void) {
@@ -49,7 +46,7 @@ static void check_runtimes(void) {
 static void check_program(void) {
     talp_object runtime;
     /* How libgomp begins its messages. */
-    if (!talp_next_runtime_object(-1, &runtime) && talp_program_contains("\nlibgomp: "))
+    if (!talp_next_runtime_object(-1, &runtime) && talp_object_contains(0, "\nlibgomp: "))
         talp_set_unmeasured(TALP_SOURCE_OPENMP,
                             "libgomp is linked into the program; link it as a shared library");
 }

@@ -76,26 +76,30 @@ unsigned long long talp_object_unloads(void) {
     return unloads;
 }
 
-/* The program comes first, so either answer ends the walk. */
-static int search_program(struct dl_phdr_info *info, size_t size, void *text) {
+typedef struct {
+    int objects_to_skip;
+    const char *text;
+} text_search;
+
+static int search_constants(struct dl_phdr_info *info, size_t size, void *context) {
     (void)size;
+    text_search *wanted = context;
+    if (wanted->objects_to_skip-- > 0)
+        return 0;
     for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
          part++) {
         // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers
         const void *bytes = (const void *)(info->dlpi_addr + part->p_vaddr);
-        /* Only x86 linkers keep constants out of the code's segment. */
-#if defined(__x86_64__)
-        bool constant = part->p_flags == PF_R;
-#else
-        bool constant = (part->p_flags & (PF_R | PF_W)) == PF_R;
-#endif
+        /* Some linkers put the constants in the first segment, together with the code. */
+        bool constant =
+            part->p_flags == PF_R || (part->p_flags == (PF_R | PF_X) && !part->p_offset);
         if (part->p_type == PT_LOAD && constant && part->p_filesz <= MAX_SEARCHED_BYTES &&
-            memmem(bytes, part->p_filesz, text, strlen(text)))
+            memmem(bytes, part->p_filesz, wanted->text, strlen(wanted->text)))
             return 1;
     }
     return -1;
 }
 
-bool talp_program_contains(const char *text) {
-    return dl_iterate_phdr(search_program, (void *)text) > 0;
+bool talp_object_contains(int position, const char *text) {
+    return dl_iterate_phdr(search_constants, &(text_search){position, text}) > 0;
 }

@@ -30,7 +30,7 @@ bool talp_next_runtime_object(int position, talp_object *object);
 /* How many objects have been unloaded. */
 unsigned long long talp_object_unloads(void);
 
-/* Whether the program's constant data has these bytes. */
-bool talp_program_contains(const char *text);
+/* Whether an object's constants or symbol names have these bytes. The program is at position 0. */
+bool talp_object_contains(int position, const char *text);
 
 #endif

@@ -103,7 +103,7 @@ static const talp_runtime *bound_runtime(const talp_runtime_family *family,
         if (TALP_LOAD(family->state->universal) || library.position < caller->position)
             return runtime;
     }
-    return runtime_at(family, symbol_for(caller, family->probe), false);
+    return runtime_at(family, symbol_for(loaded == 1 ? &first : caller, family->probe), false);
 }
 
 static void remember(const talp_runtime_family *family, const talp_object *object,

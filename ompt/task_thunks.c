@@ -26,10 +26,10 @@ static __attribute__((noinline)) void run(void *data, unsigned slot) {
 #define EIGHT(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
 #define EIGHT_BY(Y, X, n) \
     Y(X, n##0) Y(X, n##1) Y(X, n##2) Y(X, n##3) Y(X, n##4) Y(X, n##5) Y(X, n##6) Y(X, n##7)
-#define SIXTY_FOUR(X, n)                                                                      \
-    EIGHT(X, n##0)                                                                            \
-    EIGHT(X, n##1) EIGHT(X, n##2) EIGHT(X, n##3) EIGHT(X, n##4) EIGHT(X, n##5) EIGHT(X, n##6) \
-        EIGHT(X, n##7)
+#define SIXTY_FOUR(X, n) \
+    EIGHT(X, n##0)       \
+    EIGHT(X, n##1)       \
+    EIGHT(X, n##2) EIGHT(X, n##3) EIGHT(X, n##4) EIGHT(X, n##5) EIGHT(X, n##6) EIGHT(X, n##7)
 #define EACH_SLOT(X) EIGHT_BY(SIXTY_FOUR, X, 00) EIGHT_BY(SIXTY_FOUR, X, 01)
 
 #define DEFINE_THUNK(n)                 \
