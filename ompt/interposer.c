@@ -144,6 +144,21 @@ static talp_thread *prepare_task(const talp_runtime *runtime, talp_word *body) {
 #define SCHEDULE(...) TIMED(__VA_ARGS__, true, talp_runtime_enter, talp_runtime_leave)
 #define LOCK(...) TIMED(__VA_ARGS__, !FAMILY.is_gnu, talp_lock_wait_begin, talp_lock_wait_end)
 
+/* An untied task submits its own next part, and the thread has left it when the call returns. */
+#define SUBMIT(name, version, count)                                                        \
+    TALP_WRAPPER(name, version, count) {                                                    \
+        const talp_runtime *runtime = talp_runtime_for(&llvm, __builtin_return_address(0)); \
+        talp_thread *thread = member_of(runtime, true);                                     \
+        if (!thread)                                                                        \
+            return TALP_FORWARD(runtime->call[INDEX_##name], count);                        \
+        int level = thread->task_level;                                                     \
+        talp_runtime_enter(thread);                                                         \
+        talp_word result = TALP_FORWARD(runtime->call[INDEX_##name], count);                \
+        if (thread->task_level == level)                                                    \
+            talp_runtime_leave(thread);                                                     \
+        return result;                                                                      \
+    }
+
 /* Never a tail call, which could write to arguments that older compilers do not pass. */
 #define TASK(name, version, count)                                              \
     TALP_WRAPPER(name, version, count) {                                        \

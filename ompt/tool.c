@@ -23,8 +23,12 @@ enum {
 static _Atomic bool is_attached;
 static _Atomic(const char *) declined_because;
 
-/* Teams that this thread has started and not ended, inside any that are measured. */
-static TALP_THREAD_LOCAL int unmeasured_forks;
+/* A bit for each team that this thread has started and not ended, innermost lowest: whether it is
+ * measured. */
+static TALP_THREAD_LOCAL uint64_t measured_forks;
+
+/* libomp opens each team of a `teams` construct with a parallel region that no worker enters. */
+static TALP_THREAD_LOCAL bool league_has_just_begun;
 
 /* When the thread asked for a lock that it may only be testing. */
 static TALP_THREAD_LOCAL talp_ticks lock_asked_at;
@@ -35,11 +39,12 @@ static TALP_THREAD_LOCAL talp_ticks lock_asked_at;
 
 static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *parallel,
                               unsigned requested, int flags, const void *return_address) {
-    /* One byte back lies within the call, and so on the construct's line. */
     const char *code = return_address;
-    parallel->ptr =
-        unmeasured_forks ? NULL : talp_team_fork(code ? code - 1 : NULL, (int)requested);
-    unmeasured_forks += !parallel->ptr;
+    bool is_real = code || !league_has_just_begun;
+    league_has_just_begun = false;
+    /* One byte back lies within the call, and so on the construct's line. */
+    parallel->ptr = is_real ? talp_team_fork(code ? code - 1 : NULL, (int)requested) : NULL;
+    measured_forks = measured_forks << 1 | (parallel->ptr != NULL);
 }
 
 static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags,
@@ -47,10 +52,9 @@ static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags,
     /* The thread's own record says which team ends: by now libomp may have given `parallel` to
      * another thread's team. */
     talp_thread *thread = talp_this_thread;
-    if (unmeasured_forks)
-        unmeasured_forks--;
-    else if (thread && thread->innermost_forked)
+    if ((measured_forks & 1) && thread && thread->innermost_forked)
         talp_team_join(thread->innermost_forked);
+    measured_forks >>= 1;
 }
 
 static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
@@ -59,8 +63,13 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parall
     if (endpoint != ompt_scope_begin || !parallel)
         return;
     talp_thread *thread = talp_this_thread;
-    if (parallel->ptr)
-        talp_team_begin_work(parallel->ptr, (int)number, (int)size);
+    talp_team *team = parallel->ptr;
+    /* A league of one team does not pass its own `parallel`. */
+    if (number == 0)
+        team = (measured_forks & 1) && thread ? thread->innermost_forked : NULL;
+    league_has_just_begun = team && (flags & ompt_task_initial);
+    if (team)
+        talp_team_begin_work(team, (int)number, (int)size);
     else if (number && thread && !thread->innermost_forked)
         thread->team = NULL;
 }
@@ -90,14 +99,23 @@ static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_
     }
 }
 
-/* Each task remembers how deep in the runtime it was, which for a new one is 0. */
+/* A task that gives way to another remembers how deep in the runtime it was. The thread comes back
+ * to it when the other ends or, if that is untied, puts itself back in the queue. */
 static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt_data_t *next) {
+    enum { GAVE_WAY = 1 << 30 };
     talp_thread *thread = talp_team_thread();
-    if (thread && (int)status == TASKWAIT_COMPLETE) {
+    if (thread && (int)status == TASKWAIT_COMPLETE)
         talp_runtime_leave(thread);
-    } else if (thread && prior && next) {
-        prior->value = (uint64_t)thread->runtime_depth;
+    if (!thread || !prior || !next)
+        return;
+    if ((next->value & GAVE_WAY) || (status != ompt_task_switch && status != ompt_task_yield)) {
+        next->value &= ~(uint64_t)GAVE_WAY;
+        thread->task_level--;
         talp_runtime_set_depth(thread, (int)next->value);
+    } else {
+        prior->value = prior == next ? 0 : GAVE_WAY | (uint64_t)thread->runtime_depth;
+        thread->task_level++;
+        talp_runtime_set_depth(thread, 0);
     }
 }
 

@@ -220,7 +220,8 @@ static TALP_COLD talp_outcome end_another(talp_thread *thread, const char *name)
 
 talp_outcome talp_stack_end(talp_thread *thread, const char *name) {
     if (TALP_UNLIKELY(!thread->depth || thread->unmeasured_depth ||
-                      strcmp(talp_region_name(thread->frames[thread->depth - 1].region), name)))
+                      strcmp(talp_region_name(thread->frames[thread->depth - 1].region), name) !=
+                          0))
         return end_another(thread, name);
     pop(thread);
     return TALP_DONE;

@@ -1,0 +1,58 @@
+/* Two ranks of two threads with planned work, in units of 100 ms. */
+#include <mpi.h>
+#include <omp.h>
+#include <string.h>
+
+#include "talp.h"
+#include "work.h"
+
+enum { UNIT_MS = 100 };
+
+static void work(int units) {
+    work_ms((long)units * UNIT_MS);
+}
+
+/* Rank 0 works 1 alone and then 3 and 1; rank 1 works 2 and 2, and waits. */
+static void uneven(int rank) {
+    work(rank == 0);
+#pragma omp parallel num_threads(2)
+    work(rank == 1 ? 2 : omp_get_thread_num() == 0 ? 3 : 1);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+/* On rank 1 a worker waits 2 in MPI, while its other thread works 2 as both of rank 0's do. */
+static void mpi_inside(int rank) {
+#pragma omp parallel num_threads(2)
+    {
+        if (rank == 0 || omp_get_thread_num() == 0)
+            work(2);
+        if (omp_get_thread_num() == 1)
+            MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
+static void threaded_library_once(void) {
+#pragma omp parallel num_threads(2)
+    CHECK(omp_get_num_threads() == 2);
+    work(20);
+}
+
+int main(int argc, char **argv) {
+    int provided;
+    int rank;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &provided);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    CHECK(argc == 2 && provided >= MPI_THREAD_SERIALIZED);
+    omp_set_dynamic(0);
+    MPI_Barrier(MPI_COMM_WORLD);
+    talp_region_begin("case");
+    if (strcmp(argv[1], "uneven") == 0)
+        uneven(rank);
+    else if (strcmp(argv[1], "mpi_inside") == 0)
+        mpi_inside(rank);
+    else
+        threaded_library_once();
+    talp_region_end("case");
+    MPI_Finalize();
+    return 0;
+}

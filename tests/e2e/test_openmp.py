@@ -1,0 +1,314 @@
+"""OpenMP efficiencies against plans known on paper, on libgomp and on libomp."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections import namedtuple
+from pathlib import Path
+
+import pytest
+
+from harness import MS, PROGRAMS, load_json, run
+
+PARTS = ("usefulTime", "mpiTime", "ompLoadImbalanceTime", "ompSchedulingTime",
+         "ompSerializationTime")
+UNIT_MS = 60
+
+# Times are in units of work.
+Plan = namedtuple("Plan", "cpus elapsed useful imbalance serial lock parallels tasks",
+                  defaults=(0, 0, 1, 0))
+PLANS = {
+    "serial_then_uneven": Plan(2, 4, 5, 2, serial=1),
+    "barrier": Plan(2, 6, 8, 4),
+    "loop_static": Plan(2, 4, 6, 2),
+    "loop_dynamic": Plan(2, 4, 6, 2),
+    "loop_guided": Plan(2, 4, 6, 2),
+    "loop_ordered": Plan(2, 4, 4, 4, lock=2),
+    "loop_doacross": Plan(2, 4, 4, 4, lock=2),
+    "sections": Plan(2, 3, 4, 2),
+    "single": Plan(2, 3, 4, 2),
+    "critical": Plan(2, 4, 4, 4, lock=2),
+    "lock": Plan(2, 4, 4, 4, lock=2),
+    "failed_test": Plan(2, 2, 4, 0),
+    "reduction": Plan(2, 3, 4, 2),
+    "task_reduction": Plan(2, 2, 4, 0, tasks=2),
+    "tasks_in_barrier": Plan(2, 4, 6, 2, tasks=3),
+    "untied_alone": Plan(2, 6, 6, 0, serial=6, tasks=3),
+    "taskwait": Plan(2, 3, 3, 3, tasks=2),
+    "taskgroup": Plan(2, 3, 4, 2, tasks=1),
+    "taskloop": Plan(2, 4, 6, 2, tasks=3),
+    "dependences": Plan(2, 4, 4, 4, tasks=3),
+    "nested": Plan(4, 3, 6, 4, serial=2, parallels=3),
+    "nested_inactive": Plan(2, 3, 4, 2, parallels=3),
+    "changing_teams": Plan(3, 3, 6, 0, serial=3, parallels=6),
+    "cancellation": Plan(2, 3, 4, 2),
+    "teams": Plan(2, 3, 4, 2, parallels=None),
+}
+# Either thread may take any of these tasks. If both sit idle in turn, the least of their waits is
+# scheduling time by definition, so only the sum of the two is planned.
+EITHER_THREAD = {"taskwait", "dependences"}
+FORTRAN_CASES = ("barrier", "loop_static", "loop_dynamic", "loop_guided", "loop_ordered",
+                 "sections", "single", "critical", "lock", "reduction", "taskgroup", "taskloop")
+
+
+def library_of(compiler, name):
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
+    path = Path(subprocess.check_output([compiler, f"-print-file-name={name}"], text=True).strip())
+    if not path.is_absolute():
+        pytest.skip(f"{name} is not installed")
+    return path.resolve()
+
+
+@pytest.fixture(scope="session")
+def libomp():
+    return library_of("clang", "libomp.so.5")
+
+
+@pytest.fixture(params=["gcc", "clang"])
+def compiler(request):
+    if request.param == "clang":
+        request.getfixturevalue("libomp")
+    return request.param
+
+
+def measure(talp, command, folder, flags="", preload=(), launcher=(), env=None):
+    report = folder / "report.json"
+    libraries = ":".join(str(path) for path in (talp.library, *preload))
+    result = run([*launcher, "env", f"LD_PRELOAD={libraries}",
+                  f"DLB_ARGS=--talp --talp-summary=all --talp-output-file={report} {flags}",
+                  *command], env={"OMP_CANCELLATION": "true", **(env or {})}, cwd=folder)
+    return load_json(report), result
+
+
+def assert_parts_sum(report):
+    for name, processes in report["Process"].items():
+        for process in processes:
+            whole = process["numCpus"] * process["elapsedTime"]
+            assert sum(process[part] for part in PARTS) == whole, name
+
+
+def check_case(talp, program, case, folder, preload=()):
+    report, result = measure(talp, [program, case], folder, preload=preload)
+    plan, region = PLANS[case], report["Application"]["case"]
+    assert "openmp" not in report["unmeasured"]
+    assert_parts_sum(report)
+    assert region["numCpus"] == plan.cpus
+    assert region["numOmpTasks"] == plan.tasks
+    assert plan.parallels in (None, region["numOmpParallels"])
+
+    # A busy machine only delays, and no part can be off by more than the delays that were seen.
+    late_ms = region["elapsedTime"] / MS - plan.elapsed * UNIT_MS
+    assert late_ms > -1
+    slack_ms = UNIT_MS / 3 + plan.cpus * late_ms + int(result.stdout)
+    planned = {"usefulTime": plan.useful, "ompSerializationTime": plan.serial,
+               "ompLockTime": plan.lock, "ompLoadImbalanceTime": plan.imbalance,
+               "ompSchedulingTime": 0, "mpiTime": 0}
+    measured = {key: region[key] / MS for key in planned}
+    if case in EITHER_THREAD:
+        measured["ompLoadImbalanceTime"] += measured["ompSchedulingTime"]
+        measured["ompSchedulingTime"] = 0
+    for key, units in planned.items():
+        assert measured[key] == pytest.approx(units * UNIT_MS, abs=slack_ms), (key, measured)
+
+
+def constructs(talp, compiler):
+    return talp.compile("openmp/constructs.c", "-fopenmp", compiler=compiler, link=True)
+
+
+@pytest.mark.parametrize("case", PLANS)
+def test_construct(talp, compiler, case, tmp_path):
+    check_case(talp, constructs(talp, compiler), case, tmp_path)
+
+
+@pytest.mark.parametrize("case", FORTRAN_CASES)
+@pytest.mark.parametrize("runtime", ["libgomp", "libomp"])
+def test_construct_in_fortran(talp, runtime, case, tmp_path, request):
+    preload = [request.getfixturevalue("libomp")] if runtime == "libomp" else []
+    program = talp.compile("openmp/constructs.f90", "-fopenmp", link=True)
+    check_case(talp, program, case, tmp_path, preload)
+
+
+@pytest.mark.parametrize("case, units", [("untied", 6), ("league", 4)])
+def test_work_that_the_runtime_places_freely(talp, compiler, case, units, tmp_path):
+    report, result = measure(talp, [constructs(talp, compiler), case], tmp_path)
+    assert_parts_sum(report)
+    worked_ms = units * UNIT_MS + int(result.stdout)
+    assert worked_ms - 2 < report["Application"]["case"]["usefulTime"] / MS < worked_ms + UNIT_MS
+
+
+def test_region_inside_a_team(talp, compiler, tmp_path):
+    report, result = measure(talp, [constructs(talp, compiler), "region_inside"], tmp_path)
+    inside = report["Application"]["inside"]
+    assert_parts_sum(report)
+    assert (inside["numCpus"], inside["numMeasurements"]) == (2, 2)
+    slack_ms = UNIT_MS / 3 + 2 * (report["Application"]["case"]["elapsedTime"] / MS - 3 * UNIT_MS)
+    assert inside["usefulTime"] / MS == pytest.approx(4 * UNIT_MS, abs=slack_ms + int(result.stdout))
+    assert inside["ompLoadImbalanceTime"] == 2 * inside["elapsedTime"] - inside["usefulTime"]
+    assert [(row["name"], row["parent"]) for row in report["regionTree"]] == [
+        ("case", -1), ("inside", 0)]
+
+
+def test_teams_of_another_pthread_are_reported_apart(talp, compiler, tmp_path):
+    report, _ = measure(talp, [constructs(talp, compiler), "two_pthreads"], tmp_path,
+                        flags="--talp-cpus=2")
+    assert_parts_sum(report)
+    assert report["Application"]["case"]["numOmpParallels"] == 200
+    assert report["Application"]["inside"]["numMeasurements"] == 800
+    assert report["run"]["numOtherThreads"] == 1
+
+
+def test_tiny_chunks_are_not_useful_time(talp, compiler, tmp_path):
+    report, _ = measure(talp, [constructs(talp, compiler), "tiny_chunks"], tmp_path)
+    region = report["Application"]["case"]
+    assert region["ompParallelEfficiency"] < 0.8
+    assert region["ompSchedulingTime"] > 0
+
+
+def test_construct_table_leads_to_the_line(talp, compiler, tmp_path):
+    program = constructs(talp, compiler)
+    report, _ = measure(talp, [program, "loop_static"], tmp_path)
+    worst = max(report["ompConstructs"], key=lambda row: row["elapsedTime"])
+    region = report["Application"]["case"]
+    assert (worst["module"], worst["numOmpParallels"], worst["maxTeamSize"]) == (str(program), 1, 2)
+    assert worst["ompLoadImbalanceTime"] == pytest.approx(region["ompLoadImbalanceTime"], abs=MS)
+    place = run(["addr2line", "-e", program, hex(worst["offset"])]).stdout
+    line = int(place.split(":")[1].split()[0])
+    source = (PROGRAMS / "openmp/constructs.c").read_text().splitlines()
+    assert source[line - 1] == "#pragma omp parallel for num_threads(2) schedule(static)"
+
+
+def hybrid(talp, mpi, case, folder, preload=()):
+    program = talp.compile("openmp/hybrid.c", "-fopenmp", mpi=mpi, link=True)
+    report, _ = measure(talp, [program, case], folder, preload=preload,
+                        launcher=mpi.launcher(2))
+    assert_parts_sum(report)
+    return report["Application"]["case"]
+
+
+@pytest.mark.parametrize("runtime", ["libgomp", "libomp"])
+@pytest.mark.parametrize("case, elapsed, planned", [
+    ("uneven", 400, {"usefulTime": 900, "mpiTime": 400, "ompLoadImbalanceTime": 200,
+                     "ompSerializationTime": 100}),
+    ("mpi_inside", 200, {"usefulTime": 600, "mpiTime": 200, "ompLoadImbalanceTime": 0,
+                         "ompSerializationTime": 0}),
+])
+def test_hybrid(talp, mpi, runtime, case, elapsed, planned, tmp_path, request):
+    preload = [request.getfixturevalue("libomp")] if runtime == "libomp" else []
+    region = hybrid(talp, mpi, case, tmp_path, preload)
+    assert (region["numCpus"], region["numMpiCalls"]) == (4, 2)
+    slack_ms = 60 + 4 * abs(region["elapsedTime"] / MS - elapsed)
+    for key, planned_ms in planned.items():
+        assert region[key] / MS == pytest.approx(planned_ms, abs=slack_ms), key
+    assert region["parallelEfficiency"] == pytest.approx(
+        region["mpiParallelEfficiency"] * region["ompParallelEfficiency"])
+
+
+def test_one_call_of_a_threaded_library_leaves_one_cpu(talp, openmpi, tmp_path):
+    program = talp.compile("openmp/hybrid.c", "-fopenmp", mpi=openmpi, link=True)
+    one_cpu = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    report, _ = measure(talp, [*one_cpu, program, "once"], tmp_path, launcher=openmpi.launcher(1))
+    assert_parts_sum(report)
+    whole, (team,) = report["Application"]["Global"], report["ompConstructs"]
+    assert team["maxTeamSize"] == 2
+    # On a machine so busy that starting a thread took 1% of the run, the team rightly counts.
+    assert whole["numCpus"] == (1 if team["elapsedTime"] < whole["elapsedTime"] / 100 else 2)
+
+
+def load_in_python(talp, folder, *modules):
+    script = ("import ctypes, os, sys\n"
+              "modules = [ctypes.CDLL(path, os.RTLD_GLOBAL if 'global' in path else os.RTLD_LOCAL)"
+              " for path in sys.argv[1:]]\n"
+              "print([module.run_team() for module in modules])\n")
+    report, result = measure(talp, [sys.executable, "-c", script, *modules], folder,
+                             flags="--talp-cpus=2")
+    assert result.stdout.strip() == str([5050] * len(modules))
+    assert "openmp" not in report["unmeasured"]
+    assert_parts_sum(report)
+    whole = report["Application"]["Global"]
+    assert whole["numOmpParallels"] == 2 * len(modules)
+    assert whole["ompLoadImbalanceTime"] + whole["ompSchedulingTime"] > 100 * MS * len(modules)
+
+
+def module(talp, compiler):
+    return talp.compile("openmp/module.c", "-fopenmp", "-O2", "-shared", "-fPIC", compiler=compiler)
+
+
+def test_runtime_loaded_late_by_python(talp, compiler, tmp_path):
+    load_in_python(talp, tmp_path, module(talp, compiler))
+
+
+@pytest.mark.parametrize("name", ["local.so", "global.so"])
+def test_two_copies_of_libgomp(talp, name, tmp_path):
+    def renamed(path):
+        return path.read_bytes().replace(b"libgomp.so.1\0", b"libgomp-1.so\0")
+
+    (tmp_path / "libgomp-1.so").write_bytes(renamed(library_of("gcc", "libgomp.so.1")))
+    with_copy = talp.compile("openmp/module.c", "-fopenmp", "-O2", "-shared", "-fPIC",
+                             "-Wl,-rpath,$ORIGIN")
+    (tmp_path / name).write_bytes(renamed(with_copy))
+    load_in_python(talp, tmp_path, module(talp, "gcc"), tmp_path / name)
+
+
+def test_libgomp_and_libomp_side_by_side(talp, libomp, tmp_path):
+    load_in_python(talp, tmp_path, module(talp, "gcc"), module(talp, "clang"))
+
+
+def unannotated(talp, compiler, *flags):
+    return talp.compile("openmp/module.c", "-DAS_PROGRAM", "-fopenmp", *flags, compiler=compiler)
+
+
+def assert_unmeasured(report, words):
+    assert words in report["unmeasured"]["openmp"]
+    whole = report["Application"]["Global"]
+    assert whole["ompParallelEfficiency"] is None and whole["parallelEfficiency"] is None
+
+
+@pytest.mark.parametrize("flags", ["--ompt --talp-openmp", "--talp=mpi:openmp", "--talp=omp"])
+def test_dlb_flags_measure_it(talp, compiler, flags, tmp_path):
+    report, _ = measure(talp, [unannotated(talp, compiler)], tmp_path, flags=flags)
+    assert report["Application"]["Global"]["ompLoadBalance"] < 0.9
+
+
+@pytest.mark.parametrize("flags", ["--talp=mpi", "--no-ompt"])
+def test_switched_off_is_unmeasured(talp, compiler, flags, tmp_path):
+    report, _ = measure(talp, [unannotated(talp, compiler)], tmp_path, flags=flags)
+    assert_unmeasured(report, "switched off")
+
+
+def run_alone(talp, program, folder, env=None):
+    result = run([talp.talp_run, "-o", folder / "report.json", program], env=env)
+    assert "n/a" in result.stderr
+    return load_json(folder / "report.json"), result
+
+
+def test_static_libgomp_is_unmeasured(talp, tmp_path):
+    program = unannotated(talp, "gcc", str(library_of("gcc", "libgomp.a")), "-Wl,--as-needed")
+    assert_unmeasured(run_alone(talp, program, tmp_path)[0], "linked into the program")
+
+
+def test_libgomp_ahead_of_us_is_unmeasured(talp, tmp_path):
+    report = tmp_path / "report.json"
+    run([constructs(talp, "gcc"), "barrier"],
+        env={"LD_PRELOAD": library_of("gcc", "libgomp.so.1"),
+             "DLB_ARGS": f"--talp --talp-output-file={report}"})
+    assert_unmeasured(load_json(report), "ahead of libtalp")
+
+
+def test_disabled_ompt_is_unmeasured(talp, libomp, tmp_path):
+    report, _ = run_alone(talp, unannotated(talp, "clang"), tmp_path, {"OMP_TOOL": "disabled"})
+    assert_unmeasured(report, "OMP_TOOL")
+
+
+@pytest.mark.parametrize("variable", ["LD_PRELOAD", "OMP_TOOL_LIBRARIES"])
+def test_another_ompt_tool_keeps_working(talp, libomp, variable, tmp_path):
+    tool = talp.compile("openmp/other_tool.c", "-shared", "-fPIC")
+    report, result = run_alone(talp, unannotated(talp, "clang"), tmp_path, {variable: tool})
+    assert "other tool attached" in result.stdout
+    assert_unmeasured(report, "another OMPT tool")
+
+
+def test_switched_off_it_changes_nothing(talp, compiler, tmp_path):
+    result = run([constructs(talp, compiler), "task_reduction"], cwd=tmp_path)
+    assert result.stderr == "" and not list(tmp_path.iterdir())
