@@ -33,6 +33,8 @@ def read_table(path: Path) -> list[Function]:
     for line in path.read_text(encoding="utf-8").splitlines():
         if line.startswith("["):
             category = line.strip("[]")
+            if any(function.category == category for function in functions):
+                sys.exit(f"{path}: {line} appears twice")
         elif line and not line.startswith("#"):
             name, c_words, fortran_words, *traits = line.split()
             pairs = (trait.partition("=") for trait in traits)
@@ -75,7 +77,6 @@ def stub(index: int, symbol: Symbol, handler: str) -> str:
 
 
 def source(functions: list[Function]) -> str:
-    categories = list(dict.fromkeys(function.category for function in functions))
     # Names are offsets into one string, which spares the loader a relocation for each.
     offsets: dict[str, int] = {}
     size = 0
@@ -92,14 +93,12 @@ def source(functions: list[Function]) -> str:
     function_rows = []
     for number, function in enumerate(functions):
         function_rows.append(f"{{{offset(function.name)}, {offset(function.category)}}},")
+        has_strings = function.fortran_words > function.c_words + 1
         for symbol in symbols_of(function):
             stubs.append(stub(len(stubs), symbol, function.traits.get("handler", "")))
+            ends_in_ierror = symbol.binding == "FORTRAN" and not has_strings
             symbol_rows.append(f"{{{offset(symbol.name)}, {number}, {symbol.words}, "
-                               f"TALP_MPI_{symbol.binding}}},")
-    in_order = [category for category in categories for function in functions
-                if function.category == category]
-    if in_order != [function.category for function in functions]:
-        sys.exit("functions.txt: a category appears twice")
+                               f"TALP_MPI_{symbol.binding}, {ends_in_ierror:d}}},")
     return "\n".join([
         '#include "mpi/handlers.h"',
         f'_Static_assert({len(functions)} <= TALP_MPI_MAX_FUNCTIONS, "too many functions");',

@@ -113,9 +113,7 @@ talp_mpi_code talp_mpi_resolve(talp_mpi_arrival arrival) {
 
 talp_word talp_mpi_refuse(unsigned symbol, talp_word last_word) {
     enum { ERR_OTHER = 15 }; /* MPICH's code; in any MPI it is an error */
-    const talp_mpi_symbol *called = &talp_mpi_symbols[symbol];
-    /* After a string's hidden length we cannot tell ierror, but a length is never an address. */
-    if (called->binding == TALP_MPI_FORTRAN && last_word > UINT32_MAX)
+    if (talp_mpi_symbols[symbol].ends_in_ierror && last_word)
         *(int *)last_word = ERR_OTHER;
     return ERR_OTHER;
 }

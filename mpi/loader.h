@@ -11,7 +11,7 @@
 /* The next symbol of the arrival's name, which it keeps in talp_mpi_next; NULL if there is none. */
 talp_mpi_code talp_mpi_resolve(talp_mpi_arrival arrival);
 
-/* The result of a call with no next symbol: an error, which Fortran gets in its last word. */
+/* The result of a call with no next symbol: an error, also in ierror if that is the last word. */
 talp_word talp_mpi_refuse(unsigned symbol, talp_word last_word);
 
 typedef enum {

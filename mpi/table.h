@@ -26,7 +26,8 @@ typedef struct {
     uint32_t name;
     uint16_t function;
     uint8_t words;
-    uint8_t binding;
+    uint8_t binding : 7;
+    uint8_t ends_in_ierror : 1;
 } talp_mpi_symbol;
 
 extern const char talp_mpi_names[] TALP_HIDDEN;

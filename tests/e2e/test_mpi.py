@@ -164,6 +164,14 @@ def test_threads(talp, mpi, tmp_path):
             process["elapsedTime"], abs=2)
 
 
+def test_calls_of_openmp_workers_are_globals(talp, mpi, tmp_path):
+    report, _ = talp.measure([talp.compile("mpi/workers.c", "-fopenmp", mpi=mpi)], tmp_path,
+                             mpi.launcher(2))
+    assert calls_by_function(report)["MPI_Comm_rank"] == 2 * 3 * 10
+    assert [(row["numMpiCalls"], row["numMpiRanks"]) for row in report["mpiCallSites"]
+            if row["function"] == "MPI_Comm_rank"] == [(60, 2)]
+
+
 def test_pcontrol_pauses(talp, mpi, tmp_path):
     steps = ["pcontrol=0", "work=100,200", "barrier", "pcontrol=1", "pcontrol=2", "work=100",
              "barrier"]

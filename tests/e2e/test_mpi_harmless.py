@@ -60,6 +60,13 @@ def test_a_late_rank(talp, mpi, tmp_path):
     assert useful_by_rank(report) == [near_ms(pieces[0]) for pieces in worked_ms(result)]
 
 
+def test_no_communicator_is_left_for_the_merge(talp, mpich, tmp_path):
+    report, result = talp.measure([plan_program(talp, mpich), "exhaust=-,yes", "barrier"], tmp_path,
+                                  mpich.launcher(2))
+    assert result.stderr.count("could not merge") == 1
+    assert calls_by_function(report)["MPI_Barrier"] == 2
+
+
 def test_the_first_ranks_flags_decide(talp, mpi, tmp_path):
     others = "--talp --talp-summary=pop-metrics --talp-output-file=other.csv"
     run_mixed(mpi, tmp_path, [talp.preload(FLAGS), talp.preload(others)],

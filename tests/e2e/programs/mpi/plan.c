@@ -1,7 +1,7 @@
 /* Runs the steps on its command line. A step's values go to the ranks in turn; `-` skips a rank.
  *
  *   work=MS,…  barrier  iallreduce  begin=NAME,…  end=NAME,…  pcontrol=LEVEL  init=FLAGS
- *   collect=NAME  node=NAME  abort=CODE,…
+ *   collect=NAME  node=NAME  abort=CODE,…  exhaust
  *
  * Each rank prints the time that it really spent, as a line of JSON. The steps that use talp's API
  * need -DWITH_API. */
@@ -35,6 +35,14 @@ static void nonblocking_sum(void) {
     MPI_Iallreduce(&one, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     CHECK(sum == size);
+}
+
+/* Leaves MPI without room for another communicator, and its errors fatal. */
+static void exhaust(void) {
+    MPI_Comm copy;
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    while (MPI_Comm_dup(MPI_COMM_SELF, &copy) == MPI_SUCCESS) {
+    }
 }
 
 #ifdef WITH_API
@@ -74,6 +82,8 @@ static void run(const char *step) {
         nonblocking_sum();
     else if (is(step, "pcontrol="))
         MPI_Pcontrol(atoi(value));
+    else if (is(step, "exhaust"))
+        exhaust();
     else if (is(step, "abort="))
         MPI_Abort(MPI_COMM_WORLD, atoi(value));
 #ifdef WITH_API
