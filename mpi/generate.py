@@ -28,7 +28,7 @@ class Symbol:
 
 
 def read_table(path: Path) -> list[Function]:
-    functions = []
+    functions: list[Function] = []
     category = ""
     for line in path.read_text(encoding="utf-8").splitlines():
         if line.startswith("["):

@@ -40,7 +40,7 @@ def test_one_slow_rank(talp, mpi, tmp_path):
     assert calls_by_function(report) == once_each("Init Comm_rank Comm_size Barrier Finalize", 4)
     assert sum(row["time"] for row in report["mpiFunctions"]) == pytest.approx(
         whole["mpiTime"], abs=1000)
-    assert "warnings" not in report or not report["warnings"]
+    assert "warning" not in result.stderr
 
     (site,) = [row for row in report["mpiCallSites"] if row["function"] == "MPI_Barrier"]
     assert (site["module"], site["category"]) == (str(program), "collective")
@@ -140,7 +140,8 @@ def test_calls_within_calls_count_once(talp, mpi, tmp_path):
                                   mpi.launcher(1))
     calls = calls_by_function(report)
     assert "MPI_Type_size" not in calls and "MPI_Iallreduce" not in calls
-    assert report["Application"]["Global"]["mpiTime"] == near_ms(printed(result, "slept")[0]["slept"])
+    (callbacks,) = printed(result, "slept")
+    assert report["Application"]["Global"]["mpiTime"] == near_ms(callbacks["slept"])
     assert printed(result, "sum") == [{"sum": 1}]
 
 
@@ -205,8 +206,12 @@ def exported(library):
 
 
 def test_every_function_of_the_installed_mpi_is_covered(talp, mpi):
-    left_out = re.compile(r"""p?mpi_(t_.*|wti(me|ck).*|aint_(add|diff).*|sizeof.*|f_sync_reg.*|delete_error.*
-        |.*_(to|from)int|.*_(c|f|f08)2(c|f|f08)(_f08)?_?|.*_fn(_null)?(_c)?(_f08)?_?)""", re.I | re.X)
+    left_out = re.compile(r"""p?mpi_(
+        t_.* | wti(me|ck).* | aint_(add|diff).* | sizeof.* | f_sync_reg.*
+        | .*_(to|from)int | .*_(c|f|f08)2(c|f|f08)(_f08)?_?  # conversions
+        | .*_fn(_null)?(_c)?(_f08)?_?                        # predefined callbacks
+        | delete_error.*                                     # MPICH's own
+        )""", re.I | re.X)
     program = talp.compile("mpi/imbalance.F90", "-DUSE_MPI_F08", "-Wl,--no-as-needed", mpi=mpi)
     libraries = re.findall(r"=> (\S*/libmpi\S*)", run(["ldd", program]).stdout)
     theirs = {name for library in libraries for name in exported(library)

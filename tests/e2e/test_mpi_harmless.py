@@ -107,8 +107,8 @@ def test_another_pmpi_tool(talp, mpi, tmp_path, tool_first, style):
                   plan_program(talp, mpi), "work=50,150", "barrier"], cwd=tmp_path)
     assert printed(result, "tool") == [{"tool": 1, "others": 0}] * 2
     report = load_json(tmp_path / "report.json")
-    assert calls_by_function(report) == once_each(
-        "Init Comm_rank Comm_size Barrier" + ("" if tool_first and "DLSYM" in style else " Finalize"))
+    last = "" if tool_first and style == "-DBY_DLSYM" else "Finalize"
+    assert calls_by_function(report) == once_each(f"Init Comm_rank Comm_size Barrier {last}")
     assert useful_by_rank(report) == [near_ms(pieces[0]) for pieces in worked_ms(result)]
     assert [path.name for path in tmp_path.iterdir()] == ["report.json"]
 

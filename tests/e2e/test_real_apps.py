@@ -54,7 +54,8 @@ def test_lammps_agrees_on_its_imbalance(talp, openmpi, tmp_path):
     (tmp_path / "in.half").write_text(HALF_FILLED)
     report, result = talp.measure([*LAMMPS, "in.half"], tmp_path, openmpi.launcher(2))
     # Its timing table has the least, mean and greatest time of a rank for each section.
-    sections = re.findall(r"^(?:Pair|Neigh|Modify) *\|[^|]*\|([^|]*)\|([^|]*)\|", result.stdout, re.M)
+    sections = re.findall(r"^(?:Pair|Neigh|Modify) *\|[^|]*\|([^|]*)\|([^|]*)\|", result.stdout,
+                          re.M)
     assert len(sections) == 3
     theirs = sum(float(mean) for mean, _ in sections) / sum(float(most) for _, most in sections)
     whole = report["Application"]["Global"]
