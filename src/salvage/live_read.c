@@ -9,7 +9,7 @@
 #include "src/salvage/background.h"
 #include "src/salvage/live.h"
 
-enum { PATIENCE_NS = 2 * TALP_SECOND_NS, POLL_NS = 200000 };
+enum { PATIENCE_NS = TALP_SECOND_NS, POLL_NS = 200000 };
 
 typedef struct {
     int pid; /* or 0 */

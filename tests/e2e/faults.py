@@ -1,0 +1,106 @@
+"""Starts the programs of programs/faults/, waits for them to get ready and reads what they save."""
+
+import contextlib
+import json
+import os
+import signal
+import time
+
+import harness
+from harness import MS
+
+LIMIT_S = 60
+
+# What a region's useful time may have beyond the sleep that the program timed inside it.
+SLACK_MS = 50
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + LIMIT_S
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+    return result
+
+
+class Job:
+    """A started command whose `ranks` processes have all finished the region "phase"."""
+
+    def __init__(self, process, folder, ranks):
+        self.process = process
+        self.folder = folder
+        files = [folder / f"ready.{rank}" for rank in range(ranks)]
+        wait_until(lambda: all(file.exists() for file in files) or process.poll() is not None)
+        assert all(file.exists() for file in files), process.communicate()
+        told = [file.read_text().split() for file in files]
+        self.pids = [int(pid) for pid, _ in told]
+        self.worked_ms = [float(ms) for _, ms in told]
+        for file in files:
+            file.unlink()
+
+    def signal(self, number):
+        for pid in self.pids:
+            os.kill(pid, number)
+
+    def go(self):
+        (self.folder / "go").touch()
+
+    def finish(self, status=0):
+        result = harness.finish(self.process, status, LIMIT_S)
+        (self.folder / "go").unlink(missing_ok=True)
+        return result
+
+    def check_useful(self, rank, nanoseconds):
+        worked = self.worked_ms[rank]
+        assert worked * 0.99 <= nanoseconds / MS <= worked + SLACK_MS
+
+    def check_phase(self, report, ranks=None):
+        """The report has the planned work of these ranks, and the balance that follows from it."""
+        ranks = list(range(len(self.pids))) if ranks is None else ranks
+        rows = report["Process"]["phase"]
+        assert [(row["rank"], row["pid"]) for row in rows] == [(r, self.pids[r]) for r in ranks]
+        for row in rows:
+            self.check_useful(row["rank"], row["usefulTime"])
+        useful = [row["usefulTime"] for row in rows]
+        balance = sum(useful) / len(useful) / max(useful)
+        assert abs(report["Application"]["phase"]["mpiLoadBalance"] - balance) < 1e-6
+
+
+@contextlib.contextmanager
+def started(command, folder, ranks=1, env=None):
+    process = harness.start(command, env, folder)
+    try:
+        yield Job(process, folder, ranks)
+    finally:
+        if process.poll() is None:
+            process.send_signal(signal.SIGTERM)
+            harness.finish(process, None, LIMIT_S)
+
+
+def monitored(talp, flags=""):
+    return talp.preload(f"--talp --talp-summary=all --talp-output-file=r.json {flags}")
+
+
+def saved_files(folder):
+    return sorted(folder.glob("*.talp"))
+
+
+def saved_report(talp, path):
+    return json.loads(harness.run([talp.talp_report, "--format", "json", path]).stdout)
+
+
+def saved_text(talp, path):
+    """The summary, unwrapped."""
+    return " ".join(harness.run([talp.talp_report, path]).stdout.split())
+
+
+def states(report):
+    return {row["state"]: row["ranks"] for row in report["savedStates"]}
+
+
+def calls(report):
+    return {row["rank"]: row["function"] for row in report["openMpiCalls"]}
+
+
+def names_in(folder):
+    return sorted(path.name for path in folder.iterdir())
