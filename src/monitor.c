@@ -1,6 +1,5 @@
 #include "src/monitor.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -11,16 +10,15 @@
 #include "src/affinity.h"
 #include "src/capture.h"
 #include "src/component.h"
+#include "src/ending.h"
 #include "src/global.h"
 #include "src/handle.h"
 #include "src/listener.h"
 #include "src/lock.h"
 #include "src/log.h"
-#include "src/output_name.h"
 #include "src/publish.h"
 #include "src/role.h"
 #include "src/salvage/salvage.h"
-#include "src/salvage/signals.h"
 #include "src/salvage/store.h"
 #include "src/settings.h"
 
@@ -28,7 +26,6 @@ _Atomic talp_monitor_state talp_state;
 
 /* Under the lock. */
 static bool prepared;
-static bool exits_last; /* our exit handler runs after the application's */
 static bool waking;
 static bool initialised; /* by DLB_Init or MPI_Init */
 static bool initialised_by_mpi;
@@ -54,53 +51,7 @@ static void leave_child_unmonitored(void) {
     talp_salvage_disown();
 }
 
-static void report_unless_mpi_will(void) {
-    if (!talp_monitor_owes_report() || TALP_LOAD(talp_world.rank) >= 0)
-        return;
-    if (talp_role_is_helper() || (talp_output_name_is_taken() && !talp_role_did_own_work())) {
-        talp_monitor_close();
-        TALP_STORE(owes_report, false);
-    } else if (!talp_monitor_report()) {
-        talp_warn("out of memory: the report was not written");
-        talp_salvage_save(TALP_SAVED_UNMERGED);
-    }
-}
-
-static void save_for_lack_of_finalize(void) {
-    if (!exits_last) {
-        talp_salvage_save_for_now(TALP_SAVED_EXIT);
-        return;
-    }
-    /* Exit would flush next, and the launcher may kill this rank while it saves. */
-    fcloseall();
-    talp_monitor_close();
-    talp_salvage_save(TALP_SAVED_EXIT);
-}
-
-static void at_exit(int status, void *unused) {
-    (void)status;
-    (void)unused;
-    talp_signals_await_death();
-    if (talp_role_was_launched_alone())
-        talp_monitor_is_on();
-    report_unless_mpi_will();
-    if (!talp_monitor_owes_report())
-        talp_salvage_discard();
-    else if (TALP_LOAD(talp_world.rank) >= 0)
-        save_for_lack_of_finalize();
-    talp_signals_await_death();
-}
-
-/* After a KeyboardInterrupt, Python ends by SIGINT and runs only its own exit handlers. */
-static void report_when_python_ends(void) {
-    int (*is_up)(void) =
-        talp_role_is_interpreter() ? dlsym(RTLD_DEFAULT, "Py_IsInitialized") : NULL;
-    int (*at_its_exit)(void (*)(void)) = is_up && is_up() ? dlsym(RTLD_DEFAULT, "Py_AtExit") : NULL;
-    if (at_its_exit)
-        at_its_exit(report_unless_mpi_will);
-}
-
-static void prepare(void) {
+static void prepare(bool at_load) {
     if (prepared)
         return;
     prepared = true;
@@ -110,17 +61,14 @@ static void prepare(void) {
     talp_start_directory = directory ? directory : "";
     talp_affinity_note(true);
     pthread_atfork(talp_lock, talp_unlock, leave_child_unmonitored);
-    /* Registered from a constructor, this runs after the application's exit handlers and after
-     * every destructor, any of which may still stop regions or finalize MPI. */
-    on_exit(at_exit, NULL);
+    talp_ending_watch_exit(at_load);
 }
 
 __attribute__((constructor)) static void load(void) {
     if (!is_set("DLB_ARGS") && !caliper_is_configured())
         return;
     talp_lock();
-    exits_last = true;
-    prepare();
+    prepare(true);
     TALP_CALL_COMPONENTS(load);
     talp_unlock();
 }
@@ -138,7 +86,7 @@ static void clock_turns(bool running) {
 }
 
 static void start(void) {
-    prepare();
+    prepare(false);
     talp_clock_start(clock_turns);
     talp_threads_start(end_thread);
     /* Switched on after MPI_Init, it must not take the unseen MPI calls so far for useful time. */
@@ -151,7 +99,7 @@ static void start(void) {
         talp_set_unmeasured(TALP_SOURCE_COUNTERS, "not requested; add --talp-papi");
     TALP_STORE(owes_report, true);
     talp_role_settle();
-    report_when_python_ends();
+    talp_ending_watch_python();
     TALP_CALL_COMPONENTS(start);
     talp_salvage_plan();
     TALP_RELEASE(talp_state, TALP_ON);
@@ -251,7 +199,7 @@ bool talp_monitor_finalize(void) {
     end_measuring();
     talp_unlock();
     if (was_up)
-        report_unless_mpi_will();
+        talp_ending_report_unless_mpi_will();
     return was_up;
 }
 
@@ -321,22 +269,29 @@ void talp_monitor_close(void) {
     talp_unlock();
 }
 
-static void publish_own_part(void) {
+void talp_monitor_waive_report(void) {
+    talp_monitor_close();
+    TALP_STORE(owes_report, false);
+}
+
+static bool publish_own_part(void) {
     talp_profile *own;
     talp_reduction alone = {.source = talp_capture_all,
                             .tables = TALP_ALL_TABLES & ~TALP_SAVED_TABLES};
-    if (talp_reduce_alone(&alone, &own))
-        talp_publish(own);
-    else
+    if (!talp_reduce_alone(&alone, &own)) {
         talp_warn("out of memory: this process's report was not written");
+        return false;
+    }
+    bool written = talp_publish(own);
     talp_profile_free(own);
+    return written;
 }
 
 bool talp_monitor_publish(const talp_profile *profile) {
     TALP_STORE(owes_report, false);
     bool written = true;
     if (talp_settings.enabled && talp_settings.partial_output)
-        publish_own_part();
+        written = publish_own_part();
     else if (talp_settings.enabled && profile)
         written = talp_publish(profile);
     if (profile)

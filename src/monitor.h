@@ -44,6 +44,9 @@ bool talp_monitor_needs_merge(void);
 /* Ends measuring for good: closes open regions and the components. Later calls do nothing. */
 void talp_monitor_close(void);
 
+/* Closes, for a process that is not to report. */
+void talp_monitor_waive_report(void);
+
 /* The tables that this process's outputs need. */
 talp_table_set talp_monitor_wanted_tables(void);
 

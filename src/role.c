@@ -148,12 +148,16 @@ talp_name_suffix talp_role_suffix(bool file_is_appended_to) {
     return suffix;
 }
 
+bool talp_role_children_outworked_it(void) {
+    double children = cpu_seconds(usage_of(RUSAGE_CHILDREN)) - cpu_seconds(earlier_children);
+    return children > cpu_seconds(usage_of(RUSAGE_SELF)) + telling_lead_s;
+}
+
 bool talp_role_may_be_driver(bool file_is_appended_to) {
     if (uses_mpi() || !has_run_children())
         return false;
-    double children = cpu_seconds(usage_of(RUSAGE_CHILDREN)) - cpu_seconds(earlier_children);
     /* A job under srun is on nobody's account here; but any job may have appended to a table. */
-    return children > cpu_seconds(usage_of(RUSAGE_SELF)) + telling_lead_s ||
+    return talp_role_children_outworked_it() ||
            (talp_role_is_interpreter() && !file_is_appended_to);
 }
 

@@ -41,6 +41,9 @@ typedef struct {
  * spawned or nested job, and for processes without MPI that one launcher started. Mostly empty. */
 talp_name_suffix talp_role_suffix(bool file_is_appended_to);
 
+/* In CPU time. */
+bool talp_role_children_outworked_it(void);
+
 /* Whether it seems to have run the real job, given that someone wrote its output meanwhile. */
 bool talp_role_may_be_driver(bool file_is_appended_to);
 

@@ -8,11 +8,12 @@
 
 #include "output/descriptor.h"
 #include "output/escape.h"
-#include "src/capture.h"
+#include "src/launcher.h"
 #include "src/log.h"
 #include "src/monitor.h"
 #include "src/role.h"
 #include "src/salvage/background.h"
+#include "src/salvage/gather.h"
 #include "src/salvage/live.h"
 #include "src/salvage/signals.h"
 #include "src/salvage/snapshots.h"
@@ -34,6 +35,7 @@ static atomic_flag busy = ATOMIC_FLAG_INIT;
 
 /* Written under that lock. */
 static _Atomic phase now_in;
+static _Atomic bool has_siblings;
 static bool has_saved;
 static bool gave_notice;
 static bool has_snapshot;
@@ -71,6 +73,7 @@ void talp_salvage_plan(void) {
         return;
     if (now_in <= AT_RISK) {
         talp_store_plan();
+        has_siblings = talp_store_saver()->world_size > 1 || talp_launcher_size() > 1;
         now_in = wants_figures() ? AT_RISK : UNPLANNED;
     }
     leave(&mask);
@@ -124,7 +127,8 @@ static void save_and_tell(talp_saved_state reason) {
     if (error || gave_notice)
         return;
     gave_notice = talp_store_claim_notice();
-    if (gave_notice && reason != TALP_SAVED_UNMERGED)
+    /* Ranks that could not meet still get a report, after MPI_Finalize. */
+    if (gave_notice && (reason != TALP_SAVED_UNMERGED || !talp_store_saver()->world_size))
         say("talp: the measurements so far are saved in ", "; talp-report reads that folder", "");
 }
 
@@ -145,7 +149,7 @@ void talp_salvage_save(talp_saved_state reason) {
     static atomic_flag has_lingered = ATOMIC_FLAG_INIT;
     save(reason, SAVED);
     talp_live_withdraw();
-    if (now_in == SAVED && reason != TALP_SAVED_UNMERGED && talp_store_saver()->world_size > 1 &&
+    if (now_in == SAVED && reason != TALP_SAVED_UNMERGED && has_siblings &&
         !atomic_flag_test_and_set(&has_lingered))
         talp_sleep_until(talp_monotonic_ns() + LINGER_NS);
 }
@@ -195,42 +199,34 @@ void talp_salvage_disown(void) {
     talp_signals_give_back();
 }
 
-/* The first rank's options decide what is written; without it, those of the first to save. Returns
- * whether the files are no longer needed. */
-static bool publish_saved_run(const talp_saver *own) {
-    talp_saved_list run = {0};
-    talp_profile *profile = NULL;
-    if (has_saved && talp_saved_list_read(&run, talp_store_folder(), own->job, talp_warn))
-        talp_saved_keep_run(&run, *own);
-    bool is_ours = run.count && (own->rank == 0 || run.files[0].saver.rank != 0);
-    if (is_ours)
-        profile = talp_saved_merge_run(&run, talp_monitor_wanted_tables(), talp_warn);
-    /* If nothing could be saved, a report on one rank that says so is better than none. */
-    talp_reduction alone = {.source = talp_capture_all, .tables = talp_monitor_wanted_tables()};
-    if (!profile && own->rank == 0)
-        talp_reduce_alone(&alone, &profile);
-    bool is_spent = talp_monitor_publish(profile) && profile &&
-                    talp_profile_count(profile, TALP_T_SAVED) >= (size_t)own->world_size;
-    if (is_ours && !is_spent)
+/* Returns whether this rank's file is no longer needed. */
+static bool publish_saved_run(void) {
+    talp_gathered outcome =
+        talp_gather_and_publish(talp_store_folder(), talp_store_saver(), has_saved);
+    if (outcome == TALP_GATHERED_AND_KEPT)
         say("talp: the ranks' measurements stay in ", "; talp-report reads that folder", "");
-    for (size_t at = 0; is_spent && at < run.count; at++)
-        unlink(run.files[at].path);
-    talp_profile_free(profile);
-    talp_saved_list_free(&run);
-    return is_spent;
+    return outcome == TALP_GATHERED_AND_REMOVED;
 }
 
 void talp_salvage_after_mpi(void) {
     int application_errno = errno;
     const talp_saver *own = talp_store_saver();
-    if (now_in != SAVED) {
-        if (!talp_monitor_owes_report())
-            talp_salvage_discard();
-    } else if (own->rank == 0 || gave_notice) {
-        finish(publish_saved_run(own));
+    if (!talp_monitor_owes_report()) {
+        talp_salvage_discard();
+    } else if (now_in == SAVED && (own->rank == 0 || gave_notice)) {
+        finish(publish_saved_run());
     } else {
         talp_monitor_publish(NULL);
         finish(false);
     }
     errno = application_errno;
+}
+
+void talp_salvage_end_without_barrier(void) {
+    talp_salvage_save(TALP_SAVED_UNMERGED);
+    if (now_in != SAVED || talp_store_saver()->rank != 0)
+        return;
+    if (has_saved)
+        talp_gather_wait(talp_store_folder(), talp_store_saver());
+    finish(publish_saved_run());
 }

@@ -20,6 +20,10 @@ void talp_salvage_after_mpi(void);
 
 /* The rest is for the monitor. */
 
+/* At the exit of a rank whose MPI_Finalize we cannot see. The first rank waits a little for the
+ * others' files, merges them and publishes. */
+void talp_salvage_end_without_barrier(void);
+
 /* When it starts, when its settings change and when MPI begins; under its lock. */
 void talp_salvage_plan(void);
 

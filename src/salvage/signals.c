@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdint.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -52,12 +53,26 @@ void talp_signals_await_death(void) {
         pause();
 }
 
+/* An application that puts our handler back with System V's signal() makes it a one-shot, and the
+ * action is then the default again when the kernel calls it. */
+static bool is_called_by_kernel(int number, const void *return_address) {
+    struct sigaction action = {0};
+    sigaction(number, NULL, &action);
+    return action.sa_handler == on_signal ||
+           (action.sa_handler == SIG_DFL &&
+            (!action.sa_restorer || (uintptr_t)action.sa_restorer == (uintptr_t)return_address));
+}
+
 static void on_signal(int number) {
     int application_errno = errno;
+    sigset_t all;
+    sigset_t mask;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &mask);
     talp_saved_state reason = number == SIGINT ? TALP_SAVED_SIGINT : TALP_SAVED_SIGTERM;
     /* The child of a vfork or a clone runs no fork handlers. */
     bool is_owner = owner == getpid();
-    if (!action_is(number, on_signal)) {
+    if (!is_called_by_kernel(number, __builtin_return_address(0))) {
         /* Called by a handler that replaced ours. Whether the process ends is for that to say. */
         if (is_owner)
             talp_salvage_save_for_now(reason);
@@ -72,6 +87,7 @@ static void on_signal(int number) {
     } else {
         talp_signals_await_death();
     }
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
     errno = application_errno;
 }
 

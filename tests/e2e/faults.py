@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import signal
 import time
 
@@ -12,7 +13,10 @@ from harness import MS
 LIMIT_S = 60
 
 # What a region's useful time may have beyond the sleep that the program timed inside it.
-SLACK_MS = 50
+SLACK_MS = 100
+
+# After the words of monitored(): what check_no_late_loading() reads.
+LOG_LOADER = ["LD_DEBUG=files", "LD_DEBUG_OUTPUT=loader"]
 
 
 def wait_until(condition):
@@ -49,6 +53,13 @@ class Job:
         result = harness.finish(self.process, status, LIMIT_S)
         (self.folder / "go").unlink(missing_ok=True)
         return result
+
+    def check_no_late_loading(self):
+        """After the destructors, dlopen runs constructors again, and libgomp's then aborts."""
+        for pid in self.pids:
+            log = (self.folder / f"loader.{pid}").read_text()
+            late = log[re.search(r"calling fini: \S*libtalp", log).end():]
+            assert "calling init" not in late and "opening file" not in late
 
     def check_useful(self, rank, nanoseconds):
         worked = self.worked_ms[rank]

@@ -6,8 +6,8 @@ from signal import SIGINT, SIGKILL, SIGTERM
 
 import pytest
 
-from faults import (monitored, names_in, saved_files, saved_report, saved_text, started, states,
-                    wait_until)
+from faults import (LOG_LOADER, monitored, names_in, saved_files, saved_report, saved_text, started,
+                    states, wait_until)
 from harness import finish, load_json, run, start
 
 # Enough regions for a save to last while the test acts.
@@ -29,7 +29,8 @@ def is_writing(partial):
 
 
 @pytest.mark.parametrize("mode, number", [
-    ("default", SIGTERM), ("default", SIGINT), ("restore", SIGTERM), ("other-thread", SIGTERM)])
+    ("default", SIGTERM), ("default", SIGINT), ("restore", SIGTERM), ("other-thread", SIGTERM),
+    ("one-shot-restore", SIGTERM)])
 def test_a_fatal_signal_saves_and_still_kills(talp, serial, tmp_path, partial, mode, number):
     with started([*monitored(talp), serial, mode], tmp_path) as job:
         job.signal(number)
@@ -45,12 +46,13 @@ def test_a_fatal_signal_saves_and_still_kills(talp, serial, tmp_path, partial, m
 
 
 @pytest.mark.parametrize("mode, caught", [
-    ("handler-first", 15), ("handler-later", 15), ("chain", 15), ("sigwait", 15), ("ignored", 0)])
+    ("handler-first", 15), ("handler-later", 15), ("chain", 15), ("sigwait", 15), ("ignored", 0),
+    ("one-shot-chain", 15)])
 def test_the_applications_own_handling_stands(talp, serial, tmp_path, partial, mode, caught):
     flags = "--talp-snapshot=1000 --talp-external-profiler"
     with started([*monitored(talp, flags), serial, mode], tmp_path) as job:
         job.signal(SIGTERM)
-        if mode == "chain":
+        if mode.endswith("chain"):
             wait_until(lambda: saved_files(partial))
         job.go()
         assert job.finish().stdout == f"result\ncaught {caught}\n"
@@ -215,6 +217,15 @@ def test_a_damaged_file_is_named(talp, serial, tmp_path, partial):
     file.write_bytes(file.read_bytes()[:-9])
     error = run([talp.talp_report, partial], status=2).stderr
     assert file.name in error and "cut short" in error
+
+
+def test_nothing_is_loaded_after_the_destructors(talp, serial, tmp_path):
+    command = [*monitored(talp, "--talp-papi"), *LOG_LOADER, serial, "default"]
+    with started(command, tmp_path) as job:
+        job.go()
+        job.finish()
+    job.check_no_late_loading()
+    job.check_phase(load_json(tmp_path / "r.json"))
 
 
 PYTHON_JOB = """

@@ -6,8 +6,8 @@ from signal import SIGINT, SIGKILL, SIGTERM
 
 import pytest
 
-from faults import (calls, monitored, names_in, saved_files, saved_report, saved_text, started,
-                    states, wait_until)
+from faults import (LOG_LOADER, calls, monitored, names_in, saved_files, saved_report, saved_text,
+                    started, states, wait_until)
 from harness import load_json
 
 RANKS = 3
@@ -23,9 +23,9 @@ def partial(tmp_path):
 def launch(talp, mpi, tmp_path):
     program = talp.compile("faults/job.c", mpi=mpi, link=True)
 
-    def start(ending, flags="", ranks=RANKS, is_monitored=True):
-        words = monitored(talp, flags) if is_monitored else []
-        return started([*mpi.launcher(ranks), *words, program, ending], tmp_path, ranks)
+    def start(ending, flags="", ranks=RANKS, variables=()):
+        words = [*mpi.launcher(ranks), *monitored(talp, flags), *variables]
+        return started([*words, program, ending], tmp_path, ranks)
 
     return start
 
@@ -35,10 +35,16 @@ def check_output(result, ranks=RANKS):
     assert printed == [f"result of rank {rank}" for rank in range(ranks)]
 
 
+def check_status(mpi, result, status):
+    """Hydra ors in the status of any rank that it killed, with or without us."""
+    assert result.returncode in ([status] if mpi.name == "openmpi" else
+                                 [status, SIGKILL, status | SIGKILL])
+
+
 def await_snapshots(talp, partial, expected_calls):
     """Until all ranks' snapshots are from after the region, and show these calls."""
-    now = time.time()
-    wait_until(lambda: sum(file.stat().st_mtime > now + 0.2 for file in saved_files(partial)) == RANKS)
+    soon = time.time() + 0.2
+    wait_until(lambda: sum(file.stat().st_mtime > soon for file in saved_files(partial)) == RANKS)
     wait_until(lambda: calls(saved_report(talp, partial)) == expected_calls)
 
 
@@ -46,19 +52,14 @@ STUCK = {1: "MPI_Recv", 2: "MPI_Barrier"}
 
 
 @pytest.mark.parametrize("number", [SIGTERM, SIGINT])
-def test_the_scheduler_signals_every_rank(talp, launch, partial, number):
-    results = []
-    for flags, is_monitored in [("", False), (SNAPSHOTS, True)]:
-        with launch("stuck", flags, is_monitored=is_monitored) as job:
-            if is_monitored:
-                await_snapshots(talp, partial, STUCK)
-                job.signal(number)
-            else:
-                os.kill(job.pids[0], number)
-            results.append(job.finish(None))
-    check_output(results[1])
-    assert results[0].returncode != 0 and results[1].returncode != 0
-    assert results[1].stderr.count("so far are saved in") == 1
+def test_the_scheduler_signals_every_rank(talp, mpi, launch, partial, number):
+    with launch("stuck", SNAPSHOTS) as job:
+        await_snapshots(talp, partial, STUCK)
+        job.signal(number)
+        result = job.finish(None)
+    check_output(result)
+    check_status(mpi, result, 128 + number if mpi.name == "openmpi" else number)
+    assert result.stderr.count("so far are saved in") == 1
     report = saved_report(talp, partial)
     assert (states(report), calls(report)) == ({number.name: "0-2"}, STUCK)
     job.check_phase(report)
@@ -103,19 +104,19 @@ def test_abort_with_snapshots_keeps_every_rank(talp, launch, partial):
     job.check_phase(report)
 
 
-def test_exit_without_finalize(talp, launch, partial):
-    with launch("exit") as job:
+def test_exit_without_finalize(talp, mpi, launch, partial):
+    with launch("exit", "--talp-papi", variables=LOG_LOADER) as job:
         job.go()
         result = job.finish(None)
     check_output(result)
-    # Hydra mixes in the status of any rank that it killed.
-    assert result.returncode in (3, 9, 11)
+    check_status(mpi, result, 3)
+    job.check_no_late_loading()
     report = saved_report(talp, partial)
     assert states(report) == {"exit": "0-2"}
     job.check_phase(report)
 
 
-def test_a_killed_rank_loses_one_interval(talp, launch, partial):
+def test_a_killed_rank_loses_one_interval(talp, mpi, launch, partial):
     with launch("stuck", SNAPSHOTS) as job:
         await_snapshots(talp, partial, STUCK)
         assert states(saved_report(talp, partial)) == {"running": "0-2"}
@@ -123,7 +124,7 @@ def test_a_killed_rank_loses_one_interval(talp, launch, partial):
         os.kill(job.pids[1], SIGKILL)
         result = job.finish(None)
     check_output(result)
-    assert result.returncode != 0
+    check_status(mpi, result, 128 + SIGKILL)
     report = saved_report(talp, partial)
     assert report["savedProcesses"][1]["state"] == "killed" and calls(report) == STUCK
     job.check_phase(report)

@@ -70,6 +70,8 @@ subprocess.run(sys.argv[1:], check=True)
 """]
 
 
+BUSY = ["/usr/bin/python3", "-c", "import time\nwhile time.process_time() < 0.4: pass"]
+
 USES_OPENMP = """
 ctypes.CDLL("libgomp.so.1", ctypes.RTLD_GLOBAL)
 body = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda data: None)
@@ -85,6 +87,12 @@ def test_a_python_driver_leaves_the_report_to_its_mpi_job(talp, mpi, everywhere,
 
 def test_a_python_driver_leaves_the_report_to_its_serial_job(everywhere, plain, tmp_path):
     check_only_report(everywhere(*python_driver(USES_OPENMP), plain, "main"), tmp_path, "main")
+
+
+def test_a_python_driver_adds_no_summary_to_its_jobs(talp, mpi, everywhere):
+    result = everywhere(*python_driver(USES_OPENMP), *mpi.launcher(1), with_mpi(talp, mpi), "main",
+                        line(*BUSY), flags="--talp")
+    assert result.stderr.count("TALP report") == 1 and "1 MPI rank" in result.stderr
 
 
 def test_a_driver_with_regions_gets_a_file_of_its_own(everywhere, plain, tmp_path):
@@ -107,7 +115,8 @@ def test_processes_without_mpi_under_one_launcher(mpi, everywhere, plain, tmp_pa
         "r.json": {"a"}, "r_rank1.json": {"b"}, "r_rank2.json": {"c"}}
 
 
-def test_a_spawned_job_has_its_own_report(talp, openmpi, everywhere, tmp_path):
-    everywhere(*openmpi.launcher(2), with_mpi(talp, openmpi), "main", "spawn")
-    (spawned,) = tmp_path.glob("r_spawned_*.json")
-    assert (regions(tmp_path / "r.json"), regions(spawned)) == ({"main"}, {"spawned"})
+def test_an_mpi_job_that_a_rank_starts_has_its_own_report(talp, mpich, everywhere, tmp_path):
+    program = with_mpi(talp, mpich)
+    everywhere(program, "outer", line(*mpich.launcher(2), program, "inner"))
+    (inner,) = tmp_path.glob("r_spawned_*.json")
+    assert (regions(tmp_path / "r.json"), regions(inner)) == ({"outer"}, {"inner"})

@@ -1,5 +1,4 @@
-/* Enters the region argv[1], then forks or runs the command argv[2]. With MPI if built with it; a
- * command of "spawn" then spawns one more of itself. */
+/* Enters the region argv[1], then forks or runs the command argv[2]. With MPI if built with it. */
 #include <sys/wait.h>
 #ifdef WITH_MPI
 #include <mpi.h>
@@ -21,20 +20,13 @@ static void fork_a_child(dlb_monitor_t *region) {
 int main(int argc, char **argv) {
     const char *command = argc > 2 ? argv[2] : "";
 #ifdef WITH_MPI
-    MPI_Comm other;
     MPI_Init(&argc, &argv);
-    MPI_Comm_get_parent(&other);
-    if (is(command, "spawn"))
-        MPI_Comm_spawn(argv[0], (char *[]){"spawned", NULL}, 1, MPI_INFO_NULL, 0, MPI_COMM_WORLD,
-                       &other, MPI_ERRCODES_IGNORE);
-    if (other != MPI_COMM_NULL)
-        MPI_Comm_disconnect(&other);
 #endif
     dlb_monitor_t *region = DLB_MonitoringRegionRegister(argv[1]);
     DLB_MonitoringRegionStart(region);
     if (is(command, "fork"))
         fork_a_child(region);
-    else if (*command && !is(command, "spawn"))
+    else if (*command)
         CHECK(system(command) == 0); /* NOLINT(cert-env33-c): this is what is tested */
     DLB_MonitoringRegionStop(region);
     printf("%s done\n", argv[1]);

@@ -1,5 +1,8 @@
 /* Works 100 ms in the region "phase", then waits for the file "go" with the signal handling that
  * argv[1] names. argv[2] is a number of further regions, which make saving slow. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include <pthread.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -69,6 +72,10 @@ int main(int argc, char **argv) {
 
     if (is(mode, "handler-later") || is(mode, "chain") || is(mode, "restore"))
         handle(is(mode, "chain") ? chain : is(mode, "restore") ? restore_and_raise : note);
+    if (is(mode, "one-shot-chain"))
+        earlier.sa_handler = sysv_signal(SIGTERM, chain);
+    if (is(mode, "one-shot-restore"))
+        sysv_signal(SIGTERM, sysv_signal(SIGTERM, note));
     if (is(mode, "fork"))
         terminate_a_child();
     sigset_t term;
