@@ -81,6 +81,20 @@ typedef struct {
     const char *text;
 } text_search;
 
+/* Not memmem: in a program built with AddressSanitizer it aborts at the gaps between constants. */
+__attribute__((no_sanitize_address)) static bool holds(const char *bytes, size_t size,
+                                                       const char *text) {
+    size_t length = strlen(text);
+    for (size_t at = 0; at + length <= size; at++) {
+        size_t same = 0;
+        while (same < length && bytes[at + same] == text[same])
+            same++;
+        if (same == length)
+            return true;
+    }
+    return false;
+}
+
 static int search_constants(struct dl_phdr_info *info, size_t size, void *context) {
     (void)size;
     text_search *wanted = context;
@@ -94,7 +108,7 @@ static int search_constants(struct dl_phdr_info *info, size_t size, void *contex
         bool constant =
             part->p_flags == PF_R || (part->p_flags == (PF_R | PF_X) && !part->p_offset);
         if (part->p_type == PT_LOAD && constant && part->p_filesz <= MAX_SEARCHED_BYTES &&
-            memmem(bytes, part->p_filesz, wanted->text, strlen(wanted->text)))
+            holds(bytes, part->p_filesz, wanted->text))
             return 1;
     }
     return -1;
