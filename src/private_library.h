@@ -1,6 +1,8 @@
 /* A library loaded for us alone, in a linker namespace of its own with a second libc. The
  * application may load, start and shut down any version of the same library, and neither copy
- * notices the other. Use it under the lock, except for calls that allocate nothing. */
+ * notices the other. That also makes it safe at exit, when a plain dlopen would run the
+ * constructors of the application's libraries again. Use it under the lock, except for calls that
+ * allocate nothing. */
 #ifndef TALP_PRIVATE_LIBRARY_H
 #define TALP_PRIVATE_LIBRARY_H
 

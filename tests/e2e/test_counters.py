@@ -70,6 +70,14 @@ def test_regions_get_their_own_counts_and_rates(talp, mock, tmp_path, variant):
     assert not warnings(result) and not report["unmeasured"] and not report["counters"]
 
 
+def test_a_pause_by_another_thread_divides_a_stretch_by_time(talp, mock, tmp_path):
+    report, result = talp.measure([injected(talp), "pause"], tmp_path, flags=MISSES, env=mock)
+    region = report["Application"]["region"]
+    share = region["elapsedTime"] / (float(result.stdout) * MS)
+    assert region["cycles"] / 1e6 == pytest.approx(share, abs=0.2)
+    assert region["ipc"] == pytest.approx(2, rel=1e-4)
+
+
 def test_a_list_as_people_type_it(talp, mock, tmp_path):
     flags = "--talp-papi-events=' nonsense, PAPI_L1_DCM,,PAPI_TOT_INS,PAPI_L1_DCM,'"
     report, result = talp.measure([injected(talp), "regions"], tmp_path, flags=flags, env=mock)
@@ -141,14 +149,15 @@ def test_papi_is_loaded_only_on_request(talp, tmp_path):
 
 def test_ranks_count_outside_mpi_and_within_global(talp, mock, mpi, tmp_path):
     program = injected(talp, "-DWITH_MPI", mpi=mpi)
-    report, _ = talp.measure([program, "good"], tmp_path, mpi.launcher(2), MISSES, mock)
+    report, _ = talp.measure([program, "ranks"], tmp_path, mpi.launcher(2), MISSES, mock)
     assert pairs(report) == {"Global": (4000, 6000), "first": (1000, 1000), "second": (1000, 3000)}
     assert counts(report, "PAPI_L1_DCM") == {"Global": 40, "first": 10, "second": 10}
 
 
 def test_one_failed_rank_leaves_no_partial_sum(talp, mock, mpich, tmp_path):
     program = injected(talp, "-DWITH_MPI", mpi=mpich)
-    report, result = talp.measure([program, "failed"], tmp_path, mpich.launcher(2), MISSES, mock)
+    report, result = talp.measure([program, "second-fails"], tmp_path, mpich.launcher(2), MISSES,
+                                  mock)
     assert len(warnings(result)) == 1 and "counters" in report["unmeasured"]
     assert pairs(report)["Global"] == (0, 0) and counts(report, "PAPI_L1_DCM")["Global"] is None
 

@@ -1,12 +1,15 @@
 """Placement of real processes on CPUs 0 and 1 of synthetic topologies."""
 
 import ctypes.util
+import json
 import os
 import re
+import signal
+import sys
 
 import pytest
 
-from harness import load_json, run
+from harness import finish, load_json, run, start
 
 pytestmark = pytest.mark.skipif(
     not {0, 1} <= os.sched_getaffinity(0) or not ctypes.util.find_library("hwloc"),
@@ -146,3 +149,28 @@ def test_without_hwloc_cores_are_unmeasured_and_cpus_still_judged(talp, tmp_path
     assert verdicts(report) == {"threadsOutnumber": ("0", 2, 1)}
     assert [report["processes"][0][key] for key in ("cpuset", "cores")] == ["1", "unmeasured"]
     assert "warning" not in result.stderr
+
+
+def test_loading_hwloc_at_exit_runs_no_constructor_twice(talp, tmp_path):
+    program = talp.compile("counters/placed.c", "-fopenmp", "-Wl,--no-as-needed", "-lm",
+                           "-l:libhwloc.so.15")
+    report, result = place(talp, tmp_path, "0,1", ["OMP_PROC_BIND=true"],
+                           ["env", "LD_DEBUG=files", program])
+    assert report["processes"][0]["cores"] != "unmeasured"
+    mapped = re.findall(r"file=(?:\S*/)?(lib\S+) .*generating link map", result.stderr)
+    started = re.findall(r"calling init: \S*/(lib[^/\s]+)\n", result.stderr)
+    assert sorted(started) == sorted(mapped) and mapped.count("libhwloc.so.15") == 2
+
+
+def test_a_killed_process_has_cpus_but_no_cores(talp, tmp_path):
+    waiting = ("import ctypes, time; ctypes.CDLL(None).talp_region_begin(b'wait');"
+               "print(flush=True); time.sleep(100)")
+    process = start(["taskset", "-c", "1", talp.talp_run, "-o", "r.json", "--talp-cpus=2",
+                     sys.executable, "-c", waiting], cwd=tmp_path)
+    process.stdout.readline()
+    process.terminate()
+    finish(process, -signal.SIGTERM)
+    report = json.loads(
+        run([talp.talp_report, "--format", "json", tmp_path / "r.json.partial"]).stdout)
+    assert [report["processes"][0][key] for key in ("cpuset", "cores")] == ["1", "unmeasured"]
+    assert verdicts(report) == {"threadsOutnumber": ("0", 2, 1)}

@@ -64,7 +64,7 @@ static int random_parties(uint64_t *seed, talp_party *parties, int *threads) {
 static void crowds_are_those_of_halls_theorem(void) {
     uint64_t seed = 2;
     for (int round = 0; round < ROUNDS; round++) {
-        talp_party parties[MOST_PARTIES];
+        talp_party parties[MOST_PARTIES] = {0};
         int threads = 0;
         int count = random_parties(&seed, parties, &threads);
         unsigned worst = 0;

@@ -81,6 +81,27 @@ static void exit_elsewhere(void) {
     pthread_join(thread, NULL);
 }
 
+static void *pause_for_a_while(void *unused) {
+    work_ms(50);
+    talp_measurement_pause();
+    work_ms(150);
+    talp_measurement_resume();
+    return unused;
+}
+
+/* Prints the wall time of the region, the pause included. */
+static void pause_elsewhere(void) {
+    pthread_t thread;
+    talp_region_begin("region");
+    double start = now_ms();
+    count(1000000, 2000000);
+    CHECK(pthread_create(&thread, NULL, pause_for_a_while, NULL) == 0);
+    pthread_join(thread, NULL);
+    double wall = now_ms() - start;
+    talp_region_end("region");
+    printf("%f\n", wall);
+}
+
 #ifdef _OPENMP
 #include <omp.h>
 #include <signal.h>
@@ -157,17 +178,22 @@ static void ranks(bool second_fails) {
 
 int main(int argc, char **argv) {
     CHECK(argc == 2);
-#if defined(WITH_MPI)
-    ranks(strcmp(argv[1], "failed") == 0);
-#elif defined(_OPENMP)
-    threads();
-#else
-    if (strcmp(argv[1], "regions") == 0)
+    const char *scene = argv[1];
+    if (strcmp(scene, "regions") == 0)
         regions();
-    else if (strcmp(argv[1], "exit") == 0)
+    else if (strcmp(scene, "exit") == 0)
         exit_elsewhere();
-    else
-        fault(argv[1]);
+    else if (strcmp(scene, "pause") == 0)
+        pause_elsewhere();
+#ifdef _OPENMP
+    else if (strcmp(scene, "threads") == 0)
+        threads();
 #endif
+#ifdef WITH_MPI
+    else if (strcmp(scene, "ranks") == 0 || strcmp(scene, "second-fails") == 0)
+        ranks(strcmp(scene, "second-fails") == 0);
+#endif
+    else
+        fault(scene);
     return 0;
 }
