@@ -59,7 +59,8 @@ class Job:
         for pid in self.pids:
             log = (self.folder / f"loader.{pid}").read_text()
             late = log[re.search(r"calling fini: \S*libtalp", log).end():]
-            assert "calling init" not in late and "opening file" not in late
+            # A namespace of its own shares no object with the application.
+            assert not re.findall(r"file=\S+ \[0\]", late)
 
     def check_useful(self, rank, nanoseconds):
         worked = self.worked_ms[rank]
