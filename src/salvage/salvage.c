@@ -215,7 +215,7 @@ void talp_salvage_after_mpi(void) {
         talp_salvage_discard();
     } else if (now_in == SAVED && (own->rank == 0 || gave_notice)) {
         finish(publish_saved_run());
-    } else {
+    } else if (now_in == SAVED) {
         talp_monitor_publish(NULL);
         finish(false);
     }
