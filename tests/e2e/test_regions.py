@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness import load_json, run
 from region_checks import assert_within, bounds, flat_calls, tree, tree_calls, warnings
 
 
@@ -116,3 +117,10 @@ def test_metadata_keeps_its_last_value_and_its_type(measure):
     assert {row["name"]: (row["value"], row["type"]) for row in report["runMetadata"]} == {
         "case": ('a "quoted"\nline', "string"), "cells": (str(2**63 - 1), "int"),
         "step": ("0.1", "double")}
+
+
+def test_a_program_built_with_address_sanitizer_is_measured(talp, tmp_path):
+    program = talp.compile("api/regions.c", "-pthread", "-fsanitize=address", link=True)
+    run([program, "recursion"], cwd=tmp_path,
+        env={"DLB_ARGS": "--talp --talp-output-file=r.json", "ASAN_OPTIONS": "detect_leaks=0"})
+    assert flat_calls(load_json(tmp_path / "r.json")) == {"descend": 1}
