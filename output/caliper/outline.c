@@ -1,0 +1,168 @@
+#include "output/caliper/outline.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "output/number.h"
+
+static bool find(const talp_profile *profile, const talp_cali_node *node, int rank,
+                 talp_cali_metric metric, talp_row *row) {
+    talp_table_id table =
+        rank == TALP_CALI_ALL_RANKS ? TALP_T_PATH_METRICS : TALP_T_RANK_PATH_METRICS;
+    talp_number rank_text = talp_format_integer(rank);
+    talp_row key;
+    key.number = node->path;
+    key.texts[0] = talp_cali_metrics[metric].key;
+    key.texts[1] = node->function;
+    key.texts[2] = rank_text.text;
+    int64_t index = talp_profile_find(profile, table, &key);
+    if (index >= 0)
+        talp_profile_get_raw(profile, table, (size_t)index, row);
+    return index >= 0;
+}
+
+/* A node before it has its place. Its parent is the candidate of that number. */
+typedef struct {
+    talp_cali_node node;
+    double order;
+    size_t size; /* of the subtree that is shown; 0 if it is not */
+    size_t place;
+    size_t next_place; /* for its next child */
+} candidate;
+
+/* The root, the rows of TREE and the MPI calls, parents first. Returns how many they are. */
+static size_t list_candidates(const talp_cali_outline *outline, candidate *all) {
+    const talp_profile *profile = outline->profile;
+    size_t count = 0;
+    talp_row row;
+    all[count++].node = (talp_cali_node){.label = "", .kind = "", .path = -1, .function = ""};
+    for (size_t path = 0; path < talp_profile_count(profile, TALP_T_TREE); path++) {
+        talp_profile_get_raw(profile, TALP_T_TREE, path, &row);
+        all[count].order = row.value[TALP_F_VISIT_ORDER];
+        all[count++].node = (talp_cali_node){.label = row.texts[0],
+                                             .kind = row.texts[1],
+                                             .parent = (size_t)(row.number + 1),
+                                             .path = (int64_t)path,
+                                             .function = ""};
+    }
+    size_t rows = outline->with_mpi ? talp_profile_count(profile, TALP_T_PATH_METRICS) : 0;
+    for (size_t index = 0; index < rows; index++) {
+        talp_profile_get_raw(profile, TALP_T_PATH_METRICS, index, &row);
+        if (strcmp(row.texts[0], talp_cali_metrics[TALP_CALI_ORDER].key) != 0)
+            continue;
+        all[count].order = row.value[TALP_F_METRIC_MIN];
+        all[count++].node = (talp_cali_node){.label = row.texts[1],
+                                             .kind = TALP_CALI_MPI_KIND,
+                                             .parent = (size_t)(row.number + 1),
+                                             .path = row.number,
+                                             .function = row.texts[1]};
+    }
+    return count;
+}
+
+/* A candidate is shown if it, or one below it, was entered while the config ran. */
+static void size_subtrees(talp_cali_outline *outline, candidate *all, size_t count) {
+    for (size_t at = count - 1; at > 0; at--) {
+        candidate *each = &all[at];
+        talp_row time;
+        bool entered =
+            find(outline->profile, &each->node, TALP_CALI_ALL_RANKS, TALP_CALI_INCLUSIVE, &time);
+        each->size += entered || each->size;
+        all[each->node.parent].size += each->size;
+        if (entered && each->node.parent == 0)
+            outline->annotated_ns += time.value[TALP_F_METRIC_SUM];
+    }
+    all[0].size++;
+}
+
+/* Siblings by first visit. A parent's number is less than its children's, so it is placed first. */
+static int by_parent_and_order(const void *left, const void *right) {
+    const candidate *a = *(candidate *const *)left;
+    const candidate *b = *(candidate *const *)right;
+    if (a->node.parent != b->node.parent)
+        return a->node.parent < b->node.parent ? -1 : 1;
+    if (a->order != b->order)
+        return a->order < b->order ? -1 : 1;
+    return strcmp(a->node.label, b->node.label);
+}
+
+static bool place_nodes(talp_cali_outline *outline, candidate *all, size_t count) {
+    candidate **shown = malloc(all[0].size * sizeof *shown);
+    outline->nodes = shown ? malloc(all[0].size * sizeof *outline->nodes) : NULL;
+    if (outline->nodes) {
+        for (size_t at = 0; at < count; at++)
+            if (all[at].size)
+                shown[outline->count++] = &all[at];
+        qsort(shown + 1, outline->count - 1, sizeof *shown, by_parent_and_order);
+        outline->nodes[0] = all[0].node;
+        all[0].next_place = 1;
+        for (size_t at = 1; at < outline->count; at++) {
+            candidate *each = shown[at];
+            candidate *parent = &all[each->node.parent];
+            each->place = parent->next_place;
+            each->next_place = each->place + 1;
+            parent->next_place += each->size;
+            each->node.parent = parent->place;
+            each->node.depth = parent->node.depth + 1;
+            outline->nodes[each->place] = each->node;
+        }
+    }
+    free(shown);
+    return outline->nodes != NULL;
+}
+
+bool talp_cali_outline_open(talp_cali_outline *outline, const talp_profile *profile,
+                            bool with_mpi) {
+    *outline = (talp_cali_outline){.profile = profile, .with_mpi = with_mpi};
+    size_t most = 1 + talp_profile_count(profile, TALP_T_TREE) +
+                  (with_mpi ? talp_profile_count(profile, TALP_T_PATH_METRICS) : 0);
+    candidate *all = calloc(most, sizeof *all);
+    if (!all)
+        return false;
+    size_t count = list_candidates(outline, all);
+    size_subtrees(outline, all, count);
+    bool placed = place_nodes(outline, all, count);
+    free(all);
+    return placed;
+}
+
+void talp_cali_outline_close(talp_cali_outline *outline) {
+    free(outline->nodes);
+}
+
+bool talp_cali_outline_entered(const talp_cali_outline *outline, size_t node, int rank) {
+    talp_row time;
+    return find(outline->profile, &outline->nodes[node], rank, TALP_CALI_INCLUSIVE, &time);
+}
+
+double talp_cali_outline_value(const talp_cali_outline *outline, size_t node, int rank,
+                               const talp_cali_column *column) {
+    talp_cali_metric metric = column->metric;
+    if (metric == TALP_CALI_EXCLUSIVE && outline->with_mpi)
+        metric = TALP_CALI_OUTSIDE_MPI;
+    double divisor = talp_cali_metrics[metric].divisor;
+    talp_row row;
+    if (!find(outline->profile, &outline->nodes[node], rank, metric, &row))
+        return NAN;
+    const double *value = row.value;
+    if (rank != TALP_CALI_ALL_RANKS)
+        return value[TALP_F_METRIC_SUM] / divisor;
+
+    talp_row time;
+    if (!find(outline->profile, &outline->nodes[node], rank, TALP_CALI_INCLUSIVE, &time) ||
+        time.value[TALP_F_PROCESSES] != value[TALP_F_PROCESSES])
+        return NAN;
+    switch (column->statistic) {
+    case TALP_CALI_MIN:
+        return value[TALP_F_METRIC_MIN] / divisor;
+    case TALP_CALI_AVG:
+        return value[TALP_F_METRIC_SUM] / value[TALP_F_PROCESSES] / divisor;
+    case TALP_CALI_MAX:
+        return value[TALP_F_METRIC_MAX] / divisor;
+    case TALP_CALI_SHARE:
+        return outline->annotated_ns > 0 ? 100 * value[TALP_F_METRIC_SUM] / outline->annotated_ns
+                                         : NAN;
+    default:
+        return value[TALP_F_METRIC_SUM] / divisor;
+    }
+}

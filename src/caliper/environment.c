@@ -1,0 +1,137 @@
+/* CALI_CONFIG: its configs start with the monitor and are written once, at its end. What is merged
+ * over ranks travels in the monitor's own last reduction, since other ranks may have other configs
+ * or none. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "caliper/cali.h"
+#include "output/descriptor.h"
+#include "src/caliper/channel.h"
+#include "src/caliper/early.h"
+#include "src/caliper/events.h"
+#include "src/caliper/metrics.h"
+#include "src/caliper/parse.h"
+#include "src/caliper/profile.h"
+#include "src/component.h"
+#include "src/launcher.h"
+#include "src/lock.h"
+#include "src/log.h"
+#include "src/monitor.h"
+
+/* Written under the lock. */
+static talp_cali_group group;
+static bool is_overridden; /* by cali_config_set */
+
+/* Set once measuring has ended; a thread that was just entering a region may add paths after it. */
+static _Atomic(const talp_path *) last_path;
+
+static const char variable[] = "CALI_CONFIG";
+
+static void complain(const char *error) {
+    char line[sizeof group.request.error + 100];
+    int length =
+        snprintf(line, sizeof line, "== CALIPER: %s: %s (no config runs)\n", variable, error);
+    if (talp_launcher_rank() <= 0)
+        talp_write_all(STDERR_FILENO, line, (size_t)length);
+    else
+        talp_warn_job("%s: %s", variable, error);
+}
+
+static void configure(const char *configs) {
+    talp_cali_group_clear(&group);
+    if (talp_cali_parse(&group.request, configs, false))
+        talp_cali_group_start(&group, true);
+    else
+        complain(group.request.error);
+}
+
+static void start(void) {
+    const char *configs = getenv(variable);
+    if (configs && !is_overridden)
+        configure(configs);
+}
+
+static talp_table_set wanted_tables(void) {
+    talp_table_set tables = 0;
+    for (int index = 0; index < group.request.config_count; index++)
+        if (talp_cali_channel_is_merged(&group.channels[index]))
+            tables |= talp_cali_profile_tables(&group.channels[index]);
+    return tables;
+}
+
+static void close_channels(void) {
+    TALP_RELEASE(last_path, talp_cali_last_path());
+    talp_cali_group_stop(&group);
+    for (int index = 0; index < group.request.config_count; index++)
+        if (!talp_cali_channel_is_merged(&group.channels[index]))
+            talp_cali_channel_flush(&group.channels[index]);
+}
+
+/* On every monitored rank, since the first one's configs decide. */
+static void capture(talp_encoder *encoder, const talp_moment *moment) {
+    const talp_path *last = TALP_ACQUIRE(last_path);
+    if (last && (encoder->tables & TALP_CALI_TABLES))
+        talp_cali_capture_metrics(encoder, moment, NULL, last);
+}
+
+static void publish(const talp_profile *profile) {
+    for (int index = 0; index < group.request.config_count; index++)
+        if (talp_cali_channel_is_merged(&group.channels[index]))
+            talp_cali_profile_write(&group.channels[index], profile, true);
+}
+
+/* What a thread does while measuring is paused counts nowhere. */
+static void clock_turns(bool running) {
+    if (running)
+        talp_cali_probe_forget_readings();
+    talp_cali_events_settle();
+}
+
+TALP_COMPONENT(caliper) = {.start = start,
+                           .clock_turns = clock_turns,
+                           .wanted_tables = wanted_tables,
+                           .capture = capture,
+                           .close = close_channels,
+                           .publish = publish};
+
+static void set_key(const char *key, const char *value, bool overrides) {
+    if (!key || !value)
+        return;
+    if (strcmp(key, variable) != 0) {
+        /* These only steer Caliper's own messages and locking. */
+        if (strncmp(key, "CALI_LOG_", strlen("CALI_LOG_")) != 0 &&
+            strcmp(key, "CALI_CALIPER_ATTRIBUTE_DEFAULT_SCOPE") != 0)
+            talp_warn_job("the setting %.100s is ignored: talp has configs, but no services", key);
+        return;
+    }
+    const char *from_environment = getenv(variable);
+    talp_lock();
+    if (overrides || !(is_overridden || (from_environment && *from_environment))) {
+        is_overridden |= overrides;
+        if (*value ? talp_monitor_switch_on() : TALP_LOAD(talp_state) == TALP_ON) {
+            configure(value);
+            talp_cali_early_hand_over();
+        }
+    }
+    talp_unlock();
+}
+
+TALP_EXPORT void cali_config_set(const char *key, const char *value) {
+    set_key(key, value, true);
+}
+
+TALP_EXPORT void cali_config_preset(const char *key, const char *value) {
+    set_key(key, value, false);
+}
+
+TALP_EXPORT void cali_flush(int options) {
+    (void)options;
+    talp_lock();
+    for (int index = 0; index < group.request.config_count && TALP_LOAD(talp_state) == TALP_ON;
+         index++)
+        if (group.request.configs[index] == TALP_CALI_EVENT_TRACE)
+            talp_cali_channel_flush(&group.channels[index]);
+    talp_unlock();
+}

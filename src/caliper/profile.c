@@ -1,0 +1,165 @@
+#include "src/caliper/profile.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "output/caliper/writers.h"
+#include "output/path.h"
+#include "src/caliper/destination.h"
+#include "src/caliper/metrics.h"
+#include "src/capture.h"
+#include "src/lock.h"
+#include "src/log.h"
+
+typedef struct {
+    talp_cali_writer *write;
+    talp_cali_layout layout;
+    unsigned metrics;
+    talp_cali_naming naming;
+    talp_cali_report report;
+} plan;
+
+static void plan_table(plan *output, const talp_cali_settings *settings, bool merged) {
+    /* Without MPI, only those who ask get the columns for ranks. */
+    unsigned asked = settings->on & settings->given & TALP_CALI_BIT(TALP_CALI_ACROSS_RANKS);
+    bool of_ranks = merged || (asked && TALP_LOAD(talp_world.rank) < 0);
+    output->write = talp_cali_write_table;
+    output->layout = of_ranks ? TALP_CALI_RANKS_TABLE : TALP_CALI_OWN_TABLE;
+    output->naming.usual = "stderr";
+    if (!of_ranks)
+        output->metrics |= TALP_CALI_BIT(TALP_CALI_EXCLUSIVE) & ~settings->given;
+}
+
+static void plan_records(plan *output, const talp_cali_settings *settings, bool merged) {
+    const char *file = settings->texts[TALP_CALI_OUTPUT];
+    const char *format = settings->texts[TALP_CALI_FORMAT];
+    if (!format)
+        format = file && strcmp(talp_path_extension(file), ".cali") == 0 ? "cali" : "json-split";
+    output->write = strcmp(format, "json-split") == 0 ? talp_cali_write_json_split
+                    : strcmp(format, "json") == 0     ? talp_cali_write_json
+                                                      : talp_cali_write_cali;
+    output->layout = TALP_CALI_RECORDS;
+    output->naming.usual = "region_profile";
+    output->naming.extension = output->write == talp_cali_write_cali ? ".cali" : ".json";
+    output->naming.needs_extension = true;
+    output->report.ranks = merged ? TALP_LOAD(talp_world.size) : 0;
+}
+
+static void plan_spot(plan *output, const talp_cali_settings *settings, bool merged) {
+    (void)settings;
+    (void)merged;
+    output->write = talp_cali_write_spot;
+    output->layout = TALP_CALI_SPOT;
+    output->naming.extension = ".cali";
+}
+
+typedef void planner(plan *output, const talp_cali_settings *settings, bool merged);
+
+static planner *const planners[TALP_CALI_CONFIG_COUNT] = {[TALP_CALI_RUNTIME_REPORT] = plan_table,
+                                                          [TALP_CALI_REGION_PROFILE] = plan_records,
+                                                          [TALP_CALI_SPOT_PROFILE] = plan_spot};
+
+static plan plan_with(planner *fill, const talp_cali_channel *channel, bool merged) {
+    plan output = {.metrics = channel->settings.on, .naming.per_process = !merged};
+    fill(&output, &channel->settings, merged);
+    output.report.columns = talp_cali_columns_of(output.layout, output.metrics);
+    return output;
+}
+
+static plan plan_of(const talp_cali_channel *channel, bool merged) {
+    return plan_with(planners[talp_cali_channel_config(channel)], channel, merged);
+}
+
+talp_table_set talp_cali_profile_tables(const talp_cali_channel *channel) {
+    return plan_of(channel, true).report.ranks ? TALP_CALI_TABLES
+                                               : TALP_TABLE_BIT(TALP_T_PATH_METRICS);
+}
+
+static int write_plan(FILE *out, const void *context) {
+    const plan *output = context;
+    return output->write(out, &output->report) ? 0 : ENOMEM;
+}
+
+static bool deliver(plan output, const talp_cali_channel *channel, const talp_cali_outline *outline,
+                    const talp_cali_globals *globals) {
+    output.report.outline = outline;
+    output.report.globals = globals;
+    return talp_cali_deliver(channel, globals, output.naming, write_plan, &output);
+}
+
+static void print_warnings(const talp_profile *profile) {
+    for (size_t index = 0; index < talp_profile_count(profile, TALP_T_WARNINGS); index++) {
+        talp_row warning;
+        talp_profile_get(profile, TALP_T_WARNINGS, index, &warning);
+        talp_warn("%s", warning.texts[0]);
+    }
+}
+
+void talp_cali_profile_write(const talp_cali_channel *channel, const talp_profile *profile,
+                             bool merged) {
+    const char *config = talp_cali_configs[talp_cali_channel_config(channel)].names[0];
+    talp_cali_globals globals = talp_cali_channel_globals(channel, profile, merged);
+    talp_cali_outline outline;
+    plan output = plan_of(channel, merged);
+    if (merged)
+        print_warnings(profile);
+    if (!talp_cali_outline_open(&outline, profile,
+                                talp_cali_is_on(&channel->settings, TALP_CALI_PROFILE_MPI))) {
+        talp_warn("%s cannot write its output: out of memory", config);
+    } else if (outline.count == 1 && output.write == talp_cali_write_table) {
+        talp_note("%s has nothing to show: no region was entered while it ran", config);
+    } else if (!deliver(output, channel, &outline, &globals)) {
+        /* The figures are not lost with the file. */
+        talp_cali_channel to_stderr = *channel;
+        to_stderr.settings.texts[TALP_CALI_OUTPUT] = NULL;
+        to_stderr.settings.on |= TALP_CALI_BIT(TALP_CALI_INCLUSIVE);
+        deliver(plan_with(plan_table, &to_stderr, merged), &to_stderr, &outline,
+                &(talp_cali_globals){0});
+    }
+    talp_cali_outline_close(&outline);
+    talp_cali_globals_free(&globals);
+}
+
+static talp_table_set tables_of(const talp_cali_channel *channel, bool merged) {
+    return TALP_TABLE_BIT(TALP_T_TREE) | TALP_TABLE_BIT(TALP_T_METADATA) |
+           TALP_TABLE_BIT(TALP_T_WARNINGS) |
+           (merged ? talp_cali_profile_tables(channel) : TALP_TABLE_BIT(TALP_T_PATH_METRICS));
+}
+
+static void capture_channel(talp_encoder *encoder, void *context) {
+    const talp_cali_channel *channel = context;
+    if (!channel->has_run || channel->window.failed)
+        return;
+    talp_table_set wanted =
+        encoder->tables & tables_of(channel, talp_cali_channel_is_merged(channel));
+    talp_moment moment = talp_moment_now();
+    const talp_path *last = talp_cali_last_path();
+    /* The tree gives the paths their names; the metrics are this channel's, not the whole run's. */
+    encoder->tables = wanted & ~TALP_CALI_TABLES;
+    talp_capture_all(encoder, NULL);
+    encoder->tables = wanted;
+    talp_lock();
+    talp_cali_capture_metrics(encoder, &moment, channel->whole_run ? NULL : &channel->window, last);
+    talp_unlock();
+}
+
+void talp_cali_profile_flush(talp_cali_channel *channel) {
+    const char *config = talp_cali_configs[talp_cali_channel_config(channel)].names[0];
+    bool merged = talp_cali_channel_is_merged(channel);
+    if (channel->window.failed)
+        talp_warn("%s has lost this process's figures: out of memory", config);
+    if (!merged && channel->has_run && TALP_LOAD(talp_world.size) > 1 &&
+        talp_cali_is_on(&channel->settings, TALP_CALI_ACROSS_RANKS))
+        talp_warn_job("%s was flushed after MPI_Finalize, so each rank reports alone. Flush before "
+                      "it",
+                      config);
+    talp_reduction reduction = {
+        .source = capture_channel, .context = channel, .tables = tables_of(channel, merged)};
+    talp_profile *profile = NULL;
+    if (!(merged ? talp_reduce : talp_reduce_alone)(&reduction, &profile))
+        talp_warn_job("%s cannot merge its figures, for lack of memory or through an error in MPI",
+                      config);
+    else if (profile && talp_profile_count(profile, TALP_T_PATH_METRICS))
+        talp_cali_profile_write(channel, profile, merged);
+    talp_profile_free(profile);
+}
