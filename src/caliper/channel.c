@@ -168,11 +168,6 @@ void talp_cali_group_clear(talp_cali_group *group) {
     memset(group, 0, sizeof *group);
 }
 
-bool talp_cali_channel_is_merged(const talp_cali_channel *channel) {
-    return talp_cali_is_on(&channel->settings, TALP_CALI_ACROSS_RANKS) &&
-           TALP_ACQUIRE(talp_world.reduce);
-}
-
 void talp_cali_channel_flush(talp_cali_channel *channel) {
     talp_cali_config_id config = talp_cali_channel_config(channel);
     if (!behaviours[config].flush || is_inherited(channel))

@@ -45,10 +45,7 @@ static inline talp_cali_config_id talp_cali_channel_config(const talp_cali_chann
     return channel->request->configs[channel->index];
 }
 
-/* Whether its output is one for all ranks of an MPI job. */
-bool talp_cali_channel_is_merged(const talp_cali_channel *channel);
-
-/* Writes its output. Collective if that is merged, so call it outside the lock then. */
+/* Writes its output. Collective if that is one for all ranks, so call it outside the lock then. */
 void talp_cali_channel_flush(talp_cali_channel *channel);
 
 /* Its metadata, with the application's from a profile, or from this process if that is NULL.

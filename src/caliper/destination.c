@@ -121,9 +121,8 @@ bool talp_cali_destination(char path[PATH_MAX], bool *is_stream, const talp_cali
         add_word(&name, naming.extension);
 
     /* Ranks must not replace each other's files. */
-    bool has_peers = TALP_LOAD(talp_world.size) > 1 || own_rank() > 0;
-    if (!naming.per_process || !has_peers || name.names_rank ||
-        talp_cali_is_on(&channel->settings, TALP_CALI_APPEND))
+    bool has_peers = (naming.per_process && TALP_LOAD(talp_world.size) > 1) || own_rank() > 0;
+    if (!has_peers || name.names_rank || talp_cali_is_on(&channel->settings, TALP_CALI_APPEND))
         return resolve(path, &name);
     char shared[PATH_MAX];
     char suffix[16];

@@ -53,10 +53,16 @@ static void start(void) {
         configure(configs);
 }
 
+/* Also after MPI has ended, when the report may yet be made from what the ranks saved. */
+static bool is_merged(const talp_cali_channel *channel) {
+    return talp_cali_is_on(&channel->settings, TALP_CALI_ACROSS_RANKS) &&
+           TALP_LOAD(talp_world.rank) >= 0;
+}
+
 static talp_table_set wanted_tables(void) {
     talp_table_set tables = 0;
     for (int index = 0; index < group.request.config_count; index++)
-        if (talp_cali_channel_is_merged(&group.channels[index]))
+        if (is_merged(&group.channels[index]))
             tables |= talp_cali_profile_tables(&group.channels[index]);
     return tables;
 }
@@ -65,7 +71,7 @@ static void close_channels(void) {
     TALP_RELEASE(last_path, talp_cali_last_path());
     talp_cali_group_stop(&group);
     for (int index = 0; index < group.request.config_count; index++)
-        if (!talp_cali_channel_is_merged(&group.channels[index]))
+        if (!is_merged(&group.channels[index]))
             talp_cali_channel_flush(&group.channels[index]);
 }
 
@@ -78,7 +84,7 @@ static void capture(talp_encoder *encoder, const talp_moment *moment) {
 
 static void publish(const talp_profile *profile) {
     for (int index = 0; index < group.request.config_count; index++)
-        if (talp_cali_channel_is_merged(&group.channels[index]))
+        if (is_merged(&group.channels[index]))
             talp_cali_profile_write(&group.channels[index], profile, true);
 }
 

@@ -52,19 +52,27 @@ static void region_ends(talp_thread *thread, const talp_path *path) {
         trace(own, TALP_CALI_REGION_END, path, NULL);
 }
 
-/* Caliper leaves these out, as it does the timers, which the monitor does not see at all. */
+/* Caliper leaves out the first two. The monitor does not time the others. */
 static bool is_shown(const char *function) {
-    return strcmp(function, "MPI_Comm_rank") != 0 && strcmp(function, "MPI_Comm_size") != 0;
+    enum { FIRST_LETTER = sizeof "MPI_" - 1 };
+    static const char *const hidden[] = {"MPI_Comm_rank",   "MPI_Comm_size",    "MPI_Init",
+                                         "MPI_Init_thread", "MPI_Session_init", "MPI_Finalize"};
+    for (size_t at = 0; at < sizeof hidden / sizeof *hidden; at++)
+        if (function[FIRST_LETTER] == hidden[at][FIRST_LETTER] && strcmp(function, hidden[at]) == 0)
+            return false;
+    return true;
 }
 
 static void mpi_begins(talp_thread *thread, const char *function) {
-    if (!talp_cali_events_wanted(TALP_CALI_WANT_MPI | TALP_CALI_WANT_MPI_TRACE) ||
-        !is_shown(function))
+    talp_cali_thread *own = talp_cali_events_wanted(TALP_CALI_WANT_MPI | TALP_CALI_WANT_MPI_TRACE)
+                                ? talp_cali_thread_of(thread)
+                                : NULL;
+    if (!own || !is_shown(function))
         return;
-    talp_cali_thread *own = talp_cali_thread_of(thread);
-    if (own && talp_cali_events_wanted(TALP_CALI_WANT_MPI_TRACE))
+    own->traces_call = talp_cali_events_wanted(TALP_CALI_WANT_MPI_TRACE);
+    if (own->traces_call)
         trace(own, TALP_CALI_MPI_BEGIN, talp_stack_path(thread), function);
-    if (own && talp_cali_events_wanted(TALP_CALI_WANT_MPI))
+    if (talp_cali_events_wanted(TALP_CALI_WANT_MPI))
         talp_cali_probe_enter_call(own, talp_stack_path(thread), function);
 }
 
@@ -73,8 +81,9 @@ static void mpi_ends(talp_thread *thread, const char *function) {
     if (!own)
         return;
     talp_cali_probe_leave_call(own);
-    if (talp_cali_events_wanted(TALP_CALI_WANT_MPI_TRACE) && is_shown(function))
+    if (own->traces_call)
         trace(own, TALP_CALI_MPI_END, talp_stack_path(thread), function);
+    own->traces_call = false;
 }
 
 static void settle_thread(talp_thread *thread) {

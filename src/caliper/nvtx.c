@@ -6,34 +6,16 @@
 #include <stdlib.h>
 
 #include "src/log.h"
+#include "src/tools/nvtx_abi.h"
 
-/* NVTX's numbers. */
-enum { NVTX_VERSION = 3, CALLBACKS_TABLE = 1, VERSION_TABLE = 3 };
-enum { CORE_MODULE = 1, MODULES = 7, SLOTS = 16, PUSH_SLOT = 8, POP_SLOT = 11 };
-enum { COLOUR_IS_ARGB = 1, MESSAGE_IS_ASCII = 1 };
-
-typedef struct {
-    uint16_t version;
-    uint16_t size;
-    uint32_t category;
-    int32_t colour_type;
-    uint32_t colour;
-    int32_t payload_type;
-    int32_t reserved;
-    uint64_t payload;
-    int32_t message_type;
-    const char *message;
-} range_attributes;
-
-typedef void (*hook)(void);
-typedef const void *table_getter(uint32_t id);
+enum { NVTX_VERSION = 3, NVTX_EXPORT_VERSION = 3, MODULES = 7, SLOTS = 16 };
 
 /* Written while the profiler starts. */
-static hook hooks[MODULES][SLOTS];
-static hook *slots[MODULES][SLOTS + 1];
+static nvtx_function hooks[MODULES][SLOTS];
+static nvtx_function *slots[MODULES][SLOTS + 1];
 static bool attached;
 
-static int get_module(int module, hook ***table, unsigned *size) {
+static int get_module(int module, nvtx_function ***table, unsigned *size) {
     static const unsigned sizes[MODULES] = {0, 16, 9, 15, 7, 16, 7};
     if (module <= 0 || module >= MODULES)
         return 0;
@@ -51,19 +33,16 @@ static void take_version(uint32_t version) {
 }
 
 static const void *get_table(uint32_t id) {
-    static const struct {
-        size_t size;
-        int (*get_module)(int, hook ***, unsigned *);
-    } callbacks = {sizeof callbacks, get_module};
+    static const nvtx_callbacks callbacks = {sizeof callbacks, get_module};
     static const struct {
         size_t size;
         uint32_t version;
         uint32_t reserved;
         void (*take_version)(uint32_t);
     } version = {sizeof version, NVTX_VERSION, 0, take_version};
-    return id == CALLBACKS_TABLE ? (const void *)&callbacks
-           : id == VERSION_TABLE ? (const void *)&version
-                                 : NULL;
+    return id == NVTX_EXPORT_CALLBACKS ? (const void *)&callbacks
+           : id == NVTX_EXPORT_VERSION ? (const void *)&version
+                                       : NULL;
 }
 
 /* Returns why no profiler takes the ranges, or NULL. */
@@ -77,10 +56,10 @@ static const char *connect_to_profiler(void) {
     /* Any copy of talp would turn each range into a region, and that into a range again. */
     if (dlsym(library, "talp_cali_begin"))
         return "NVTX_INJECTION64_PATH names talp itself; start nsys before talp-run";
-    int (*start)(table_getter *) =
-        (int (*)(table_getter *))dlsym(library, "InitializeInjectionNvtx2");
-    if (!start || !start(get_table) || !hooks[CORE_MODULE][PUSH_SLOT] ||
-        !hooks[CORE_MODULE][POP_SLOT])
+    int (*start)(nvtx_get_export *) =
+        (int (*)(nvtx_get_export *))dlsym(library, "InitializeInjectionNvtx2");
+    if (!start || !start(get_table) || !hooks[NVTX_MODULE_CORE][NVTX_PUSH_EX] ||
+        !hooks[NVTX_MODULE_CORE][NVTX_POP])
         return "the library in NVTX_INJECTION64_PATH does not take NVTX ranges";
     return NULL;
 }
@@ -108,13 +87,13 @@ void talp_cali_nvtx_push(talp_cali_thread *own, const talp_path *path) {
     int saved_errno = errno;
     pthread_once(&once, attach);
     if (attached) {
-        range_attributes range = {.version = NVTX_VERSION,
-                                  .size = sizeof range,
-                                  .colour_type = COLOUR_IS_ARGB,
-                                  .colour = colour_of(path->region),
-                                  .message_type = MESSAGE_IS_ASCII,
-                                  .message = talp_region_name(path->region)};
-        ((int (*)(const range_attributes *))hooks[CORE_MODULE][PUSH_SLOT])(&range);
+        nvtx_event range = {.version = NVTX_VERSION,
+                            .size = sizeof range,
+                            .colour_type = NVTX_COLOUR_ARGB,
+                            .colour = colour_of(path->region),
+                            .message_type = NVTX_MESSAGE_NARROW,
+                            .message = talp_region_name(path->region)};
+        ((int (*)(const nvtx_event *))hooks[NVTX_MODULE_CORE][NVTX_PUSH_EX])(&range);
         own->forwarded[path->depth] = true;
     }
     errno = saved_errno;
@@ -125,6 +104,6 @@ void talp_cali_nvtx_pop(talp_cali_thread *own, const talp_path *path) {
         return;
     own->forwarded[path->depth] = false;
     int saved_errno = errno;
-    ((int (*)(void))hooks[CORE_MODULE][POP_SLOT])();
+    ((int (*)(void))hooks[NVTX_MODULE_CORE][NVTX_POP])();
     errno = saved_errno;
 }

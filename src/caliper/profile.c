@@ -42,7 +42,10 @@ static void plan_records(plan *output, const talp_cali_settings *settings, bool 
     output->naming.usual = "region_profile";
     output->naming.extension = output->write == talp_cali_write_cali ? ".cali" : ".json";
     output->naming.needs_extension = true;
-    output->report.ranks = merged ? TALP_LOAD(talp_world.size) : 0;
+    /* A rank whose MPI calls pass us by is a world of one, with its launcher's number. */
+    int size = TALP_LOAD(talp_world.size);
+    int rank = TALP_LOAD(talp_world.rank);
+    output->report.ranks = !merged ? 0 : size > rank ? size : rank + 1;
 }
 
 static void plan_spot(plan *output, const talp_cali_settings *settings, bool merged) {
@@ -126,12 +129,16 @@ static talp_table_set tables_of(const talp_cali_channel *channel, bool merged) {
            (merged ? talp_cali_profile_tables(channel) : TALP_TABLE_BIT(TALP_T_PATH_METRICS));
 }
 
+static bool can_merge(const talp_cali_channel *channel) {
+    return talp_cali_is_on(&channel->settings, TALP_CALI_ACROSS_RANKS) &&
+           TALP_ACQUIRE(talp_world.reduce);
+}
+
 static void capture_channel(talp_encoder *encoder, void *context) {
     const talp_cali_channel *channel = context;
     if (!channel->has_run || channel->window.failed)
         return;
-    talp_table_set wanted =
-        encoder->tables & tables_of(channel, talp_cali_channel_is_merged(channel));
+    talp_table_set wanted = encoder->tables & tables_of(channel, can_merge(channel));
     talp_moment moment = talp_moment_now();
     const talp_path *last = talp_cali_last_path();
     /* The tree gives the paths their names; the metrics are this channel's, not the whole run's. */
@@ -145,7 +152,7 @@ static void capture_channel(talp_encoder *encoder, void *context) {
 
 void talp_cali_profile_flush(talp_cali_channel *channel) {
     const char *config = talp_cali_configs[talp_cali_channel_config(channel)].names[0];
-    bool merged = talp_cali_channel_is_merged(channel);
+    bool merged = can_merge(channel);
     if (channel->window.failed)
         talp_warn("%s has lost this process's figures: out of memory", config);
     if (!merged && channel->has_run && TALP_LOAD(talp_world.size) > 1 &&

@@ -23,6 +23,9 @@ typedef struct talp_cali_thread {
     int nested_capacity;
     int64_t nested_overflow;
 
+    /* events.c: the MPI call that it is in has its begin in the trace. */
+    bool traces_call;
+
     /* probe.c */
     talp_pair_map probes[2]; /* (path, function) for each lane */
     struct talp_cali_probe *open_call;

@@ -4,7 +4,8 @@
 
 #include "cali.h"
 
-/* Programs may include cali.h inside an extern "C" block. */
+#ifdef __cplusplus
+/* Programs may include our headers inside an extern "C" block. */
 extern "C++" {
 
 #include <string>
@@ -171,5 +172,6 @@ class Annotation::Guard {
 
 } // namespace cali
 }
+#endif
 
 #endif

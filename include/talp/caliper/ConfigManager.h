@@ -4,6 +4,8 @@
 
 #include "cali-manager.h"
 
+#ifdef __cplusplus
+/* Programs may include our headers inside an extern "C" block. */
 extern "C++" {
 
 /* Caliper's header brings in <iostream>, and programs rely on that. */
@@ -127,5 +129,6 @@ class ConfigManager {
 
 } // namespace cali
 }
+#endif
 
 #endif

@@ -2,8 +2,6 @@
 #ifndef TALP_CALIPER_MPI_H
 #define TALP_CALIPER_MPI_H
 
-#include <mpi.h>
-
 #include "cali.h"
 
 #define cali_mpi_init cali_init

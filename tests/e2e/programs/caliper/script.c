@@ -39,7 +39,8 @@ static void add(const char *configs) {
 static void transfer(long bytes, int writes) {
     char *buffer = calloc(1, (size_t)bytes);
     int file = open("/dev/zero", O_RDWR);
-    CHECK((writes ? write(file, buffer, (size_t)bytes) : read(file, buffer, (size_t)bytes)) == bytes);
+    CHECK((writes ? write(file, buffer, (size_t)bytes) : read(file, buffer, (size_t)bytes)) ==
+          bytes);
     close(file);
     free(buffer);
 }
@@ -103,10 +104,10 @@ static void print_peak(void) {
     fclose(status);
 }
 
-#define ON(name, ...)                \
+#define ON(name, ...)              \
     if (strcmp(verb, name) == 0) { \
-        __VA_ARGS__;                 \
-        return;                      \
+        __VA_ARGS__;               \
+        return;                    \
     }
 
 /* The calls that must leave errno alone. */
