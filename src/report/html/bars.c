@@ -1,0 +1,149 @@
+#include "src/report/html/bars.h"
+
+#include <stdlib.h>
+
+#include "output/number.h"
+#include "src/report/html/markup.h"
+#include "src/report/support.h"
+
+enum { TEXT_HEIGHT = 15, CAPTION_HEIGHT = 24, AXIS_HEIGHT = 24, MOST_TICKS = 5 };
+
+/* Neighbours differ in hatching as well as in colour, which the style sheet gives to each name. */
+static const struct {
+    const char *name;
+    const char *words;
+    const char *hatching; /* a path in a tile of 6 by 6 */
+} parts[TALP_PART_COUNT] = {
+    [TALP_PART_USEFUL] = {"useful", "Useful", ""},
+    [TALP_PART_OUTSIDE_MPI] = {"outside", "Outside MPI", ""},
+    [TALP_PART_SERIAL] = {"serial", "Idle in serial code", "M2 3h2"},
+    [TALP_PART_WAITING] = {"waiting", "Waiting for threads", "M-1-1l8 8M-1 5l2 2M5-1l2 2"},
+    [TALP_PART_RUNTIME] = {"runtime", "OpenMP runtime", "M3 0v6"},
+    [TALP_PART_MPI] = {"mpi", "MPI", "M-1 7l8-8M-1 1l2-2M5 7l2-2"},
+    [TALP_PART_UNMEASURED] = {"unmeasured", "Not measured", "M0 0l6 6M0 6l6-6"},
+    [TALP_PART_LOST] = {"lost", "Not useful", "M-1 7l8-8M-1 1l2-2M5 7l2-2"},
+    [TALP_PART_SLOWER] = {"slower", "Made it slower", "M-1 7l8-8M-1 1l2-2M5 7l2-2"},
+    [TALP_PART_FASTER] = {"faster", "Made it faster", ""},
+};
+
+void talp_chart_patterns(FILE *out) {
+    fputs("<svg class=patterns aria-hidden=true>", out);
+    for (talp_part part = 0; part < TALP_PART_COUNT; part++) {
+        fprintf(out,
+                "<pattern id=%s width=6 height=6 patternUnits=userSpaceOnUse>"
+                "<rect width=\"6\" height=\"6\"/>",
+                parts[part].name);
+        if (*parts[part].hatching)
+            fprintf(out, "<path d=\"%s\"/>", parts[part].hatching);
+        fputs("</pattern>", out);
+    }
+    fputs("</svg>\n", out);
+}
+
+void talp_chart_begin(talp_chart *chart, double from_ns, double to_ns) {
+    *chart = (talp_chart){.from = from_ns, .to = fmax(to_ns, from_ns + 1)};
+    chart->body = talp_allocated(open_memstream(&chart->text, &chart->size));
+}
+
+static double x_of(const talp_chart *chart, double ns) {
+    return 100 * (ns - chart->from) / (chart->to - chart->from);
+}
+
+void talp_chart_caption(talp_chart *chart, const char *text) {
+    enum { COLUMNS = 40, DESCENT = 6 };
+    chart->y += CAPTION_HEIGHT;
+    fprintf(chart->body, "<text class=caption y=%d>", chart->y - DESCENT);
+    talp_html_shortened(chart->body, text, COLUMNS);
+    fputs("</text>", chart->body);
+}
+
+void talp_chart_label(talp_chart *chart, int height, const char *text) {
+    if (chart->y < chart->labelled_to)
+        return;
+    chart->labelled_to = chart->y + TEXT_HEIGHT;
+    fprintf(chart->body, "<text class=label x=-8 y=%d>", chart->y + height / 2);
+    talp_html_shortened(chart->body, text, TALP_BAR_LABEL_COLUMNS);
+    fputs("</text>", chart->body);
+}
+
+static void put_tooltip(FILE *out, const talp_bar *bar, const char *name) {
+    enum { COLUMNS = 100 };
+    fputs("<title>", out);
+    talp_html_shortened(out, name, COLUMNS);
+    for (talp_part part = 0; part < TALP_PART_COUNT; part++)
+        if (fabs(bar->part[part]) > 0)
+            fprintf(out, "\n%s: %s", parts[part].words,
+                    talp_format_duration(fabs(bar->part[part])).text);
+    if (bar->most > bar->least)
+        fprintf(out, "\nRange: %s to %s", talp_format_duration(bar->least).text,
+                talp_format_duration(bar->most).text);
+    fputs("</title>", out);
+}
+
+void talp_chart_bar(talp_chart *chart, int height, const talp_bar *bar, const char *name) {
+    FILE *out = chart->body;
+    int gap = height / 6;
+    int middle = chart->y + height / 2;
+    double end = 0;
+    bool known = false;
+    fputs("<g>", out);
+    put_tooltip(out, bar, name);
+    for (talp_part part = 0; part < TALP_PART_COUNT; part++) {
+        double length = bar->part[part];
+        known |= length != 0;
+        if (!(fabs(length) > 0))
+            continue;
+        chart->parts_seen |= 1U << part;
+        fprintf(out, "<rect x=%.2f%% y=%d width=%.2f%% height=%d fill=url(#%s) />",
+                x_of(chart, fmin(end, end + length)), chart->y + gap / 2,
+                x_of(chart, fabs(length)) - x_of(chart, 0), height - gap, parts[part].name);
+        end += length;
+    }
+    if (bar->most > bar->least)
+        fprintf(out, "<line class=whisker x1=%.2f%% x2=%.2f%% y1=%d y2=%d />",
+                x_of(chart, bar->least), x_of(chart, bar->most), middle, middle);
+    if (known && end == 0)
+        fprintf(out, "<text class=missing x=4 y=%d>n/a</text>", middle);
+    fputs("</g>\n", out);
+    chart->y += height;
+}
+
+static void put_axis(FILE *out, const talp_chart *chart) {
+    static const struct {
+        double ns;
+        const char *name;
+    } units[] = {{3600e9, "h"}, {60e9, "min"}, {1e9, "s"}, {1e6, "ms"}, {1e3, "us"}, {1, "ns"}};
+    double span = chart->to - chart->from;
+    size_t unit = 0;
+    while (units[unit].ns > 1 && span < (units[unit].ns > 1e9 ? 10 : 1) * units[unit].ns)
+        unit++;
+    double least_step = span / units[unit].ns / MOST_TICKS;
+    double step = pow(10, floor(log10(least_step)));
+    step *= least_step > 5 * step ? 10 : (least_step > 2 * step ? 5 : 2);
+    double step_ns = step * units[unit].ns;
+    for (int tick = 0; tick <= MOST_TICKS; tick++) {
+        double steps = ceil(chart->from / step_ns) + tick;
+        double x = x_of(chart, steps * step_ns);
+        if (!(x <= 100.01))
+            break;
+        fprintf(out, "<line class=%s x1=%.2f%% x2=%.2f%% y2=%d />", steps == 0 ? "axis" : "grid", x,
+                x, chart->y + 4);
+        fprintf(out, "<text class=tick x=%.2f%% y=%d>%g %s</text>", x, chart->y + AXIS_HEIGHT - 5,
+                steps * step, steps == 0 ? "" : units[unit].name);
+    }
+}
+
+void talp_chart_end(talp_chart *chart, FILE *out, const char *description) {
+    if (fclose(chart->body) != 0)
+        talp_out_of_memory();
+    fputs("<figure><ul class=legend>", out);
+    for (talp_part part = 0; part < TALP_PART_COUNT; part++)
+        if (chart->parts_seen & 1U << part)
+            fprintf(out, "<li><svg><rect width=100%% height=100%% fill=url(#%s) /></svg>%s",
+                    parts[part].name, parts[part].words);
+    fprintf(out, "</ul><svg class=bars height=%d role=img aria-label=\"%s\">",
+            chart->y + AXIS_HEIGHT, description);
+    put_axis(out, chart);
+    fprintf(out, "\n%s</svg></figure>\n", chart->text);
+    free(chart->text);
+}

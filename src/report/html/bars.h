@@ -1,0 +1,64 @@
+/* Charts of horizontal bars on an axis of time.
+ *
+ * Lengths are percentages of the width and heights are pixels, so that a chart fits any screen
+ * while its text and hatching keep their size. */
+#ifndef TALP_REPORT_HTML_BARS_H
+#define TALP_REPORT_HTML_BARS_H
+
+#include <stdio.h>
+
+#include "metrics/schema.h"
+
+/* What a bar is made of, from left to right. */
+typedef enum {
+    TALP_PART_USEFUL,
+    TALP_PART_OUTSIDE_MPI, /* where that cannot be split up */
+    TALP_PART_SERIAL,
+    TALP_PART_WAITING,
+    TALP_PART_RUNTIME,
+    TALP_PART_MPI,
+    TALP_PART_UNMEASURED,
+    TALP_PART_LOST, /* all that was not useful */
+    TALP_PART_SLOWER,
+    TALP_PART_FASTER,
+    TALP_PART_COUNT
+} talp_part;
+
+enum { TALP_BAR_HEIGHT = 24, TALP_BAR_LABEL_COLUMNS = 15 };
+
+/* The height of a chart is known last, so it is drawn in memory. */
+typedef struct {
+    double from; /* the axis, in ns */
+    double to;
+    int y; /* of the next row */
+    int labelled_to;
+    unsigned parts_seen;
+    FILE *body;
+    char *text;
+    size_t size;
+} talp_chart;
+
+void talp_chart_begin(talp_chart *chart, double from_ns, double to_ns);
+
+/* Writes the chart with its legend. `description` is for those who cannot see it. */
+void talp_chart_end(talp_chart *chart, FILE *out, const char *description);
+
+/* A line of text above the next bars. */
+void talp_chart_caption(talp_chart *chart, const char *text);
+
+/* A text to the left of the next bar, unless it would touch the one before. */
+void talp_chart_label(talp_chart *chart, int height, const char *text);
+
+typedef struct {
+    double part[TALP_PART_COUNT]; /* in ns; a negative one goes to the left */
+    double least;                 /* a whisker, if `most` is greater */
+    double most;
+} talp_bar;
+
+/* Its tooltip has the name and each part. A bar without parts shows as n/a. */
+void talp_chart_bar(talp_chart *chart, int height, const talp_bar *bar, const char *name);
+
+/* The hatchings that charts refer to; once in a document. */
+void talp_chart_patterns(FILE *out);
+
+#endif

@@ -1,0 +1,102 @@
+/* A comparison's drawings: both sides of each region, and what each factor did to its time. */
+#include <stdlib.h>
+
+#include "src/report/html/bars.h"
+#include "src/report/html/drawings.h"
+#include "src/report/view/words.h"
+
+enum { MOST_DRAWN_REGIONS = 10, PAIRED_BAR_HEIGHT = 18 };
+
+static const char *const side_names[TALP_SIDE_COUNT] = {"base", "new"};
+
+static double median(const talp_change *change, int side, talp_factor_id factor) {
+    return change->side[side].factor[factor].median;
+}
+
+static void put_tile(FILE *out, const talp_change *change, talp_factor_id factor) {
+    double now = median(change, TALP_NEW, factor);
+    char *before = talp_printed(
+        "was %s", talp_factor_for_people(factor, median(change, TALP_BASE, factor)).text);
+    talp_draw_tile(out, talp_factors[factor].label,
+                   talp_factor_unit(factor) == TALP_UNIT_EFFICIENCY ? talp_style_of_efficiency(now)
+                                                                    : TALP_STYLE_PLAIN,
+                   talp_factor_for_people(factor, now).text, before);
+    free(before);
+}
+
+static void put_tiles(FILE *out, const talp_change *change) {
+    double relative = talp_change_relative(change, TALP_FACTOR_ELAPSED);
+    char *region = talp_printed("in %s", change->name);
+    fputs("<dl class=tiles>", out);
+    talp_draw_tile(out, relative == 0 ? "Change" : (relative > 0 ? "More time" : "Less time"),
+                   TALP_STYLE_PLAIN, talp_format_percent(fabs(relative)).text, region);
+    put_tile(out, change, TALP_FACTOR_ELAPSED);
+    put_tile(out, change, TALP_FACTOR_PARALLEL_EFF);
+    if (change->cause >= 0)
+        talp_draw_tile(out, "Main cause", TALP_STYLE_PLAIN, talp_factors[change->cause].cause,
+                       NULL);
+    fputs("</dl>\n", out);
+    free(region);
+}
+
+static void add_side(talp_chart *chart, const talp_change *change, int side) {
+    const talp_range *elapsed = &change->side[side].factor[TALP_FACTOR_ELAPSED];
+    double useful = elapsed->median * fmin(median(change, side, TALP_FACTOR_PARALLEL_EFF), 1);
+    talp_bar bar = {.least = elapsed->min, .most = elapsed->max};
+    if (isnan(median(change, side, TALP_FACTOR_PARALLEL_EFF))) {
+        bar.part[TALP_PART_UNMEASURED] = elapsed->median;
+    } else {
+        bar.part[TALP_PART_USEFUL] = useful;
+        bar.part[TALP_PART_LOST] = elapsed->median - useful;
+    }
+    talp_chart_label(chart, PAIRED_BAR_HEIGHT, side_names[side]);
+    talp_chart_bar(chart, PAIRED_BAR_HEIGHT, &bar, side_names[side]);
+}
+
+void talp_draw_changes(talp_view *view, const talp_comparison *comparison) {
+    const talp_change *drawn[MOST_DRAWN_REGIONS];
+    size_t count = 0;
+    double longest = 0;
+    for (size_t at = 0; at < comparison->change_count && count < MOST_DRAWN_REGIONS; at++) {
+        const talp_change *change = &comparison->changes[at];
+        if (!change->shown || change->status != TALP_CHANGE_COMPARED)
+            continue;
+        drawn[count++] = change;
+        for (int side = 0; side < TALP_SIDE_COUNT; side++)
+            longest = fmax(longest, change->side[side].factor[TALP_FACTOR_ELAPSED].max);
+    }
+    if (!count)
+        return;
+    put_tiles(view->page.out, drawn[0]);
+    talp_chart chart;
+    talp_chart_begin(&chart, 0, longest);
+    for (size_t at = 0; at < count; at++) {
+        talp_chart_caption(&chart, drawn[at]->name);
+        for (int side = 0; side < TALP_SIDE_COUNT; side++)
+            add_side(&chart, drawn[at], side);
+    }
+    talp_chart_end(&chart, view->page.out, "Elapsed time of the first regions on both sides");
+}
+
+void talp_draw_effects(talp_view *view, const talp_change *change) {
+    double least = 0;
+    double most = 0;
+    for (talp_factor_id factor = 0; factor < TALP_FACTOR_COUNT; factor++) {
+        least = fmin(least, change->effect[factor]);
+        most = fmax(most, change->effect[factor]);
+    }
+    if (most - least < 1)
+        return;
+    talp_chart chart;
+    talp_chart_begin(&chart, least, most);
+    for (talp_factor_id factor = 0; factor < TALP_FACTOR_COUNT; factor++) {
+        double effect = change->effect[factor];
+        if (!(fabs(effect) >= 1))
+            continue;
+        talp_bar bar = {0};
+        bar.part[effect > 0 ? TALP_PART_SLOWER : TALP_PART_FASTER] = effect;
+        talp_chart_label(&chart, TALP_BAR_HEIGHT, talp_factors[factor].cause);
+        talp_chart_bar(&chart, TALP_BAR_HEIGHT, &bar, talp_factors[factor].cause);
+    }
+    talp_chart_end(&chart, view->page.out, "What each factor added to the elapsed time");
+}

@@ -1,0 +1,20 @@
+/* What the page draws; view/drawings.h says where each goes. */
+#ifndef TALP_REPORT_HTML_DRAWINGS_H
+#define TALP_REPORT_HTML_DRAWINGS_H
+
+#include "src/report/view/drawings.h"
+
+void talp_draw_run(talp_view *view, const talp_run *run);
+void talp_draw_diagnosis(talp_view *view, const talp_diagnosis *diagnosis);
+void talp_draw_hierarchy(talp_view *view, const talp_run *run, const char *region);
+void talp_draw_ranks(talp_view *view, const talp_run *run, const talp_region_list *regions);
+void talp_draw_tree(talp_view *view, const talp_run *run, size_t limit);
+void talp_draw_scaling(talp_view *view, const talp_study *study, const talp_study_region *region);
+void talp_draw_changes(talp_view *view, const talp_comparison *comparison);
+void talp_draw_effects(talp_view *view, const talp_change *change);
+
+/* A headline figure, within a <dl class=tiles>. `remark` may be NULL. */
+void talp_draw_tile(FILE *out, const char *name, talp_style style, const char *value,
+                    const char *remark);
+
+#endif

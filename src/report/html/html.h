@@ -1,0 +1,13 @@
+/* Reports as one HTML file that needs no network: the views for people, with drawings. */
+#ifndef TALP_REPORT_HTML_HTML_H
+#define TALP_REPORT_HTML_HTML_H
+
+#include "src/report/view/formats.h"
+
+extern const talp_markup talp_html_markup;
+
+void talp_html_runs(talp_view *view, const talp_runs *runs, const talp_selection *selection);
+void talp_html_study(talp_view *view, const talp_study *study);
+void talp_html_comparison(talp_view *view, const talp_comparison *comparison);
+
+#endif

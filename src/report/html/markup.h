@@ -1,0 +1,22 @@
+/* Text as HTML. Whatever may quote the input is written through these. */
+#ifndef TALP_REPORT_HTML_MARKUP_H
+#define TALP_REPORT_HTML_MARKUP_H
+
+#include "src/report/view/view.h"
+
+/* Control characters and invalid bytes show as they do in a terminal. */
+void talp_html_text(FILE *out, const char *text);
+
+/* With "..." in place of the middle of a text wider than `columns`. */
+void talp_html_shortened(FILE *out, const char *text, size_t columns);
+
+/* An element that holds only text. */
+void talp_html_element(FILE *out, const char *tag, talp_style style, const char *text);
+
+/* The attribute for a style, with a space before it; nothing for the plain one. */
+const char *talp_html_class(talp_style style);
+
+/* A table cell whose background is filled to this share of its width. */
+void talp_html_share_cell(FILE *out, double share);
+
+#endif

@@ -1,0 +1,124 @@
+/* The top of a run's page: headline figures, findings and the efficiency tree. */
+#include <stdlib.h>
+
+#include "output/number.h"
+#include "src/report/html/drawings.h"
+#include "src/report/html/markup.h"
+
+void talp_draw_tile(FILE *out, const char *name, talp_style style, const char *value,
+                    const char *remark) {
+    fputs("<div>", out);
+    talp_html_element(out, "dt", TALP_STYLE_PLAIN, name);
+    talp_html_element(out, "dd", style, value);
+    if (remark)
+        talp_html_element(out, "dd", TALP_STYLE_DIM, remark);
+    fputs("</div>", out);
+}
+
+static void put_resource(FILE *out, const char *name, double count) {
+    if (count > 0)
+        talp_draw_tile(out, name, TALP_STYLE_PLAIN, talp_format_integer(count).text, NULL);
+}
+
+void talp_draw_run(talp_view *view, const talp_run *run) {
+    FILE *out = view->page.out;
+    talp_report report = talp_run_report(run);
+    talp_row job;
+    talp_row global;
+    talp_report_run(&report, &job);
+    if (*job.texts[0])
+        talp_html_element(out, "code", TALP_STYLE_PLAIN, job.texts[0]);
+    talp_view_say(view, TALP_STYLE_DIM, "%s%s%s%s", run->label, *run->timestamp ? ", " : "",
+                  run->timestamp, run->by_dlb ? ", measured by DLB" : "");
+    fputs("<dl class=tiles>", out);
+    if (talp_run_region(run, TALP_GLOBAL_NAME, &global)) {
+        double efficiency = global.value[TALP_F_PARALLEL_EFF];
+        talp_draw_tile(out, "Parallel efficiency", talp_style_of_efficiency(efficiency),
+                       talp_format_fixed(efficiency, 2).text, NULL);
+        talp_draw_tile(out, "Elapsed time", TALP_STYLE_PLAIN,
+                       talp_format_duration(global.value[TALP_F_ELAPSED]).text, NULL);
+    }
+    double ranks = job.value[TALP_F_RANKS];
+    put_resource(out, "MPI ranks", ranks);
+    put_resource(out, "CPUs", job.value[TALP_F_CPUS]);
+    put_resource(out, "Nodes", job.value[TALP_F_NODES]);
+    fputs("</dl>\n", out);
+    if (ranks < job.value[TALP_F_WORLD_SIZE])
+        talp_view_say(view, TALP_STYLE_POOR,
+                      "Incomplete: these figures cover only %.0f of the job's %.0f ranks.", ranks,
+                      job.value[TALP_F_WORLD_SIZE]);
+}
+
+static void put_fact(FILE *out, const char *name, const char *text) {
+    if (!text)
+        return;
+    talp_html_element(out, "dt", TALP_STYLE_PLAIN, name);
+    talp_html_element(out, "dd", TALP_STYLE_PLAIN, text);
+}
+
+static void put_finding(FILE *out, const talp_finding *finding, double elapsed_ns) {
+    fputs("<li><header>", out);
+    talp_html_element(out, "h3", TALP_STYLE_PLAIN, finding->title);
+    if (!isnan(finding->gain_ns))
+        fprintf(out, "<span class=gain>up to <b>%s</b> to win, %s of the time</span>",
+                talp_format_duration(finding->gain_ns).text,
+                talp_format_percent(finding->gain_ns / elapsed_ns).text);
+    fputs("</header><dl>", out);
+    put_fact(out, "Evidence", finding->evidence);
+    put_fact(out, "Who", finding->who);
+    put_fact(out, "Region", finding->region);
+    put_fact(out, "Place", finding->place);
+    put_fact(out, "Try", finding->advice);
+    fputs("</dl>\n", out);
+}
+
+void talp_draw_diagnosis(talp_view *view, const talp_diagnosis *diagnosis) {
+    FILE *out = view->page.out;
+    talp_view_heading(view, diagnosis->finding_count ? "What to fix first" : "Verdict");
+    fprintf(out, "<p class=\"verdict %s\">", talp_verdict_names[diagnosis->verdict]);
+    talp_html_text(out, diagnosis->summary);
+    fputs("</p>\n", out);
+    for (size_t at = 0; at < diagnosis->caveat_count; at++)
+        talp_view_say(view, TALP_STYLE_FAIR, "%s", diagnosis->caveats[at]);
+    fputs("<ol class=findings>", out);
+    for (size_t at = 0; at < diagnosis->finding_count; at++)
+        put_finding(out, &diagnosis->findings[at], diagnosis->elapsed_ns);
+    fputs("</ol>\n", out);
+}
+
+static void put_level(FILE *out, const talp_factor *factor, double efficiency) {
+    const char *grade = talp_html_class(talp_style_of_efficiency(efficiency));
+    fprintf(out, "<li style=--depth:%d><div><b>%s</b><small>", factor->depth - 1, factor->label);
+    talp_html_text(out, talp_fields[factor->field].description);
+    fprintf(out, "</small></div><span%s>%s</span><svg%s aria-hidden=true>", grade,
+            talp_format_fixed(efficiency, 2).text, grade);
+    if (!isnan(efficiency))
+        fprintf(out,
+                "<rect class=track width=100%% height=12 y=4 rx=3 />"
+                "<rect width=%.1f%% height=12 y=4 rx=3 /><line x1=80%% x2=80%% y2=20 />",
+                100 * fmin(fmax(efficiency, 0), 1));
+    fputs("</svg>\n", out);
+}
+
+void talp_draw_hierarchy(talp_view *view, const talp_run *run, const char *region) {
+    talp_figures figures =
+        talp_figures_of(&(talp_setup){.runs = &run, .run_count = 1}, region, NULL, NULL);
+    talp_row row;
+    talp_run_region(run, region, &row);
+    bool mpi = row.value[TALP_F_RANKS] > 0 || row.value[TALP_F_MPI_CALLS] != 0;
+    fputs("<ul class=hierarchy>", view->page.out);
+    for (talp_factor_id id = 0; id < TALP_FACTOR_COUNT; id++) {
+        const talp_factor *factor = &talp_factors[id];
+        double efficiency = figures.factor[id].median;
+        if (factor->kind != TALP_FACTOR_MEASURED || talp_factor_unit(id) != TALP_UNIT_EFFICIENCY ||
+            (!mpi && !factor->openmp && id != TALP_FACTOR_PARALLEL_EFF))
+            continue;
+        /* An unmeasured runtime gets one line, which says n/a. */
+        if (isnan(efficiency) ? factor->depth <= 2 : talp_factor_matters(id, &figures, 1))
+            put_level(view->page.out, factor, efficiency);
+    }
+    fputs("</ul>\n", view->page.out);
+    talp_view_say(view, TALP_STYLE_DIM,
+                  "Each efficiency is the product of those set in below it. From 0.8, the line, it "
+                  "counts as good (\u2713), and below 0.6 as poor (\u2717).");
+}

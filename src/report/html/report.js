@@ -1,0 +1,124 @@
+// Adds sorting, folding and a list of contents to a page that is complete without them.
+"use strict";
+
+// The units of output/number.h.
+const SCALES = {
+  "": 1, "%": 1, k: 1e3, M: 1e6, G: 1e9, T: 1e12, P: 1e15,
+  ns: 1, us: 1e3, ms: 1e6, s: 1e9, min: 60e9, h: 3600e9,
+};
+
+function valueOf(text) {
+  const match = /^([-+]?[\d.]+) ?(%|[a-zA-Z]*)(?: to .*)?$/.exec(text);
+  return match ? Number(match[1]) * SCALES[match[2]] : NaN;
+}
+
+function button(onClick, ...content) {
+  const element = document.createElement("button");
+  element.append(...content);
+  element.addEventListener("click", onClick);
+  return element;
+}
+
+// The rows as a tree; those of a plain table are all children of the root.
+function treeOf(table) {
+  const ancestors = [{ children: [] }];
+  for (const row of table.tBodies[0].rows) {
+    const depth = Number(row.style.getPropertyValue("--depth"));
+    const node = { row, children: [], open: true };
+    ancestors[depth].children.push(node);
+    ancestors[depth + 1] = node;
+  }
+  return ancestors[0];
+}
+
+function descendants(node, found = []) {
+  for (const child of node.children) {
+    found.push(child);
+    descendants(child, found);
+  }
+  return found;
+}
+
+// Siblings are sorted among themselves. What was not measured comes last in both directions.
+function sortRows(table, root, heading, direction) {
+  const byWords = "words" in heading.dataset;
+  const collator = new Intl.Collator("en", { numeric: true });
+  for (const node of descendants(root)) {
+    const text = node.row.cells[heading.cellIndex].textContent;
+    node.key = byWords ? text : valueOf(text);
+  }
+  const compare = byWords
+    ? (a, b) => direction * collator.compare(a.key, b.key)
+    : (a, b) => isNaN(a.key) - isNaN(b.key) || direction * (a.key - b.key) || 0;
+  for (const node of [root, ...descendants(root)]) node.children.sort(compare);
+  for (const node of descendants(root)) table.tBodies[0].append(node.row);
+}
+
+function makeSortable(table, root) {
+  const headings = [...table.tHead.rows[0].cells];
+  for (const heading of headings.filter((cell) => cell.textContent)) {
+    const sort = () => {
+      const previous = heading.getAttribute("aria-sort");
+      const ascending = previous ? previous === "descending" : "words" in heading.dataset;
+      for (const other of headings) other.removeAttribute("aria-sort");
+      heading.setAttribute("aria-sort", ascending ? "ascending" : "descending");
+      sortRows(table, root, heading, ascending ? 1 : -1);
+    };
+    heading.append(button(sort, ...heading.childNodes));
+  }
+}
+
+function showOpen(node, visible = true) {
+  for (const child of node.children) {
+    child.row.hidden = !visible;
+    child.toggle?.setAttribute("aria-expanded", child.open);
+    showOpen(child, visible && child.open);
+  }
+}
+
+function makeFoldable(table, root) {
+  const parents = descendants(root).filter((node) => node.children.length);
+  const fold = (nodes, open) => {
+    for (const node of nodes) node.open = open;
+    showOpen(root);
+  };
+  for (const node of parents) {
+    const name = node.row.cells[0];
+    node.toggle = button(() => fold([node], !node.open), ...name.childNodes);
+    node.toggle.addEventListener("keydown", (event) => {
+      if (event.key !== "ArrowLeft" && event.key !== "ArrowRight") return;
+      event.preventDefault();
+      fold([node], event.key === "ArrowRight");
+    });
+    name.append(node.toggle);
+  }
+  const tools = document.createElement("div");
+  tools.className = "tools";
+  tools.append(
+    button(() => fold(parents, true), "Expand all"),
+    button(() => fold(parents, false), "Collapse all"));
+  table.parentNode.before(tools);
+  showOpen(root);
+}
+
+function addContents() {
+  const headings = [...document.querySelectorAll("h2")];
+  // Where there are several runs, the sections of each would drown them.
+  const runs = headings.filter((heading) => heading.parentNode.querySelector(".tiles"));
+  const list = document.createElement("nav");
+  for (const [number, heading] of (runs.length > 1 ? runs : headings).entries()) {
+    const link = document.createElement("a");
+    heading.id = `section-${number}`;
+    link.href = `#${heading.id}`;
+    link.textContent = heading.textContent;
+    list.append(link);
+  }
+  document.querySelector("body > header").append(list);
+}
+
+for (const table of document.querySelectorAll("table.sortable")) {
+  const root = treeOf(table);
+  if (table.rows.length > 2) makeSortable(table, root);
+  if (table.classList.contains("tree")) makeFoldable(table, root);
+}
+addContents();

@@ -1,0 +1,24 @@
+/* What a markup with graphics adds to the views, or shows in place of a plain section. */
+#ifndef TALP_REPORT_VIEW_DRAWINGS_H
+#define TALP_REPORT_VIEW_DRAWINGS_H
+
+#include "src/report/comparison.h"
+#include "src/report/findings/findings.h"
+#include "src/report/study.h"
+#include "src/report/view/view.h"
+
+struct talp_drawings {
+    /* In place of a run's heading, its verdict with findings and caveats, and a hierarchy. */
+    void (*run)(talp_view *view, const talp_run *run);
+    void (*diagnosis)(talp_view *view, const talp_diagnosis *diagnosis);
+    void (*hierarchy)(talp_view *view, const talp_run *run, const char *region);
+    /* The listed regions' time per rank, and the region tree in place of the summary's. */
+    void (*regions)(talp_view *view, const talp_run *run, const talp_selection *selection,
+                    const talp_region_list *regions);
+
+    void (*scaling)(talp_view *view, const talp_study *study, const talp_study_region *region);
+    void (*changes)(talp_view *view, const talp_comparison *comparison);
+    void (*effects)(talp_view *view, const talp_change *change);
+};
+
+#endif
