@@ -5,9 +5,9 @@
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "mpi/exports.h"
 #include "src/code_location.h"
 #include "src/log.h"
 #include "src/monitor.h"
@@ -18,63 +18,48 @@ static const struct {
     char marker[sizeof "ompi_mpi_comm_world"];
 } abis[] = {{"openmpi", "ompi_mpi_comm_world"}, {"mpich", "MPIR_Dup_fn"}};
 
-static void *mpi_library; /* a handle; set before the plugin connects */
+static const void *in_mpi_library; /* an address; set before the plugin connects */
+static _Atomic bool exiting;
 
-/* A new reference to the shared object that holds this address, or NULL. */
-static void *open_owner(const void *address) {
+/* Runs before the destructors of the libraries that were loaded after us. */
+__attribute__((destructor)) static void note_exit(void) {
+    TALP_STORE(exiting, true);
+}
+
+/* A handle that keeps the object with this address loaded for good, or NULL. During exit, dlopen
+ * would run the constructors of objects whose destructors have run. */
+static void *pin(const void *address) {
     Dl_info info;
-    return address && dladdr(address, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
-                                             : NULL;
+    return address && !TALP_LOAD(exiting) && dladdr(address, &info)
+               ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
+               : NULL;
 }
 
-/* Searches the object and what it depends on. Keeps the handle if the symbol is found, so that the
- * application cannot unload what we will call. */
-static void *search(void *handle, const char *name) {
-    void *found = handle ? dlsym(handle, name) : NULL;
-    if (handle && !found)
-        dlclose(handle);
-    return found;
+static void *first_of(talp_exports found) {
+    return found.after_us ? found.after_us : found.before_us;
 }
 
-typedef struct {
-    int to_skip;
-    char path[PATH_MAX];
-} object_search;
-
-static int note_mpi_object(struct dl_phdr_info *object, size_t size, void *context) {
-    (void)size;
-    object_search *wanted = context;
-    const char *file = strrchr(object->dlpi_name, '/');
-    if (!file || !strstr(file, "mpi") || wanted->to_skip--)
-        return 0;
-    snprintf(wanted->path, sizeof wanted->path, "%s", object->dlpi_name);
-    return 1;
+/* Python and other hosts load MPI locally, where RTLD_NEXT does not look. */
+static void *find_local(const char *name, const void *caller) {
+    static _Atomic(void *) last_module;
+    talp_exports found = talp_find_exports(name, caller);
+    if (found.in_chosen || found.count < 2)
+        return found.in_chosen ? found.in_chosen : first_of(found);
+    /* Of a real MPI and some module's serial stand-in, the caller gets the one that it links. */
+    void *module = pin(caller);
+    if (module)
+        TALP_STORE(last_module, module);
+    module = TALP_LOAD(last_module);
+    void *linked = module ? dlsym(module, name) : NULL;
+    return linked ? linked : first_of(found);
 }
 
-/* One pass for each object, since dlopen inside dl_iterate_phdr can deadlock. */
-static void *search_mpi_objects(const char *name) {
-    void *found = NULL;
-    for (int index = 0; !found; index++) {
-        object_search wanted = {.to_skip = index};
-        if (!dl_iterate_phdr(note_mpi_object, &wanted))
-            break;
-        found = search(dlopen(wanted.path, RTLD_LAZY | RTLD_NOLOAD), name);
-    }
-    return found;
-}
-
-/* Python and other hosts load MPI locally, where RTLD_NEXT does not look. No search finds our own
- * stubs, because dlsym passes over their version. */
+/* dlsym passes over the version of our own stubs. */
 static void *find_next(const char *name, const void *caller) {
     int saved_errno = errno;
     void *found = dlsym(RTLD_NEXT, name);
-    if (found) {
-        open_owner(found);
-    } else {
-        void *handle = open_owner(caller);
-        found = search(handle, name);
-        found = found ? found : search_mpi_objects(name);
-    }
+    found = found ? found : find_local(name, caller);
+    pin(found);
     dlerror();
     errno = saved_errno;
     return found;
@@ -87,8 +72,7 @@ static int note_loads(struct dl_phdr_info *object, size_t size, void *loads) {
 }
 
 talp_mpi_code talp_mpi_resolve(talp_mpi_arrival arrival) {
-    /* A program without MPI may ask MPI_Initialized at every step; only a dlopen changes the
-     * answer. */
+    /* A program without MPI may ask MPI_Initialized at every step. */
     static TALP_THREAD_LOCAL struct {
         unsigned long long loads;
         unsigned symbol;
@@ -119,48 +103,37 @@ talp_word talp_mpi_refuse(unsigned symbol, talp_word last_word) {
 }
 
 static bool answer_of(const char *question) {
-    int (*ask)(int *) = (int (*)(int *))find_next(question, NULL);
+    int (*ask)(int *) = (int (*)(int *))first_of(talp_find_exports(question, NULL));
     int answer = 0;
     return ask && ask(&answer) == 0 && answer;
 }
 
 talp_mpi_phase talp_mpi_current_phase(void) {
-    if (!find_next("PMPI_Initialized", NULL))
+    if (!talp_find_exports("PMPI_Initialized", NULL).count)
         return TALP_MPI_ABSENT;
     if (answer_of("PMPI_Finalized"))
         return TALP_MPI_FINALIZED;
     return answer_of("PMPI_Initialized") ? TALP_MPI_RUNNING : TALP_MPI_LOADED;
 }
 
-static const struct link_map *object_of(const void *address) {
-    Dl_info info;
-    struct link_map *object = NULL;
-    return address && dladdr1(address, &info, (void **)&object, RTLD_DL_LINKMAP) ? object : NULL;
-}
-
 bool talp_mpi_precedes_us(void) {
-    const struct link_map *object = object_of(find_next("PMPI_Initialized", NULL));
-    const struct link_map *ours = object ? object_of(abis) : NULL;
-    /* The objects before ours were loaded earlier, so no dlopen is changing this part of the list.
-     */
-    while (ours && ours != object)
-        ours = ours->l_prev;
-    return ours != NULL;
+    talp_exports found = talp_find_exports("PMPI_Initialized", NULL);
+    return found.before_us && !found.after_us;
 }
 
 bool talp_mpi_sees_every_caller(void) {
     int saved_errno = errno;
-    void *global = search(dlopen(NULL, RTLD_LAZY), "talp_region_begin");
+    void *program = dlopen(NULL, RTLD_LAZY);
+    void *global = program ? dlsym(program, "talp_region_begin") : NULL;
     dlerror();
     errno = saved_errno;
     return global && !talp_mpi_precedes_us();
 }
 
-/* Functions come from MPI itself, past any tool. The program may hold its own copy of a variable.
- */
+/* From MPI itself, past any tool; but the program may hold its own copy of a variable. */
 static void *look_up(const char *name, bool is_variable) {
     void *copy = is_variable ? dlsym(RTLD_DEFAULT, name) : NULL;
-    return copy ? copy : dlsym(mpi_library, name);
+    return copy ? copy : talp_find_exports(name, in_mpi_library).in_chosen;
 }
 
 static void *open_plugin(const char *abi) {
@@ -181,10 +154,10 @@ static void *open_plugin(const char *abi) {
 const talp_mpi_plugin *talp_mpi_load_plugin(void) {
     int saved_errno = errno;
     const char *abi = "unknown";
-    for (size_t at = 0; !mpi_library && at < sizeof abis / sizeof *abis; at++)
-        if ((mpi_library = open_owner(find_next(abis[at].marker, NULL))))
+    for (size_t at = 0; !in_mpi_library && at < sizeof abis / sizeof *abis; at++)
+        if ((in_mpi_library = find_next(abis[at].marker, NULL)))
             abi = abis[at].name;
-    void *handle = mpi_library ? open_plugin(abi) : NULL;
+    void *handle = in_mpi_library ? open_plugin(abi) : NULL;
     const talp_mpi_plugin *plugin = handle ? dlsym(handle, TALP_MPI_PLUGIN_SYMBOL) : NULL;
     if (plugin && (strcmp(plugin->version, TALP_VERSION_STRING) != 0 || !plugin->connect(look_up)))
         plugin = NULL;

@@ -2,8 +2,8 @@ mpi_stubs = custom_target('MPI stubs', input: ['generate.py', 'functions.txt'], 
   command: [find_program('python3'), '@INPUT@', '@OUTPUT@'])
 
 mpi_merge_sources = files('merge.c')
-mpi_sources = files('call.c', 'component.c', 'handlers.c', 'job.c', 'loader.c', 'meeting.c',
-  'sites.c', 'timing.c') + mpi_merge_sources
+mpi_sources = files('call.c', 'component.c', 'exports.c', 'handlers.c', 'job.c', 'loader.c',
+  'meeting.c', 'sites.c', 'timing.c') + mpi_merge_sources
 intercept_sources += [mpi_sources, mpi_stubs]
 library_link_args += '-Wl,--version-script=' + meson.current_source_dir() / 'symbols.map'
 library_link_depends += files('symbols.map')

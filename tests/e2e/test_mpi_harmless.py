@@ -98,6 +98,27 @@ def test_finalize_after_main(talp, mpi, tmp_path, arguments):
     assert [path.name for path in tmp_path.iterdir()] == ["report.json"]
 
 
+def test_a_local_module_that_finalizes_in_its_destructor(talp, mpi, tmp_path):
+    """Beside it lies a serial stand-in for MPI, and neither may be constructed twice."""
+    shared = ["-shared", "-fPIC"]
+    modules = [talp.compile("mpi/module.c", *shared, "-DSTAND_IN"),
+               talp.compile("mpi/module.c", *shared, mpi=mpi)]
+    report, result = talp.measure([talp.compile("mpi/host.c", "-ldl"), *modules], tmp_path,
+                                  mpi.launcher(2))
+    assert len(printed(result, "constructed")) == 2 * 2
+    assert calls_by_function(report) == once_each("Init Barrier Finalize")
+
+
+@pytest.mark.parametrize("hash_style", ["gnu", "sysv"])
+def test_a_serial_stand_in_is_no_mpi(talp, tmp_path, hash_style):
+    module = talp.compile("mpi/module.c", "-shared", "-fPIC", f"-Wl,--hash-style={hash_style}",
+                          "-DSTAND_IN")
+    result = run([*talp.preload(FLAGS), talp.compile("mpi/host.c", "-ldl"), module], cwd=tmp_path)
+    assert len(printed(result, "constructed")) == 1
+    assert len(printed(result, "stand_in")) == 3
+    assert not list(tmp_path.iterdir())
+
+
 @pytest.mark.parametrize("tool_first", [True, False], ids=["tool-first", "talp-first"])
 @pytest.mark.parametrize("style", ["-DBY_PMPI", "-DBY_DLSYM"])
 def test_another_pmpi_tool(talp, mpi, tmp_path, tool_first, style):

@@ -1,0 +1,16 @@
+/* Looks up symbols in the loaded objects' own tables. dlsym needs a handle for an object that was
+ * loaded locally, and a dlopen for one runs constructors again once exit has begun. */
+#ifndef TALP_MPI_EXPORTS_H
+#define TALP_MPI_EXPORTS_H
+
+/* Definitions of one name; NULL where there is none. Our stubs never count. */
+typedef struct {
+    void *in_chosen; /* in the object that holds the given address */
+    void *before_us; /* the first, in the order of loading */
+    void *after_us;
+    int count;
+} talp_exports;
+
+talp_exports talp_find_exports(const char *name, const void *chosen);
+
+#endif
