@@ -4,6 +4,8 @@
 
 #include <stdatomic.h>
 
+enum { TALP_CACHE_LINE = 64 };
+
 /* A word with one writer, which others may read at any time. These are plain moves. */
 #define TALP_LOAD(word) atomic_load_explicit(&(word), memory_order_relaxed)
 #define TALP_STORE(word, value) atomic_store_explicit(&(word), (value), memory_order_relaxed)

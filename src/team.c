@@ -38,13 +38,20 @@ static int64_t idle_time(const talp_thread *thread, talp_ticks now) {
            talp_ledger_slot(&thread->ledger, TALP_SLOT_LOCK, now) - TALP_LOAD(thread->nested_idle);
 }
 
+/* Zeroed, and sharing no cache line with anything that is written often. */
+static void *allocate_lines(size_t size) {
+    size = (size + TALP_CACHE_LINE - 1) / TALP_CACHE_LINE * TALP_CACHE_LINE;
+    void *lines = aligned_alloc(TALP_CACHE_LINE, size);
+    return lines ? memset(lines, 0, size) : NULL;
+}
+
 static TALP_COLD bool make_room(talp_team **slot, int max_size) {
     talp_lock();
-    if (!*slot && (*slot = aligned_alloc(TALP_CACHE_LINE, sizeof **slot)))
-        memset(*slot, 0, sizeof **slot);
+    if (!*slot)
+        *slot = allocate_lines(sizeof **slot);
     int capacity = 2 * max_size;
     talp_members *members =
-        *slot ? calloc(1, sizeof *members + (size_t)capacity * sizeof *members->thread) : NULL;
+        *slot ? allocate_lines(sizeof *members + (size_t)capacity * sizeof *members->thread) : NULL;
     if (members) {
         members->outgrown = TALP_LOAD((*slot)->members);
         members->capacity = capacity;
@@ -223,12 +230,15 @@ static void count_for_process(const talp_team *team, const int64_t *whole) {
     int width = talp_team_width(team);
     talp_cpus_add_team(width, whole[TALP_SLOT_ELAPSED]);
     if (TALP_UNLIKELY(width > TALP_LOAD(talp_live.cpus)))
-        TALP_STORE(talp_live.valid_until, 0);
+        SET_IF_CHANGED(talp_live.valid_until, 0);
     talp_constructs_add(team->code, width, whole);
 }
 
 void talp_team_join(talp_team *team) {
     talp_thread *thread = team->master;
+    /* The workers' ledgers are in their caches: fetch them all at once. */
+    for (int number = TALP_LOAD(team->size) - 1; number > 0; number--)
+        __builtin_prefetch(talp_team_member(team, number));
     talp_runtime_set_depth(thread, 1);
     talp_thread_widen(thread);
     talp_ticks now = talp_clock_now();

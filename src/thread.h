@@ -6,7 +6,7 @@
 #include "src/ledger.h"
 #include "src/pair_map.h"
 
-enum { TALP_CACHE_LINE = 64, TALP_NAME_CACHE_SIZE = 64 };
+enum { TALP_NAME_CACHE_SIZE = 64 };
 
 struct talp_thread;
 

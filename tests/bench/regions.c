@@ -1,0 +1,76 @@
+/* Nanoseconds per start and stop of a region. It builds against talp, with -DHANDLES against DLB,
+ * and with -DNAMES against Caliper. */
+#include "batches.h"
+
+#if !defined(HANDLES) && !defined(NAMES)
+#define HANDLES
+#define NAMES
+#endif
+
+enum { EVENTS = 2000, DEPTH = 16, MANY = 64 };
+
+#ifdef HANDLES
+#include <dlb.h>
+#include <dlb_talp.h>
+
+static dlb_monitor_t *region;
+
+static void by_handle(int events) {
+    for (int event = 0; event < events; event++) {
+        DLB_MonitoringRegionStart(region);
+        DLB_MonitoringRegionStop(region);
+    }
+}
+
+static void measure_handles(void) {
+    DLB_Init(0, NULL, NULL);
+    region = DLB_MonitoringRegionRegister("timed");
+    print_best("handle", by_handle, EVENTS);
+    for (int level = 0; level < DEPTH; level++)
+        DLB_MonitoringRegionStart(DLB_MonitoringRegionRegister(NULL));
+    print_best("handle_deep", by_handle, EVENTS);
+    for (int level = 0; level < DEPTH; level++)
+        DLB_MonitoringRegionStop(DLB_LAST_OPEN_REGION);
+}
+#endif
+
+#ifdef NAMES
+#include <caliper/cali.h>
+#include <string.h>
+
+static char names[MANY][24];
+
+static void by_name(int events) {
+    for (int event = 0; event < events; event++) {
+        CALI_MARK_BEGIN("compute forces");
+        CALI_MARK_END("compute forces");
+    }
+}
+
+static void by_name_in_one_buffer(int events) {
+    char name[sizeof *names];
+    for (int event = 0; event < events; event++) {
+        memcpy(name, names[event % MANY], sizeof name);
+        CALI_MARK_BEGIN(name);
+        CALI_MARK_END(name);
+    }
+}
+
+static void measure_names(void) {
+    for (int at = 0; at < MANY; at++)
+        snprintf(names[at], sizeof *names, "compute level %d", at);
+    print_best("name", by_name, EVENTS);
+    print_best("name_reused_buffer", by_name_in_one_buffer, EVENTS);
+}
+#endif
+
+int main(void) {
+    print_best("floor", read_twice, EVENTS);
+#ifdef HANDLES
+    measure_handles();
+#endif
+#ifdef NAMES
+    measure_names();
+#endif
+    return 0;
+}
