@@ -10,6 +10,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "output/descriptor.h"
 #include "output/saved_file.h"
 #include "output/saved_process.h"
 #include "src/launcher.h"
@@ -90,7 +91,9 @@ static void show_mark(const char *name) {
     int file = memfd_create(name, MFD_CLOEXEC);
     if (file < 0)
         return;
-    (void)mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, file, 0);
+    /* Checkpointers read every mapping, which past a file's end is fatal. */
+    if (talp_write_all(file, "", 1))
+        (void)mmap(NULL, 1, PROT_READ, MAP_PRIVATE, file, 0);
     close(file);
 }
 

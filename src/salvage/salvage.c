@@ -37,7 +37,7 @@ static atomic_flag busy = ATOMIC_FLAG_INIT;
 static _Atomic phase now_in;
 static _Atomic bool has_siblings;
 static bool has_saved;
-static bool gave_notice;
+static bool speaks_for_job;
 static bool has_snapshot;
 
 /* Gives up on a holder that a file system keeps waiting. */
@@ -109,7 +109,7 @@ static const char *cause_of(int error) {
 
 /* One line about the folder. */
 static void say(const char *before, const char *after, const char *more) {
-    static char line[MAX_FOLDER_SHOWN + 256];
+    char line[MAX_FOLDER_SHOWN + 256];
     char *end = stpcpy(line, before);
     end += talp_copy_terminal(end, MAX_FOLDER_SHOWN, talp_store_folder());
     end = stpcpy(stpcpy(stpcpy(end, after), more), "\n");
@@ -117,29 +117,37 @@ static void say(const char *before, const char *after, const char *more) {
         talp_write_all(STDERR_FILENO, line, (size_t)(end - line));
 }
 
-static void save_and_tell(talp_saved_state reason) {
+static void write_file(talp_saved_state reason) {
     int error = talp_store_write(reason);
     has_saved = !error;
     /* The first rank speaks for all, of what befalls all. */
     bool may_be_alone = reason == TALP_SAVED_MPI_ABORT || reason == TALP_SAVED_EXIT;
     if (error && (talp_store_saver()->rank == 0 || may_be_alone))
         say("talp: warning: cannot save the measurements in ", ": ", cause_of(error));
-    if (error || gave_notice)
+    if (!error && !speaks_for_job)
+        speaks_for_job = talp_store_claim_notice();
+}
+
+/* Ranks that could not meet keep quiet at first, since they may yet get a report. */
+static void name_the_folder(talp_saved_state reason) {
+    static bool named;
+    if (named || !speaks_for_job ||
+        (reason == TALP_SAVED_UNMERGED && talp_store_saver()->world_size))
         return;
-    gave_notice = talp_store_claim_notice();
-    /* Ranks that could not meet still get a report, after MPI_Finalize. */
-    if (gave_notice && (reason != TALP_SAVED_UNMERGED || !talp_store_saver()->world_size))
-        say("talp: the measurements so far are saved in ", "; talp-report reads that folder", "");
+    named = true;
+    say("talp: the measurements so far are saved in ", "; talp-report reads that folder", "");
 }
 
 static void save(talp_saved_state reason, phase next) {
     int application_errno = errno;
     sigset_t mask;
-    if (now_in == AT_RISK && enter(&mask)) {
+    if ((now_in == AT_RISK || now_in == SAVED) && enter(&mask)) {
         if (now_in == AT_RISK) {
-            save_and_tell(reason);
+            write_file(reason);
             now_in = next;
         }
+        if (now_in != DONE)
+            name_the_folder(reason);
         leave(&mask);
     }
     errno = application_errno;
@@ -213,7 +221,7 @@ void talp_salvage_after_mpi(void) {
     const talp_saver *own = talp_store_saver();
     if (!talp_monitor_owes_report()) {
         talp_salvage_discard();
-    } else if (now_in == SAVED && (own->rank == 0 || gave_notice)) {
+    } else if (now_in == SAVED && (own->rank == 0 || speaks_for_job)) {
         finish(publish_saved_run());
     } else if (now_in == SAVED) {
         talp_monitor_publish(NULL);

@@ -2,13 +2,14 @@
 
 import os
 import stat
+import time
 from signal import SIGINT, SIGKILL, SIGTERM
 
 import pytest
 
-from faults import (LOG_LOADER, monitored, names_in, saved_files, saved_report, saved_text, started,
-                    states, wait_until)
-from harness import finish, load_json, run, start
+from faults import (LOG_LOADER, SLACK_MS, monitored, names_in, saved_files, saved_report,
+                    saved_text, started, states, wait_until)
+from harness import MS, finish, load_json, run, start
 
 # Enough regions for a save to last while the test acts.
 MANY = 100_000
@@ -58,6 +59,21 @@ def test_the_applications_own_handling_stands(talp, serial, tmp_path, partial, m
         assert job.finish().stdout == f"result\ncaught {caught}\n"
     job.check_phase(load_json(tmp_path / "r.json"))
     assert names_in(tmp_path) == ["r.json"]
+
+
+def test_a_signal_inside_a_parallel_region(talp, tmp_path, partial):
+    program = talp.compile("faults/team.c", "-fopenmp", link=True)
+    with started([*monitored(talp), program], tmp_path) as job:
+        time.sleep(0.3)
+        job.signal(SIGTERM)
+        job.finish(-SIGTERM)
+    stuck = saved_report(talp, partial)["Application"]["stuck"]
+    parts = ["usefulTime", "ompLoadImbalanceTime", "ompSchedulingTime", "ompSerializationTime"]
+    assert stuck["numCpus"] == 2 and stuck["elapsedTime"] >= 300 * MS
+    assert sum(stuck[part] for part in parts) == pytest.approx(2 * stuck["elapsedTime"], rel=1e-6)
+    # One thread works throughout, and the other waits for it at a barrier.
+    assert stuck["usefulTime"] == pytest.approx(stuck["elapsedTime"], abs=SLACK_MS * MS)
+    assert stuck["ompLoadImbalanceTime"] == pytest.approx(stuck["elapsedTime"], abs=SLACK_MS * MS)
 
 
 def test_a_forked_child_dies_without_saving(talp, serial, tmp_path):

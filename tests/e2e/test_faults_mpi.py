@@ -154,6 +154,18 @@ def test_a_first_rank_that_misses_the_meeting(launch, partial, tmp_path):
     assert names_in(tmp_path) == ["r.json"]
 
 
+def test_the_time_limit_comes_while_ranks_wait_for_a_late_one(talp, launch, partial):
+    with launch("late", "--talp-finalize-timeout=0.3") as job:
+        wait_until(lambda: len(saved_files(partial)) == RANKS - 1)
+        job.signal(SIGTERM)
+        result = job.finish(None)
+    check_output(result)
+    assert result.stderr.count("so far are saved in") == 1
+    report = saved_report(talp, partial)
+    assert states(report) == {"SIGTERM": "0", "finished": "1-2"}
+    job.check_phase(report)
+
+
 def test_a_first_rank_that_is_not_monitored(talp, mpi, partial, tmp_path):
     program = talp.compile("faults/job.c", mpi=mpi, link=True)
     others = ["-n", 2, *monitored(talp, "--talp-finalize-timeout=0.3"), program, "clean"]
