@@ -179,13 +179,16 @@ static void one_rank_without_rows_fails_all(void) {
 static void any_failed_allocation_fails_all_and_hangs_none(void) {
     for (talp_reach reach = TALP_TO_ROOT; reach <= TALP_TO_ALL; reach++) {
         plan_run(5, 2, 1, reach);
+        run.tables |= TALP_TABLE_BIT(TALP_T_WARNINGS);
         int64_t failures = 0;
         for (;; failures++) {
             allocations_to_failure = failures;
             merge();
             if (allocations_to_failure != NONE)
                 break;
-            ASSERT_EXACT(run.successes, 0);
+            /* Only the check of placement may be given up, and then the report says so. */
+            bool warned = run.profiles[0] && talp_profile_count(run.profiles[0], TALP_T_WARNINGS);
+            ASSERT_EXACT(run.successes, warned ? 5 : 0);
         }
         allocations_to_failure = NONE;
         CU_ASSERT(failures > 20);
