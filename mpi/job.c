@@ -77,9 +77,12 @@ static bool reduce_over_ranks(const talp_reduction *reduction, talp_profile **pr
     if (is_report && grouped && channel_of(TALP_GROUP_NODE).rank == 0)
         TALP_CALL_COMPONENTS(lead_node);
     /* A query's figures come before its waiting, and so before the first rank's choice of tables.
-     */
+     * The report can wait for it, and skip the large ones that only Caliper's outputs need. */
+    talp_table_set tables = is_report ? reduction->tables : TALP_WIRE_TABLES;
+    if (is_report && grouped)
+        grouped = plugin->broadcast(TALP_GROUP_JOB, &tables, sizeof tables);
     talp_bytes own = {0};
-    bool encoded = talp_encode_rows(reduction, TALP_WIRE_TABLES, &own);
+    bool encoded = talp_encode_rows(reduction, tables | TALP_ALL_TABLES, &own);
     bool merged =
         grouped && create_groups() && merge_rows(reduction, encoded ? &own : NULL, profile);
     free(own.data);
