@@ -193,6 +193,8 @@ bool talp_document_write(const talp_syntax *syntax, FILE *out, const talp_report
     open_object(&document, item("root", NULL));
     put_front(&document, report, &run);
     bool whole = put_records(&document, report) && put_our_keys(&document, report, &run);
+    if (report->append)
+        report->append(&document, report->append_context);
     close_object(&document, item("root", NULL));
     return whole;
 }

@@ -16,6 +16,8 @@ enum {
 /* The version of DLB whose keys and columns the files have. */
 #define TALP_DLB_LAYOUT "3.5.0"
 
+struct talp_document;
+
 typedef struct {
     const talp_profile *profile;
     unsigned records;
@@ -23,6 +25,9 @@ typedef struct {
     const char *timestamp; /* local time, YYYY-MM-DDThh:mm:ss; NULL if unknown */
     const char *hostname;  /* with `pid`, in the report of one process; otherwise NULL */
     int64_t pid;
+    /* If set, it ends a JSON or XML report with further keys. */
+    void (*append)(struct talp_document *document, const void *context);
+    const void *append_context;
 } talp_report;
 
 /* Whether a region of this name is listed. */
