@@ -10,12 +10,6 @@
 
 enum { GAP = 2, LEAST_NAME_WIDTH = 16 };
 
-struct talp_grid_cell {
-    char *text;
-    size_t width;
-    talp_style style;
-};
-
 static bool make_room(talp_grid *grid) {
     if (grid->count < grid->capacity)
         return true;
@@ -114,6 +108,8 @@ void talp_grid_print(talp_grid *grid, talp_page *page) {
     size_t columns = strlen(grid->columns);
     if (grid->failed || columns == 0 || columns > TALP_GRID_MAX_COLUMNS) {
         page->failed = true;
+    } else if (page->typesetter) {
+        page->typesetter->table(page->typesetter->context, grid);
     } else {
         size_t widths[TALP_GRID_MAX_COLUMNS] = {0};
         measure(grid, page, widths);

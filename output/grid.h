@@ -15,9 +15,13 @@
 
 enum { TALP_GRID_MAX_COLUMNS = 64 };
 
-typedef struct talp_grid_cell talp_grid_cell;
-
 typedef struct {
+    char *text;
+    size_t width;
+    talp_style style;
+} talp_grid_cell;
+
+struct talp_grid {
     /* A letter for each column: l is aligned left and r right. The first may be n, for names: it
      * takes what the others leave of the page, and a longer name gets a line to itself. */
     const char *columns;
@@ -27,7 +31,7 @@ typedef struct {
     size_t count;
     size_t capacity;
     bool failed;
-} talp_grid;
+};
 
 void talp_grid_add(talp_grid *grid, const char *text);
 void talp_grid_add_styled(talp_grid *grid, talp_style style, const char *text);

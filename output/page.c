@@ -81,9 +81,13 @@ void talp_page_say(talp_page *page, talp_style style, const char *format, ...) {
         page->failed = true;
         return;
     }
-    talp_page_style(page, style);
-    put_wrapped(page, text);
-    talp_page_style(page, TALP_STYLE_PLAIN);
-    fputc('\n', page->out);
+    if (page->typesetter) {
+        page->typesetter->paragraph(page->typesetter->context, style, text);
+    } else {
+        talp_page_style(page, style);
+        put_wrapped(page, text);
+        talp_page_style(page, TALP_STYLE_PLAIN);
+        fputc('\n', page->out);
+    }
     free(text);
 }

@@ -7,16 +7,6 @@
 
 enum { TALP_PAGE_WIDTH = 80 };
 
-typedef struct {
-    FILE *out;
-    size_t width; /* in columns */
-    bool colour;
-    bool unicode;     /* bars and trees may use more than ASCII */
-    bool whole_names; /* a name wider than the page is not shortened */
-    bool started;     /* a section has been printed */
-    bool failed;      /* something was left out for lack of memory */
-} talp_page;
-
 typedef enum {
     TALP_STYLE_PLAIN,
     TALP_STYLE_BOLD,
@@ -25,6 +15,26 @@ typedef enum {
     TALP_STYLE_FAIR,
     TALP_STYLE_POOR,
 } talp_style;
+
+typedef struct talp_grid talp_grid;
+
+/* Takes a page's paragraphs and tables, unescaped, to set them in some other markup. */
+typedef struct {
+    void (*paragraph)(void *context, talp_style style, const char *text);
+    void (*table)(void *context, const talp_grid *grid);
+    void *context;
+} talp_typesetter;
+
+typedef struct {
+    FILE *out;
+    size_t width; /* in columns */
+    bool colour;
+    bool unicode;                      /* bars and trees may use more than ASCII */
+    bool whole_names;                  /* a name wider than the page is not shortened */
+    bool started;                      /* a section has been printed */
+    bool failed;                       /* something was left out for lack of memory */
+    const talp_typesetter *typesetter; /* NULL for plain text */
+} talp_page;
 
 /* A page on `out`, whose text will be shown on `fd`. It has colour only if that is a terminal and
  * NO_COLOR is unset or empty. */
