@@ -13,7 +13,7 @@ static void fork_a_child(dlb_monitor_t *region) {
         DLB_MonitoringRegionStop(region);
         exit(0);
     }
-    int status;
+    int status = 0;
     CHECK(waitpid(child, &status, 0) == child && status == 0);
 }
 

@@ -48,7 +48,7 @@ static void terminate_a_child(void) {
     pid_t child = fork();
     if (child == 0)
         _exit(idle(NULL) != NULL);
-    int status;
+    int status = 0;
     CHECK(kill(child, SIGTERM) == 0 && waitpid(child, &status, 0) == child);
     CHECK(WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM);
 }
