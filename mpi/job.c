@@ -9,6 +9,7 @@
 #include "mpi/merge.h"
 #include "mpi/timing.h"
 #include "src/capture.h"
+#include "src/ending.h"
 #include "src/launcher.h"
 #include "src/log.h"
 #include "src/role.h"
@@ -145,6 +146,7 @@ void talp_mpi_job_join(const void *caller, unsigned function, bool is_session) {
     int size = talp_launcher_size() > rank ? talp_launcher_size() : rank + 1;
     bool is_first = !atomic_exchange(&joined, true);
     bool has_world = !is_session && !atomic_exchange(&world_is_known, true);
+    talp_ending_expect_finalize(TALP_LOAD(world_is_known));
     if (has_world)
         connect_to_world(&rank, &size);
     if (is_first) {
@@ -188,6 +190,7 @@ bool talp_mpi_job_saw_init(void) {
 }
 
 void talp_mpi_job_bypassed(void) {
+    talp_ending_expect_finalize(false);
     if (talp_launcher_size() > 1 && talp_launcher_rank() >= 0)
         set_world(talp_launcher_rank(), talp_launcher_size());
 }

@@ -146,7 +146,7 @@ def test_a_spawned_job_has_its_own_report(talp, openmpi, tmp_path):
 def test_sessions(talp, mpich, tmp_path, with_init):
     program = talp.compile("mpi/sessions.c", mpi=mpich)
     run([*mpich.launcher(2), *talp.preload(FLAGS), program, *["init"] * with_init], cwd=tmp_path)
-    report = load_json(tmp_path / "report.json") if with_init else merge_saved(talp, tmp_path)
+    report = load_json(tmp_path / "report.json")
     calls = calls_by_function(report)
     assert (calls["MPI_Session_init"], calls["MPI_Barrier"]) == (2, 2)
 
@@ -175,7 +175,7 @@ def test_linked_after_mpi_is_unmeasured(talp, mpi, tmp_path, ranks):
     result = run([*mpi.launcher(ranks), "env", f"DLB_ARGS={FLAGS}", program, "barrier"],
                  cwd=tmp_path)
     assert result.stderr.count("loaded after the MPI library") == 1
-    report = load_json(tmp_path / "report.json") if ranks == 1 else merge_saved(talp, tmp_path)
+    report = load_json(tmp_path / "report.json")
     assert "link it before" in report["unmeasured"]["mpi"]
     assert report["Application"]["Global"]["parallelEfficiency"] is None
 
