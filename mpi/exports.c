@@ -76,8 +76,6 @@ static size_t index_by_gnu_hash(const symbol_table *table, const char *name) {
 }
 
 static size_t index_of(const symbol_table *table, const char *name) {
-    if (!table->symbols || !table->names)
-        return STN_UNDEF;
     if (table->gnu_hash)
         return index_by_gnu_hash(table, name);
     size_t symbol_count = table->sysv_hash ? table->sysv_hash[1] : 0;
@@ -92,7 +90,7 @@ static int visit(struct dl_phdr_info *object, size_t size, void *context) {
     search *wanted = context;
     wanted->has_passed_us |= holds(object, (uintptr_t)visit);
     symbol_table table = table_of(object);
-    size_t index = index_of(&table, wanted->name);
+    size_t index = table.symbols && table.names ? index_of(&table, wanted->name) : STN_UNDEF;
     if (index == STN_UNDEF)
         return 0;
     void *address = (void *)(object->dlpi_addr + table.symbols[index].st_value);
