@@ -59,6 +59,10 @@ static void flush_trace(talp_cali_channel *channel) {
     talp_cali_trace_drain_all();
     talp_cali_spool spool = channel->spool;
     talp_unlock();
+    if (!talp_cali_spool_is_ours(&spool)) {
+        talp_warn("the event trace is lost, since the program closed its file descriptor");
+        return;
+    }
     talp_cali_globals globals = talp_cali_channel_globals(channel, NULL, false);
     if (spool.error)
         talp_cali_globals_add(
@@ -161,7 +165,7 @@ void talp_cali_group_clear(talp_cali_group *group) {
     for (int index = 0; index < group->request.config_count; index++) {
         talp_cali_channel *channel = &group->channels[index];
         talp_cali_window_free(&channel->window);
-        if (channel->has_run && channel->spool.fd >= 0)
+        if (channel->has_run && talp_cali_spool_is_ours(&channel->spool))
             close(channel->spool.fd);
     }
     talp_cali_request_free(&group->request);

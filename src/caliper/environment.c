@@ -116,12 +116,12 @@ static void set_key(const char *key, const char *value, bool overrides) {
     talp_lock();
     if (overrides || !(is_overridden || (from_environment && *from_environment))) {
         is_overridden |= overrides;
-        if (*value ? talp_monitor_switch_on() : TALP_LOAD(talp_state) == TALP_ON) {
+        if (*value ? talp_monitor_switch_on() : TALP_LOAD(talp_state) == TALP_ON)
             configure(value);
-            talp_cali_early_hand_over();
-        }
     }
     talp_unlock();
+    if (TALP_LOAD(talp_state) == TALP_ON)
+        talp_cali_early_hand_over();
 }
 
 TALP_EXPORT void cali_config_set(const char *key, const char *value) {

@@ -43,15 +43,22 @@ static void add_site(node_sum *sum, const capture *run, const talp_cali_site *si
         add_thread(sum, probe->lane, talp_cali_window_probe(run->window, probe, run->moment->now));
 }
 
-static node_sum sum_of_path(const capture *run, const talp_path *path) {
+static node_sum sum_of_path(const talp_cali_window *window, const talp_path *path, talp_ticks now) {
     node_sum sum = {0};
     for (const talp_tally *tally = TALP_ACQUIRE(path->tallies); tally; tally = tally->next)
-        add_thread(&sum, tally->lane, talp_cali_window_tally(run->window, tally, run->moment->now));
+        add_thread(&sum, tally->lane, talp_cali_window_tally(window, tally, now));
     return sum;
 }
 
 static int64_t wall(const int64_t ticks[GROUPS]) {
     return ticks[MAIN] + ticks[TEAM] + ticks[OTHER];
+}
+
+talp_cali_amounts talp_cali_path_amounts(const talp_cali_window *window, const talp_path *path,
+                                         talp_ticks now) {
+    node_sum sum = sum_of_path(window, path, now);
+    return (talp_cali_amounts){
+        .time = wall(sum.time), .exclusive = wall(sum.exclusive), .calls = sum.total.calls};
 }
 
 static void put(capture *run, talp_cali_metric metric, double value) {
@@ -123,7 +130,7 @@ void talp_cali_capture_metrics(talp_encoder *encoder, const talp_moment *moment,
     int64_t outside = talp_cali_window_length(window, moment->now);
     for (const talp_path *path = &talp_root_path; path != last;) {
         path = TALP_ACQUIRE(path->next);
-        node_sum sum = sum_of_path(&run, path);
+        node_sum sum = sum_of_path(window, path, moment->now);
         if (path->depth == 1)
             outside -= sum.time[MAIN] + sum.time[TEAM];
         put_path(&run, path, sum);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "output/descriptor.h"
@@ -14,10 +15,20 @@
 
 static talp_cali_spool *running_spools;
 
+bool talp_cali_spool_is_ours(const talp_cali_spool *spool) {
+    struct stat status;
+    /* A new file may get the same inode, but it has a name. */
+    bool same = fstat(spool->fd, &status) == 0 && status.st_dev == spool->device &&
+                status.st_ino == spool->inode && status.st_nlink <= spool->links;
+    if (!same)
+        errno = EBADF;
+    return same;
+}
+
 static void append(talp_cali_spool *spool, const talp_cali_thread *thread, size_t end) {
     talp_cali_block block = {thread, thread->tid, (uint32_t)(end - thread->drained),
                              spool->stretch};
-    if (!talp_write_all(spool->fd, &block, sizeof block) ||
+    if (!talp_cali_spool_is_ours(spool) || !talp_write_all(spool->fd, &block, sizeof block) ||
         !talp_write_all(spool->fd, thread->events + thread->drained, block.size)) {
         spool->error = errno;
         talp_warn("the event trace ends here, since it cannot be written: %s", strerror(errno));
@@ -81,7 +92,13 @@ bool talp_cali_spool_open(talp_cali_spool *spool, const char *path) {
         if (spool->fd >= 0)
             unlink(name);
     } while (spool->fd < 0 && errno == ENOENT && length > 0);
-    return spool->fd >= 0;
+    struct stat status;
+    if (spool->fd < 0 || fstat(spool->fd, &status) != 0)
+        return false;
+    spool->device = status.st_dev;
+    spool->inode = status.st_ino;
+    spool->links = status.st_nlink;
+    return true;
 }
 
 void talp_cali_spool_start(talp_cali_spool *spool) {

@@ -45,6 +45,9 @@ typedef struct {
 
 typedef struct talp_cali_spool {
     int fd; /* -1 before it is made */
+    dev_t device;
+    ino_t inode;
+    nlink_t links;
     off_t size;
     int64_t stretch;
     int error; /* of the write that failed; what came before it is whole */
@@ -59,6 +62,10 @@ void talp_cali_trace_add(talp_cali_thread *own, talp_cali_event *event, const ch
 /* Makes the spool's file, in the folder nearest to `path` that exists. False and errno otherwise.
  */
 bool talp_cali_spool_open(talp_cali_spool *spool, const char *path);
+
+/* False, and errno, if the application has closed the descriptor, which may now be another file's.
+ */
+bool talp_cali_spool_is_ours(const talp_cali_spool *spool);
 
 void talp_cali_spool_start(talp_cali_spool *spool);
 void talp_cali_spool_stop(talp_cali_spool *spool);

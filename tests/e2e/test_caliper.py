@@ -1,7 +1,9 @@
 """Caliper's annotations, ConfigManager and CALI_CONFIG in one process."""
 
+import itertools
 import os
 import re
+import shutil
 
 import pytest
 
@@ -199,6 +201,19 @@ def test_the_machine_formats_agree_to_the_last_digit(talp, tmp_path):
         name for name in spot.by_path()[STEPS] if "#" in name}
 
 
+def test_numbers_have_a_point_in_a_decimal_comma_locale(talp, tmp_path):
+    if not shutil.which("localedef") or not os.path.exists("/usr/share/i18n/locales/de_DE"):
+        pytest.skip("the sources of the locales are not installed")
+    run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de_DE"])
+    result = script(talp, tmp_path, "locale:de_DE begin:a sleep:2 end:a",
+                    "runtime-report,runtime-profile,spot(output=s.cali)", {"LOCPATH": tmp_path})
+    assert "," in result.stdout
+    for seconds in (read_table(result.stderr)[1]["a",]["Inclusive time"],
+                    read_split(tmp_path / "region_profile.json")[1][("a",), None]["time"],
+                    Cali(tmp_path / "s.cali").by_path()["a",]["max#inclusive#sum#time.duration"]):
+        assert 0.0019 < seconds < 100
+
+
 def test_where_outputs_go(talp, tmp_path):
     config = ("runtime-report(output=\"new folder/r %tag%.txt\"), outdir=out,"
               "runtime-report(output=replaced.txt,output.append=false)")
@@ -274,3 +289,20 @@ def test_nvtx_without_a_profiler_says_so_and_never_feeds_itself(talp, tmp_path, 
     result = script(talp, tmp_path, "begin:a end:a", f"nvtx,{COUNTED}", env)
     (warning,) = warnings_in(result)
     assert "nsys" in warning and calls(result.stderr) == {("a",): 1}
+
+
+def test_any_allocation_may_fail_without_a_crash_or_a_silent_gap(talp, tmp_path):
+    scarce = talp.compile("caliper/scarce.c", "-shared", "-fPIC")
+    steps = ("add:spot(output=s.cali,io.bytes,mem.highwatermark),event-trace(output=t.cali) "
+             "start begin:a loop:1 end:a stop flush")
+    for number in itertools.count(1):
+        result = script(talp, tmp_path, steps, env={"LD_PRELOAD": scarce, "FAIL_AT": number})
+        files = {path.name: Cali(path) for path in tmp_path.iterdir()}
+        if "memory" not in result.stdout + result.stderr:
+            assert list(files["s.cali"].by_path())[-1] == ("a", "loop", "body"), number
+            assert len(files["t.cali"].records) == 8, number
+        for path in tmp_path.iterdir():
+            path.unlink()
+        if "failed" not in result.stdout:
+            break
+    assert number > 100

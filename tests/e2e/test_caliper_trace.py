@@ -84,3 +84,8 @@ def test_a_full_disk_ends_the_trace_and_not_the_program(talp, tmp_path):
     (tmp_path / "t.cali").write_text(result.stdout)
     trace = Cali(tmp_path / "t.cali")
     assert 1000 < len(trace.records) < 20000 and "talp.trace.cut.short" in trace.globals
+
+
+def test_a_descriptor_that_the_program_took_over_is_left_alone(talp, tmp_path):
+    result = script(talp, tmp_path, "begin:a reuse:own loop:5000 end:a", TRACE)
+    assert (tmp_path / "own").read_bytes() == b"" and "closed its file" in result.stderr

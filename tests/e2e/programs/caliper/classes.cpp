@@ -2,12 +2,44 @@
 extern "C" {
 #include <caliper/cali.h>
 }
+#include <caliper/RegionProfile.h>
 #include <caliper/cali-manager.h>
 #include <caliper/cali_datatracker.h>
 
 #include "work.h"
 
+static void check_region_profile() {
+    cali::RegionProfile profile;
+    CHECK(std::get<2>(profile.inclusive_region_times()) == 0);
+    CALI_CXX_MARK_SCOPE("outer");
+    profile.start();
+    cali_begin_phase("cleared");
+    cali_end_phase("cleared");
+    double began = now_ms();
+    profile.clear();
+    CALI_CXX_MARK_LOOP_BEGIN(loop, "loop");
+    CALI_MARK_BEGIN("outer");
+    double slept = work_ms(20) / 1e3 * 0.999;
+    CALI_MARK_END("outer");
+    CALI_CXX_MARK_LOOP_END(loop);
+    profile.stop();
+    double most = (now_ms() - began) / 1e3 * 1.001;
+    work_ms(20);
+
+    std::map<std::string, double> times;
+    double of_kind;
+    double whole;
+    std::tie(times, of_kind, whole) = profile.inclusive_region_times();
+    CHECK(times.size() == 2 && slept <= times["loop"] && times["loop"] <= times["outer"]);
+    CHECK(times["outer"] <= most && slept <= whole && whole <= most);
+    times = std::get<0>(profile.exclusive_region_times());
+    CHECK(slept <= times["outer"] && times["outer"] + times["loop"] <= most);
+    std::tie(times, of_kind, whole) = profile.exclusive_region_times("loop");
+    CHECK(times.size() == 1 && slept <= times["loop"] && of_kind == times["loop"]);
+}
+
 int main() {
+    check_region_profile();
     cali::ConfigManager manager;
     cali::ConfigManager::argmap_t unknown;
     manager.set_default_parameter("output", "stderr");

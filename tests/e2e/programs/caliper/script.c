@@ -95,6 +95,13 @@ static void flush_in_child(void) {
     CHECK(waitpid(child, &status, 0) == child && status == 0);
 }
 
+/* As a program might that closes what it has inherited. */
+static void reuse_descriptors(const char *path) {
+    int file = open(path, O_RDWR | O_CREAT, 0600);
+    for (int other = STDERR_FILENO + 1; other < 32; other++)
+        CHECK(dup2(file, other) == other);
+}
+
 static void print_peak(void) {
     char line[256];
     FILE *status = fopen("/proc/self/status", "r");
@@ -144,6 +151,7 @@ static void step(const char *verb, char *text) {
     ON("threads", loop_on_threads(text))
     ON("recurse", recurse(number(text)))
     ON("fork", flush_in_child())
+    ON("reuse", reuse_descriptors(text))
     ON("chdir", CHECK(chdir(text) == 0))
     ON("locale", CHECK(setlocale(LC_ALL, text)))
     ON("limit", CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){number(text), number(text)}) == 0))
