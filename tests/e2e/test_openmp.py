@@ -1,6 +1,7 @@
 """OpenMP efficiencies against plans known on paper, on libgomp and on libomp."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -312,3 +313,49 @@ def test_another_ompt_tool_keeps_working(talp, libomp, variable, tmp_path):
 def test_switched_off_it_changes_nothing(talp, compiler, tmp_path):
     result = run([constructs(talp, compiler), "task_reduction"], cwd=tmp_path)
     assert result.stderr == "" and not list(tmp_path.iterdir())
+
+
+WATER_BOX = "/usr/share/gromacs/top/spc216.gro"
+WATER_TOPOLOGY = """#include "oplsaa.ff/forcefield.itp"
+#include "oplsaa.ff/spce.itp"
+[ system ]
+water
+[ molecules ]
+SOL 1728
+"""
+WATER_RUN = """integrator = md
+nsteps = 100
+dt = 0.002
+coulombtype = PME
+nstlog = 50
+gen-vel = yes
+gen-seed = 1
+"""
+
+
+@pytest.mark.skipif(not shutil.which("gmx_mpi"), reason="GROMACS is not installed")
+def test_gromacs(talp, openmpi, libomp, tmp_path):
+    def energies():
+        log = (tmp_path / "md.log").read_text()
+        return re.findall(r"^ +Energies \(kJ/mol\)\n.*?\n\n", log, re.M | re.S)
+
+    (tmp_path / "topol.top").write_text(WATER_TOPOLOGY)
+    (tmp_path / "grompp.mdp").write_text(WATER_RUN)
+    run(["gmx", "genconf", "-f", WATER_BOX, "-nbox", 2, 2, 2, "-o", "conf.gro"], cwd=tmp_path)
+    run(["gmx", "grompp"], cwd=tmp_path)
+    mdrun = ["gmx_mpi", "mdrun", "-ntomp", 2, "-dlb", "no", "-notunepme", "-nobackup", "-reprod",
+             "-pin", "off"]
+    run([*openmpi.launcher(1), *mdrun], cwd=tmp_path)
+    bare = energies()
+    on_libgomp, _ = measure(talp, mdrun, tmp_path, launcher=openmpi.launcher(1))
+    assert energies() == bare and len(bare) >= 3
+    on_libomp, _ = measure(talp, mdrun, tmp_path, launcher=openmpi.launcher(1), preload=[libomp])
+
+    teams = []
+    for report in (on_libgomp, on_libomp):
+        assert_parts_sum(report)
+        whole = report["Application"]["Global"]
+        assert whole["numCpus"] == 2 and 0 < whole["ompParallelEfficiency"] < 0.99
+        assert all("gromacs" in row["module"] for row in report["ompConstructs"])
+        teams.append(whole["numOmpParallels"])
+    assert teams[0] == teams[1] > 1000
