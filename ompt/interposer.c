@@ -62,7 +62,9 @@ static void share(talp_team *team, int index, const void *value) {
 static const talp_runtime *runtime_of_fork(talp_word body) {
     if (!TALP_LOAD(gnu_state.universal))
         talp_runtime_revalidate(&gnu);
-    return talp_runtime_for(&gnu, (const void *)body);
+    const talp_runtime *runtime = talp_runtime_for(&gnu, (const void *)body);
+    talp_forked_body = runtime->has_ompt ? (const void *)body : NULL;
+    return runtime;
 }
 
 /* Swaps the function and its data for ours, if the team is measured. */

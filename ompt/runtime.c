@@ -9,6 +9,7 @@
 #include "src/log.h"
 
 TALP_THREAD_LOCAL const talp_runtime *talp_team_runtime;
+TALP_THREAD_LOCAL const void *talp_forked_body;
 
 static uintptr_t missing_call(void) {
     talp_warn("the program made an OpenMP call that no loaded runtime has");

@@ -53,6 +53,10 @@ typedef struct {
 /* The runtime of the measured team that this thread works in, if we started that team. */
 extern TALP_THREAD_LOCAL const talp_runtime *talp_team_runtime TALP_HIDDEN;
 
+/* The outlined function of a GCC-built construct that this thread is handing to libomp. OMPT would
+ * name our wrapper as the place. */
+extern TALP_THREAD_LOCAL const void *talp_forked_body TALP_HIDDEN;
+
 const talp_runtime *talp_runtime_look_up(const talp_runtime_family *family, const void *code);
 
 /* Never NULL. `code` is an address in the calling object. */

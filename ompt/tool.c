@@ -8,6 +8,7 @@
 #include <strings.h>
 
 #include "ompt/objects.h"
+#include "ompt/runtime.h"
 #include "src/capture.h"
 #include "src/monitor.h"
 #include "src/team.h"
@@ -33,17 +34,22 @@ static TALP_THREAD_LOCAL bool league_has_just_begun;
 /* When the thread asked for a lock that it may only be testing. */
 static TALP_THREAD_LOCAL talp_ticks lock_asked_at;
 
+static const void *take_place(const char *return_address) {
+    const void *body = talp_forked_body;
+    talp_forked_body = NULL;
+    /* One byte back lies within the call, and so on the construct's line. */
+    return body ? body : return_address ? return_address - 1 : NULL;
+}
+
 /* Callbacks have fixed signatures. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // NOLINTBEGIN(misc-unused-parameters)
 
 static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *parallel,
                               unsigned requested, int flags, const void *return_address) {
-    const char *code = return_address;
-    bool is_real = code || !league_has_just_begun;
+    bool is_real = return_address || !league_has_just_begun;
     league_has_just_begun = false;
-    /* One byte back lies within the call, and so on the construct's line. */
-    parallel->ptr = is_real ? talp_team_fork(code ? code - 1 : NULL, (int)requested) : NULL;
+    parallel->ptr = is_real ? talp_team_fork(take_place(return_address), (int)requested) : NULL;
     measured_forks = measured_forks << 1 | (parallel->ptr != NULL);
 }
 
