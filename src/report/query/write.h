@@ -1,0 +1,39 @@
+/* A query's result in each format. Errors in writing are left in the stream. */
+#ifndef TALP_QUERY_WRITE_H
+#define TALP_QUERY_WRITE_H
+
+#include <stdio.h>
+
+#include "src/report/query/rows.h"
+
+typedef struct {
+    uint32_t id; /* 0 until it is written */
+    uint8_t type;
+} talp_cali_declaration;
+
+/* Set the first two, and leave the rest zero. */
+typedef struct {
+    FILE *out;
+    talp_columns columns;
+    talp_entry_list globals; /* of the last file that had some */
+    size_t written;          /* records so far */
+
+    talp_trie cali_nodes;
+    talp_cali_declaration *cali_declarations; /* by attribute */
+    size_t cali_declaration_count;
+    talp_entry_list cali_values;
+} talp_query_writer;
+
+/* These write one record at a time. */
+void talp_query_write_expand(talp_query_writer *writer, talp_record record);
+void talp_query_write_json(talp_query_writer *writer, talp_record record);
+void talp_query_write_json_end(talp_query_writer *writer);
+/* `kind` is ctx or globals. */
+void talp_query_write_cali(talp_query_writer *writer, const char *kind, talp_record record);
+
+/* These need all records at once. */
+void talp_query_write_table(talp_query_writer *writer, const talp_query_rows *rows);
+void talp_query_write_tree(talp_query_writer *writer, const talp_query_rows *rows);
+void talp_query_write_json_split(talp_query_writer *writer, const talp_query_rows *rows);
+
+#endif
