@@ -1,41 +1,13 @@
 /* Nanoseconds per MPI call, each the best of many batches, as lines of `name ns`. Run it bare and
  * under the monitor; `floor` is two readings of the cycle counter. Ping-pong needs two ranks. */
 #include <mpi.h>
-#include <stdio.h>
-#include <time.h>
 
-enum { BATCHES = 300, LOCAL_CALLS = 2000, MESSAGES = 100 };
+#include "batches.h"
+
+enum { LOCAL_CALLS = 2000, MESSAGES = 100 };
 
 static int rank;
 static MPI_Request pending;
-static volatile unsigned long long sink;
-
-static unsigned long long cycles(void) {
-#if defined(__x86_64__)
-    return __builtin_ia32_rdtsc();
-#elif defined(__aarch64__)
-    unsigned long long count;
-    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
-    return count;
-#else
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (unsigned long long)now.tv_nsec;
-#endif
-}
-
-static double now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
-
-static void read_twice(int calls) {
-    for (int call = 0; call < calls; call++) {
-        sink = cycles();
-        sink = cycles();
-    }
-}
 
 static void comm_rank(int calls) {
     for (int call = 0; call < calls; call++)
@@ -75,14 +47,8 @@ static void allreduce(int calls) {
 }
 
 static void measure(const char *name, void (*batch)(int), int calls) {
-    double best = 1e300;
     MPI_Barrier(MPI_COMM_WORLD);
-    for (int round = 0; round < BATCHES; round++) {
-        double start = now_ns();
-        batch(calls);
-        double each = (now_ns() - start) / calls;
-        best = each < best ? each : best;
-    }
+    double best = best_ns(batch, calls);
     if (rank == 0)
         printf("%s %.2f\n", name, best);
 }

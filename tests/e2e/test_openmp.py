@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+import water_box
 from harness import MS, PROGRAMS, load_json, run
 
 PARTS = ("usefulTime", "mpiTime", "ompLoadImbalanceTime", "ompSchedulingTime",
@@ -315,36 +316,13 @@ def test_switched_off_it_changes_nothing(talp, compiler, tmp_path):
     assert result.stderr == "" and not list(tmp_path.iterdir())
 
 
-WATER_BOX = "/usr/share/gromacs/top/spc216.gro"
-WATER_TOPOLOGY = """#include "oplsaa.ff/forcefield.itp"
-#include "oplsaa.ff/spce.itp"
-[ system ]
-water
-[ molecules ]
-SOL 1728
-"""
-WATER_RUN = """integrator = md
-nsteps = 100
-dt = 0.002
-coulombtype = PME
-nstlog = 50
-gen-vel = yes
-gen-seed = 1
-"""
-
-
 @pytest.mark.skipif(not shutil.which("gmx_mpi"), reason="GROMACS is not installed")
 def test_gromacs(talp, openmpi, libomp, tmp_path):
     def energies():
         log = (tmp_path / "md.log").read_text()
         return re.findall(r"^ +Energies \(kJ/mol\)\n.*?\n\n", log, re.M | re.S)
 
-    (tmp_path / "topol.top").write_text(WATER_TOPOLOGY)
-    (tmp_path / "grompp.mdp").write_text(WATER_RUN)
-    run(["gmx", "genconf", "-f", WATER_BOX, "-nbox", 2, 2, 2, "-o", "conf.gro"], cwd=tmp_path)
-    run(["gmx", "grompp"], cwd=tmp_path)
-    mdrun = ["gmx_mpi", "mdrun", "-ntomp", 2, "-dlb", "no", "-notunepme", "-nobackup", "-reprod",
-             "-pin", "off"]
+    mdrun = [*water_box.prepare(tmp_path, steps=100), "-ntomp", 2, "-reprod"]
     run([*openmpi.launcher(1), *mdrun], cwd=tmp_path)
     bare = energies()
     on_libgomp, _ = measure(talp, mdrun, tmp_path, launcher=openmpi.launcher(1))

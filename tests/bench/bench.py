@@ -1,0 +1,20 @@
+"""Measures talp's costs as ratios within one run, and prints them as Markdown tables.
+
+Run it on a quiet machine with two cores or more."""
+
+import accuracy
+import common
+import events
+import programs
+
+SECTIONS = {
+    "mpi": events.mpi_section,
+    "regions": events.regions_section,
+    "openmp": events.openmp_section,
+    "startup": programs.startup_section,
+    "applications": programs.applications_section,
+    "accuracy": accuracy.section,
+}
+
+if __name__ == "__main__":
+    common.main(SECTIONS, __doc__)
