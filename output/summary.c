@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "metrics/placement.h"
 #include "output/escape.h"
 #include "output/number.h"
 #include "output/summary_saved.h"
@@ -153,4 +154,42 @@ void talp_summary_notes(talp_page *page, const talp_report *report) {
     if (page->failed)
         fputs("Parts of this summary are missing for lack of memory.\n",
               note_on(page, &begun)->out);
+}
+
+static bool has_something_to_fix(const talp_profile *profile) {
+    talp_row row;
+    for (talp_placement_problem problem = 0; problem <= TALP_THREADS_OVERLAP; problem++)
+        if (talp_profile_lookup(profile, TALP_T_PLACEMENT, 0, talp_placement_problems[problem],
+                                &row))
+            return true;
+    talp_profile_lookup(profile, TALP_T_REGIONS, 0, TALP_GLOBAL_NAME, &row);
+    double efficiency = row.value[TALP_F_PARALLEL_EFF];
+    talp_style style = talp_style_of_efficiency(
+        isnan(efficiency) ? row.value[TALP_F_MPI_PARALLEL_EFF] : efficiency);
+    return style == TALP_STYLE_FAIR || style == TALP_STYLE_POOR;
+}
+
+/* Whether it can be shown as it is, and pasted into a shell between single quotes. */
+static bool is_quotable(const char *path) {
+    for (const char *at = path; *at; at++)
+        if (*at < ' ' || *at > '~' || *at == '\'' || *at == '\\')
+            return false;
+    return true;
+}
+
+void talp_summary_next_step(talp_page *page, const talp_report *report, const char *path) {
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-";
+    const char *extension = strrchr(path, '.');
+    if (!extension || strcasecmp(extension, ".json") != 0 || !has_something_to_fix(report->profile))
+        return;
+    talp_page_section(page);
+    if (!is_quotable(path)) {
+        fputs("To see what to fix first, and where, run talp-report on the JSON file.\n",
+              page->out);
+        return;
+    }
+    const char *quote = path[strspn(path, plain)] ? "'" : "";
+    fprintf(page->out, "To see what to fix first, and where: talp-report %s%s%s%s\n", quote,
+            *path == '-' ? "./" : "", path, quote);
 }

@@ -33,6 +33,9 @@ void talp_summary_mpi(talp_page *page, const talp_report *report, size_t limit);
 
 void talp_summary_constructs(talp_page *page, const talp_report *report, size_t limit);
 
+/* What the teams of a row of the table CONSTRUCTS spent in all. */
+double talp_construct_cpu_time(const talp_row *construct);
+
 /* `limit` counts regions. */
 void talp_summary_counters(talp_page *page, const talp_report *report, size_t limit);
 
@@ -44,5 +47,8 @@ void talp_summary_disturbances(talp_page *page, const talp_report *report);
 
 /* Other threads, drops, and what was not measured and why. */
 void talp_summary_notes(talp_page *page, const talp_report *report);
+
+/* Points to talp-report, if the report was saved as JSON at `path` and shows something to fix. */
+void talp_summary_next_step(talp_page *page, const talp_report *report, const char *path);
 
 #endif

@@ -69,11 +69,16 @@ void talp_summary_mpi(talp_page *page, const talp_report *report, size_t limit) 
     free(order);
 }
 
+double talp_construct_cpu_time(const talp_row *construct) {
+    const double *value = construct->value;
+    return value[TALP_F_USEFUL] + value[TALP_F_MPI] + value[TALP_F_OMP_IMBALANCE] +
+           value[TALP_F_OMP_SCHEDULING];
+}
+
 static void add_construct(talp_grid *grid, const talp_row *row) {
     const double *value = row->value;
     const char *slash = strrchr(row->texts[0], '/');
-    double cpu_time = value[TALP_F_USEFUL] + value[TALP_F_MPI] + value[TALP_F_OMP_IMBALANCE] +
-                      value[TALP_F_OMP_SCHEDULING];
+    double cpu_time = talp_construct_cpu_time(row);
     talp_grid_addf(grid, TALP_STYLE_PLAIN, "  %s+0x%" PRIx64, slash ? slash + 1 : row->texts[0],
                    (uint64_t)row->number);
     talp_cells_add(grid, true, talp_format_count, value[TALP_F_OMP_PARALLELS]);

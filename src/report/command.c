@@ -29,6 +29,8 @@ static bool load_all(job *work) {
 static int run_show(job *work) {
     if (!load_all(work))
         return TALP_EXIT_BAD_INPUT;
+    for (size_t at = 0; at < work->runs->count; at++)
+        work->runs->items[at].binaries = &work->request.binaries;
     work->request.format->runs(&work->view, work->runs, &work->request.selection);
     return TALP_EXIT_OK;
 }
@@ -73,8 +75,8 @@ static const struct {
     int (*run)(job *work);
 } commands[TALP_COMMAND_COUNT] = {
     [TALP_COMMAND_SHOW] = {"", "[OPTION]... FILE|DIR...",
-                           "Shows where each run's time went: its efficiencies, its regions, and "
-                           "their\nspread over ranks and nodes.",
+                           "Tells what to fix first in each run, and where its time went: by "
+                           "region, rank,\nnode, MPI call site and OpenMP construct.",
                            run_show},
     [TALP_COMMAND_SCALING] = {"scaling", "scaling [OPTION]... FILE|DIR...",
                               "Shows POP's scaling table for each region, with a column for each "
@@ -138,5 +140,6 @@ int talp_report_main(int argc, char **argv) {
     for (int side = 0; side < TALP_SIDE_COUNT; side++)
         talp_runs_free(&work.runs[side]);
     free(work.request.selection.patterns);
+    talp_binaries_free(&work.request.binaries);
     return status;
 }

@@ -2,6 +2,7 @@
 #ifndef TALP_REPORT_COMMAND_H
 #define TALP_REPORT_COMMAND_H
 
+#include "src/report/code/binaries.h"
 #include "src/report/view/formats.h"
 
 enum { TALP_DEFAULT_TOP = 20 };
@@ -23,12 +24,13 @@ typedef struct {
     bool top_given;
     talp_scaling scaling;
     talp_gate gate;
+    talp_binaries binaries;
     char **paths;
     size_t path_count;
 } talp_request;
 
 /* Reads the words after argv[0], for the command that the request names. Reorders them, and
- * leaves the selection's patterns to be freed either way. */
+ * leaves the selection's patterns and the binaries to be freed either way. */
 bool talp_parse_options(int argc, char **argv, talp_request *request, talp_problem *problem);
 
 void talp_print_options(FILE *out, talp_command_id command);

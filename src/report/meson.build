@@ -1,6 +1,10 @@
 report_deps = [
   dependency('jansson', version: '>=2.11'),
   cc.find_library('csv', has_headers: 'csv.h'),
+  dependency('libdw', version: '>=0.171'),
+  dependency('libelf'),
+  # For its demangler. By its file name, so that no C++ compiler is needed.
+  declare_dependency(link_args: '-l:libstdc++.so.6'),
   cc.find_library('m'),
 ]
 subdir('query')
@@ -9,7 +13,11 @@ subdir('query')
 report_lib = static_library('report',
   'command.c', 'comparison.c', 'factors.c', 'options.c', 'run.c', 'selection.c', 'spread.c',
   'study.c', 'support.c',
-  'findings/findings.c',
+  'code/binaries.c', 'code/frames.c', 'code/names.c', 'code/place.c', 'code/spans.c',
+  'code/symbols.c',
+  'findings/caveats.c', 'findings/communication.c', 'findings/draft.c', 'findings/findings.c',
+  'findings/imbalance.c', 'findings/losses.c', 'findings/openmp.c', 'findings/placement.c',
+  'view/json_findings.c', 'view/show_findings.c', 'view/show_places.c',
   'read/cell.c', 'read/csv.c', 'read/csv_header.c', 'read/csv_rows.c', 'read/finish.c',
   'read/json.c', 'read/json_cursor.c', 'read/load.c', 'read/merge.c', 'read/records.c',
   'read/split.c',

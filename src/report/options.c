@@ -1,6 +1,8 @@
+#include <errno.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "output/spelling.h"
 #include "src/report/command.h"
@@ -74,6 +76,16 @@ static bool set_min_share(talp_request *request, const char *value, talp_problem
     return parse_share("min-share", value, &request->gate.min_share, problem);
 }
 
+static bool add_binaries(talp_request *request, const char *value, talp_problem *problem) {
+    if (access(value, F_OK) != 0)
+        return talp_fail(problem, "--binaries %s: %s", value, strerror(errno));
+    talp_binaries *binaries = &request->binaries;
+    binaries->places =
+        talp_grown(binaries->places, binaries->place_count, sizeof *binaries->places);
+    binaries->places[binaries->place_count++] = value;
+    return true;
+}
+
 #define ONLY(command) (1U << TALP_COMMAND_##command)
 
 static const struct {
@@ -87,6 +99,8 @@ static const struct {
     {"region", "NAME", add_region, 0, "only this region, or those matching *, ? or []; repeatable"},
     {"sort", "KEY", set_sort, 0, "time (default), loss, efficiency, calls, name or a JSON key"},
     {"top", "N", set_top, 0, "the first N regions; 0 for all (default: 20, as data all)"},
+    {"binaries", "PATH", add_binaries, ONLY(SHOW),
+     "where binaries or debug files are now; repeatable"},
     {"scaling", "KIND", set_scaling, ONLY(SCALING), "auto (default), strong or weak"},
     {"max-drop", "X", set_max_drop, ONLY(COMPARE),
      "exit 1 if an efficiency falls by more than X, as in 0.05"},

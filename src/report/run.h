@@ -16,6 +16,7 @@ typedef struct {
     char timestamp[TALP_TIMESTAMP_SIZE]; /* empty if the file has none */
     char *hostname; /* with `pid`, if the file is of one process; otherwise NULL */
     int64_t pid;
+    struct talp_binaries *binaries; /* not owned; without them, places are offsets */
 } talp_run;
 
 /* All zero is an empty list. */

@@ -129,7 +129,8 @@ def test_the_library_s_own_files(talp, report, tmp_path, summary):
         flags = f"--talp --talp-summary={summary} --talp-output-file={tmp_path / name}"
         run([program], env={"DLB_ARGS": flags})
     path = tmp_path / "r.json"
-    assert report.text(path, "--format=json") == path.read_text()
+    written = path.read_text().removesuffix("\n}\n")
+    assert report.text(path, "--format=json").startswith(written + ',\n  "diagnosis": {')
     assert "inner" in report.text(path).split("Region tree")[1]
     runs = report.json(*tmp_path.glob("*.csv"))
     assert [data["Application"]["=outer, \"x\""]["numMeasurements"] for data in runs] == [1, 1]

@@ -3,8 +3,19 @@
 
 #include "output/escape.h"
 #include "output/writers.h"
+#include "src/report/view/findings.h"
 #include "src/report/view/formats.h"
 #include "src/report/view/words.h"
+
+typedef struct {
+    const talp_run *run;
+    const talp_selection *selection;
+} appendix;
+
+static void append_findings(talp_document *document, const void *context) {
+    const appendix *of = context;
+    talp_put_findings(document, of->run, of->selection);
+}
 
 void talp_json_runs(talp_view *view, const talp_runs *runs, const talp_selection *selection) {
     FILE *out = view->page.out;
@@ -12,6 +23,8 @@ void talp_json_runs(talp_view *view, const talp_runs *runs, const talp_selection
         fputs("[\n", out);
     for (size_t at = 0; at < runs->count; at++) {
         talp_excerpt excerpt = talp_excerpt_of(selection, &runs->items[at]);
+        excerpt.report.append = append_findings;
+        excerpt.report.append_context = &(appendix){&runs->items[at], selection};
         fputs(at ? ",\n" : "", out);
         view->page.failed |= !talp_write_json(out, &excerpt.report);
         talp_profile_free(excerpt.copy);

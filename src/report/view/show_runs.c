@@ -1,4 +1,4 @@
-/* Runs for people: the library's summary, with the regions and their spread. */
+/* Runs for people: the findings, the library's summary, the regions and their spread. */
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,6 +7,7 @@
 #include "output/summary.h"
 #include "output/summary_saved.h"
 #include "src/report/spread.h"
+#include "src/report/view/findings.h"
 #include "src/report/view/formats.h"
 
 typedef struct {
@@ -31,18 +32,20 @@ static void print_hierarchy(talp_page *page, const void *context) {
         talp_summary_losses(page, &shown->region);
 }
 
-/* What is not about single regions is left out when the user asks for some. */
+static size_t row_limit(const shown_run *shown) {
+    return shown->selection->top ? shown->selection->top : SIZE_MAX;
+}
+
+static void print_tree_and_calls(talp_page *page, const void *context) {
+    const shown_run *shown = context;
+    talp_summary_tree(page, &shown->report, row_limit(shown));
+    talp_summary_mpi(page, &shown->report, row_limit(shown));
+}
+
 static void print_details(talp_page *page, const void *context) {
     const shown_run *shown = context;
-    size_t limit = shown->selection->top ? shown->selection->top : SIZE_MAX;
-    if (!shown->selection->pattern_count) {
-        talp_summary_tree(page, &shown->report, limit);
-        talp_summary_mpi(page, &shown->report, limit);
-        talp_summary_constructs(page, &shown->report, limit);
-    }
-    talp_summary_counters(page, &shown->report, limit);
+    talp_summary_counters(page, &shown->report, row_limit(shown));
     talp_summary_placement(page, &shown->report);
-    talp_summary_disturbances(page, &shown->report);
     talp_summary_notes(page, &shown->report);
 }
 
@@ -159,9 +162,15 @@ void talp_show_runs(talp_view *view, const talp_runs *runs, const talp_selection
             talp_view_heading(view, "Run %td of %zu: %s", run - runs->items + 1, runs->count,
                               run->label);
         view->markup->preformatted(&view->page, print_heading, &shown);
+        talp_show_findings(view, run, selection);
         show_hierarchies(view, &shown);
         show_regions(view, &shown);
         show_spread(view, &shown);
+        /* What is not about single regions is left out when the user asks for some. */
+        if (!selection->pattern_count) {
+            view->markup->preformatted(&view->page, print_tree_and_calls, &shown);
+            talp_show_places(view, run, selection);
+        }
         view->markup->preformatted(&view->page, print_details, &shown);
         show_warnings(view, run->profile);
         free(shown.regions.names);

@@ -1,0 +1,42 @@
+/* One binary, and what can be looked up in it. Addresses are in the ELF file's own terms. */
+#ifndef TALP_REPORT_CODE_BINARY_H
+#define TALP_REPORT_CODE_BINARY_H
+
+#include <elfutils/libdw.h>
+
+#include "src/report/code/binaries.h"
+#include "src/report/code/place.h"
+#include "src/report/code/spans.h"
+
+typedef struct {
+    Elf *elf; /* NULL if there is none */
+    int descriptor;
+} talp_elf_file;
+
+struct talp_binary {
+    char *key;
+    bool differs; /* a file is at its path, but not known to be the one that ran */
+    talp_elf_file program;
+    talp_elf_file debug; /* a separate debug file */
+    Dwarf *dwarf;        /* of either; NULL if neither has any */
+    talp_spans functions;
+    talp_spans units;
+};
+
+/* Each fills its spans, once the files are open. */
+void talp_index_functions(talp_binary *binary);
+void talp_index_units(talp_binary *binary);
+
+/* The symbol of the function that holds an address, or NULL. */
+const char *talp_symbol_at(const talp_binary *binary, uint64_t address);
+
+/* The symbol of the only function that takes this address, or NULL. */
+const char *talp_symbol_that_takes(const talp_binary *binary, uint64_t address);
+
+/* Adds the frames that the debug information has for an address. */
+void talp_add_frames(const talp_binary *binary, uint64_t address, talp_code_place *place);
+
+/* A symbol as its author wrote it, without parameters or the compiler's suffixes; to free. */
+char *talp_function_name(const char *symbol);
+
+#endif

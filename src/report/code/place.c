@@ -1,0 +1,95 @@
+#include "src/report/code/place.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/report/code/binary.h"
+#include "src/report/support.h"
+
+static char *frame_text(const talp_frame *frame, const char *address) {
+    char *where = frame && frame->file ? talp_printed("%s:%d", basename(frame->file), frame->line)
+                                       : talp_printed("%s", address);
+    if (!frame || !frame->function)
+        return where;
+    char *text = talp_printed("%s (%s)", frame->function, where);
+    free(where);
+    return text;
+}
+
+static char *place_text(const talp_code_place *place, const char *module, uint64_t offset) {
+    char *address = talp_printed("%s+0x%" PRIx64, basename(module), offset);
+    char *text = frame_text(place->frames, address);
+    if (place->frame_count > 1) {
+        char *inner = text;
+        char *outer = frame_text(&place->frames[place->frame_count - 1], address);
+        text = talp_printed("%s, inlined in %s", inner, outer);
+        free(inner);
+        free(outer);
+    }
+    free(address);
+    return text;
+}
+
+static char *shortfall_of(const talp_binary *binary, const char *module, const char *build_id) {
+    if (binary->dwarf)
+        return NULL;
+    if (binary->program.elf)
+        return talp_printed("%s has no line numbers. Build it with -g, or install its debug file.",
+                            basename(module));
+    if (!*build_id)
+        return talp_printed("%s has no build id and may have changed since the run, so its places "
+                            "are shown as offsets. Link it with -Wl,--build-id.",
+                            module);
+    return talp_printed("%s %s, so its places are shown as offsets. --binaries says where the one "
+                        "that ran is now.",
+                        module, binary->differs ? "was rebuilt after the run" : "cannot be read");
+}
+
+static void add_symbol(talp_code_place *place, const char *symbol) {
+    if (!symbol)
+        return;
+    place->frames = talp_array(1, sizeof *place->frames);
+    place->frames[place->frame_count++].function = talp_function_name(symbol);
+}
+
+talp_code_place talp_place_of(const talp_run *run, talp_table_id table, const talp_row *row) {
+    bool is_call = table == TALP_T_CALL_SITES;
+    const char *module = row->texts[is_call];
+    const char *build_id = row->texts[is_call + 1];
+    if (!*module)
+        return (talp_code_place){.text = talp_printed("an unknown place")};
+
+    talp_code_place place = {0};
+    uint64_t offset = (uint64_t)row->number;
+    if (run->binaries) {
+        talp_row about;
+        talp_profile_lookup(run->profile, TALP_T_RUN, 0, "", &about);
+        const talp_binary *binary =
+            talp_binary_find(run->binaries, module, build_id, about.value[TALP_F_START_TIME]);
+        /* A return address may belong to the next line already. */
+        uint64_t address = offset - is_call;
+        talp_add_frames(binary, address, &place);
+        if (!place.frame_count)
+            add_symbol(&place, talp_symbol_at(binary, address));
+        /* Stripping removes the symbols of outlined bodies, but not those of exported functions
+         * that hand them to the runtime. */
+        if (!place.frame_count && !is_call)
+            add_symbol(&place, talp_symbol_that_takes(binary, address));
+        place.shortfall = shortfall_of(binary, module, build_id);
+        place.unreadable = !binary->program.elf;
+    }
+    place.text = place_text(&place, module, offset);
+    return place;
+}
+
+void talp_code_place_free(talp_code_place *place) {
+    for (size_t at = 0; at < place->frame_count; at++) {
+        free(place->frames[at].function);
+        free(place->frames[at].file);
+    }
+    free(place->frames);
+    free(place->text);
+    free(place->shortfall);
+    *place = (talp_code_place){0};
+}

@@ -1,0 +1,26 @@
+/* Call sites and constructs as places in the program, read from the binaries that ran. */
+#ifndef TALP_REPORT_CODE_PLACE_H
+#define TALP_REPORT_CODE_PLACE_H
+
+#include "src/report/run.h"
+
+typedef struct {
+    char *function; /* demangled, without parameters; NULL if unknown */
+    char *file;     /* NULL if unknown */
+    int line;
+} talp_frame;
+
+typedef struct {
+    /* The innermost first; each was inlined into the next. None if only the offset is known. */
+    talp_frame *frames;
+    size_t frame_count;
+    char *text;      /* "solve (cg.c:88)", "solve (cg+0x1234)" or "cg+0x1234" */
+    char *shortfall; /* a sentence on why there is no line, or NULL */
+    bool unreadable; /* the binary that ran is not there */
+} talp_code_place;
+
+/* For a row of the table CALL_SITES or CONSTRUCTS. */
+talp_code_place talp_place_of(const talp_run *run, talp_table_id table, const talp_row *row);
+void talp_code_place_free(talp_code_place *place);
+
+#endif

@@ -1,0 +1,168 @@
+/* Time in MPI that holds up even the busiest rank. */
+#include <limits.h>
+#include <string.h>
+
+#include "src/report/findings/kinds.h"
+
+enum { SITE_CATEGORY = 3 };
+
+/* A call that is shorter than this costs its latency, not its data or a late partner. */
+#define SHORT_CALL_NS 20e3
+#define SHORT_IO_NS 1e6
+
+static bool is_of(const talp_row *site, const char *category) {
+    return strcmp(site->texts[SITE_CATEGORY], category) == 0;
+}
+
+/* What others spend at a site may be the wait of another finding, so it counts for less. */
+static double cost_at(const talp_case *subject, const talp_row *site) {
+    return fmax(talp_time_of_busiest(subject, site), 0.5 * talp_unexplained_time(subject, site));
+}
+
+static double io_at(const talp_case *subject, const talp_row *site) {
+    return is_of(site, TALP_CATEGORY_IO) ? site->value[TALP_F_MAX_CALL_TIME] : 0;
+}
+
+static double polling_at(const talp_case *subject, const talp_row *site) {
+    return is_of(site, TALP_CATEGORY_POLLING) ? cost_at(subject, site) : 0;
+}
+
+static double communication_at(const talp_case *subject, const talp_row *site) {
+    bool other = is_of(site, TALP_CATEGORY_IO) || is_of(site, TALP_CATEGORY_POLLING);
+    return other ? 0 : cost_at(subject, site);
+}
+
+/* The busiest rank's time in MPI there or, without its record, what imbalance cannot explain. */
+static double communication_in(const talp_case *subject, const talp_row *region) {
+    double slowest = subject->spread.ranks.max_id;
+    talp_row own;
+    if (slowest >= 0 && slowest <= INT_MAX &&
+        talp_profile_lookup(subject->run->profile, TALP_T_PROCESS_REGIONS, (int64_t)slowest,
+                            region->texts[0], &own))
+        return own.value[TALP_F_MPI] / own.value[TALP_F_CPUS];
+    return region->value[TALP_F_MPI] / subject->region.value[TALP_F_CPUS] -
+           subject->loss[TALP_LOSS_WITHIN_NODES] - subject->loss[TALP_LOSS_BETWEEN_NODES];
+}
+
+/* Regions do not tell one kind of call from another, so only a kind that dominates gets one. */
+static void blame_region(talp_draft *draft) {
+    const double *loss = draft->subject->loss;
+    double all = loss[TALP_LOSS_COMMUNICATION] + loss[TALP_LOSS_POLLING] + loss[TALP_LOSS_IO];
+    if (draft->loss > 0.8 * all)
+        talp_blame_region(draft, communication_in, all);
+}
+
+static double per_call(const talp_row *calls, talp_field_id field) {
+    return calls->value[field] / calls->value[TALP_F_MPI_CALLS];
+}
+
+/* Names the costliest site and those who call it; false if the report has none. */
+static bool tell_site(talp_draft *draft, talp_measure *measure, talp_row *site) {
+    if (talp_find_greatest(draft->subject, TALP_T_CALL_SITES, measure, site) <= 0)
+        return false;
+    const double *value = site->value;
+    talp_finding *finding = draft->finding;
+    double callers = value[TALP_F_RANKS];
+    finding->rank = value[TALP_F_MAX_CALL_TIME_RANK];
+    if (callers > 1 && value[TALP_F_MIN_CALL_TIME] > 0.9 * value[TALP_F_MAX_CALL_TIME])
+        talp_append(&finding->who, "%s ranks each spend about %s in ", AS_COUNT(callers),
+                    AS_TIME(value[TALP_F_CALL_TIME] / callers));
+    else if (callers > 1)
+        talp_append(&finding->who, "%s ranks each spend from %s to %s (rank %.0f) in ",
+                    AS_COUNT(callers), AS_TIME(value[TALP_F_MIN_CALL_TIME]),
+                    AS_TIME(value[TALP_F_MAX_CALL_TIME]), finding->rank);
+    else
+        talp_append(&finding->who, "Rank %.0f%s spends %s in ", finding->rank,
+                    draft->subject->region.value[TALP_F_RANKS] > 1 ? " alone" : "",
+                    AS_TIME(value[TALP_F_MAX_CALL_TIME]));
+    talp_append_place(draft, &finding->who, TALP_T_CALL_SITES, site);
+    double calls = round(value[TALP_F_MPI_CALLS] / callers);
+    if (calls > 1)
+        talp_append(&finding->who, ", in %s calls of %s on average", AS_COUNT(calls),
+                    AS_TIME(per_call(site, TALP_F_CALL_TIME)));
+    talp_append(&finding->who, ".");
+    return true;
+}
+
+static void tell_category(talp_draft *draft, const char *category, const char *calls) {
+    talp_row row;
+    talp_profile_lookup(draft->subject->run->profile, TALP_T_MPI_CATEGORIES, 0, category, &row);
+    const double *whole = draft->subject->region.value;
+    talp_append(&draft->finding->evidence,
+                "Communication efficiency is %s, and %s take up to %s of a rank's time.",
+                AS_EFFICIENCY(whole[TALP_F_MPI_COMMUNICATION_EFF]), calls,
+                AS_PERCENT(row.value[TALP_F_MAX_CALL_TIME] / whole[TALP_F_ELAPSED]));
+    blame_region(draft);
+}
+
+static const char *communication_advice(const talp_row *site) {
+    bool is_short = per_call(site, TALP_F_CALL_TIME) < SHORT_CALL_NS;
+    if (is_of(site, "management"))
+        return "Create communicators, windows and datatypes once, and keep them.";
+    if (is_of(site, "one-sided"))
+        return "Put more transfers into each epoch, and synchronise less often.";
+    if (is_of(site, "collective"))
+        return is_short ? "These calls cost their latency: combine them, call them less often, and "
+                          "drop barriers that the result does not need."
+                        : "Either much data moves here, or a different rank is late each time. "
+                          "Send less, overlap it with work (a nonblocking collective), or even out "
+                          "each step.";
+    return is_short ? "These calls cost their latency: pack the data into fewer, larger messages, "
+                      "or run fewer ranks with more work each."
+                    : "Either the messages are large, or ranks wait for each other in turn. Post "
+                      "receives and sends early (MPI_Irecv, MPI_Isend) and work before waiting, "
+                      "and break chains in which each rank needs the one before.";
+}
+
+void talp_describe_communication(talp_draft *draft) {
+    const talp_case *subject = draft->subject;
+    const double *value = subject->region.value;
+    talp_finding *finding = draft->finding;
+    double efficiency = value[TALP_F_MPI_COMMUNICATION_EFF];
+    talp_append(&finding->evidence,
+                "Communication efficiency is %s: even the busiest rank spends %s in MPI",
+                AS_EFFICIENCY(efficiency), AS_TIME(value[TALP_F_ELAPSED] * (1 - efficiency)));
+    double apart = subject->loss[TALP_LOSS_POLLING] + subject->loss[TALP_LOSS_IO];
+    if (apart > 0.05 * draft->loss)
+        talp_append(&finding->evidence, ", %s of it for polling or I/O", AS_TIME(apart));
+    talp_append(&finding->evidence, ".");
+    blame_region(draft);
+
+    talp_row site;
+    if (!tell_site(draft, communication_at, &site)) {
+        talp_append(&finding->advice, "Send fewer and larger messages, overlap them with work, and "
+                                      "look for ranks that wait for each other in turn.");
+        return;
+    }
+    double share = talp_unexplained_time(subject, &site) / draft->loss;
+    if (share < 0.5)
+        talp_append(&finding->who, "That is the costliest site, but others share the loss.");
+    talp_append(&finding->advice, "%s", communication_advice(&site));
+}
+
+void talp_describe_polling(talp_draft *draft) {
+    talp_finding *finding = draft->finding;
+    tell_category(draft, TALP_CATEGORY_POLLING, "tests and probes");
+    talp_row site;
+    if (tell_site(draft, polling_at, &site))
+        talp_append(&finding->who,
+                    "Before each come %s of other work, which counts as useful even if it is only the loop.",
+                    AS_TIME(per_call(&site, TALP_F_COMPUTE)));
+    talp_append(&finding->advice,
+                "Do more work between two polls. If there is nothing to do, the rank is really "
+                "waiting: block in MPI_Wait or MPI_Probe, and measure again to see for whom.");
+}
+
+void talp_describe_io(talp_draft *draft) {
+    talp_finding *finding = draft->finding;
+    tell_category(draft, TALP_CATEGORY_IO, "MPI's file calls");
+    talp_row site;
+    bool found = tell_site(draft, io_at, &site);
+    if (found && site.value[TALP_F_RANKS] == 1 && draft->subject->region.value[TALP_F_RANKS] > 1)
+        talp_append(&finding->advice, "Let every rank read or write its own part, with "
+                                      "MPI_File_read_at_all or MPI_File_write_at_all.");
+    if (found && per_call(&site, TALP_F_CALL_TIME) < SHORT_IO_NS)
+        talp_append(&finding->advice, "Gather these small accesses into large ones.");
+    talp_append(&finding->advice, "Open, sync and write less often, overlap it with work "
+                                  "(MPI_File_iwrite_all), and check the file's striping.");
+}

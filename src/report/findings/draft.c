@@ -1,0 +1,82 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/report/code/place.h"
+#include "src/report/findings/kinds.h"
+
+/* The share of a loss that a region must hold to be preferred to those around it, and to be named
+ * at all. */
+#define MOST 0.6
+#define MUCH 0.25
+
+void talp_append(char **text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *more = talp_vprinted(format, arguments);
+    va_end(arguments);
+    const char *start = *text ? *text : "";
+    bool after_sentence = *start && start[strlen(start) - 1] == '.';
+    char *joined = talp_printed("%s%s%s", start, after_sentence ? " " : "", more);
+    free(more);
+    free(*text);
+    *text = joined;
+}
+
+double talp_find_greatest(const talp_case *subject, talp_table_id table, talp_measure *measure,
+                          talp_row *found) {
+    const talp_profile *profile = subject->run->profile;
+    double greatest = 0;
+    for (size_t at = 0; subject->is_global && at < talp_profile_count(profile, table); at++) {
+        talp_row row;
+        talp_profile_get(profile, table, at, &row);
+        double amount = measure(subject, &row);
+        if (amount > greatest) {
+            greatest = amount;
+            *found = row;
+        }
+    }
+    return greatest;
+}
+
+void talp_append_place(talp_draft *draft, char **text, talp_table_id table, const talp_row *row) {
+    talp_code_place place = talp_place_of(draft->subject->run, table, row);
+    if (table == TALP_T_CALL_SITES)
+        talp_append(text, "%s at %s", row->texts[0], place.text);
+    else
+        talp_append(text, "the parallel construct at %s", place.text);
+    if (!draft->finding->place)
+        draft->finding->place = talp_printed("%s", place.text);
+    if (place.unreadable)
+        talp_add_caveat(draft->diagnosis, "%s", place.shortfall);
+    talp_code_place_free(&place);
+}
+
+void talp_blame_region(talp_draft *draft, talp_measure *measure, double whole) {
+    const talp_case *subject = draft->subject;
+    const talp_profile *profile = subject->run->profile;
+    if (!subject->is_global) {
+        draft->finding->region = talp_printed("%s", subject->region.texts[0]);
+        return;
+    }
+    const char *name = NULL;
+    double best_share = MUCH;
+    double best_elapsed = INFINITY;
+    for (size_t at = 0; at < talp_profile_count(profile, TALP_T_REGIONS); at++) {
+        talp_row row;
+        talp_profile_get(profile, TALP_T_REGIONS, at, &row);
+        if (!(row.value[TALP_F_CPUS] > 0) || strcmp(row.texts[0], TALP_GLOBAL_NAME) == 0)
+            continue;
+        double share = measure(subject, &row) / whole;
+        if (best_share >= MOST ? share >= MOST && row.value[TALP_F_ELAPSED] < best_elapsed
+                               : share > best_share) {
+            name = row.texts[0];
+            best_share = share;
+            best_elapsed = row.value[TALP_F_ELAPSED];
+        }
+    }
+    if (!name)
+        return;
+    draft->finding->region = talp_printed("%s", name);
+    talp_append(&draft->finding->evidence, "Region %s holds %s of this loss.", name,
+                AS_PERCENT(best_share));
+}

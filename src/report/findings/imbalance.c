@@ -1,0 +1,258 @@
+/* Ranks and nodes that work longer than the others. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "metrics/order.h"
+#include "metrics/pop.h"
+#include "output/saved_ranges.h"
+#include "src/report/findings/kinds.h"
+
+enum { MAX_LIST_LENGTH = 40 };
+
+/* A rank within this share of the gap between the busiest and the mean is as busy. */
+#define NEARLY 0.2
+
+/* The ranks of one node, or of all with NaN, whose time outside MPI per CPU is in a range. */
+typedef struct {
+    double node;
+    double least;
+    double below;
+} rank_filter;
+
+/* As in "0-2,7"; empty without process records. */
+static talp_ranges ranks_where(const talp_case *subject, rank_filter filter) {
+    const talp_profile *profile = subject->run->profile;
+    talp_ranges ranks = {0};
+    if (isnan(subject->spread.ranks.median))
+        return ranks;
+    size_t *order = talp_allocated(talp_order_rows(profile, TALP_T_PROCESSES));
+    for (size_t at = 0; at < talp_profile_count(profile, TALP_T_PROCESSES); at++) {
+        talp_rank_record record;
+        if (!talp_rank_record_of(subject->run, subject->region.texts[0], order[at], &record) ||
+            record.rank < 0 || record.rank > INT_MAX)
+            continue;
+        const double *value = record.row.value;
+        double outside = value[TALP_F_ELAPSED] - value[TALP_F_MPI] / value[TALP_F_CPUS];
+        if ((isnan(filter.node) || record.node == filter.node) && outside >= filter.least &&
+            outside < filter.below)
+            talp_ranges_add(&ranks, record.rank, record.rank);
+    }
+    free(order);
+    if (ranks.failed)
+        talp_out_of_memory();
+    return ranks;
+}
+
+/* Frees the ranges. */
+static void append_ranks(char **text, talp_ranges *ranks) {
+    const char *list = talp_ranges_text(ranks);
+    const char *cut = strlen(list) > MAX_LIST_LENGTH ? memrchr(list, ',', MAX_LIST_LENGTH) : NULL;
+    if (cut)
+        talp_append(text, "ranks %.*s,... (%s in all)", (int)(cut - list), list,
+                    AS_COUNT((double)ranks->count));
+    else
+        talp_append(text, "rank%s %s", ranks->count == 1 ? "" : "s", list);
+    free(ranks->text.data);
+}
+
+/* What the ranks spent at a site beyond the quickest of them, unless the busiest spent most. */
+static double waiting_at(const talp_case *subject, const talp_row *site) {
+    const double *value = site->value;
+    if (value[TALP_F_MAX_CALL_TIME_RANK] == subject->spread.ranks.max_id)
+        return 0;
+    bool all_call = value[TALP_F_RANKS] >= subject->region.value[TALP_F_RANKS];
+    return value[TALP_F_CALL_TIME] -
+           (all_call ? value[TALP_F_RANKS] * value[TALP_F_MIN_CALL_TIME] : 0);
+}
+
+static double extra_work_before(const talp_case *subject, const talp_row *site) {
+    const double *value = site->value;
+    double ranks =
+        value[TALP_F_RANKS] > 1 ? value[TALP_F_RANKS] : subject->region.value[TALP_F_RANKS];
+    return value[TALP_F_MAX_COMPUTE_RANK] == subject->spread.ranks.max_id
+               ? value[TALP_F_MAX_COMPUTE] - value[TALP_F_COMPUTE] / ranks
+               : 0;
+}
+
+static double total_imbalance(const talp_case *subject) {
+    return subject->loss[TALP_LOSS_WITHIN_NODES] + subject->loss[TALP_LOSS_BETWEEN_NODES];
+}
+
+/* Ends the sentence on the culprit with those who wait for it. */
+static void tell_waiting(talp_draft *draft) {
+    const talp_case *subject = draft->subject;
+    char **who = &draft->finding->who;
+    double ranks = subject->region.value[TALP_F_RANKS];
+    talp_ranges waiting =
+        ranks_where(subject, (rank_filter){NAN, -INFINITY, subject->spread.ranks.mean});
+    bool listed = waiting.count > 0;
+    bool one = listed ? waiting.count == 1 : ranks == 2;
+    talp_append(who, "; ");
+    if (listed)
+        append_ranks(who, &waiting);
+    else
+        talp_append(who, one ? "the other rank" : "other ranks");
+    talp_append(who, one ? " waits for it" : " wait for it");
+
+    talp_row site;
+    double share = talp_find_greatest(subject, TALP_T_CALL_SITES, waiting_at, &site) /
+                   (ranks * total_imbalance(subject));
+    if (share > 0.1) {
+        talp_append(who, share > 0.8 ? " in " : ", above all in ");
+        talp_append_place(draft, who, TALP_T_CALL_SITES, &site);
+        if (!listed && !one)
+            talp_append(who, ", rank %.0f the longest", site.value[TALP_F_MAX_CALL_TIME_RANK]);
+    }
+    talp_append(who, ".");
+}
+
+static void tell_extra_work(talp_draft *draft) {
+    const talp_case *subject = draft->subject;
+    char **evidence = &draft->finding->evidence;
+    talp_row site;
+    double share = talp_find_greatest(subject, TALP_T_CALL_SITES, extra_work_before, &site) /
+                   total_imbalance(subject);
+    if (!(share > 0.25) || isnan(draft->finding->rank))
+        return;
+    talp_append(evidence, "Of rank %.0f's extra work, %s is in the code that leads up to ",
+                draft->finding->rank, AS_PERCENT(share));
+    talp_append_place(draft, evidence, TALP_T_CALL_SITES, &site);
+    talp_append(evidence, ".");
+}
+
+/* Against the mean of all CPUs, so that a region which only the culprit enters counts too. */
+static double lead_in(const talp_case *subject, const talp_row *region, talp_field_id most,
+                      talp_field_id culprit) {
+    const double *value = region->value;
+    double mean = talp_pop_mean_outside_mpi(region);
+    if (isnan(mean))
+        mean = value[TALP_F_MPI_BALANCE] * value[TALP_F_MAX_OUTSIDE_PROC];
+    /* Among equally busy ranks, chance decides which one a region names. */
+    bool as_busy = value[most] >= subject->region.value[most] * (1 - NEARLY);
+    if (value[culprit] != subject->region.value[culprit] && !as_busy)
+        return 0;
+    return value[most] - mean * value[TALP_F_CPUS] / subject->region.value[TALP_F_CPUS];
+}
+
+static double rank_lead_in(const talp_case *subject, const talp_row *region) {
+    return lead_in(subject, region, TALP_F_MAX_OUTSIDE_PROC, TALP_F_SLOWEST_RANK);
+}
+
+static double node_lead_in(const talp_case *subject, const talp_row *region) {
+    return lead_in(subject, region, TALP_F_MAX_OUTSIDE_NODE, TALP_F_SLOWEST_NODE);
+}
+
+static void tell_extent(talp_draft *draft, const talp_extent *extent, const char *member) {
+    char **evidence = &draft->finding->evidence;
+    if (!isnan(extent->max) && !isnan(extent->mean)) {
+        talp_append(evidence, ": the busiest %s spends %s outside MPI, against a mean of %s",
+                    member, AS_TIME(extent->max), AS_TIME(extent->mean));
+        if (extent->count > 2 && !isnan(extent->min))
+            talp_append(evidence, " and %s on the idlest", AS_TIME(extent->min));
+    }
+    talp_append(evidence, ".");
+}
+
+static talp_number times_the_mean(double balance) {
+    return talp_format_fixed(1 / balance, balance > 0.8 ? 2 : 1);
+}
+
+static void tell_peers(talp_draft *draft) {
+    const talp_extent *ranks = &draft->subject->spread.ranks;
+    talp_ranges busy =
+        ranks_where(draft->subject,
+                    (rank_filter){NAN, ranks->max - NEARLY * (ranks->max - ranks->mean), INFINITY});
+    if (busy.count < 2) {
+        free(busy.text.data);
+        return;
+    }
+    talp_append(&draft->finding->who, "About equally busy are ");
+    append_ranks(&draft->finding->who, &busy);
+    talp_append(&draft->finding->who, ".");
+}
+
+void talp_describe_within_nodes(talp_draft *draft) {
+    const talp_case *subject = draft->subject;
+    const double *value = subject->region.value;
+    talp_finding *finding = draft->finding;
+    finding->rank = subject->spread.ranks.max_id;
+    if (isnan(finding->rank))
+        talp_append(&finding->who, "The busiest rank, which this file does not name,");
+    else
+        talp_append(&finding->who, "Rank %.0f", finding->rank);
+    talp_append(&finding->who, " computes %s times the mean",
+                times_the_mean(value[TALP_F_MPI_BALANCE]).text);
+    tell_waiting(draft);
+    tell_peers(draft);
+
+    talp_append(&finding->evidence, "Load balance is %s", AS_EFFICIENCY(value[TALP_F_MPI_BALANCE]));
+    if (value[TALP_F_NODES] > 1)
+        talp_append(&finding->evidence, " (%s within nodes)",
+                    AS_EFFICIENCY(value[TALP_F_MPI_BALANCE_IN]));
+    tell_extent(draft, &subject->spread.ranks, "rank");
+    talp_blame_region(draft, rank_lead_in, total_imbalance(subject));
+    tell_extra_work(draft);
+    talp_append(&finding->advice,
+                "Divide the work by its cost: turn on the application's load balancer, change the "
+                "decomposition, or share out what one rank does alone. Faster MPI would not help: "
+                "the time in it is waiting.");
+}
+
+static const char *hostname_of(const talp_profile *profile, double node) {
+    for (size_t at = 0; at < talp_profile_count(profile, TALP_T_PROCESSES); at++) {
+        talp_row row;
+        talp_profile_get(profile, TALP_T_PROCESSES, at, &row);
+        if (row.value[TALP_F_NODE_ID] == node)
+            return row.texts[TALP_PROCESS_HOSTNAME];
+    }
+    return "";
+}
+
+static void name_node(talp_draft *draft) {
+    const talp_case *subject = draft->subject;
+    talp_finding *finding = draft->finding;
+    const talp_profile *profile = subject->run->profile;
+    double slowest = subject->spread.ranks.max_id;
+    talp_row process;
+    bool known = slowest >= 0 && slowest <= INT_MAX &&
+                 talp_profile_lookup(profile, TALP_T_PROCESSES, (int64_t)slowest, "", &process);
+    if (known ? process.value[TALP_F_NODE_ID] == finding->node
+              : subject->region.value[TALP_F_NODES] == subject->region.value[TALP_F_RANKS])
+        finding->rank = slowest;
+
+    const char *hostname = hostname_of(profile, finding->node);
+    talp_append(&finding->who, "Node %.0f", finding->node);
+    if (*hostname)
+        talp_append(&finding->who, " (%s)", hostname);
+    talp_ranges ranks = ranks_where(subject, (rank_filter){finding->node, -INFINITY, INFINITY});
+    if (ranks.count) {
+        talp_append(&finding->who, ", with ");
+        append_ranks(&finding->who, &ranks);
+        talp_append(&finding->who, ",");
+    } else if (!isnan(finding->rank)) {
+        talp_append(&finding->who, ", with rank %.0f,", finding->rank);
+    }
+}
+
+void talp_describe_between_nodes(talp_draft *draft) {
+    const talp_case *subject = draft->subject;
+    double balance = subject->region.value[TALP_F_MPI_BALANCE_OUT];
+    talp_finding *finding = draft->finding;
+    finding->node = subject->spread.nodes.max_id;
+    if (isnan(finding->node))
+        talp_append(&finding->who, "The busiest node, which this file does not name,");
+    else
+        name_node(draft);
+    talp_append(&finding->who, " computes %s times the mean", times_the_mean(balance).text);
+    tell_waiting(draft);
+
+    talp_append(&finding->evidence, "Load balance between nodes is %s", AS_EFFICIENCY(balance));
+    tell_extent(draft, &subject->spread.nodes, "node's average CPU");
+    talp_blame_region(draft, node_lead_in, draft->loss);
+    tell_extra_work(draft);
+    talp_append(&finding->advice,
+                "Run on other nodes, or deal the ranks out in turn (mpirun --map-by node, srun -m "
+                "cyclic). If the delay stays with the host, that node is slow or shared; if it "
+                "follows the ranks, divide their work by its cost.");
+}

@@ -1,0 +1,173 @@
+#include "src/report/findings/losses.h"
+
+#include <string.h>
+
+#include "metrics/cpuset.h"
+
+/* Each factor takes its loss from what those before it left, so no time is counted twice. */
+static double take(double *left, double efficiency) {
+    double lost = efficiency >= 0 && efficiency < 1 ? *left * (1 - efficiency) : 0;
+    *left -= lost;
+    return lost;
+}
+
+double talp_time_of_busiest(const talp_case *subject, const talp_row *calls) {
+    const double *value = calls->value;
+    if (value[TALP_F_MAX_CALL_TIME_RANK] == subject->spread.ranks.max_id)
+        return fmax(value[TALP_F_MAX_CALL_TIME], 0);
+    bool all_call = value[TALP_F_RANKS] >= subject->region.value[TALP_F_RANKS];
+    return all_call ? fmax(value[TALP_F_MIN_CALL_TIME], 0) : 0;
+}
+
+double talp_unexplained_time(const talp_case *subject, const talp_row *calls) {
+    const talp_extent *ranks = &subject->spread.ranks;
+    return fmax(talp_time_of_busiest(subject, calls),
+                calls->value[TALP_F_MAX_CALL_TIME] - (ranks->max - ranks->min));
+}
+
+/* I/O comes first, since ranks that do none wait for it in other calls. */
+static void divide_communication(talp_case *subject, double time) {
+    const talp_profile *profile = subject->run->profile;
+    double io = 0;
+    double polling = 0;
+    double others = 0;
+    for (size_t at = 0;
+         subject->is_global && at < talp_profile_count(profile, TALP_T_MPI_CATEGORIES); at++) {
+        talp_row row;
+        talp_profile_get(profile, TALP_T_MPI_CATEGORIES, at, &row);
+        double *sum = strcmp(row.texts[0], TALP_CATEGORY_IO) == 0        ? &io
+                      : strcmp(row.texts[0], TALP_CATEGORY_POLLING) == 0 ? &polling
+                                                                         : &others;
+        *sum += talp_unexplained_time(subject, &row);
+    }
+    double *loss = subject->loss;
+    loss[TALP_LOSS_IO] = fmin(io, time);
+    time -= loss[TALP_LOSS_IO];
+    loss[TALP_LOSS_POLLING] = take(&time, others / (polling + others));
+    loss[TALP_LOSS_COMMUNICATION] = time;
+}
+
+/* Threads that pass a lock one by one wait as long again at the next barrier, for the last. */
+double talp_lock_cost(const talp_row *row) {
+    double locked = row->value[TALP_F_OMP_LOCK];
+    return isnan(locked) ? NAN : fmin(2 * locked, row->value[TALP_F_OMP_IMBALANCE]);
+}
+
+/* By construct where possible, so that one's locks do not explain another's barriers. */
+static double lock_share(const talp_case *subject) {
+    const talp_profile *profile = subject->run->profile;
+    size_t count = subject->is_global ? talp_profile_count(profile, TALP_T_CONSTRUCTS) : 0;
+    double cost = count ? 0 : talp_lock_cost(&subject->region);
+    for (size_t at = 0; at < count; at++) {
+        talp_row row;
+        talp_profile_get(profile, TALP_T_CONSTRUCTS, at, &row);
+        cost += talp_lock_cost(&row);
+    }
+    return cost > 0 ? fmin(cost / subject->region.value[TALP_F_OMP_IMBALANCE], 1) : 0;
+}
+
+static void divide(talp_case *subject) {
+    const double *value = subject->region.value;
+    double *loss = subject->loss;
+    double left = value[TALP_F_ELAPSED];
+    divide_communication(subject, take(&left, value[TALP_F_MPI_COMMUNICATION_EFF]));
+    if (value[TALP_F_NODES] > 1 && !isnan(value[TALP_F_MPI_BALANCE_OUT])) {
+        loss[TALP_LOSS_WITHIN_NODES] = take(&left, value[TALP_F_MPI_BALANCE_IN]);
+        loss[TALP_LOSS_BETWEEN_NODES] = take(&left, value[TALP_F_MPI_BALANCE_OUT]);
+    } else {
+        loss[TALP_LOSS_WITHIN_NODES] = take(&left, value[TALP_F_MPI_BALANCE]);
+    }
+    loss[TALP_LOSS_FINE_GRAIN] = take(&left, value[TALP_F_OMP_SCHEDULING_EFF]);
+    double waiting = take(&left, value[TALP_F_OMP_BALANCE]);
+    loss[TALP_LOSS_LOCKS] = take(&waiting, 1 - lock_share(subject));
+    loss[TALP_LOSS_UNEVEN_THREADS] = waiting;
+    loss[TALP_LOSS_SERIAL] = take(&left, value[TALP_F_OMP_SERIALIZATION_EFF]);
+
+    /* DLB's factors can multiply to less than its total. */
+    double excess =
+        (value[TALP_F_ELAPSED] - left) / (value[TALP_F_ELAPSED] * (1 - value[TALP_F_PARALLEL_EFF]));
+    for (talp_loss kind = 0; subject->run->by_dlb && excess > 1 && kind < TALP_LOSS_COUNT; kind++)
+        loss[kind] /= excess;
+}
+
+double talp_disturbed_share(const talp_run *run, const char *cause, talp_row *row) {
+    talp_row global;
+    talp_profile_lookup(run->profile, TALP_T_REGIONS, 0, TALP_GLOBAL_NAME, &global);
+    talp_profile_lookup(run->profile, TALP_T_DISTURBANCES, 0, cause, row);
+    double share = row->value[TALP_F_MAX_DISTURBED] / global.value[TALP_F_ELAPSED];
+    return share > 1 ? 1 : share;
+}
+
+static bool lists_rank(const char *list, double rank) {
+    for (int first, last; talp_cpuset_read_range(&list, &first, &last);)
+        if (rank >= first && rank <= last)
+            return true;
+    return false;
+}
+
+/* A rank that only waits for the busiest one loses nothing by queueing for a CPU meanwhile. */
+static double crowding_cost(const talp_case *subject, const talp_row *queue) {
+    const double *whole = subject->region.value;
+    const double *crowd = subject->crowd.value;
+    double slowest = subject->spread.ranks.max_id;
+    double shortage = 1 - crowd[TALP_F_PLACES] / crowd[TALP_F_PLACED_THREADS];
+    if (isnan(queue->value[TALP_F_MAX_DISTURBED]))
+        return shortage * fmin(whole[TALP_F_MAX_USEFUL_PROC], whole[TALP_F_ELAPSED]);
+    bool only_some = crowd[TALP_F_PLACED_THREADS] < whole[TALP_F_CPUS];
+    bool slowest_queued =
+        whole[TALP_F_PROCESSES] <= 1 || slowest == queue->value[TALP_F_MAX_DISTURBED_RANK] ||
+        (only_some && (crowd[TALP_F_NODES] > 1 ||
+                       lists_rank(subject->crowd.texts[TALP_PLACEMENT_RANKS], slowest)));
+    double queued = slowest_queued ? queue->value[TALP_F_MAX_DISTURBED]
+                                   : queue->value[TALP_F_DISTURBED] / whole[TALP_F_CPUS] -
+                                         subject->loss[TALP_LOSS_WITHIN_NODES] -
+                                         subject->loss[TALP_LOSS_BETWEEN_NODES];
+    return fmin(queued, shortage * whole[TALP_F_ELAPSED]);
+}
+
+/* Waiting for a CPU lies within the other parts of the time, so it is taken out of them. */
+static void charge_crowding(talp_case *subject) {
+    const double *whole = subject->region.value;
+    talp_row queue;
+    talp_disturbed_share(subject->run, TALP_RUN_QUEUE, &queue);
+    double cost = fmin(crowding_cost(subject, &queue), whole[TALP_F_ELAPSED]);
+    if (!(cost > 0))
+        return;
+    double *gain = subject->gain;
+    double crowded = fmin(subject->crowd.value[TALP_F_PLACED_THREADS] / whole[TALP_F_CPUS], 1);
+    double seeming_imbalance = cost * (1 - crowded);
+    for (talp_loss kind = TALP_LOSS_WITHIN_NODES; kind <= TALP_LOSS_BETWEEN_NODES; kind++) {
+        double explained = fmin(gain[kind], seeming_imbalance);
+        gain[kind] -= explained;
+        seeming_imbalance -= explained;
+    }
+    for (talp_loss kind = 0; kind < TALP_LOSS_COUNT; kind++)
+        gain[kind] *= 1 - cost / whole[TALP_F_ELAPSED];
+    gain[TALP_LOSS_PLACEMENT] = subject->loss[TALP_LOSS_PLACEMENT] = cost;
+}
+
+static void find_crowding(talp_case *subject) {
+    for (talp_placement_problem problem = 0; problem <= TALP_THREADS_OVERLAP; problem++) {
+        const double *value = subject->crowd.value;
+        if (talp_profile_lookup(subject->run->profile, TALP_T_PLACEMENT, 0,
+                                talp_placement_problems[problem], &subject->crowd) &&
+            value[TALP_F_PLACES] < value[TALP_F_PLACED_THREADS]) {
+            subject->crowding = problem;
+            return;
+        }
+    }
+}
+
+void talp_case_open(talp_case *subject, const talp_run *run, const talp_row *region) {
+    *subject = (talp_case){.run = run,
+                           .region = *region,
+                           .is_global = strcmp(region->texts[0], TALP_GLOBAL_NAME) == 0,
+                           .spread = talp_spread_of(run, region->texts[0]),
+                           .crowding = TALP_PLACEMENT_PROBLEM_COUNT};
+    divide(subject);
+    memcpy(subject->gain, subject->loss, sizeof subject->gain);
+    if (subject->is_global)
+        find_crowding(subject);
+    if (subject->crowding != TALP_PLACEMENT_PROBLEM_COUNT)
+        charge_crowding(subject);
+}
