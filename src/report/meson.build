@@ -7,10 +7,11 @@ report_deps = [
   declare_dependency(link_args: '-l:libstdc++.so.6'),
   cc.find_library('m'),
 ]
+subdir('html')
 subdir('query')
 
 # Everything but main, so that unit tests and fuzzers can link it.
-report_lib = static_library('report',
+report_lib = static_library('report', html_sources,
   'command.c', 'comparison.c', 'factors.c', 'options.c', 'run.c', 'selection.c', 'spread.c',
   'study.c', 'support.c',
   'code/binaries.c', 'code/frames.c', 'code/names.c', 'code/place.c', 'code/spans.c',

@@ -146,7 +146,8 @@ void talp_describe_polling(talp_draft *draft) {
     talp_row site;
     if (tell_site(draft, polling_at, &site))
         talp_append(&finding->who,
-                    "Before each come %s of other work, which counts as useful even if it is only the loop.",
+                    "Before each come %s of other work, which counts as useful even if it is only "
+                    "the loop.",
                     AS_TIME(per_call(&site, TALP_F_COMPUTE)));
     talp_append(&finding->advice,
                 "Do more work between two polls. If there is nothing to do, the rank is really "

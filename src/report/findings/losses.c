@@ -35,10 +35,12 @@ static void divide_communication(talp_case *subject, double time) {
          subject->is_global && at < talp_profile_count(profile, TALP_T_MPI_CATEGORIES); at++) {
         talp_row row;
         talp_profile_get(profile, TALP_T_MPI_CATEGORIES, at, &row);
-        double *sum = strcmp(row.texts[0], TALP_CATEGORY_IO) == 0        ? &io
-                      : strcmp(row.texts[0], TALP_CATEGORY_POLLING) == 0 ? &polling
-                                                                         : &others;
-        *sum += talp_unexplained_time(subject, &row);
+        if (strcmp(row.texts[0], TALP_CATEGORY_IO) == 0)
+            io = talp_unexplained_time(subject, &row);
+        else if (strcmp(row.texts[0], TALP_CATEGORY_POLLING) == 0)
+            polling = talp_time_of_busiest(subject, &row);
+        else
+            others += talp_time_of_busiest(subject, &row);
     }
     double *loss = subject->loss;
     loss[TALP_LOSS_IO] = fmin(io, time);

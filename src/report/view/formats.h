@@ -2,9 +2,7 @@
 #ifndef TALP_REPORT_VIEW_FORMATS_H
 #define TALP_REPORT_VIEW_FORMATS_H
 
-#include "src/report/comparison.h"
-#include "src/report/study.h"
-#include "src/report/view/view.h"
+#include "src/report/view/drawings.h"
 
 void talp_show_runs(talp_view *view, const talp_runs *runs, const talp_selection *selection);
 void talp_show_study(talp_view *view, const talp_study *study);

@@ -129,6 +129,8 @@ static void say_cause(talp_view *view, const talp_change *change) {
 static void show_factors(talp_view *view, const talp_change *change) {
     talp_view_heading(view, "Region %s", change->name);
     say_cause(view, change);
+    if (view->drawings)
+        view->drawings->effects(view, change);
     talp_sheet sheet = {.columns = "lrlrlrrl"};
     talp_sheet_add_headings(
         &sheet, (const char *[]){"Factor", "Base", "", "New", "", "Change", "Effect", ""});
@@ -148,6 +150,8 @@ static void show_factors(talp_view *view, const talp_change *change) {
 
 void talp_show_comparison(talp_view *view, const talp_comparison *comparison) {
     show_verdict(view, comparison);
+    if (view->drawings)
+        view->drawings->changes(view, comparison);
     show_regions(view, comparison);
     show_one_sided(view, comparison, TALP_CHANGE_MISSING, "Missing from the new run");
     show_one_sided(view, comparison, TALP_CHANGE_ADDED, "Only in the new run");

@@ -82,7 +82,8 @@ static void show_listing(talp_view *view, const talp_run *run, const struct list
     talp_sheet sheet = {.columns = "lrrrrrrr"};
     talp_sheet_add_headings(&sheet, listing->headings);
     talp_row whole;
-    double least = top && talp_run_whole(run, &whole) ? NEGLIGIBLE * whole.value[TALP_F_ELAPSED] : 0;
+    double least =
+        top && talp_run_whole(run, &whole) ? NEGLIGIBLE * whole.value[TALP_F_ELAPSED] : 0;
     size_t shown = 0;
     for (; shown < count && (!top || shown < top); shown++) {
         talp_row row;
@@ -96,7 +97,7 @@ static void show_listing(talp_view *view, const talp_run *run, const struct list
     }
     free(order);
     if (shown)
-    talp_view_heading(view, "%s", listing->title);
+        talp_view_heading(view, "%s", listing->title);
     talp_view_table(view, &sheet);
     if (shown && shown < count)
         talp_view_say(view, TALP_STYLE_DIM, "... and %zu more; --top 0 shows all.", count - shown);

@@ -16,17 +16,20 @@ typedef struct {
     const talp_selection *selection;
     talp_region_list regions;
     talp_row region; /* the one whose hierarchy is being shown */
+    bool drawn;      /* drawings take the place of the heading, the hierarchy and the tree */
 } shown_run;
 
 static void print_heading(talp_page *page, const void *context) {
     const shown_run *shown = context;
-    talp_summary_heading(page, &shown->report);
+    if (!shown->drawn)
+        talp_summary_heading(page, &shown->report);
     talp_summary_saved(page, &shown->report);
 }
 
 static void print_hierarchy(talp_page *page, const void *context) {
     const shown_run *shown = context;
-    talp_summary_efficiency(page, &shown->region);
+    if (!shown->drawn)
+        talp_summary_efficiency(page, &shown->region);
     /* DLB's rounded factors do not multiply to its total, so they would give wrong seconds. */
     if (!shown->run->by_dlb)
         talp_summary_losses(page, &shown->region);
@@ -38,7 +41,8 @@ static size_t row_limit(const shown_run *shown) {
 
 static void print_tree_and_calls(talp_page *page, const void *context) {
     const shown_run *shown = context;
-    talp_summary_tree(page, &shown->report, row_limit(shown));
+    if (!shown->drawn)
+        talp_summary_tree(page, &shown->report, row_limit(shown));
     talp_summary_mpi(page, &shown->report, row_limit(shown));
 }
 
@@ -49,16 +53,25 @@ static void print_details(talp_page *page, const void *context) {
     talp_summary_notes(page, &shown->report);
 }
 
+static void show_hierarchy(talp_view *view, const shown_run *shown) {
+    if (view->drawings)
+        view->drawings->hierarchy(view, shown->run, shown->region.texts[0]);
+    view->markup->preformatted(&view->page, print_hierarchy, shown);
+}
+
 static void show_hierarchies(talp_view *view, shown_run *shown) {
     if (!shown->selection->pattern_count) {
-        if (talp_run_region(shown->run, TALP_GLOBAL_NAME, &shown->region))
-            view->markup->preformatted(&view->page, print_hierarchy, shown);
+        if (!talp_run_region(shown->run, TALP_GLOBAL_NAME, &shown->region))
+            return;
+        if (view->drawings)
+            talp_view_heading(view, "Efficiencies");
+        show_hierarchy(view, shown);
         return;
     }
     for (size_t at = 0; at < shown->regions.shown; at++) {
         talp_run_region(shown->run, shown->regions.names[at], &shown->region);
         talp_view_heading(view, "Region %s", shown->region.texts[0]);
-        view->markup->preformatted(&view->page, print_hierarchy, shown);
+        show_hierarchy(view, shown);
     }
 }
 
@@ -157,13 +170,18 @@ void talp_show_runs(talp_view *view, const talp_runs *runs, const talp_selection
             .run = run,
             .report = talp_run_report(run),
             .selection = selection,
+            .drawn = view->drawings != NULL,
             .regions = talp_select_regions(selection, &(talp_runs){.items = run, .count = 1}, 1)};
         if (runs->count > 1)
             talp_view_heading(view, "Run %td of %zu: %s", run - runs->items + 1, runs->count,
                               run->label);
+        if (view->drawings)
+            view->drawings->run(view, run);
         view->markup->preformatted(&view->page, print_heading, &shown);
         talp_show_findings(view, run, selection);
         show_hierarchies(view, &shown);
+        if (view->drawings)
+            view->drawings->regions(view, run, selection, &shown.regions);
         show_regions(view, &shown);
         show_spread(view, &shown);
         /* What is not about single regions is left out when the user asks for some. */

@@ -79,6 +79,8 @@ static void show_region(talp_view *view, const talp_study *study, const talp_stu
     size_t count = study->setups.count;
     for (size_t first = 0; first < count; first += step) {
         talp_view_heading(view, "Region %s%s", region->name, first ? ", continued" : "");
+        if (view->drawings && !first)
+            view->drawings->scaling(view, study, region);
         slice part = {study, first, first + step < count ? first + step : count};
         show_slice(view, &part, region);
     }

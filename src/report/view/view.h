@@ -41,9 +41,12 @@ typedef struct {
 extern const talp_markup talp_text_markup;
 extern const talp_markup talp_markdown_markup;
 
+typedef struct talp_drawings talp_drawings;
+
 typedef struct {
     const talp_markup *markup;
     talp_page page;
+    const talp_drawings *drawings; /* NULL for a markup without graphics */
 } talp_view;
 
 void talp_view_heading(talp_view *view, const char *format, ...)
