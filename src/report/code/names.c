@@ -1,4 +1,5 @@
 /* Symbols as people know their functions. */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,9 +9,12 @@
 /* From the Itanium C++ ABI, whose header is for C++ alone. */
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *size, int *status);
 
-static bool ends_with(const char *text, size_t length, const char *ending) {
-    return length >= strlen(ending) &&
-           memcmp(text + length - strlen(ending), ending, strlen(ending)) == 0;
+/* Whether the signature of an operator goes on at `rest`, after the `length` bytes of `name`. */
+static bool is_operator(const char *name, size_t length, const char *rest) {
+    size_t word = strlen("operator");
+    return length >= word && memcmp(name + length - word, "operator", word) == 0 &&
+           (length == word || name[length - word - 1] == ':') && !isalnum((unsigned char)*rest) &&
+           *rest != '_';
 }
 
 /* The length of the bracketed group that `text` begins with. */
@@ -30,9 +34,8 @@ static char *bare_name(const char *signature) {
     size_t length = 0;
     for (const char *at = signature; *at;) {
         size_t kept = 1;
-        if (ends_with(name, length, "::operator") ||
-            (length == strlen("operator") && ends_with(name, length, "operator"))) {
-            kept = strncmp(at, "()", 2) == 0 ? 2 : *at == '(' ? 1 : strcspn(at, "(");
+        if (is_operator(name, length, at)) {
+            kept = 1 + strcspn(at + 1, "(");
         } else if (strncmp(at, anonymous, strlen(anonymous)) == 0) {
             at += strlen(anonymous);
             continue;

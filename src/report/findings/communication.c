@@ -20,6 +20,7 @@ static double cost_at(const talp_case *subject, const talp_row *site) {
 }
 
 static double io_at(const talp_case *subject, const talp_row *site) {
+    (void)subject;
     return is_of(site, TALP_CATEGORY_IO) ? site->value[TALP_F_MAX_CALL_TIME] : 0;
 }
 

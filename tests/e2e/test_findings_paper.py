@@ -1,0 +1,188 @@
+"""Verdicts, gains and caveats for runs whose times are known on paper."""
+
+import json
+import random
+
+import pytest
+
+from harness import MS
+from report_files import Report, barrier, rank, write_run
+
+
+@pytest.fixture
+def diagnose(talp, tmp_path):
+    """Judges ranks or regions, in a report with these further tables."""
+    def judge(regions, *words, **tables):
+        path = write_run(tmp_path / "run.json", regions)
+        path.write_text(json.dumps({**json.loads(path.read_text()), **tables}))
+        return Report(talp).json(path, *words)["diagnosis"]
+    return judge
+
+
+def gains(diagnosis):
+    return [(finding["kind"], round(finding["gainTime"] / MS)) for finding in diagnosis["findings"]]
+
+
+def cautions(diagnosis):
+    return " ".join(diagnosis["caveats"])
+
+
+def team(work, mpi=0, node=0, serial=0, waiting=0, locked=0, runtime=0):
+    """A rank with two threads."""
+    record = rank(work, mpi, node, cpus=2, serial=serial)
+    return {**record, "elapsedTime": record["elapsedTime"] + (waiting + runtime) * MS // 2,
+            "ompLoadImbalanceTime": waiting * MS, "ompLockTime": locked * MS,
+            "ompSchedulingTime": runtime * MS}
+
+
+def calls(times, **keys):
+    """A row of MPI calls, from each calling rank's milliseconds."""
+    return {**keys, "numMpiRanks": len(times), "numMpiCalls": len(times),
+            "time": sum(times.values()) * MS, "minTime": min(times.values()) * MS,
+            "maxTime": max(times.values()) * MS, "maxTimeRank": max(times, key=times.get)}
+
+
+def site(offset, function, category, times):
+    return calls(times, offset=offset, function=function, category=category, module="/none/app",
+                 buildId="00")
+
+
+def disturbance(cause, *per_rank):
+    return [{"cause": cause, "cpuTime": sum(per_rank) * MS, "maxTimePerCpu": max(per_rank) * MS,
+             "maxTimePerCpuRank": per_rank.index(max(per_rank))}]
+
+
+def crowd(ranks, threads, cpus, problem="ranksOverlap"):
+    return [{"problem": problem, "hostname": "n0", "ranks": ranks, "cpuset": "0", "numNodes": 1,
+             "numThreads": threads, "numPlaces": cpus}]
+
+
+@pytest.mark.parametrize("works, verdict", [((600, 1000), "healthy"), ((580, 1000), "inefficient")])
+def test_the_threshold(diagnose, works, verdict):
+    diagnosis = diagnose(barrier(*works))
+    assert diagnosis["verdict"] == verdict
+    assert bool(diagnosis["findings"]) == (verdict == "inefficient")
+
+
+def test_the_five_greatest_losses_in_order(diagnose):
+    # Outside MPI per CPU: 100 and 500 on one node, 1300 and 700 on the other; 1500 elapsed.
+    diagnosis = diagnose([
+        team(200, 2800), team(1000, 2000), team(200, 400, 1, serial=1200, waiting=880, runtime=320),
+        team(1400, 1600, 1)])
+    assert gains(diagnosis) == [("imbalanceBetweenNodes", 350), ("imbalanceWithinNodes", 300),
+                                ("communication", 200), ("serialCode", 150), ("unevenThreads", 110)]
+    between, within, _, serial, _ = diagnosis["findings"]
+    assert between["who"].startswith("Node 1 (n1), with ranks 2-3, computes 1.5 times the mean")
+    assert within["who"] == "Rank 2 computes 2.0 times the mean; ranks 0-1 wait for it."
+    assert serial["rank"] == 2
+
+
+def test_gains_and_useful_time_add_up_to_the_elapsed_time(diagnose):
+    chance = random.Random(6)
+    for _ in range(20):
+        parts = [[2 * chance.randint(50, 400) for _ in range(3)] for _ in range(4)]
+        elapsed = max(map(sum, parts)) // 2 + chance.randint(100, 300)
+        diagnosis = diagnose([
+            team(work, 2 * elapsed - work - serial - waiting, number // 2, serial, waiting)
+            for number, (work, serial, waiting) in enumerate(parts)])
+        lost = elapsed - sum(work for work, _, _ in parts) / 8
+        listed = sum(finding["gainTime"] for finding in diagnosis["findings"]) / MS
+        too_small = (5 - len(diagnosis["findings"])) * 0.02 * elapsed
+        assert lost - too_small - 0.01 <= listed <= lost + 0.01
+
+
+def test_the_wait_for_the_last_in_a_queue_counts_for_the_lock(diagnose):
+    assert gains(diagnose([team(200, waiting=200, locked=100)])) == [("locks", 100)]
+    assert gains(diagnose([team(600, waiting=400, locked=50)])) == \
+        [("unevenThreads", 150), ("locks", 50)]
+
+
+def test_communication_is_divided_by_what_the_busiest_rank_called(diagnose):
+    rows = [site(1, "MPI_File_write", "I/O", {0: 300, 1: 300}),
+            site(2, "MPI_Test", "polling", {0: 150, 1: 150}),
+            site(3, "MPI_Bcast", "collective", {0: 50, 1: 50}),
+            site(4, "MPI_Recv", "point-to-point", {0: 400})]
+    diagnosis = diagnose(barrier(100, 500, after=500), mpiCallSites=rows, mpiCategories=rows)
+    assert gains(diagnosis) == [("mpiIo", 300), ("imbalanceWithinNodes", 200), ("polling", 150),
+                                ("communication", 50)]
+    assert [finding["place"] for finding in diagnosis["findings"]] == \
+        ["app+0x1", "app+0x4", "app+0x2", "app+0x3"]
+
+
+def test_waiting_for_a_slow_rank_in_a_file_call_or_a_test_is_imbalance(diagnose):
+    for category in "I/O", "polling":
+        rows = [site(1, "MPI_X", category, {0: 900, 1: 0})]
+        assert gains(diagnose(barrier(100, 1000), mpiCallSites=rows, mpiCategories=rows)) == \
+            [("imbalanceWithinNodes", 450)]
+
+
+def test_ranks_that_are_slow_because_they_share_a_cpu_are_no_imbalance(diagnose):
+    diagnosis = diagnose(barrier(2000, 2000, 1000, 1000), placement=crowd("0-1", 2, 1),
+                         disturbances=disturbance("runQueue", 999, 1000, 0, 0))
+    assert gains(diagnosis) == [("placement", 1000)]
+
+
+def test_queueing_for_a_cpu_while_waiting_anyway_costs_nothing(diagnose):
+    diagnosis = diagnose(barrier(1000, 100, 100, 100), placement=crowd("0-3", 4, 2),
+                         disturbances=disturbance("runQueue", 0, 300, 300, 300))
+    assert gains(diagnosis) == [("imbalanceWithinNodes", 675)]
+
+
+def test_sharing_a_cpu_is_not_healthy_though_the_efficiency_is_1(diagnose):
+    for tables in {"disturbances": disturbance("runQueue", 500, 500)}, {}:
+        diagnosis = diagnose(barrier(1000, 1000), placement=crowd("0-1", 2, 1), **tables)
+        assert gains(diagnosis) == [("placement", 500)]
+        assert ("estimated" in diagnosis["findings"][0]["evidence"]) == (not tables)
+
+
+def test_the_innermost_region_with_most_of_the_loss_is_named(diagnose):
+    regions = {"Global": barrier(1000, 2000), "step": barrier(900, 1900),
+               "force": barrier(300, 1200), "tiny": barrier(1, 99), "reverse": barrier(950, 50)}
+    assert diagnose(regions)["findings"][0]["region"] == "force"
+    chosen = diagnose(regions, "--region=reverse")
+    assert (chosen["region"], chosen["findings"][0]["rank"]) == ("reverse", 0)
+    assert gains(chosen) == [("imbalanceWithinNodes", 450)]
+
+
+@pytest.mark.parametrize("tables, words", [
+    ({"disturbances": disturbance("runQueue", 0, 150)}, "no CPU for 15.0% of the run on rank 1"),
+    ({"disturbances": disturbance("overhead", 50, 0)}, "Measuring took an estimated 5.0%"),
+    ({"run": {"numMpiRanks": 2, "worldSize": 3}}, "incomplete"),
+    ({"run": {"numDropped": 7}}, "7 measurements were dropped"),
+    ({"placement": crowd("0-1", 2, 1, "sharedCores")}, "share cores while others idle"),
+])
+def test_caveats(diagnose, tables, words):
+    assert cautions(diagnose(barrier(1000, 1000), disturbances=disturbance("runQueue", 9))) == ""
+    assert words in cautions(diagnose(barrier(1000, 1000), **tables))
+
+
+@pytest.mark.parametrize("balance, verdict", [(0.9, "unknown"), (0.5, "inefficient")])
+def test_a_run_with_unmeasured_threads_is_never_called_healthy(talp, tmp_path, balance, verdict):
+    path = tmp_path / "run.json"
+    path.write_text(json.dumps({
+        "formatVersion": 1, "unmeasured": {"openmp": "unknown runtime"},
+        "Application": {"Global": {
+            "numCpus": 2, "numMpiRanks": 2, "elapsedTime": 1000 * MS, "parallelEfficiency": None,
+            "mpiParallelEfficiency": balance, "mpiLoadBalance": balance,
+            "mpiCommunicationEfficiency": 1}}}))
+    diagnosis = Report(talp).json(path)["diagnosis"]
+    assert diagnosis["verdict"] == verdict and "OpenMP was not measured" in cautions(diagnosis)
+
+
+def test_a_csv_gives_the_same_gains_and_says_what_it_lacks(talp, tmp_path):
+    report = Report(talp)
+    path = write_run(tmp_path / "run.json", barrier(200, 800, after=200))
+    (tmp_path / "run.csv").write_text(report.text(path, "--format=csv"))
+    diagnosis = report.json(tmp_path / "run.csv")["diagnosis"]
+    assert gains(diagnosis) == [("imbalanceWithinNodes", 300), ("communication", 200)]
+    assert diagnosis["findings"][0]["rank"] is None and "no call sites" in cautions(diagnosis)
+
+
+@pytest.mark.parametrize("form", ["text", "markdown"])
+def test_people_read_the_findings_first(talp, tmp_path, form):
+    path = write_run(tmp_path / "r.json",
+                     {"Global": barrier(200, 800), "<b>\x1b[2J": barrier(100, 700)})
+    text = Report(talp).text(path, "--format", form)
+    assert (text.index("Inefficient") < text.index("1. Load imbalance between ranks: up to 300 ms")
+            < text.index("Parallel efficiency"))
+    assert "\x1b" not in text and (form == "text" or "<b>" not in text)
