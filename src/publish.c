@@ -41,14 +41,17 @@ static void message_send(message *gathered) {
     free(gathered->text);
 }
 
-/* The summary, then the text file's blocks for the given record types. */
-static void print_report(talp_report report, unsigned records) {
+/* The summary, then the text file's blocks for the given record types. `saved_at` is the
+ * report's file, or NULL. */
+static void print_report(talp_report report, unsigned records, const char *saved_at) {
     message gathered;
     message_begin(&gathered);
     talp_page page = talp_page_for(gathered.out, STDERR_FILENO);
     /* The empty line parts it from the application's output. */
     page.started = true;
     talp_summary_write(&page, &report);
+    if (saved_at)
+        talp_summary_next_step(&page, &report, saved_at);
     report.records = records;
     if (records) {
         talp_page_section(&page);
@@ -75,7 +78,7 @@ static bool write_file(const talp_report *report) {
         talp_note("a job that this process ran wrote the output file; its own report is %s", path);
     bool saved = named && talp_report_save(report, path, talp_warn);
     if (!saved || talp_settings.print_summary)
-        print_report(*report, 0);
+        print_report(*report, 0, saved && !talp_settings.partial_output ? path : NULL);
     return saved;
 }
 
@@ -101,7 +104,7 @@ bool talp_publish(const talp_profile *profile) {
     if (report.records && talp_settings.output_file)
         written = write_file(&report);
     else if (report.records || talp_settings.print_summary)
-        print_report(report, report.records & ~(unsigned)TALP_RECORDS_POP);
+        print_report(report, report.records & ~(unsigned)TALP_RECORDS_POP, NULL);
     errno = application_errno;
     return written;
 }
