@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "src/report/query/query.h"
 #include "src/report/read/load.h"
 
 /* Markdown is laid out by whatever shows it, so its tables need not fit a terminal. */
@@ -90,9 +91,11 @@ static const struct {
 
 static void print_help(talp_command_id command) {
     printf("Usage: talp-report %s\n", commands[command].usage);
-    if (command == TALP_COMMAND_SHOW)
+    if (command == TALP_COMMAND_SHOW) {
         for (talp_command_id other = command + 1; other < TALP_COMMAND_COUNT; other++)
             printf("       talp-report %s\n", commands[other].usage);
+        puts("       talp-report query [OPTION]... [FILE.cali]...");
+    }
     printf("\n%s\nReads the JSON and CSV of talp and of DLB 3.5 and 3.7, and directories of "
            "them.\n\n",
            commands[command].purpose);
@@ -123,6 +126,8 @@ static int run_request(job *work) {
 }
 
 int talp_report_main(int argc, char **argv) {
+    if (argc > 1 && strcmp(argv[1], "query") == 0)
+        return talp_query_main(argc - 1, argv + 1);
     job work = {0};
     for (talp_command_id command = 1; argc > 1 && command < TALP_COMMAND_COUNT; command++)
         if (strcmp(argv[1], commands[command].name) == 0)

@@ -24,7 +24,8 @@ report_lib = static_library('report', html_sources,
   'read/split.c',
   'view/csv.c', 'view/view.c', 'view/formats.c', 'view/json.c', 'view/markdown.c',
   'view/show_comparison.c', 'view/show_runs.c', 'view/show_study.c', 'view/text.c', 'view/words.c',
-  include_directories: includes, link_with: [output_lib, metrics_lib], dependencies: report_deps)
+  include_directories: includes, link_with: [query_lib, output_lib, metrics_lib],
+  dependencies: report_deps)
 
 talp_report = executable('talp-report', 'main.c',
   include_directories: includes, link_with: report_lib, install: true)
