@@ -8,6 +8,7 @@
 
 #include "caliper/cali.h"
 #include "metrics/hash.h"
+#include "src/caliper/events.h"
 #include "src/drops.h"
 #include "src/lock.h"
 #include "src/log.h"
@@ -86,6 +87,11 @@ TALP_EXPORT cali_id_t cali_make_loop_iteration_attribute(const char *loop) {
     char name[sizeof prefix + TALP_MAX_NAME_BYTES];
     size_t length = strnlen(loop, TALP_MAX_NAME_BYTES);
     *(char *)mempcpy(stpcpy(name, prefix), loop, length) = '\0';
+    /* Only a trace can miss it, so nobody else is warned of a limit. */
+    bool fits = TALP_LOAD(next_id) < TALP_CALI_MAX_ATTRIBUTES &&
+                sizeof prefix + length <= TALP_MAX_NAME_BYTES + 1;
+    if (!fits && !talp_cali_events_wanted(TALP_CALI_WANT_TRACE))
+        return cali_find_attribute(name);
     return cali_create_attribute(name, CALI_TYPE_INT, CALI_ATTR_ASVALUE | CALI_ATTR_SCOPE_THREAD);
 }
 

@@ -110,8 +110,10 @@ void talp_cali_spool_start(talp_cali_spool *spool) {
 
 void talp_cali_spool_stop(talp_cali_spool *spool) {
     talp_cali_trace_drain_all();
-    talp_cali_spool **link = &running_spools;
-    while (*link != spool)
-        link = &(*link)->next_running;
-    *link = spool->next_running;
+    for (talp_cali_spool **link = &running_spools; *link; link = &(*link)->next_running) {
+        if (*link == spool) {
+            *link = spool->next_running;
+            return;
+        }
+    }
 }

@@ -144,6 +144,13 @@ def test_past_a_limit_one_warning_comes_and_later_regions_are_right(talp, tmp_pa
     assert len(found) == nodes + 1 and found["after",] == 1
 
 
+def test_a_new_name_for_every_loop_outlasts_the_limit_of_attributes(talp, tmp_path):
+    result = script(talp, tmp_path, "names:66000", "runtime-report")
+    assert result.stderr.count("\nstep ") == 66000 and not warnings_in(result)
+    (warning,) = warnings_in(script(talp, tmp_path, "names:66000", "event-trace(output=/dev/null)"))
+    assert "65,536 attributes" in warning
+
+
 NAMES = ["x" * 399 + "a", "x" * 399 + "b", 'a=b,c\\d "e"/f', "two\nlines\r", "<&>%n", "café",
          "\x1b[31mred", "=1+1", os.fsdecode(b"bad\xff")]
 
@@ -274,13 +281,13 @@ def test_threads_give_one_wall_time_and_all_their_bytes(talp, tmp_path):
 
 def test_regions_become_nvtx_ranges_while_the_config_runs(talp, tmp_path):
     profiler = talp.compile("caliper/profiler.c", "-shared", "-fPIC", "-I/usr/local/cuda/include")
-    steps = ("add:nvprof begin:unseen start begin:a end:unseen begin:b stop begin:c end:c end:b "
-             "end:a")
+    steps = ("add:nvprof red:b begin:unseen start begin:a end:unseen begin:b stop begin:c end:c "
+             "end:b end:a")
     result = script(talp, tmp_path, steps, COUNTED, {"NVTX_INJECTION64_PATH": profiler})
     ranges = [line.split() for line in result.stdout.splitlines()]
     assert [words[:2] for words in ranges] == [
         ["push", "a"], ["pop"], ["push", "a"], ["push", "b"], ["pop"], ["pop"]]
-    assert ranges[0][2] == ranges[2][2] != ranges[3][2] and ranges[0][2].startswith("ff")
+    assert ranges[0][2] == ranges[2][2] != ranges[3][2] == "ffff0000"
 
 
 @pytest.mark.parametrize("itself", [False, True])

@@ -8,6 +8,9 @@
 /* Programs may include our headers inside an extern "C" block. */
 extern "C++" {
 
+/* Caliper's header brings in the first two, and programs rely on that. */
+#include <iostream>
+#include <map>
 #include <string>
 #include <utility>
 

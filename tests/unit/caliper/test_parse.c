@@ -1,5 +1,4 @@
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "src/caliper/parse.h"
@@ -117,8 +116,7 @@ static void an_error_names_its_cause_and_adds_nothing(void) {
 }
 
 static void limits_are_refused(void) {
-    char *text = calloc(TALP_CALI_MAX_STRING_BYTES + 2, 1);
-    CU_ASSERT_FATAL(text != NULL);
+    static char text[TALP_CALI_MAX_STRING_BYTES + 2];
     char *end = text;
     for (int count = 0; count < TALP_CALI_MAX_CONFIGS; count++)
         end = stpcpy(end, "spot,");
@@ -128,7 +126,6 @@ static void limits_are_refused(void) {
     CU_ASSERT(talp_cali_parse(&request, text, false));
     text[TALP_CALI_MAX_STRING_BYTES] = ',';
     CU_ASSERT(!talp_cali_parse(&request, text, false));
-    free(text);
 }
 
 static void any_string_is_taken_whole_or_refused_with_a_reason(void) {

@@ -81,6 +81,15 @@ static void recurse(long depth) {
     CALI_MARK_LOOP_END(each);
 }
 
+static void new_names(long count) {
+    for (long at = 0; at < count; at++) {
+        char name[32];
+        snprintf(name, sizeof name, "step %ld", at);
+        CALI_MARK_LOOP_BEGIN(each, name);
+        CALI_MARK_LOOP_END(each);
+    }
+}
+
 static void flush_in_child(void) {
     fflush(stdout);
     pid_t child = fork();
@@ -139,6 +148,8 @@ static void step(const char *verb, char *text) {
     ON("add", add(text))
     ON("talp_begin", talp_region_begin(text))
     ON("talp_end", talp_region_end(text))
+    ON("red", talp_region_set_colour(text, 0xFF0000))
+    ON("names", new_names(number(text)))
     ON("pause", talp_measurement_pause())
     ON("resume", talp_measurement_resume())
     ON("current", puts(cali_get_current_region_or("none")))
