@@ -52,7 +52,7 @@ static double x_of(const talp_chart *chart, double ns) {
 void talp_chart_caption(talp_chart *chart, const char *text) {
     enum { COLUMNS = 40, DESCENT = 6 };
     chart->y += CAPTION_HEIGHT;
-    fprintf(chart->body, "<text class=caption y=%d>", chart->y - DESCENT);
+    fprintf(chart->body, "<text class=caption x=4 y=%d>", chart->y - DESCENT);
     talp_html_shortened(chart->body, text, COLUMNS);
     fputs("</text>", chart->body);
 }
@@ -64,6 +64,13 @@ void talp_chart_label(talp_chart *chart, int height, const char *text) {
     fprintf(chart->body, "<text class=label x=-8 y=%d>", chart->y + height / 2);
     talp_html_shortened(chart->body, text, TALP_BAR_LABEL_COLUMNS);
     fputs("</text>", chart->body);
+}
+
+double talp_bar_length(const talp_bar *bar) {
+    double length = 0;
+    for (talp_part part = 0; part < TALP_PART_COUNT; part++)
+        length += bar->part[part];
+    return length;
 }
 
 static void put_tooltip(FILE *out, const talp_bar *bar, const char *name) {
@@ -85,12 +92,10 @@ void talp_chart_bar(talp_chart *chart, int height, const talp_bar *bar, const ch
     int gap = height / 6;
     int middle = chart->y + height / 2;
     double end = 0;
-    bool known = false;
     fputs("<g>", out);
     put_tooltip(out, bar, name);
     for (talp_part part = 0; part < TALP_PART_COUNT; part++) {
         double length = bar->part[part];
-        known |= length != 0;
         if (!(fabs(length) > 0))
             continue;
         chart->parts_seen |= 1U << part;
@@ -102,8 +107,8 @@ void talp_chart_bar(talp_chart *chart, int height, const talp_bar *bar, const ch
     if (bar->most > bar->least)
         fprintf(out, "<line class=whisker x1=%.2f%% x2=%.2f%% y1=%d y2=%d />",
                 x_of(chart, bar->least), x_of(chart, bar->most), middle, middle);
-    if (known && end == 0)
-        fprintf(out, "<text class=missing x=4 y=%d>n/a</text>", middle);
+    if (bar->figure && height >= TEXT_HEIGHT)
+        fprintf(out, "<text class=figure x=100%% dx=6 y=%d>%s</text>", middle, bar->figure);
     fputs("</g>\n", out);
     chart->y += height;
 }

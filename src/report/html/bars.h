@@ -53,9 +53,12 @@ typedef struct {
     double part[TALP_PART_COUNT]; /* in ns; a negative one goes to the left */
     double least;                 /* a whisker, if `most` is greater */
     double most;
+    const char *figure; /* our own text for the right margin, or NULL */
 } talp_bar;
 
-/* Its tooltip has the name and each part. A bar without parts shows as n/a. */
+double talp_bar_length(const talp_bar *bar);
+
+/* Its tooltip has the name and each part. */
 void talp_chart_bar(talp_chart *chart, int height, const talp_bar *bar, const char *name);
 
 /* The hatchings that charts refer to; once in a document. */

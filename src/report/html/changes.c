@@ -7,6 +7,9 @@
 
 enum { MOST_DRAWN_REGIONS = 10, PAIRED_BAR_HEIGHT = 18 };
 
+/* As a share of the axis. The table below the chart has the smaller ones. */
+#define LEAST_DRAWN_EFFECT 0.005
+
 static const char *const side_names[TALP_SIDE_COUNT] = {"base", "new"};
 
 static double median(const talp_change *change, int side, talp_factor_id factor) {
@@ -14,13 +17,9 @@ static double median(const talp_change *change, int side, talp_factor_id factor)
 }
 
 static void put_tile(FILE *out, const talp_change *change, talp_factor_id factor) {
-    double now = median(change, TALP_NEW, factor);
     char *before = talp_printed(
         "was %s", talp_factor_for_people(factor, median(change, TALP_BASE, factor)).text);
-    talp_draw_tile(out, talp_factors[factor].label,
-                   talp_factor_unit(factor) == TALP_UNIT_EFFICIENCY ? talp_style_of_efficiency(now)
-                                                                    : TALP_STYLE_PLAIN,
-                   talp_factor_for_people(factor, now).text, before);
+    talp_draw_factor_tile(out, factor, median(change, TALP_NEW, factor), before);
     free(before);
 }
 
@@ -42,7 +41,8 @@ static void put_tiles(FILE *out, const talp_change *change) {
 static void add_side(talp_chart *chart, const talp_change *change, int side) {
     const talp_range *elapsed = &change->side[side].factor[TALP_FACTOR_ELAPSED];
     double useful = elapsed->median * fmin(median(change, side, TALP_FACTOR_PARALLEL_EFF), 1);
-    talp_bar bar = {.least = elapsed->min, .most = elapsed->max};
+    talp_number figure = talp_format_duration(elapsed->median);
+    talp_bar bar = {.least = elapsed->min, .most = elapsed->max, .figure = figure.text};
     if (isnan(median(change, side, TALP_FACTOR_PARALLEL_EFF))) {
         bar.part[TALP_PART_UNMEASURED] = elapsed->median;
     } else {
@@ -91,12 +91,15 @@ void talp_draw_effects(talp_view *view, const talp_change *change) {
     talp_chart_begin(&chart, least, most);
     for (talp_factor_id factor = 0; factor < TALP_FACTOR_COUNT; factor++) {
         double effect = change->effect[factor];
-        if (!(fabs(effect) >= 1))
+        if (!(fabs(effect) >= LEAST_DRAWN_EFFECT * (most - least)))
             continue;
-        talp_bar bar = {0};
+        char *figure =
+            talp_printed("%c%s", effect > 0 ? '+' : '-', talp_format_duration(fabs(effect)).text);
+        talp_bar bar = {.figure = figure};
         bar.part[effect > 0 ? TALP_PART_SLOWER : TALP_PART_FASTER] = effect;
         talp_chart_label(&chart, TALP_BAR_HEIGHT, talp_factors[factor].cause);
         talp_chart_bar(&chart, TALP_BAR_HEIGHT, &bar, talp_factors[factor].cause);
+        free(figure);
     }
     talp_chart_end(&chart, view->page.out, "What each factor added to the elapsed time");
 }

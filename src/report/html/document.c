@@ -25,7 +25,7 @@ static const talp_drawings drawings = {
     .effects = talp_draw_effects,
 };
 
-static void begin(talp_view *view, const char *title, const talp_run *first) {
+static void begin(talp_view *view, const char *title, const talp_run *first, bool with_command) {
     FILE *out = view->page.out;
     view->drawings = &drawings;
     view->page.colour = true;
@@ -40,7 +40,25 @@ static void begin(talp_view *view, const char *title, const talp_run *first) {
     talp_html_text(out, first->label);
     fprintf(out, "</title>\n<style>\n%s</style>\n<body>\n", talp_report_css);
     talp_chart_patterns(out);
-    fprintf(out, "<header><h1>%s</h1></header>\n<main>\n<section>", title);
+    fprintf(out, "<header><h1>%s</h1>", title);
+    if (with_command)
+        talp_draw_command(out, first);
+    fputs("</header>\n<main>\n<section>", out);
+}
+
+/* The views name such runs only at their end, which is far down on a page. */
+static void warn_if_incomplete(talp_view *view, const talp_setups *lists, size_t list_count) {
+    size_t count = 0;
+    for (const talp_setups *setups = lists; setups < lists + list_count; setups++)
+        for (const talp_setup *setup = setups->items; setup < setups->items + setups->count;
+             setup++)
+            for (size_t at = 0; at < setup->run_count; at++)
+                count += talp_run_is_incomplete(setup->runs[at]);
+    if (count)
+        talp_view_say(view, TALP_STYLE_POOR,
+                      "Incomplete: %zu of these runs lacked ranks or did not finish. The notes at "
+                      "the end say which.",
+                      count);
 }
 
 static void end(talp_view *view) {
@@ -51,19 +69,21 @@ static void end(talp_view *view) {
 }
 
 void talp_html_runs(talp_view *view, const talp_runs *runs, const talp_selection *selection) {
-    begin(view, "Performance report", runs->items);
+    begin(view, "Performance report", runs->items, false);
     talp_show_runs(view, runs, selection);
     end(view);
 }
 
 void talp_html_study(talp_view *view, const talp_study *study) {
-    begin(view, "Scaling report", study->setups.items->runs[0]);
+    begin(view, "Scaling report", study->setups.items->runs[0], true);
+    warn_if_incomplete(view, &study->setups, 1);
     talp_show_study(view, study);
     end(view);
 }
 
 void talp_html_comparison(talp_view *view, const talp_comparison *comparison) {
-    begin(view, "Before and after", comparison->side[TALP_NEW].items->runs[0]);
+    begin(view, "Before and after", comparison->side[TALP_NEW].items->runs[0], true);
+    warn_if_incomplete(view, comparison->side, TALP_SIDE_COUNT);
     talp_show_comparison(view, comparison);
     end(view);
 }

@@ -13,8 +13,12 @@ void talp_draw_scaling(talp_view *view, const talp_study *study, const talp_stud
 void talp_draw_changes(talp_view *view, const talp_comparison *comparison);
 void talp_draw_effects(talp_view *view, const talp_change *change);
 
+/* The command line, if the run has one. */
+void talp_draw_command(FILE *out, const talp_run *run);
+
 /* A headline figure, within a <dl class=tiles>. `remark` may be NULL. */
 void talp_draw_tile(FILE *out, const char *name, talp_style style, const char *value,
                     const char *remark);
+void talp_draw_factor_tile(FILE *out, talp_factor_id factor, double value, const char *remark);
 
 #endif

@@ -37,12 +37,13 @@ void talp_html_element(FILE *out, const char *tag, talp_style style, const char 
     fprintf(out, "</%s>", tag);
 }
 
-void talp_html_share_cell(FILE *out, double share) {
-    if (isfinite(share))
-        fprintf(out, "<td class=share style=\"--share:%.1f%%\">%.1f%%</td>", 100 * share,
-                100 * share);
-    else
-        fputs("<td>n/a</td>", out);
+void talp_html_figure_cell(FILE *out, talp_style style, const char *text) {
+    size_t digits = strspn(text, "0123456789.");
+    fprintf(out, "<td%s", talp_html_class(style));
+    if (digits > 0 && strcmp(text + digits, "%") == 0)
+        fprintf(out, " data-share style=--share:%s", text);
+    fputc('>', out);
+    talp_html_text(out, text);
 }
 
 /* A section is always open, and the style sheet hides an empty one. */
@@ -66,14 +67,9 @@ static void note(talp_page *page, const char *text) {
     put_between_sections(page, TALP_STYLE_PLAIN, text);
 }
 
-static bool is_percentage(const char *text) {
-    size_t digits = strspn(text, "0123456789.");
-    return digits > 0 && strcmp(text + digits, "%") == 0;
-}
-
 static void put_cell(FILE *out, const talp_cell *cell, bool is_heading, char alignment) {
-    if (!is_heading && alignment == 'r' && is_percentage(cell->text)) {
-        talp_html_share_cell(out, strtod(cell->text, NULL) / 100);
+    if (!is_heading && alignment == 'r') {
+        talp_html_figure_cell(out, cell->style, cell->text);
         return;
     }
     fputs(is_heading ? "<th" : "<td", out);
@@ -84,7 +80,6 @@ static void put_cell(FILE *out, const talp_cell *cell, bool is_heading, char ali
         fprintf(out, " style=--depth:%d", cell->indent);
     fputc('>', out);
     talp_html_text(out, cell->text);
-    fputs(is_heading ? "</th>" : "</td>", out);
 }
 
 static void table(talp_page *page, const talp_sheet *sheet) {

@@ -16,7 +16,7 @@ void talp_html_element(FILE *out, const char *tag, talp_style style, const char 
 /* The attribute for a style, with a space before it; nothing for the plain one. */
 const char *talp_html_class(talp_style style);
 
-/* A table cell whose background is filled to this share of its width. */
-void talp_html_share_cell(FILE *out, double share);
+/* A table cell for a figure. A percentage fills that much of its background. */
+void talp_html_figure_cell(FILE *out, talp_style style, const char *text);
 
 #endif

@@ -1,9 +1,9 @@
 /* The top of a run's page: headline figures, findings and the efficiency tree. */
-#include <stdlib.h>
+#include <string.h>
 
-#include "output/number.h"
 #include "src/report/html/drawings.h"
 #include "src/report/html/markup.h"
+#include "src/report/view/words.h"
 
 void talp_draw_tile(FILE *out, const char *name, talp_style style, const char *value,
                     const char *remark) {
@@ -13,6 +13,19 @@ void talp_draw_tile(FILE *out, const char *name, talp_style style, const char *v
     if (remark)
         talp_html_element(out, "dd", TALP_STYLE_DIM, remark);
     fputs("</div>", out);
+}
+
+void talp_draw_factor_tile(FILE *out, talp_factor_id factor, double value, const char *remark) {
+    bool graded = talp_factor_unit(factor) == TALP_UNIT_EFFICIENCY;
+    talp_draw_tile(out, talp_factors[factor].label,
+                   graded ? talp_style_of_efficiency(value) : TALP_STYLE_PLAIN,
+                   talp_factor_for_people(factor, value).text, remark);
+}
+
+void talp_draw_command(FILE *out, const talp_run *run) {
+    talp_row job;
+    if (talp_profile_lookup(run->profile, TALP_T_RUN, 0, "", &job) && *job.texts[0])
+        talp_html_element(out, "code", TALP_STYLE_PLAIN, job.texts[0]);
 }
 
 static void put_resource(FILE *out, const char *name, double count) {
@@ -26,17 +39,18 @@ void talp_draw_run(talp_view *view, const talp_run *run) {
     talp_row job;
     talp_row global;
     talp_report_run(&report, &job);
-    if (*job.texts[0])
-        talp_html_element(out, "code", TALP_STYLE_PLAIN, job.texts[0]);
-    talp_view_say(view, TALP_STYLE_DIM, "%s%s%s%s", run->label, *run->timestamp ? ", " : "",
-                  run->timestamp, run->by_dlb ? ", measured by DLB" : "");
+    talp_draw_command(out, run);
+    char when[TALP_TIMESTAMP_SIZE];
+    memcpy(when, run->timestamp, sizeof when);
+    for (char *mark; (mark = strchr(when, 'T'));)
+        *mark = ' ';
+    talp_view_say(view, TALP_STYLE_DIM, "%s%s%s%s", run->label, *when ? ", " : "", when,
+                  run->by_dlb ? ", measured by DLB" : "");
     fputs("<dl class=tiles>", out);
     if (talp_run_region(run, TALP_GLOBAL_NAME, &global)) {
-        double efficiency = global.value[TALP_F_PARALLEL_EFF];
-        talp_draw_tile(out, "Parallel efficiency", talp_style_of_efficiency(efficiency),
-                       talp_format_fixed(efficiency, 2).text, NULL);
-        talp_draw_tile(out, "Elapsed time", TALP_STYLE_PLAIN,
-                       talp_format_duration(global.value[TALP_F_ELAPSED]).text, NULL);
+        talp_draw_factor_tile(out, TALP_FACTOR_PARALLEL_EFF, global.value[TALP_F_PARALLEL_EFF],
+                              NULL);
+        talp_draw_factor_tile(out, TALP_FACTOR_ELAPSED, global.value[TALP_F_ELAPSED], NULL);
     }
     double ranks = job.value[TALP_F_RANKS];
     put_resource(out, "MPI ranks", ranks);
@@ -89,7 +103,8 @@ void talp_draw_diagnosis(talp_view *view, const talp_diagnosis *diagnosis) {
 static void put_level(FILE *out, const talp_factor *factor, double efficiency) {
     const char *grade = talp_html_class(talp_style_of_efficiency(efficiency));
     fprintf(out, "<li style=--depth:%d><div><b>%s</b><small>", factor->depth - 1, factor->label);
-    talp_html_text(out, talp_fields[factor->field].description);
+    /* By node, the label says it all. */
+    talp_html_text(out, factor->by_node ? "" : talp_fields[factor->field].description);
     fprintf(out, "</small></div><span%s>%s</span><svg%s aria-hidden=true>", grade,
             talp_format_fixed(efficiency, 2).text, grade);
     if (!isnan(efficiency))

@@ -6,7 +6,8 @@
 #include "src/report/spread.h"
 #include "src/report/support.h"
 
-talp_bar talp_bar_of(const talp_row *row, bool sees_openmp) {
+/* Splits a row's elapsed time into what its mean CPU did. The parts never add up to more. */
+static talp_bar bar_of(const talp_row *row, bool sees_openmp) {
     /* Serial time is last, because DLB 3.7 counts threads that idle through MPI in it too. */
     static const struct {
         talp_part part;
@@ -58,8 +59,7 @@ talp_rank_bars talp_rank_bars_of(const talp_run *run, const talp_row *region) {
             .node = isnan(record.node) ? -1 : record.node,
             .hostname = process.texts[TALP_PROCESS_HOSTNAME],
             .cpus = record.row.value[TALP_F_CPUS],
-            .elapsed = record.row.value[TALP_F_ELAPSED],
-            .bar = talp_bar_of(&record.row, !isnan(region->value[TALP_F_OMP_PARALLEL_EFF]))};
+            .bar = bar_of(&record.row, !isnan(region->value[TALP_F_OMP_PARALLEL_EFF]))};
         cpus += record.row.value[TALP_F_CPUS];
     }
     if (cpus != region->value[TALP_F_CPUS])

@@ -10,7 +10,6 @@ typedef struct {
     double node; /* -1 if unknown */
     const char *hostname;
     double cpus;
-    double elapsed;
     talp_bar bar; /* per CPU; `least` and `most` are both its time outside MPI, or NaN */
 } talp_rank_bar;
 
@@ -19,9 +18,6 @@ typedef struct {
     size_t count;
     size_t node_count;
 } talp_rank_bars;
-
-/* Splits a row's elapsed time into what its mean CPU did. The parts never add up to more. */
-talp_bar talp_bar_of(const talp_row *row, bool sees_openmp);
 
 /* None unless the run has the record of every process that entered the region. */
 talp_rank_bars talp_rank_bars_of(const talp_run *run, const talp_row *region);

@@ -17,10 +17,12 @@ enum {
     LEAST_BAR_HEIGHT = 4,
 };
 
+/* To free. Findings and tables know a node by its number, and people by its name. */
 static char *node_name(const talp_rank_bar *rank) {
-    if (*rank->hostname)
-        return talp_printed("%s", rank->hostname);
-    return rank->node < 0 ? talp_printed("unknown node") : talp_printed("node %.0f", rank->node);
+    if (rank->node < 0)
+        return talp_printed("an unknown node");
+    return *rank->hostname ? talp_printed("node %.0f (%s)", rank->node, rank->hostname)
+                           : talp_printed("node %.0f", rank->node);
 }
 
 /* To free. Ranks are often dealt out in turn, so a group need not hold all from first to last. */
@@ -44,7 +46,14 @@ static void add_bar(talp_chart *chart, int height, const talp_rank_bar *ranks, s
                      ? talp_printed("%s on %s", who, first_node)
                      : talp_printed("%s on %s to %s", who, first_node, last_node);
     talp_bar bar = talp_bar_of_ranks(ranks, count);
-    talp_chart_label(chart, height, labelled_by_node ? first_node : who);
+    char figure[32];
+    snprintf(figure, sizeof figure, "%.0f%% MPI",
+             100 * bar.part[TALP_PART_MPI] / talp_bar_length(&bar));
+    bar.figure = isnan(bar.most) ? "n/a" : figure;
+    if (labelled_by_node)
+        talp_chart_label(chart, height, *ranks->hostname ? ranks->hostname : first_node);
+    else
+        talp_chart_label(chart, height, who);
     talp_chart_bar(chart, height, &bar, name);
     free(who);
     free(first_node);
@@ -109,7 +118,7 @@ static void add_extremes(talp_chart *chart, talp_rank_bars *ranks, size_t busies
 static void draw_records(talp_view *view, talp_rank_bars *ranks, size_t limit) {
     double longest = 0;
     for (size_t at = 0; at < ranks->count; at++)
-        longest = fmax(longest, ranks->items[at].elapsed);
+        longest = fmax(longest, talp_bar_length(&ranks->items[at].bar));
     talp_chart chart;
     talp_chart_begin(&chart, 0, longest);
     add_nodes(&chart, ranks, limit);
@@ -128,7 +137,9 @@ static void add_outside(talp_chart *chart, const char *which, const char *member
     char *label =
         isfinite(id) ? talp_printed("%s: %s %.0f", which, member, id) : talp_printed("%s", which);
     talp_chart_label(chart, TALP_BAR_HEIGHT, label);
-    talp_chart_bar(chart, TALP_BAR_HEIGHT, &(talp_bar){.part[TALP_PART_OUTSIDE_MPI] = ns}, label);
+    talp_number figure = talp_format_duration(ns);
+    talp_chart_bar(chart, TALP_BAR_HEIGHT,
+                   &(talp_bar){.part[TALP_PART_OUTSIDE_MPI] = ns, .figure = figure.text}, label);
     free(label);
 }
 

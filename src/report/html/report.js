@@ -110,7 +110,7 @@ function addContents() {
     const link = document.createElement("a");
     heading.id = `section-${number}`;
     link.href = `#${heading.id}`;
-    link.textContent = heading.textContent;
+    link.textContent = heading.textContent.split(": ")[0];
     list.append(link);
   }
   document.querySelector("body > header").append(list);

@@ -166,6 +166,23 @@ static void draw_efficiencies(plot on) {
     fputs("</ul></figure>", on.out);
 }
 
+static void put_tiles(const plot *on, talp_factor_id speedup) {
+    size_t last = on->setups->count - 1;
+    talp_factor_id factors[] = {speedup, TALP_FACTOR_GLOBAL_EFF, TALP_FACTOR_PARALLEL_EFF,
+                                TALP_FACTOR_COMPUTATION};
+    talp_number cpus = talp_format_fixed(on->setups->items[last].cpus, 0);
+    char *where = talp_printed("on %s CPUs", cpus.text);
+    char *ideal =
+        talp_printed("%s; ideal is %s", where, talp_format_fixed(ideal_speedup(on, last), 2).text);
+    fputs("<dl class=tiles>", on->out);
+    for (size_t at = 0; at < sizeof factors / sizeof *factors; at++)
+        talp_draw_factor_tile(on->out, factors[at], range_at(on, last, factors[at])->median,
+                              at ? where : ideal);
+    fputs("</dl>\n", on->out);
+    free(where);
+    free(ideal);
+}
+
 void talp_draw_scaling(talp_view *view, const talp_study *study, const talp_study_region *region) {
     const talp_setups *setups = &study->setups;
     if (setups->count < 2)
@@ -173,9 +190,12 @@ void talp_draw_scaling(talp_view *view, const talp_study *study, const talp_stud
     plot on = {view->page.out, setups, region, .by_cpus = setups->items->cpus > 0};
     for (size_t at = 1; at < setups->count; at++)
         on.by_cpus &= setups->items[at].cpus > setups->items[at - 1].cpus;
+    talp_factor_id speedup =
+        study->scaling == TALP_SCALING_WEAK ? TALP_FACTOR_SCALED_SPEEDUP : TALP_FACTOR_SPEEDUP;
+    if (region == study->regions)
+        put_tiles(&on, speedup);
     fputs("<div class=plots>", on.out);
-    draw_speedup(on, study->scaling == TALP_SCALING_WEAK ? TALP_FACTOR_SCALED_SPEEDUP
-                                                         : TALP_FACTOR_SPEEDUP);
+    draw_speedup(on, speedup);
     draw_efficiencies(on);
     fputs("</div>\n", on.out);
 }

@@ -54,7 +54,8 @@ static void put_path(FILE *out, const talp_row *row, size_t depth, double elapse
             talp_format_count(value[TALP_F_MEASUREMENTS] / processes).text,
             talp_format_duration(value[TALP_F_EXCLUSIVE] / processes).text,
             talp_format_duration(value[TALP_F_INCLUSIVE] / processes).text);
-    talp_html_share_cell(out, value[TALP_F_INCLUSIVE] / processes / elapsed);
+    talp_html_figure_cell(out, TALP_STYLE_PLAIN,
+                          talp_format_percent(value[TALP_F_INCLUSIVE] / processes / elapsed).text);
     if (ranks)
         fprintf(out, "<td>%s<td>%s<td>%s", talp_format_duration(value[TALP_F_MIN_INCLUSIVE]).text,
                 talp_format_duration(value[TALP_F_MAX_INCLUSIVE]).text,
