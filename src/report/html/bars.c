@@ -58,11 +58,12 @@ void talp_chart_caption(talp_chart *chart, const char *text) {
 }
 
 void talp_chart_label(talp_chart *chart, int height, const char *text) {
+    enum { COLUMNS = 17 };
     if (chart->y < chart->labelled_to)
         return;
     chart->labelled_to = chart->y + TEXT_HEIGHT;
     fprintf(chart->body, "<text class=label x=-8 y=%d>", chart->y + height / 2);
-    talp_html_shortened(chart->body, text, TALP_BAR_LABEL_COLUMNS);
+    talp_html_shortened(chart->body, text, COLUMNS);
     fputs("</text>", chart->body);
 }
 

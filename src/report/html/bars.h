@@ -24,7 +24,7 @@ typedef enum {
     TALP_PART_COUNT
 } talp_part;
 
-enum { TALP_BAR_HEIGHT = 24, TALP_BAR_LABEL_COLUMNS = 15 };
+enum { TALP_BAR_HEIGHT = 24 };
 
 /* The height of a chart is known last, so it is drawn in memory. */
 typedef struct {

@@ -1,6 +1,8 @@
 /* Time per rank: a chart for each region, with no more bars than keep the file small. */
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "output/number.h"
 #include "src/report/html/drawings.h"
@@ -10,19 +12,33 @@
 
 enum {
     MOST_CHARTS = 100,
-    MOST_BARS = 128,  /* of one chart */
-    BAR_BUDGET = 700, /* of all charts after the first; a bar takes up to 600 bytes */
+    MOST_BARS = 128, /* of one chart */
+    /* For the charts after the first, in bars of about 600 bytes. */
+    BUDGET = 900,
+    CHART_COST = 5, /* its axis, legend and extremes */
     MOST_CAPTIONS = 16,
     CHART_HEIGHT = 480,
     LEAST_BAR_HEIGHT = 4,
 };
 
+/* To free. Without its domain, unless it is an address. */
+static char *host_name(const talp_rank_bar *rank) {
+    const char *name = rank->hostname;
+    size_t length = isdigit((unsigned char)*name) ? strlen(name) : strcspn(name, ".");
+    return talp_printed("%.*s", (int)length, name);
+}
+
 /* To free. Findings and tables know a node by its number, and people by its name. */
-static char *node_name(const talp_rank_bar *rank) {
-    if (rank->node < 0)
+static char *name_of_nodes(const talp_rank_bar *first, const talp_rank_bar *last) {
+    if (first->node != last->node)
+        return talp_printed("nodes %.0f\u2013%.0f", first->node, last->node);
+    if (first->node < 0)
         return talp_printed("an unknown node");
-    return *rank->hostname ? talp_printed("node %.0f (%s)", rank->node, rank->hostname)
-                           : talp_printed("node %.0f", rank->node);
+    char *host = host_name(first);
+    char *name = *host ? talp_printed("node %.0f (%s)", first->node, host)
+                       : talp_printed("node %.0f", first->node);
+    free(host);
+    return name;
 }
 
 /* To free. Ranks are often dealt out in turn, so a group need not hold all from first to last. */
@@ -32,32 +48,29 @@ static char *name_of_ranks(const talp_rank_bar *ranks, size_t count) {
     for (size_t at = 1; at < count; at++)
         if (ranks[at].rank != ranks[at - 1].rank + 1)
             return talp_printed("%zu ranks", count);
-    return talp_printed("%s%" PRId64 "\u2013%" PRId64, ranks->rank < 1000 ? "ranks " : "",
-                        ranks->rank, ranks[count - 1].rank);
+    return talp_printed("ranks %" PRId64 "\u2013%" PRId64, ranks->rank, ranks[count - 1].rank);
 }
 
 static void add_bar(talp_chart *chart, int height, const talp_rank_bar *ranks, size_t count,
                     bool labelled_by_node) {
     const talp_rank_bar *last = &ranks[count - 1];
     char *who = name_of_ranks(ranks, count);
-    char *first_node = node_name(ranks);
-    char *last_node = node_name(last);
-    char *name = last->node == ranks->node
-                     ? talp_printed("%s on %s", who, first_node)
-                     : talp_printed("%s on %s to %s", who, first_node, last_node);
+    char *where = name_of_nodes(ranks, last);
+    char *host = host_name(ranks);
+    char *name = talp_printed("%s on %s", who, where);
     talp_bar bar = talp_bar_of_ranks(ranks, count);
     char figure[32];
     snprintf(figure, sizeof figure, "%.0f%% MPI",
              100 * bar.part[TALP_PART_MPI] / talp_bar_length(&bar));
     bar.figure = isnan(bar.most) ? "n/a" : figure;
     if (labelled_by_node)
-        talp_chart_label(chart, height, *ranks->hostname ? ranks->hostname : first_node);
+        talp_chart_label(chart, height, *host && ranks->node == last->node ? host : where);
     else
         talp_chart_label(chart, height, who);
     talp_chart_bar(chart, height, &bar, name);
     free(who);
-    free(first_node);
-    free(last_node);
+    free(where);
+    free(host);
     free(name);
 }
 
@@ -81,7 +94,7 @@ static void add_nodes(talp_chart *chart, const talp_rank_bars *ranks, size_t lim
         count = ranks_on_nodes(ranks, first, nodes_per_group);
         const talp_rank_bar *group = &ranks->items[first];
         if (captions) {
-            char *name = node_name(group);
+            char *name = name_of_nodes(group, group);
             talp_chart_caption(chart, name);
             free(name);
         }
@@ -190,7 +203,7 @@ void talp_draw_ranks(talp_view *view, const talp_run *run, const talp_region_lis
         return;
     talp_view_heading(view, "Time per rank");
     size_t charts = regions->shown < MOST_CHARTS ? regions->shown : MOST_CHARTS;
-    size_t share = BAR_BUDGET / charts;
+    size_t share = BUDGET / charts - CHART_COST;
     for (size_t at = 0; at < charts; at++)
         draw_region(view, run, regions->names[at], at == 0 || share > MOST_BARS ? MOST_BARS : share,
                     at == 0);
