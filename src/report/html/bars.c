@@ -134,8 +134,10 @@ static void put_axis(FILE *out, const talp_chart *chart) {
             break;
         fprintf(out, "<line class=%s x1=%.2f%% x2=%.2f%% y2=%d />", steps == 0 ? "axis" : "grid", x,
                 x, chart->y + 4);
-        fprintf(out, "<text class=tick x=%.2f%% y=%d>%g %s</text>", x, chart->y + AXIS_HEIGHT - 5,
-                steps * step, steps == 0 ? "" : units[unit].name);
+        /* A narrow screen has room for every other one. */
+        fprintf(out, "<text class=\"tick%s\" x=%.2f%% y=%d>%g %s</text>",
+                fmod(steps, 2) == 0 ? "" : " minor", x, chart->y + AXIS_HEIGHT - 5, steps * step,
+                steps == 0 ? "" : units[unit].name);
     }
 }
 

@@ -4,6 +4,9 @@
 #include "src/report/html/html.h"
 #include "src/report/html/markup.h"
 
+/* In characters: a wider study is cut into several tables, which fit a sheet of paper. */
+enum { TABLE_WIDTH = 145 };
+
 /* Made by embed.py. */
 extern const char talp_report_css[];
 extern const char talp_report_js[];
@@ -29,6 +32,7 @@ static void begin(talp_view *view, const char *title, const talp_run *first, boo
     FILE *out = view->page.out;
     view->drawings = &drawings;
     view->page.colour = true;
+    view->page.width = TABLE_WIDTH;
     /* The policy keeps the page off the network, and the icon keeps browsers from seeking one. */
     fprintf(out,
             "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
