@@ -70,6 +70,14 @@ static void put_fact(FILE *out, const char *name, const char *text) {
     talp_html_element(out, "dd", TALP_STYLE_PLAIN, text);
 }
 
+static void put_place(FILE *out, const char *kind, const char *name) {
+    if (!name)
+        return;
+    fprintf(out, "<span class=place>%s", kind);
+    talp_html_element(out, "samp", TALP_STYLE_PLAIN, name);
+    fputs("</span> ", out);
+}
+
 static void put_finding(FILE *out, const talp_finding *finding, double elapsed_ns) {
     fputs("<li><header>", out);
     talp_html_element(out, "h3", TALP_STYLE_PLAIN, finding->title);
@@ -77,11 +85,16 @@ static void put_finding(FILE *out, const talp_finding *finding, double elapsed_n
         fprintf(out, "<span class=gain>up to <b>%s</b> to win, %s of the time</span>",
                 talp_format_duration(finding->gain_ns).text,
                 talp_format_percent(finding->gain_ns / elapsed_ns).text);
-    fputs("</header><dl>", out);
+    fputs("</header>", out);
+    if (finding->who)
+        talp_html_element(out, "p", TALP_STYLE_PLAIN, finding->who);
+    fputs("<dl>", out);
+    if (finding->region || finding->place) {
+        fputs("<dt>Where<dd>", out);
+        put_place(out, "region ", finding->region);
+        put_place(out, "", finding->place);
+    }
     put_fact(out, "Evidence", finding->evidence);
-    put_fact(out, "Who", finding->who);
-    put_fact(out, "Region", finding->region);
-    put_fact(out, "Place", finding->place);
     put_fact(out, "Try", finding->advice);
     fputs("</dl>\n", out);
 }
@@ -93,7 +106,7 @@ void talp_draw_diagnosis(talp_view *view, const talp_diagnosis *diagnosis) {
     talp_html_text(out, diagnosis->summary);
     fputs("</p>\n", out);
     for (size_t at = 0; at < diagnosis->caveat_count; at++)
-        talp_view_say(view, TALP_STYLE_FAIR, "%s", diagnosis->caveats[at]);
+        talp_view_say(view, TALP_STYLE_FAIR, "Caution: %s", diagnosis->caveats[at]);
     fputs("<ol class=findings>", out);
     for (size_t at = 0; at < diagnosis->finding_count; at++)
         put_finding(out, &diagnosis->findings[at], diagnosis->elapsed_ns);
