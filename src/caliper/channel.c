@@ -12,6 +12,7 @@
 #include "src/lock.h"
 #include "src/log.h"
 #include "src/metadata.h"
+#include "src/role.h"
 
 static bool start_profile(talp_cali_channel *channel) {
     if (!channel->whole_run)
@@ -174,7 +175,9 @@ void talp_cali_group_clear(talp_cali_group *group) {
 
 void talp_cali_channel_flush(talp_cali_channel *channel) {
     talp_cali_config_id config = talp_cali_channel_config(channel);
-    if (!behaviours[config].flush || is_inherited(channel))
+    /* A helper has inherited CALI_CONFIG, but a manager is its own wish. */
+    if (!behaviours[config].flush || is_inherited(channel) ||
+        (channel->whole_run && talp_role_is_helper()))
         return;
     int saved_errno = errno;
     talp_cali_events_settle();

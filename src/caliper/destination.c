@@ -9,6 +9,7 @@
 #include "output/path.h"
 #include "src/launcher.h"
 #include "src/log.h"
+#include "src/role.h"
 #include "src/settings.h"
 #include "src/world.h"
 
@@ -93,6 +94,18 @@ static bool resolve(char path[PATH_MAX], const pattern *from) {
                                                &(talp_path_values){"", "", ""});
 }
 
+/* Neither ranks nor jobs that belong together may replace each other's files. */
+static talp_name_suffix suffix_of(const talp_cali_channel *channel, talp_cali_naming naming,
+                                  bool names_rank) {
+    bool can_share = names_rank || talp_cali_is_on(&channel->settings, TALP_CALI_APPEND);
+    talp_name_suffix suffix = talp_role_suffix(can_share);
+    int rank = TALP_LOAD(talp_world.rank);
+    size_t length = strlen(suffix.text);
+    if (!can_share && (rank > 0 || (naming.per_process && TALP_LOAD(talp_world.size) > 1)))
+        snprintf(suffix.text + length, sizeof suffix.text - length, "-%d", rank);
+    return suffix;
+}
+
 bool talp_cali_destination(char path[PATH_MAX], bool *is_stream, const talp_cali_channel *channel,
                            const talp_cali_globals *globals, talp_cali_naming naming) {
     const char *folder = channel->settings.texts[TALP_CALI_OUTDIR];
@@ -120,14 +133,9 @@ bool talp_cali_destination(char path[PATH_MAX], bool *is_stream, const talp_cali
     if (naming.needs_extension && strcmp(talp_path_extension(path), naming.extension) != 0)
         add_word(&name, naming.extension);
 
-    /* Ranks must not replace each other's files. */
-    bool has_peers = (naming.per_process && TALP_LOAD(talp_world.size) > 1) || own_rank() > 0;
-    if (!has_peers || name.names_rank || talp_cali_is_on(&channel->settings, TALP_CALI_APPEND))
-        return resolve(path, &name);
     char shared[PATH_MAX];
-    char suffix[16];
-    snprintf(suffix, sizeof suffix, "-%d", own_rank());
-    return resolve(shared, &name) && talp_path_with_suffix(path, shared, suffix);
+    return resolve(shared, &name) &&
+           talp_path_with_suffix(path, shared, suffix_of(channel, naming, name.names_rank).text);
 }
 
 bool talp_cali_deliver(const talp_cali_channel *channel, const talp_cali_globals *globals,

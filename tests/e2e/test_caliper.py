@@ -245,6 +245,19 @@ def test_a_forked_child_writes_nothing(talp, tmp_path):
     assert Cali(tmp_path / "t.cali").events() == [("begin#region", "a"), ("end#region", "a")]
 
 
+def test_a_helper_that_inherits_cali_config_writes_nothing(talp, tmp_path):
+    result = script(talp, tmp_path, "begin:a helper end:a", f"{COUNTED},event-trace")
+    assert result.stderr.count("Path") == 1 and calls(result.stderr) == {("a",): 1}
+    assert len(list(tmp_path.iterdir())) == 1
+
+
+def test_processes_of_one_launcher_without_mpi_keep_their_own_files(talp, tmp_path):
+    for rank in range(2):
+        script(talp, tmp_path, "begin:a end:a", "runtime-profile", {"PMI_RANK": rank})
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "region_profile.json", "region_profile_rank1.json"]
+
+
 def test_bytes_are_exact_and_leave_out_our_own(talp, tmp_path):
     steps = ("add:runtime-report(io.bandwidth,mem.highwatermark),event-trace(output=t.cali) "
              "write:1 start begin:a write:1000 begin:b read:2000000 end:b loop:3000 read:30 "

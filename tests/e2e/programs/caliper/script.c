@@ -111,6 +111,15 @@ static void reuse_descriptors(const char *path) {
         CHECK(dup2(file, other) == other);
 }
 
+/* Runs this program again, to enter one region. */
+static void run_helper(void) {
+    pid_t child = fork();
+    if (child == 0)
+        _exit(execl("/proc/self/exe", "helper", "begin:helper", "end:helper", (char *)NULL));
+    int status;
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+}
+
 static void print_peak(void) {
     char line[256];
     FILE *status = fopen("/proc/self/status", "r");
@@ -162,6 +171,7 @@ static void step(const char *verb, char *text) {
     ON("threads", loop_on_threads(text))
     ON("recurse", recurse(number(text)))
     ON("fork", flush_in_child())
+    ON("helper", run_helper())
     ON("reuse", reuse_descriptors(text))
     ON("chdir", CHECK(chdir(text) == 0))
     ON("locale", CHECK(setlocale(LC_ALL, text)))
