@@ -46,14 +46,26 @@ static group *group_of(groups *all, const talp_lane *lane) {
     return lane->thread == TALP_LOAD(talp_main_thread) && !lane->in_team ? &all->main : &all->team;
 }
 
+/* Returns how many slots of `totals` it filled; the rest would be 0. The ledger is read even for a
+ * closed tally, which its thread may open at any moment. */
+static int read_tally(const talp_tally *tally, talp_ticks now, talp_amounts *totals) {
+    const talp_thread *thread = tally->lane->thread;
+    int slots = TALP_LOAD(tally->wide) ? TALP_SLOT_COUNT : TALP_NARROW_SLOTS;
+    talp_amounts ledger;
+    if (slots == TALP_SLOT_COUNT)
+        talp_thread_read(thread, now, &ledger);
+    else
+        for (talp_slot slot = 0; slot < TALP_NARROW_SLOTS; slot++)
+            ledger.slot[slot] = talp_ledger_slot(&thread->ledger, slot, now);
+    talp_tally_read(tally, &ledger, slots, totals);
+    return slots;
+}
+
 static void gather(const talp_tally *tally, bool of_path, talp_ticks now, groups *all) {
     *all = (groups){0};
     for (; tally; tally = tally->next) {
-        /* Read even for a closed tally, which its thread may open at any moment. */
-        talp_amounts ledger;
         talp_amounts totals;
-        talp_thread_read(tally->lane->thread, now, &ledger);
-        talp_tally_read(tally, &ledger, &totals);
+        int slots = read_tally(tally, now, &totals);
         int64_t visits = TALP_LOAD(tally->visits);
         if (!visits && !totals.slot[TALP_SLOT_ELAPSED])
             continue;
@@ -62,7 +74,7 @@ static void gather(const talp_tally *tally, bool of_path, talp_ticks now, groups
         into->threads++;
         into->visits += visits;
         into->longest = greater(into->longest, totals.slot[TALP_SLOT_ELAPSED]);
-        for (int slot = 0; slot < TALP_SLOT_COUNT; slot++)
+        for (int slot = 0; slot < slots; slot++)
             into->sum.slot[slot] += totals.slot[slot];
         if (of_path)
             into->longest_exclusive =
@@ -155,9 +167,13 @@ void talp_figures_of_path(const talp_path *path, const talp_moment *moment, talp
     figures_of(&all, moment, out);
 }
 
-void talp_figures_of_other_threads(const talp_region *region, const talp_moment *moment,
-                                   talp_figures *out) {
+void talp_figures_for_handle(const talp_region *region, const talp_moment *moment,
+                             talp_figures *out) {
     groups all;
     gather(TALP_ACQUIRE(region->tallies), false, moment->now, &all);
-    figures_of(&(groups){.team = all.other}, moment, out);
+    if (!all.main.threads && !all.team.threads) {
+        all.team = all.other;
+        all.other.visits = 0;
+    }
+    figures_of(&all, moment, out);
 }

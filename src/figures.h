@@ -45,8 +45,8 @@ void talp_figures_of_region(const talp_region *region, const talp_moment *moment
                             talp_figures *out);
 void talp_figures_of_path(const talp_path *path, const talp_moment *moment, talp_figures *out);
 
-/* As if its other threads were a team: for a region that no counted thread entered. */
-void talp_figures_of_other_threads(const talp_region *region, const talp_moment *moment,
-                                   talp_figures *out);
+/* Like talp_figures_of_region, but if no counted thread entered, as if the others were a team. */
+void talp_figures_for_handle(const talp_region *region, const talp_moment *moment,
+                             talp_figures *out);
 
 #endif

@@ -30,9 +30,7 @@ static int64_t finished_visits(const talp_region *region) {
 
 static void fill(talp_region *region, const talp_moment *moment) {
     talp_figures figures;
-    talp_figures_of_region(region, moment, &figures);
-    if (!figures.cpus && figures.visits)
-        talp_figures_of_other_threads(region, moment, &figures);
+    talp_figures_for_handle(region, moment, &figures);
 
     dlb_monitor_t *handle = &region->handle;
     const int64_t *counts = figures.counts.slot;
@@ -55,17 +53,25 @@ static void fill(talp_region *region, const talp_moment *moment) {
     TALP_SET_FIELD(handle, omp_serialization_time, talp_saturated_int64(figures.serialization));
 }
 
-/* One thread fills the struct at a time. Others that ask meanwhile leave it one more round to do,
- * so nobody waits and the last values written are the newest. */
+/* One thread fills the struct at a time, and nobody waits. If others asked meanwhile it does one
+ * more round, unless a thread is in the region and will do that when it stops: so no thread is held
+ * here by the others' requests. */
 void talp_handle_refresh(talp_region *region) {
-    if (atomic_fetch_add(&region->refreshes, 1) > 0)
-        return;
-    int served;
-    do {
-        served = atomic_load(&region->refreshes);
+    while (atomic_fetch_add(&region->refreshes, 1) == 0) {
         talp_moment moment = live_moment(talp_clock_now());
         fill(region, &moment);
-    } while (atomic_fetch_sub(&region->refreshes, served) > served);
+        if (atomic_exchange(&region->refreshes, 0) == 1 || talp_region_is_open(region))
+            return;
+    }
+}
+
+dlb_monitor_t *talp_handle_watch(talp_region *region) {
+    if (!TALP_LOAD(region->is_watched)) {
+        TALP_STORE(region->is_watched, true);
+        if (TALP_ACQUIRE(region->tallies))
+            talp_handle_refresh(region);
+    }
+    return &region->handle;
 }
 
 static void list_for_join(talp_region_tally *flat) {
@@ -88,8 +94,7 @@ void talp_handle_stopped_slowly(talp_region_tally *flat, talp_ticks started, tal
     }
     talp_handle_refresh(region);
     talp_handle_set_visit(&region->handle, started, now);
-    if (!TALP_LOAD(region->sole_tally) && !flat->tally.next &&
-        lane == &TALP_LOAD(talp_main_thread)->lanes[0] &&
+    if (!TALP_LOAD(region->sole_tally) && !flat->tally.next && !lane->in_team &&
         TALP_LOAD(region->tallies) == &flat->tally) {
         talp_lock();
         if (TALP_LOAD(region->tallies) == &flat->tally)

@@ -30,6 +30,9 @@ static inline int64_t talp_saturated_int64(double value) {
 /* From all of the region's tallies, with open visits up to now. */
 void talp_handle_refresh(talp_region *region);
 
+/* Gives the handle to the application, and keeps it current from now on. */
+dlb_monitor_t *talp_handle_watch(talp_region *region);
+
 void talp_handle_stopped_slowly(talp_region_tally *flat, talp_ticks started, talp_ticks now);
 
 /* Refreshes the regions that this member of a team has stopped. */
@@ -47,18 +50,20 @@ static inline void talp_handle_set_visit(dlb_monitor_t *handle, talp_ticks start
 }
 
 /* The calling thread has closed its tally, which now holds `total`. The usual case is inline: a
- * region of the main thread alone, with no OpenMP inside. */
+ * region of one thread alone, with no OpenMP inside. */
 static inline void talp_handle_stopped(talp_region_tally *flat, talp_mark total, talp_ticks started,
                                        talp_ticks now) {
     talp_tally *tally = &flat->tally;
     talp_region *region = flat->region;
+    if (!TALP_LOAD(region->is_watched))
+        return;
     if (TALP_UNLIKELY(TALP_LOAD(region->sole_tally) != tally || TALP_LOAD(tally->wide) ||
                       now >= TALP_LOAD(talp_live.valid_until))) {
         talp_handle_stopped_slowly(flat, started, now);
         return;
     }
     double scale = TALP_LOAD(talp_live.ns_per_tick);
-    int cpus = TALP_LOAD(talp_live.cpus);
+    int cpus = tally->lane->thread == TALP_LOAD(talp_main_thread) ? TALP_LOAD(talp_live.cpus) : 1;
     int64_t elapsed = (int64_t)((double)total.now * scale);
     int64_t mpi = (int64_t)((double)total.mpi * scale);
     dlb_monitor_t *handle = &region->handle;

@@ -152,13 +152,6 @@ int talp_monitor_init(const char *flags) {
     return code;
 }
 
-static bool is_open_anywhere(const talp_region *region) {
-    const talp_tally *tally = TALP_ACQUIRE(region->tallies);
-    while (tally && !talp_tally_is_open(tally))
-        tally = tally->next;
-    return tally != NULL;
-}
-
 /* With the clock stopped, an open region reads as if it had been closed then. */
 static void settle_open_regions(void) {
     enum { MAX_NAMED = 5, NAME_COLUMNS = 100 };
@@ -167,7 +160,7 @@ static void settle_open_regions(void) {
     int count = 0;
     for (talp_region *region = TALP_ACQUIRE(talp_regions); region;
          region = TALP_ACQUIRE(region->next)) {
-        if (!is_open_anywhere(region))
+        if (!talp_region_is_open(region))
             continue;
         talp_handle_refresh(region);
         if (count++ < MAX_NAMED)

@@ -101,3 +101,10 @@ void talp_regions_reselect(void) {
          region = TALP_ACQUIRE(region->next))
         select_region(region);
 }
+
+bool talp_region_is_open(const talp_region *region) {
+    const talp_tally *tally = TALP_ACQUIRE(region->tallies);
+    while (tally && !talp_tally_is_open(tally))
+        tally = tally->next;
+    return tally != NULL;
+}

@@ -7,11 +7,13 @@
 #include "talp.h"
 
 typedef struct talp_region {
-    dlb_monitor_t handle;               /* first, so that a handle is its region's address */
-    _Atomic(talp_tally *) tallies;      /* each a talp_region_tally; the flat, inclusive view */
-    _Atomic(talp_tally *) sole_tally;   /* set while the main thread alone has entered it */
+    dlb_monitor_t handle;          /* first, so that a handle is its region's address */
+    _Atomic(talp_tally *) tallies; /* each a talp_region_tally; the flat, inclusive view */
+    _Atomic(talp_tally *)
+        sole_tally; /* set while one thread alone, outside teams, has entered it */
     _Atomic(struct talp_region *) next; /* in order of registration */
     _Atomic bool selected;
+    _Atomic bool is_watched; /* the application has its handle; no other needs to be current */
     _Atomic int resets;
     _Atomic int refreshes;           /* requests to bring `handle` up to date; see handle.c */
     _Atomic talp_ticks refreshed_at; /* by a join */
@@ -47,6 +49,9 @@ void talp_regions_reselect(void);
 static inline const char *talp_region_name(const talp_region *region) {
     return region->handle.name;
 }
+
+/* Whether any thread is in it. */
+bool talp_region_is_open(const talp_region *region);
 
 static inline talp_region *talp_region_of(dlb_monitor_t *handle) {
     return (talp_region *)handle;

@@ -27,14 +27,13 @@ void talp_tally_close_wide(talp_tally *tally, const talp_amounts *ledger) {
         talp_span_close(&wide[slot], ledger->slot[TALP_NARROW_SLOTS + slot]);
 }
 
-void talp_tally_read(const talp_tally *tally, const talp_amounts *ledger, talp_amounts *totals) {
+void talp_tally_read(const talp_tally *tally, const talp_amounts *ledger, int slots,
+                     talp_amounts *totals) {
     const talp_span *wide = TALP_ACQUIRE(tally->wide);
-    for (int slot = 0; slot < TALP_SLOT_COUNT; slot++) {
-        int64_t total = 0;
-        if (slot < TALP_NARROW_SLOTS)
-            total = talp_span_read(&tally->narrow[slot], ledger->slot[slot]);
-        else if (wide)
-            total = talp_span_read(&wide[slot - TALP_NARROW_SLOTS], ledger->slot[slot]);
+    for (int slot = 0; slot < slots; slot++) {
+        const talp_span *span =
+            slot < TALP_NARROW_SLOTS ? &tally->narrow[slot] : &wide[slot - TALP_NARROW_SLOTS];
+        int64_t total = talp_span_read(span, ledger->slot[slot]);
         /* Negative if another thread opened it just after the ledger was read. */
         totals->slot[slot] = total > 0 ? total : 0;
     }

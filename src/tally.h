@@ -48,8 +48,10 @@ static inline talp_mark talp_tally_close(talp_tally *tally, talp_mark mark) {
 void talp_tally_open_wide(talp_tally *tally, const talp_amounts *ledger);
 void talp_tally_close_wide(talp_tally *tally, const talp_amounts *ledger);
 
-/* Its totals, counting an open visit up to this reading of the ledger. */
-void talp_tally_read(const talp_tally *tally, const talp_amounts *ledger, talp_amounts *totals);
+/* The totals of its first slots, counting an open visit up to this reading of the ledger. Ask for
+ * wide slots only if it has them. */
+void talp_tally_read(const talp_tally *tally, const talp_amounts *ledger, int slots,
+                     talp_amounts *totals);
 
 /* Forgets everything before this reading. If it is open, that visit remains. */
 void talp_tally_clear(talp_tally *tally, const talp_amounts *ledger);

@@ -39,7 +39,7 @@ TALP_EXPORT dlb_monitor_t *dlb_monitoring_region_register(const char *name) {
         return NULL;
     }
     talp_region *region = talp_region_register(name, "region");
-    return region ? &region->handle : &unmeasured_region.handle;
+    return region ? talp_handle_watch(region) : &unmeasured_region.handle;
 }
 
 TALP_EXPORT int dlb_monitoring_region_start(dlb_monitor_t *handle) {

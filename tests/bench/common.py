@@ -6,7 +6,7 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable, Dict, Iterable, List, Optional, Sequence
+from typing import Callable, Dict, Iterable, List, Optional, Sequence, Tuple
 
 HERE = Path(__file__).resolve().parent
 CHECKOUT = HERE.parents[1]
@@ -67,7 +67,8 @@ class Setup:
     def link_flags(self, tool: Tool) -> List[str]:
         """For a program that calls the tool's own API."""
         library = Path(tool.env["LD_PRELOAD"])
-        include = CHECKOUT / "include/talp" if tool.name == "talp" else library.parents[1] / "include"
+        ours = tool.name == "talp"
+        include = CHECKOUT / "include/talp" if ours else library.parents[1] / "include"
         return [f"-I{include}", "-Wl,--no-as-needed", str(library), f"-Wl,-rpath,{library.parent}"]
 
     def compile(self, compiler: str, source: str, *flags: str) -> Path:
@@ -86,13 +87,21 @@ class Setup:
         lines = (line.split() for line in self.run(command).splitlines())
         return {words[0]: float(words[1]) for words in lines if len(words) == 2}
 
-    def by_turns(self, commands: Dict[str, Sequence[object]],
-                 pick: Callable[[List[float]], float] = min) -> Dict[str, Figures]:
-        """Runs the commands in turn, round after round, so that all meet the same machine."""
+    def by_turns(self, commands: Dict[str, Sequence[object]]) -> Dict[str, Figures]:
+        """Runs the commands in turn, round after round, and keeps the best of each figure."""
         runs = [{name: self.figures(command) for name, command in commands.items()}
                 for _ in range(self.rounds)]
-        return {name: {key: pick([run[name][key] for run in runs]) for key in runs[0][name]}
+        return {name: {key: min(run[name][key] for run in runs) for key in runs[0][name]}
                 for name in commands}
+
+    def in_pairs(self, launcher: Sequence[object], program: object, tool: Tool,
+                 **env: str) -> List[Tuple[Figures, Figures]]:
+        """Runs bare and monitored, back to back. For what two CPUs do together, whose cost changes
+        from run to run with where a virtual machine's host puts them."""
+        def once(each: Tool) -> Figures:
+            return self.figures([*launcher, *each.words(**env), program])
+
+        return [(once(BARE), once(tool)) for _ in range(3 * self.rounds)]
 
 
 def switched_off(tool: Tool) -> Tool:

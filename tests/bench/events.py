@@ -1,7 +1,7 @@
 """The cost of one event: an MPI call, a region, an OpenMP construct."""
 
 import shutil
-import statistics
+from statistics import median
 from typing import Dict, List, Sequence
 
 from common import BARE, Figures, Setup, Tool, mpirun, print_table, switched_off
@@ -12,20 +12,34 @@ def added(results: Dict[str, Figures], tool: str, key: str) -> str:
     return f"{(results[tool][key] - bare[key]) / bare['floor']:.2f}×"
 
 
+def started(setup: Setup, tool: Tool) -> Tool:
+    """Caliper does nothing until its first call, which an unmodified program never makes."""
+    if tool.name != "Caliper":
+        return tool
+    starter = setup.compile("gcc", "start_caliper.c", "-shared", "-fPIC", *setup.link_flags(tool))
+    return Tool(tool.name, {**tool.env, "LD_PRELOAD": str(starter)})
+
+
 def mpi_section(setup: Setup) -> None:
-    def measure(program: object, ranks: int, tools: Sequence[Tool]) -> Dict[str, Figures]:
-        return setup.by_turns({tool.name: [*mpirun(ranks), *tool.words(), program]
+    def measure(program: object, tools: Sequence[Tool]) -> Dict[str, Figures]:
+        return setup.by_turns({tool.name: [*mpirun(1), *tool.words(), program]
                                for tool in (BARE, *tools)})
 
     def row(label: str, target: str, results: Dict[str, Figures], key: str) -> List[str]:
         return [label, f"{results['bare'][key]:.0f}", target,
                 *(added(results, tool.name, key) for tool in setup.monitors)]
 
+    def paired_row(label: str, key: str) -> List[str]:
+        return [label, f"{median(bare[key] for bare, _ in pairs[0]):.0f}", "",
+                *(f"{median((on[key] - bare[key]) / bare['floor'] for bare, on in each):.2f}×"
+                  for each in pairs)]
+
+    tools = [started(setup, tool) for tool in setup.monitors]
     program = setup.compile("mpicc.openmpi", "mpi_calls.c")
-    alone = measure(program, 1, setup.monitors)
-    off = measure(program, 1, [switched_off(tool) for tool in setup.monitors])
-    pair = measure(program, 2, setup.monitors)
-    fortran = measure(setup.compile("mpif90.openmpi", "mpi_calls.f90"), 1, setup.monitors)
+    alone = measure(program, tools)
+    off = measure(program, [switched_off(tool) for tool in tools])
+    pairs = [setup.in_pairs(mpirun(2), program, tool) for tool in tools]
+    fortran = measure(setup.compile("mpif90.openmpi", "mpi_calls.f90"), tools)
     fortran["bare"]["floor"] = alone["bare"]["floor"]
     print_table(
         f"Added per MPI call, × the floor of {alone['bare']['floor']:.1f} ns",
@@ -35,8 +49,8 @@ def mpi_section(setup: Setup) -> None:
          row("`MPI_Sendrecv` with no peer (12 arguments)", "≤ 1.7×", alone, "sendrecv_null"),
          row("`MPI_Test` from `use mpi`", "≤ 1.7×", fortran, "use_mpi"),
          row("`MPI_Test` from `use mpi_f08`", "≤ 1.7×", fortran, "use_mpi_f08"),
-         row("ping-pong, one way, 2 ranks", "", pair, "ping_pong"),
-         row("`MPI_Allreduce`, 2 ranks", "", pair, "allreduce"),
+         paired_row("ping-pong, one way, 2 ranks", "ping_pong"),
+         paired_row("`MPI_Allreduce`, 2 ranks", "allreduce"),
          row("`MPI_Comm_rank`, preloaded but off", "≤ 0.25×", off, "comm_rank"),
          row("`MPI_Test`, preloaded but off", "≤ 0.25×", off, "test")])
 
@@ -49,7 +63,8 @@ def regions_section(setup: Setup) -> None:
         config = {"CALI_CONFIG": "runtime-report(aggregate_across_ranks=false)"}
         commands[tool.name] = [*tool.words(**(config if tool.name == "Caliper" else {})), program]
     results = setup.by_turns(commands)
-    rows = [("by handle", "handle", "≤ 2.5×"), ("by handle, inside 16 others", "handle_deep", "≤ 2.5×"),
+    rows = [("by handle", "handle", "≤ 2.5×"),
+            ("by handle, inside 16 others", "handle_deep", "≤ 2.5×"),
             ("by name", "name", "≤ 3.5×"),
             ("by name, 64 names through one buffer", "name_reused_buffer", "≤ 3.5×")]
     print_table("Region start and stop, × the floor", ["Region", "Target", *results], [
@@ -62,7 +77,8 @@ def regions_section(setup: Setup) -> None:
     counts = [key[len("team_"):] for key in each if key.startswith("team_")]
     print_table("The same as threads are added, all in one region", ["Threads", *counts], [
         [label, *(f"{each[f'{kind}_{count}'] / each['floor']:.2f}×" for count in counts)]
-        for label, kind in (("of an OpenMP team", "team"), ("plain pthreads", "pthreads"))])
+        for label, kind in (("an OpenMP team, by handle", "team"), ("pthreads, by name", "named"),
+                            ("pthreads, all by one handle", "shared"))])
 
 
 def openmp_section(setup: Setup) -> None:
@@ -73,21 +89,13 @@ def openmp_section(setup: Setup) -> None:
         program = setup.compile(compiler, "openmp.c", "-fopenmp")
         # DLB does not see libgomp at all.
         tools = [setup.talp, *([setup.dlb_tool] if setup.dlb_tool and compiler == "clang" else [])]
-        # Where the host puts the two CPUs changes from run to run, and a barrier's cost with it.
-        # So each run is set against a bare one just before it, and the middle ratio counts.
-        ratios: Dict[str, List[Figures]] = {tool.name: [] for tool in tools}
-        bares = []
-        for _ in range(3 * setup.rounds):
-            for tool in tools:
-                bare, under = (setup.figures([*each.words(OMP_PROC_BIND="true"), program])
-                               for each in (BARE, tool))
-                bares.append(bare)
-                ratios[tool.name].append({key: under[key] / bare[key] for key in bare})
+        pairs = {tool.name: setup.in_pairs([], program, tool, OMP_PROC_BIND="true")
+                 for tool in tools}
         for label, key in (("empty parallel region", "parallel"), ("barrier", "barrier"),
                            ("empty task", "task"), ("empty dynamic chunk", "chunk")):
-            cells = {name: f"{statistics.median(run[key] for run in runs):.2f}×"
-                     for name, runs in ratios.items()}
-            rows.append([f"{label}, {runtime}", f"{statistics.median(b[key] for b in bares):.0f}",
+            cells = {name: f"{median(on[key] / bare[key] for bare, on in each):.2f}×"
+                     for name, each in pairs.items()}
+            rows.append([f"{label}, {runtime}", f"{median(b[key] for b, _ in pairs['talp']):.0f}",
                          "≤ 1.4×" if key == "parallel" else "", cells["talp"],
                          *([cells.get("DLB", "")] if setup.dlb else [])])
     print_table("OpenMP on 2 threads, × the bare time",

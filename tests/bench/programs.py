@@ -49,7 +49,7 @@ def slowdown(setup: Setup, command: Sequence[object], tool: Tool) -> str:
 
 def applications_section(setup: Setup) -> None:
     tools = list(filter(None, (setup.talp, setup.dlb_tool)))
-    print_table(f"Wall time added on 2 ranks, launch included, from {3 * setup.rounds} pairs of runs",
+    print_table(f"Wall time added on 2 ranks, launch included, from {3 * setup.rounds} pairs",
                 ["Application", "Target", *(tool.name for tool in tools)],
                 [[label, target, *(slowdown(setup, command, tool) for tool in tools)]
                  for label, target, command in applications(setup.scratch)])

@@ -8,7 +8,7 @@
 
 enum { EVENTS = 500000, MAX_THREADS = 16 };
 
-static dlb_monitor_t *region;
+static dlb_monitor_t *region; /* NULL to go by name */
 static _Atomic long spent_ns;
 
 static long cpu_ns(void) {
@@ -19,7 +19,11 @@ static long cpu_ns(void) {
 
 static void *visit(void *unused) {
     long start = cpu_ns();
-    for (int event = 0; event < EVENTS; event++) {
+    for (int event = 0; !region && event < EVENTS; event++) {
+        talp_region_begin("named");
+        talp_region_end("named");
+    }
+    for (int event = 0; region && event < EVENTS; event++) {
         dlb_monitoring_region_start(region);
         dlb_monitoring_region_stop(region);
     }
@@ -41,7 +45,6 @@ static void in_pthreads(int count) {
 }
 
 static void measure(const char *name, void (*start_threads)(int)) {
-    region = dlb_monitoring_region_register(name);
     for (int count = 1; count <= MAX_THREADS; count *= 2) {
         spent_ns = 0;
         start_threads(count);
@@ -51,7 +54,10 @@ static void measure(const char *name, void (*start_threads)(int)) {
 
 int main(void) {
     print_best("floor", read_twice, 2000);
+    measure("named", in_pthreads);
+    region = dlb_monitoring_region_register("shared");
+    measure("shared", in_pthreads);
+    region = dlb_monitoring_region_register("team");
     measure("team", in_team);
-    measure("pthreads", in_pthreads);
     return 0;
 }

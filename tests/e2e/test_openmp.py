@@ -146,7 +146,8 @@ def test_region_inside_a_team(talp, compiler, tmp_path):
     assert_parts_sum(report)
     assert (inside["numCpus"], inside["numMeasurements"]) == (2, 2)
     slack_ms = UNIT_MS / 3 + 2 * (report["Application"]["case"]["elapsedTime"] / MS - 3 * UNIT_MS)
-    assert inside["usefulTime"] / MS == pytest.approx(4 * UNIT_MS, abs=slack_ms + int(result.stdout))
+    slack_ms += int(result.stdout)
+    assert inside["usefulTime"] / MS == pytest.approx(4 * UNIT_MS, abs=slack_ms)
     assert inside["ompLoadImbalanceTime"] == 2 * inside["elapsedTime"] - inside["usefulTime"]
     assert [(row["name"], row["parent"]) for row in report["regionTree"]] == [
         ("case", -1), ("inside", 0)]
