@@ -32,7 +32,9 @@ static size_t *sorted(const talp_profile *profile, talp_table_id table, talp_fie
     if (order) {
         for (size_t index = 0; index < count; index++) {
             talp_row row;
-            talp_profile_get(profile, table, index, &row);
+            talp_profile_get_raw(profile, table, index, &row);
+            if (sign)
+                talp_profile_show(profile, table, &row);
             double weight = sign ? sign * row.value[field] : 0;
             keys[index] = (sort_key){
                 .weight = isnan(weight) ? INFINITY : weight, .number = row.number, .index = index};

@@ -269,12 +269,8 @@ void talp_placement_judge(talp_profile *profile) {
     node.on_cpus = calloc(most, sizeof *node.on_cpus);
     node.on_cores = calloc(most, sizeof *node.on_cores);
     node.notes = calloc(most, sizeof *node.notes);
-    if (!by_rank || !node.on_cpus || !node.on_cores || !node.notes || !judge(&node, by_rank)) {
-        talp_row warning;
-        talp_row_clear(&warning);
-        warning.texts[0] = "out of memory: the placement on some nodes was not checked";
-        talp_profile_add(profile, TALP_T_WARNINGS, &warning, 0);
-    }
+    if (!by_rank || !node.on_cpus || !node.on_cores || !node.notes || !judge(&node, by_rank))
+        talp_profile_warn(profile, "out of memory: the placement on some nodes was not checked");
     free(by_rank);
     free(node.on_cpus);
     free(node.on_cores);

@@ -20,8 +20,7 @@ enum { NUMBER_CELL, ORIGIN_CELL, FIRST_TEXT_CELL };
 typedef struct {
     int key_count;
     int text_count;
-    int column_count;
-    uint8_t column_field[TALP_FIELD_COUNT];
+    talp_field_list columns;
     uint8_t field_column[TALP_FIELD_COUNT];
     size_t row_cells;
 
@@ -31,11 +30,10 @@ typedef struct {
     uint32_t *index; /* 2 × capacity slots of row + 1, open addressing */
 } table_store;
 
-_Static_assert(TALP_FIELD_COUNT <= UINT8_MAX, "column maps hold field ids in a byte");
-
 struct talp_profile {
     talp_profile_kind kind;
-    unsigned unmeasured; /* bit per talp_source */
+    talp_field_list unmeasured; /* the fields that need a source in the table UNMEASURED */
+    talp_spool *process_regions;
     talp_string_pool strings;
     table_store tables[TALP_WIRE_TABLE_COUNT];
 };
@@ -49,26 +47,31 @@ talp_profile *talp_profile_new(talp_profile_kind kind) {
         table_store *store = &profile->tables[table];
         store->key_count = talp_tables[table].key_count;
         store->text_count = talp_table_text_count(table);
-        for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++) {
-            bool computed =
-                kind == TALP_PROFILE_MERGED && talp_fields[field].merge == TALP_MERGE_DERIVED;
-            if (talp_table_has(table, field) && !computed) {
-                store->field_column[field] = (uint8_t)store->column_count;
-                store->column_field[store->column_count++] = (uint8_t)field;
-            }
-        }
-        store->row_cells = (size_t)FIRST_TEXT_CELL + store->text_count + store->column_count;
+        store->columns = kind == TALP_PROFILE_MERGED ? talp_table_measured_fields(table)
+                                                     : talp_table_fields(table);
+        for (uint8_t column = 0; column < store->columns.count; column++)
+            store->field_column[store->columns.field[column]] = column;
+        store->row_cells = (size_t)FIRST_TEXT_CELL + store->text_count + store->columns.count;
     }
     return profile;
+}
+
+void talp_profile_clear(talp_profile *profile, talp_table_id table) {
+    table_store *store = &profile->tables[table];
+    free(store->rows);
+    free(store->index);
+    store->rows = NULL;
+    store->index = NULL;
+    store->count = store->capacity = 0;
 }
 
 void talp_profile_free(talp_profile *profile) {
     if (!profile)
         return;
-    for (talp_table_id table = 0; table < TALP_WIRE_TABLE_COUNT; table++) {
-        free(profile->tables[table].rows);
-        free(profile->tables[table].index);
-    }
+    for (talp_table_id table = 0; table < TALP_WIRE_TABLE_COUNT; table++)
+        talp_profile_clear(profile, table);
+    if (profile->process_regions)
+        profile->process_regions->free(profile->process_regions);
     talp_string_pool_free(&profile->strings);
     free(profile);
 }
@@ -116,10 +119,9 @@ static bool grow(table_store *store) {
     return true;
 }
 
+/* NaN if either side is. */
 static double merged(talp_merge_rule rule, double kept, double added) {
-    if (isnan(kept) || isnan(added))
-        return NAN;
-    if (rule == TALP_MERGE_SUM)
+    if (rule == TALP_MERGE_SUM || isunordered(kept, added))
         return kept + added;
     if (rule == TALP_MERGE_MAX)
         return added > kept ? added : kept;
@@ -128,9 +130,9 @@ static double merged(talp_merge_rule rule, double kept, double added) {
 
 static void merge_columns(const table_store *store, cell *columns, const talp_row *row) {
     /* Backwards, so that a follower, which comes after its leader, sees the leader unmerged. */
-    for (int column = store->column_count - 1; column >= 0; column--) {
-        const talp_field *field = &talp_fields[store->column_field[column]];
-        double added = row->value[store->column_field[column]];
+    for (int column = store->columns.count - 1; column >= 0; column--) {
+        const talp_field *field = &talp_fields[store->columns.field[column]];
+        double added = row->value[store->columns.field[column]];
         if (field->merge == TALP_MERGE_FOLLOWS) {
             double kept_leader = columns[store->field_column[field->leader]].value;
             double added_leader = row->value[field->leader];
@@ -144,8 +146,8 @@ static void merge_columns(const table_store *store, cell *columns, const talp_ro
 }
 
 static void set_columns(const table_store *store, cell *columns, const talp_row *row) {
-    for (int column = 0; column < store->column_count; column++)
-        columns[column].value = row->value[store->column_field[column]];
+    for (int column = 0; column < store->columns.count; column++)
+        columns[column].value = row->value[store->columns.field[column]];
 }
 
 static bool pool_texts(talp_profile *profile, cell *cells, const talp_row *row, int from, int to) {
@@ -156,6 +158,18 @@ static bool pool_texts(talp_profile *profile, cell *cells, const talp_row *row, 
         cells[FIRST_TEXT_CELL + text].text = pooled;
     }
     return true;
+}
+
+static void list_unmeasured_fields(talp_profile *profile) {
+    unsigned sources = 0;
+    for (talp_source source = 0; source < TALP_SOURCE_COUNT; source++)
+        if (talp_profile_unmeasured(profile, source))
+            sources |= 1U << source;
+    talp_field_list fields = {0};
+    for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++)
+        if (talp_fields[field].needs & sources)
+            fields.field[fields.count++] = (uint8_t)field;
+    profile->unmeasured = fields;
 }
 
 int64_t talp_profile_add(talp_profile *profile, talp_table_id table, const talp_row *row,
@@ -183,10 +197,8 @@ int64_t talp_profile_add(talp_profile *profile, talp_table_id table, const talp_
         merge_columns(store, columns_of(store, kept), row);
     }
 
-    if (table == TALP_T_UNMEASURED)
-        for (talp_source source = 0; source < TALP_SOURCE_COUNT; source++)
-            if (strcmp(row->texts[0], talp_source_names[source]) == 0)
-                profile->unmeasured |= 1U << source;
+    if (table == TALP_T_UNMEASURED && kept == fresh)
+        list_unmeasured_fields(profile);
     return (int64_t)*slot - 1;
 }
 
@@ -229,8 +241,8 @@ int talp_profile_get_raw(const talp_profile *profile, talp_table_id table, size_
     for (int text = 0; text < store->text_count; text++)
         row->texts[text] = kept[FIRST_TEXT_CELL + text].text;
     const cell *columns = columns_of(store, kept);
-    for (int column = 0; column < store->column_count; column++)
-        row->value[store->column_field[column]] = columns[column].value;
+    for (int column = 0; column < store->columns.count; column++)
+        row->value[store->columns.field[column]] = columns[column].value;
     return (int)kept[ORIGIN_CELL].integer;
 }
 
@@ -238,18 +250,24 @@ static bool is_pop_table(talp_table_id table) {
     return talp_table_has(table, TALP_F_PARALLEL_EFF);
 }
 
-void talp_profile_get(const talp_profile *profile, talp_table_id table, size_t index,
-                      talp_row *row) {
-    talp_profile_get_raw(profile, table, index, row);
+void talp_profile_show(const talp_profile *profile, talp_table_id table, talp_row *row) {
     if (profile->kind == TALP_PROFILE_MERGED && is_pop_table(table))
         talp_pop_derive(row);
-    for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++) {
+    const talp_field_list *kept = &profile->tables[table].columns;
+    for (int column = 0; column < kept->count; column++) {
+        talp_field_id field = kept->field[column];
         /* Infinity is what remains of a minimum or a follower over no process at all. */
         if (isinf(row->value[field]))
             row->value[field] = talp_fields[field].unit == TALP_UNIT_ID ? NAN : 0;
-        if (talp_fields[field].needs & profile->unmeasured)
-            row->value[field] = NAN;
     }
+    for (int at = 0; at < profile->unmeasured.count; at++)
+        row->value[profile->unmeasured.field[at]] = NAN;
+}
+
+void talp_profile_get(const talp_profile *profile, talp_table_id table, size_t index,
+                      talp_row *row) {
+    talp_profile_get_raw(profile, table, index, row);
+    talp_profile_show(profile, table, row);
 }
 
 bool talp_profile_lookup(const talp_profile *profile, talp_table_id table, int64_t number,
@@ -268,6 +286,21 @@ const char *talp_profile_unmeasured(const talp_profile *profile, talp_source sou
     return talp_profile_lookup(profile, TALP_T_UNMEASURED, 0, talp_source_names[source], &row)
                ? row.texts[1]
                : NULL;
+}
+
+bool talp_profile_warn(talp_profile *profile, const char *message) {
+    talp_row warning;
+    talp_row_clear(&warning);
+    warning.texts[0] = message;
+    return talp_profile_add(profile, TALP_T_WARNINGS, &warning, 0) >= 0;
+}
+
+void talp_profile_attach_spool(talp_profile *profile, talp_spool *spool) {
+    profile->process_regions = spool;
+}
+
+talp_spool *talp_profile_spool(const talp_profile *profile, talp_table_id table) {
+    return table == TALP_T_PROCESS_REGIONS ? profile->process_regions : NULL;
 }
 
 void talp_profile_close_node(talp_profile *profile, int node) {

@@ -9,6 +9,7 @@
 #include <stddef.h>
 
 #include "metrics/schema.h"
+#include "metrics/spool.h"
 
 typedef struct talp_profile talp_profile;
 
@@ -35,6 +36,12 @@ void talp_profile_set(talp_profile *profile, talp_table_id table, size_t index,
 bool talp_profile_set_text(talp_profile *profile, talp_table_id table, size_t index, int text,
                            const char *value);
 
+/* Removes all rows of a table other than UNMEASURED. */
+void talp_profile_clear(talp_profile *profile, talp_table_id table);
+
+/* Adds a row to the table WARNINGS. False without memory. */
+bool talp_profile_warn(talp_profile *profile, const char *message);
+
 /* Index of the row with the number and key texts of `key`, or -1. */
 int64_t talp_profile_find(const talp_profile *profile, talp_table_id table, const talp_row *key);
 
@@ -53,6 +60,14 @@ bool talp_profile_lookup(const talp_profile *profile, talp_table_id table, int64
 /* A row as it is kept, fit for adding to another profile. Returns its origin. */
 int talp_profile_get_raw(const talp_profile *profile, talp_table_id table, size_t index,
                          talp_row *row);
+
+/* Turns a row as it is kept into the row that reports show. */
+void talp_profile_show(const talp_profile *profile, talp_table_id table, talp_row *row);
+
+/* A job's ranks × regions rows of PROCESS_REGIONS may not fit in memory. The table then holds
+ * Global's rows alone, and the profile owns a spool of all rows, by name and then by rank. */
+void talp_profile_attach_spool(talp_profile *profile, talp_spool *spool);
+talp_spool *talp_profile_spool(const talp_profile *profile, talp_table_id table); /* or NULL */
 
 /* Why something was not measured, or NULL if it was. */
 const char *talp_profile_unmeasured(const talp_profile *profile, talp_source source);

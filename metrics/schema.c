@@ -29,11 +29,15 @@ const char *const talp_source_names[TALP_SOURCE_COUNT] = {
 };
 
 void talp_row_clear(talp_row *row) {
+    static const double unmeasured[TALP_FIELD_COUNT] = {
+#define FIELD(...) NAN,
+#include "metrics/fields.def"
+#undef FIELD
+    };
     row->number = 0;
     for (int text = 0; text < TALP_MAX_TEXTS; text++)
         row->texts[text] = "";
-    for (int field = 0; field < TALP_FIELD_COUNT; field++)
-        row->value[field] = NAN;
+    memcpy(row->value, unmeasured, sizeof unmeasured);
 }
 
 double talp_field_identity(talp_field_id field) {
@@ -46,6 +50,23 @@ int talp_table_text_count(talp_table_id table) {
     while (count < TALP_MAX_TEXTS && talp_tables[table].texts[count])
         count++;
     return count;
+}
+
+static talp_field_list columns_of(talp_table_id table, bool with_derived) {
+    talp_field_list columns = {0};
+    for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++)
+        if (talp_table_has(table, field) &&
+            (with_derived || talp_fields[field].merge != TALP_MERGE_DERIVED))
+            columns.field[columns.count++] = (uint8_t)field;
+    return columns;
+}
+
+talp_field_list talp_table_fields(talp_table_id table) {
+    return columns_of(table, true);
+}
+
+talp_field_list talp_table_measured_fields(talp_table_id table) {
+    return columns_of(table, false);
 }
 
 int talp_field_find(const char *key) {

@@ -83,6 +83,8 @@ typedef struct {
     const char *texts[TALP_MAX_TEXTS]; /* names of the text columns; NULL after the last */
     int key_count;
     bool number_is_path; /* the index of a row of TREE, or -1; a merge renumbers it */
+    /* For keys that may differ on every rank: where a merge stops taking new ones. 0 for never. */
+    unsigned most_rows;
 } talp_table;
 
 extern const talp_field talp_fields[TALP_FIELD_COUNT];
@@ -111,6 +113,17 @@ int talp_table_text_count(talp_table_id table);
 static inline bool talp_table_has(talp_table_id table, talp_field_id field) {
     return (talp_fields[field].tables & TALP_TABLE_BIT(table)) != 0;
 }
+
+/* Some of a table's fields, in order. Walking these is much quicker than testing every field. */
+typedef struct {
+    uint8_t count;
+    uint8_t field[TALP_FIELD_COUNT];
+} talp_field_list;
+
+_Static_assert(TALP_FIELD_COUNT <= UINT8_MAX, "columns hold field ids in a byte");
+
+talp_field_list talp_table_fields(talp_table_id table);
+talp_field_list talp_table_measured_fields(talp_table_id table); /* all but the derived ones */
 
 /* By name; -1 if there is none. */
 int talp_field_find(const char *key);

@@ -1,56 +1,50 @@
 #include "metrics/wire.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "metrics/wire_layout.h"
 
-enum { MAX_TABLES = 32, MAX_TEXTS = 16, MAX_COLUMNS = 255, UNKNOWN = -1 };
+enum { UNKNOWN = -1 };
 
-/* One of the stream's tables, with its columns mapped to ours. */
-typedef struct {
-    bool declared;
-    int table;
-    int text_count;
-    int column_count;
-    short text[MAX_TEXTS];
-    short field[MAX_COLUMNS];
-} stream_table;
+static bool damaged(talp_decoder *in) {
+    in->status = TALP_WIRE_DAMAGED;
+    return false;
+}
 
-typedef struct {
-    const unsigned char *at;
-    const unsigned char *end;
-    bool damaged;
-    stream_table tables[MAX_TABLES];
-    int64_t tree_rows;   /* read so far */
-    int64_t *tree_index; /* their indexes in the profile */
-} decoder;
-
-static uint64_t take_unsigned(decoder *in) {
+static uint64_t take_long_unsigned(talp_decoder *in) {
     uint64_t number = 0;
-    for (int shift = 0; shift < 64 && in->at < in->end; shift += 7) {
-        unsigned char byte = *in->at++;
+    const unsigned char *at = in->at;
+    for (int shift = 0; shift < 64 && at < in->end; shift += 7) {
+        unsigned char byte = *at++;
         number |= (uint64_t)(byte & 0x7F) << shift;
-        if (byte < 0x80)
+        if (byte < 0x80) {
+            in->at = at;
             return number;
+        }
     }
-    in->damaged = true;
+    damaged(in);
     return 0;
 }
 
-static const char *take_text(decoder *in) {
+static inline uint64_t take_unsigned(talp_decoder *in) {
+    return in->at < in->end && *in->at < 0x80 ? *in->at++ : take_long_unsigned(in);
+}
+
+static const char *take_text(talp_decoder *in) {
     const unsigned char *start = in->at;
     const unsigned char *stop = memchr(start, 0, (size_t)(in->end - start));
     if (!stop) {
-        in->damaged = true;
+        damaged(in);
         return "";
     }
     in->at = stop + 1;
     return (const char *)start;
 }
 
-static double take_value(decoder *in) {
+static double take_value(talp_decoder *in) {
     uint64_t tag = take_unsigned(in);
     if (tag >= TALP_VALUE_WHOLE)
         return (double)(tag - TALP_VALUE_WHOLE);
@@ -80,28 +74,31 @@ static int find_text(int table, const char *name) {
     return UNKNOWN;
 }
 
-static bool take_table(decoder *in) {
+static bool take_table(talp_decoder *in) {
     uint64_t id = take_unsigned(in);
-    if (id >= MAX_TABLES)
-        return false;
-    stream_table *declared = &in->tables[id];
-    *declared = (stream_table){.declared = true, .table = find_table(take_text(in))};
+    if (id >= TALP_WIRE_MAX_TABLES)
+        return damaged(in);
+    talp_wire_table *declared = &in->tables[id];
+    *declared = (talp_wire_table){.declared = true, .table = find_table(take_text(in))};
+    in->row_table = NULL;
     for (const char *name; *(name = take_text(in));) {
-        if (declared->text_count == MAX_TEXTS)
-            return false;
+        if (declared->text_count == TALP_WIRE_MAX_TEXTS)
+            return damaged(in);
         declared->text[declared->text_count++] = (short)find_text(declared->table, name);
     }
     for (const char *key; *(key = take_text(in));) {
-        if (declared->column_count == MAX_COLUMNS)
-            return false;
+        if (declared->column_count == TALP_WIRE_MAX_COLUMNS)
+            return damaged(in);
         declared->field[declared->column_count++] = (short)talp_field_find(key);
     }
     return true;
 }
 
-/* Returns the row's origin, or -1 if the row is impossible. */
-static int take_row(decoder *in, const stream_table *declared, talp_row *row) {
-    talp_row_clear(row);
+static bool take_row(talp_decoder *in, const talp_wire_table *declared) {
+    talp_row *row = &in->row;
+    if (declared != in->row_table)
+        talp_row_clear(row);
+    in->row_table = declared;
     uint64_t origin = take_unsigned(in);
     row->number = (int64_t)(take_unsigned(in) - 1);
     for (int text = 0; text < declared->text_count; text++) {
@@ -115,60 +112,50 @@ static int take_row(decoder *in, const stream_table *declared, talp_row *row) {
             row->value[declared->field[column]] = value;
     }
     bool orphan = number_is_path(declared->table) && row->number >= in->tree_rows;
-    return origin > INT_MAX || row->number < -1 || orphan ? -1 : (int)origin;
+    if (!declared->declared || origin > INT_MAX || row->number < -1 || orphan)
+        return damaged(in);
+    in->origin = (int)origin;
+    in->tree_rows += declared->table == TALP_T_TREE;
+    return in->status == TALP_WIRE_OK;
 }
 
-/* Without a profile, only checks the records. */
-static talp_wire_status take_records(decoder *in, talp_profile *profile, talp_table_set tables) {
-    in->tree_rows = 0;
-    for (;;) {
-        uint64_t record = take_unsigned(in);
-        if (in->damaged || record >= TALP_RECORD_ROW + MAX_TABLES)
-            return TALP_WIRE_DAMAGED;
-        if (record == TALP_RECORD_END)
-            return in->at == in->end ? TALP_WIRE_OK : TALP_WIRE_DAMAGED;
-        if (record == TALP_RECORD_TABLE) {
-            in->damaged |= !take_table(in);
-            continue;
-        }
-        const stream_table *declared = &in->tables[record - TALP_RECORD_ROW];
-        talp_row row;
-        int origin = declared->declared ? take_row(in, declared, &row) : -1;
-        if (origin < 0)
-            return TALP_WIRE_DAMAGED;
-        bool in_tree = declared->table == TALP_T_TREE;
-        in->tree_rows += in_tree;
-        if (!profile || declared->table == UNKNOWN || !(tables & TALP_TABLE_BIT(declared->table)))
-            continue;
-        if (number_is_path(declared->table) && row.number >= 0)
-            row.number = in->tree_index[row.number];
-        int64_t index = talp_profile_add(profile, declared->table, &row, origin);
-        if (index < 0)
-            return TALP_WIRE_NO_MEMORY;
-        if (in_tree)
-            in->tree_index[in->tree_rows - 1] = index;
-    }
-}
-
-talp_wire_status talp_wire_merge(talp_profile *profile, const void *bytes, size_t size,
-                                 talp_table_set tables) {
+void talp_decoder_begin(talp_decoder *decoder, const void *bytes, size_t size) {
+    *decoder = (talp_decoder){.status = TALP_WIRE_FOREIGN};
     if (size < sizeof TALP_WIRE_MAGIC ||
         memcmp(bytes, TALP_WIRE_MAGIC, sizeof TALP_WIRE_MAGIC) != 0)
-        return TALP_WIRE_FOREIGN;
-    const unsigned char *start = bytes;
-    decoder in = {.at = start + sizeof TALP_WIRE_MAGIC, .end = start + size};
-    if (take_unsigned(&in) > TALP_FORMAT_VERSION)
-        return TALP_WIRE_NEWER;
+        return;
+    decoder->status = TALP_WIRE_OK;
+    decoder->at = (const unsigned char *)bytes + sizeof TALP_WIRE_MAGIC;
+    decoder->end = (const unsigned char *)bytes + size;
+    if (take_unsigned(decoder) > TALP_FORMAT_VERSION)
+        decoder->status = TALP_WIRE_NEWER;
+}
 
-    const unsigned char *records = in.at;
-    talp_wire_status status = take_records(&in, NULL, 0);
-    if (status != TALP_WIRE_OK)
-        return status;
-    in.at = records;
-    in.tree_index = calloc((size_t)in.tree_rows + 1, sizeof *in.tree_index);
-    status = in.tree_index ? take_records(&in, profile, tables) : TALP_WIRE_NO_MEMORY;
-    free(in.tree_index);
-    return status;
+bool talp_decoder_next(talp_decoder *decoder, talp_table_set tables) {
+    while (decoder->status == TALP_WIRE_OK) {
+        decoder->row_start = decoder->at;
+        uint64_t record = take_unsigned(decoder);
+        if (record >= TALP_RECORD_ROW + TALP_WIRE_MAX_TABLES ||
+            (record == TALP_RECORD_END && decoder->at != decoder->end))
+            return damaged(decoder);
+        if (record == TALP_RECORD_END)
+            return false;
+        if (record == TALP_RECORD_TABLE) {
+            take_table(decoder);
+            continue;
+        }
+        const talp_wire_table *declared = &decoder->tables[record - TALP_RECORD_ROW];
+        if (take_row(decoder, declared) && declared->table != UNKNOWN &&
+            (tables & TALP_TABLE_BIT(declared->table))) {
+            decoder->table = declared->table;
+            return true;
+        }
+    }
+    return false;
+}
+
+void talp_decoder_return_to(talp_decoder *decoder, const unsigned char *row_start) {
+    decoder->at = row_start;
 }
 
 const char *talp_wire_status_text(talp_wire_status status) {
@@ -180,4 +167,64 @@ const char *talp_wire_status_text(talp_wire_status status) {
         [TALP_WIRE_NO_MEMORY] = "out of memory",
     };
     return texts[status];
+}
+
+#define LEFT_OUT "some of the ranks' rows are missing from "
+
+static bool is_past_limit(const talp_profile *profile, talp_table_id table, const talp_row *row) {
+    size_t most = talp_tables[table].most_rows;
+    /* The news of one full table must get through another. */
+    return most && talp_profile_count(profile, table) >= most &&
+           talp_profile_find(profile, table, row) < 0 &&
+           !(table == TALP_T_WARNINGS && strncmp(row->texts[0], LEFT_OUT, strlen(LEFT_OUT)) == 0);
+}
+
+static bool warn_of_limit(talp_profile *profile, talp_table_id table) {
+    char message[256];
+    snprintf(message, sizeof message,
+             LEFT_OUT "%s: between them they have more than %u different ones",
+             talp_tables[table].name, talp_tables[table].most_rows);
+    return talp_profile_warn(profile, message);
+}
+
+/* `paths` holds, for each of the stream's TREE rows so far, its index in the profile. */
+static bool merge_row(talp_profile *profile, talp_decoder *in, talp_bytes *paths) {
+    talp_row *row = &in->row;
+    if (talp_tables[in->table].number_is_path && row->number >= 0) {
+        size_t at = (size_t)row->number * sizeof row->number;
+        if (at >= paths->size)
+            return true; /* TREE is not merged, so nothing can hang from it */
+        memcpy(&row->number, paths->data + at, sizeof row->number);
+    }
+    if (is_past_limit(profile, in->table, row))
+        return warn_of_limit(profile, in->table);
+    int64_t index = talp_profile_add(profile, in->table, row, in->origin);
+    return index >= 0 &&
+           (in->table != TALP_T_TREE || talp_bytes_append(paths, &index, sizeof index));
+}
+
+talp_wire_status talp_wire_merge_unchecked(talp_profile *profile, const void *bytes, size_t size,
+                                           talp_table_set tables) {
+    talp_decoder in;
+    talp_bytes paths = {0};
+    talp_decoder_begin(&in, bytes, size);
+    while (talp_decoder_next(&in, tables))
+        if (!merge_row(profile, &in, &paths))
+            in.status = TALP_WIRE_NO_MEMORY;
+    free(paths.data);
+    return in.status;
+}
+
+static talp_wire_status check(const void *bytes, size_t size) {
+    talp_decoder in;
+    talp_decoder_begin(&in, bytes, size);
+    talp_decoder_next(&in, 0);
+    return in.status;
+}
+
+talp_wire_status talp_wire_merge(talp_profile *profile, const void *bytes, size_t size,
+                                 talp_table_set tables) {
+    talp_wire_status status = check(bytes, size);
+    return status == TALP_WIRE_OK ? talp_wire_merge_unchecked(profile, bytes, size, tables)
+                                  : status;
 }

@@ -11,41 +11,43 @@ static void flush(talp_encoder *encoder) {
     encoder->used = 0;
 }
 
-static void put_byte(talp_encoder *encoder, unsigned char byte) {
-    if (encoder->used == sizeof encoder->pending)
+/* Where the next bytes go, with room for that many. */
+static unsigned char *room_for(talp_encoder *encoder, size_t size) {
+    if (sizeof encoder->pending - encoder->used < size)
         flush(encoder);
-    encoder->pending[encoder->used++] = byte;
+    return encoder->pending + encoder->used;
 }
 
-static void put_unsigned(talp_encoder *encoder, uint64_t number) {
+static inline void put_unsigned(talp_encoder *encoder, uint64_t number) {
+    enum { LONGEST = 10 };
+    unsigned char *at = room_for(encoder, LONGEST);
     for (; number >= 0x80; number >>= 7)
-        put_byte(encoder, (unsigned char)(number | 0x80));
-    put_byte(encoder, (unsigned char)number);
+        *at++ = (unsigned char)(number | 0x80);
+    *at++ = (unsigned char)number;
+    encoder->used = (size_t)(at - encoder->pending);
 }
 
 static void put_text(talp_encoder *encoder, const char *text) {
-    do
-        put_byte(encoder, (unsigned char)*text);
-    while (*text++);
+    for (size_t left = strlen(text) + 1; left > 0;) {
+        size_t size = left < sizeof encoder->pending ? left : sizeof encoder->pending;
+        memcpy(room_for(encoder, size), text, size);
+        encoder->used += size;
+        text += size;
+        left -= size;
+    }
 }
 
 static void put_value(talp_encoder *encoder, double value) {
-    if (isnan(value)) {
-        put_unsigned(encoder, TALP_VALUE_NAN);
-    } else if (value == INFINITY) {
-        put_unsigned(encoder, TALP_VALUE_INFINITY);
-    } else if (value >= 0 && value < 0x1p62 && value == (double)(int64_t)value) {
-        put_unsigned(encoder, TALP_VALUE_WHOLE + (uint64_t)value);
+    if (value >= 0 && value < 0x1p62 && value == (double)(int64_t)value) {
+        put_unsigned(encoder, TALP_VALUE_WHOLE + (uint64_t)(int64_t)value);
+    } else if (isnan(value) || value == INFINITY) {
+        put_unsigned(encoder, isnan(value) ? TALP_VALUE_NAN : TALP_VALUE_INFINITY);
     } else {
         uint64_t bits;
         memcpy(&bits, &value, sizeof bits);
         put_unsigned(encoder, TALP_VALUE_BITS);
         put_unsigned(encoder, bits);
     }
-}
-
-static bool is_sent(talp_table_id table, talp_field_id field) {
-    return talp_table_has(table, field) && talp_fields[field].merge != TALP_MERGE_DERIVED;
 }
 
 static void declare(talp_encoder *encoder, talp_table_id table) {
@@ -56,9 +58,9 @@ static void declare(talp_encoder *encoder, talp_table_id table) {
     for (int text = 0; text < talp_table_text_count(table); text++)
         put_text(encoder, talp_tables[table].texts[text]);
     put_text(encoder, "");
-    for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++)
-        if (is_sent(table, field))
-            put_text(encoder, talp_fields[field].key);
+    encoder->sent[table] = talp_table_measured_fields(table);
+    for (int column = 0; column < encoder->sent[table].count; column++)
+        put_text(encoder, talp_fields[encoder->sent[table].field[column]].key);
     put_text(encoder, "");
 }
 
@@ -77,11 +79,11 @@ void talp_encoder_row(talp_encoder *encoder, talp_table_id table, const talp_row
     put_unsigned(encoder, TALP_RECORD_ROW + table);
     put_unsigned(encoder, (uint64_t)encoder->origin);
     put_unsigned(encoder, (uint64_t)row->number + 1);
-    for (int text = 0; text < talp_table_text_count(table); text++)
+    for (int text = 0, count = talp_table_text_count(table); text < count; text++)
         put_text(encoder, row->texts[text]);
-    for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++)
-        if (is_sent(table, field))
-            put_value(encoder, row->value[field]);
+    const talp_field_list *sent = &encoder->sent[table];
+    for (int column = 0, count = sent->count; column < count; column++)
+        put_value(encoder, row->value[sent->field[column]]);
 }
 
 void talp_encoder_profile(talp_encoder *encoder, const talp_profile *profile) {
@@ -102,16 +104,22 @@ bool talp_encoder_end(talp_encoder *encoder) {
     return !encoder->failed;
 }
 
+bool talp_bytes_reserve(talp_bytes *buffer, size_t size) {
+    if (buffer->data && buffer->capacity - buffer->size >= size)
+        return true;
+    size_t capacity = 2 * buffer->size + size + 1;
+    unsigned char *data = realloc(buffer->data, capacity);
+    if (!data)
+        return false;
+    buffer->data = data;
+    buffer->capacity = capacity;
+    return true;
+}
+
 bool talp_bytes_append(void *context, const void *bytes, size_t size) {
     talp_bytes *buffer = context;
-    if (!buffer->data || buffer->capacity - buffer->size < size) {
-        size_t capacity = 2 * (buffer->size + size) + 1;
-        unsigned char *data = realloc(buffer->data, capacity);
-        if (!data)
-            return false;
-        buffer->data = data;
-        buffer->capacity = capacity;
-    }
+    if (!talp_bytes_reserve(buffer, size))
+        return false;
     memcpy(buffer->data + buffer->size, bytes, size);
     buffer->size += size;
     return true;

@@ -15,9 +15,9 @@ bool talp_encode_rows(const talp_reduction *reduction, talp_table_set tables, ta
 bool talp_reduce_alone(const talp_reduction *reduction, talp_profile **profile) {
     talp_bytes bytes = {0};
     *profile = talp_profile_new(TALP_PROFILE_MERGED);
-    bool merged =
-        *profile && talp_encode_rows(reduction, reduction->tables, &bytes) &&
-        talp_wire_merge(*profile, bytes.data, bytes.size, TALP_WIRE_TABLES) == TALP_WIRE_OK;
+    bool merged = *profile && talp_encode_rows(reduction, reduction->tables, &bytes) &&
+                  talp_wire_merge_unchecked(*profile, bytes.data, bytes.size, TALP_WIRE_TABLES) ==
+                      TALP_WIRE_OK;
     free(bytes.data);
     if (merged) {
         talp_profile_close_node(*profile, 0);
