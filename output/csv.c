@@ -116,7 +116,7 @@ bool talp_write_csv_rows(FILE *out, const talp_report *report, talp_table_id tab
     if (table == TALP_T_PROCESSES)
         return talp_nodes_visit(report->profile, put_node, &csv);
     talp_listing rows;
-    bool listed = talp_listing_open(&rows, report, table);
+    talp_listing_open(&rows, report, table);
     while (talp_listing_next(&rows)) {
         put_keys(&csv, &rows);
         for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++)
@@ -124,6 +124,5 @@ bool talp_write_csv_rows(FILE *out, const talp_report *report, talp_table_id tab
                 put_plain(&csv, talp_format_field(field, rows.row.value[field]).text);
         end_row(&csv);
     }
-    talp_listing_close(&rows);
-    return listed;
+    return talp_listing_close(&rows);
 }

@@ -90,7 +90,7 @@ int talp_csv_append(const talp_report *report, talp_table_id table, const char *
         return file.error;
     const char *newline = prepare(&file, table);
     if (newline && !talp_write_csv_rows(file.stream, report, table, newline))
-        file.error = ENOMEM;
+        file.error = talp_report_failure(report);
     if (!talp_file_commit(&file))
         return file.error;
     return newline ? 0 : TALP_CSV_OTHER_COLUMNS;

@@ -121,12 +121,11 @@ static void put_rows(talp_document *document, talp_listing *rows) {
 static bool put_table(talp_document *document, const talp_report *report, talp_table_id table,
                       talp_shape shape, items_writer *put_items) {
     talp_listing rows;
-    bool listed = talp_listing_open(&rows, report, table);
+    talp_listing_open(&rows, report, table);
     document->syntax->open(document, member(talp_tables[table].name), shape);
     put_items(document, &rows);
     document->syntax->close(document, member(talp_tables[table].name), shape);
-    talp_listing_close(&rows);
-    return listed;
+    return talp_listing_close(&rows);
 }
 
 static void put_times(talp_document *document, talp_place place, const double *id,

@@ -2,6 +2,7 @@
 #ifndef TALP_OUTPUT_LISTING_H
 #define TALP_OUTPUT_LISTING_H
 
+#include "metrics/wire.h"
 #include "output/report.h"
 
 typedef struct {
@@ -13,6 +14,10 @@ typedef struct {
     size_t next;
     size_t *order;
     size_t *position_of; /* by index, for the table TREE */
+    /* Instead of those, for rows that come from a spool. */
+    talp_spool *spool;
+    uint64_t next_batch;
+    talp_decoder *batch;
 } talp_listing;
 
 /* False without memory. Close it either way. */
@@ -21,7 +26,8 @@ bool talp_listing_open(talp_listing *listing, const talp_report *report, talp_ta
 /* Moves to the next row that the report lists; false after the last. */
 bool talp_listing_next(talp_listing *listing);
 
-void talp_listing_close(talp_listing *listing);
+/* False if it could not be opened, or its spool not be read to the end. */
+bool talp_listing_close(talp_listing *listing);
 
 /* The record type that a table is written as, or 0 for the tables that DLB does not have. */
 unsigned talp_records_of_table(talp_table_id table);

@@ -1,5 +1,6 @@
 #include "output/report.h"
 
+#include <errno.h>
 #include <string.h>
 
 bool talp_report_lists(const talp_report *report, const char *region) {
@@ -14,4 +15,9 @@ void talp_report_run(const talp_report *report, talp_row *run) {
     for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++)
         if (talp_table_has(TALP_T_RUN, field))
             run->value[field] = global.value[field];
+}
+
+int talp_report_failure(const talp_report *report) {
+    const talp_spool *spool = talp_profile_spool(report->profile, TALP_T_PROCESS_REGIONS);
+    return spool && spool->error ? spool->error : ENOMEM;
 }

@@ -36,4 +36,7 @@ bool talp_report_lists(const talp_report *report, const char *region);
 /* The row of the table RUN. A profile without one, read from a CSV, answers from Global's row. */
 void talp_report_run(const talp_report *report, talp_row *run);
 
+/* The errno value that explains why a writer returned false. */
+int talp_report_failure(const talp_report *report);
+
 #endif

@@ -98,7 +98,7 @@ bool talp_report_save(const talp_report *report, const char *path, talp_save_war
     talp_file file;
     if (talp_file_open(&file, path)) {
         if (!write(file.stream, report))
-            file.error = ENOMEM;
+            file.error = talp_report_failure(report);
         talp_file_commit(&file);
     }
     return check(file.error, path, warn);

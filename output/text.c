@@ -111,11 +111,10 @@ static bool put_blocks(FILE *out, const talp_report *report, talp_table_id table
     if (!talp_report_has_records(report, table))
         return true;
     talp_listing rows;
-    bool listed = talp_listing_open(&rows, report, table);
+    talp_listing_open(&rows, report, table);
     while (talp_listing_next(&rows))
         put_block(out, &rows);
-    talp_listing_close(&rows);
-    return listed;
+    return talp_listing_close(&rows);
 }
 
 bool talp_write_text_records(FILE *out, const talp_report *report) {

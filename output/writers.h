@@ -1,5 +1,6 @@
 /* A report in each file format; doc/formats.md gives the layouts.
- * Each returns false for lack of memory. Errors in writing are left in the stream. */
+ * Each returns false if rows could not be had; see talp_report_failure.
+ * Errors in writing are left in the stream. */
 #ifndef TALP_OUTPUT_WRITERS_H
 #define TALP_OUTPUT_WRITERS_H
 
