@@ -54,8 +54,23 @@ static glyph next_glyph(const char **text) {
     return shown;
 }
 
+static bool is_plain(char byte) {
+    return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
+           (byte >= '-' && byte <= ':') || byte == '_' || byte == ' ' || byte == '#';
+}
+
+/* Most text is characters that no format escapes, and a run of them takes one write. Returns the
+ * rest. */
+static const char *put_plain(FILE *out, const char *text) {
+    size_t length = 0;
+    while (is_plain(text[length]))
+        length++;
+    fwrite(text, 1, length, out);
+    return text + length;
+}
+
 void talp_put_terminal(FILE *out, const char *text) {
-    while (*text) {
+    while (*(text = put_plain(out, text))) {
         glyph shown = next_glyph(&text);
         fwrite(shown.bytes, 1, shown.size, out);
     }
@@ -63,8 +78,14 @@ void talp_put_terminal(FILE *out, const char *text) {
 
 size_t talp_terminal_width(const char *text) {
     size_t width = 0;
-    while (*text)
-        width += next_glyph(&text).width;
+    while (*text) {
+        if (is_plain(*text)) {
+            text++;
+            width++;
+        } else {
+            width += next_glyph(&text).width;
+        }
+    }
     return width;
 }
 
@@ -105,7 +126,7 @@ typedef enum { AS_IT_IS, ESCAPED, UNFIT } treatment;
 typedef treatment escaper(FILE *out, uint32_t code);
 
 static void put_escaped(FILE *out, const char *text, escaper *escape) {
-    while (*text) {
+    while (*(text = put_plain(out, text))) {
         talp_character character = talp_utf8_decode(text);
         treatment done = character.valid ? escape(out, character.code) : UNFIT;
         if (done == AS_IT_IS)
