@@ -107,6 +107,8 @@ static bool parse_entry(talp_cali_reader *reader, const char *attribute, const c
     if (node->type == TALP_CALI_DOUBLE)
         return talp_entry_parse_real(entry, text) ||
                FAIL(reader, "'%.40s' is not a number, as '%s' must be", text, node->entry.text);
+    if (node->type == TALP_CALI_UINT && *text == '-')
+        return FAIL(reader, "'%.40s' is negative, which '%s' cannot be", text, node->entry.text);
     if (node->type == TALP_CALI_INT || node->type == TALP_CALI_UINT)
         return talp_entry_parse_integer(entry, text) ||
                FAIL(reader, "'%.40s' is not an integer, as '%s' must be", text, node->entry.text);

@@ -40,12 +40,10 @@ void talp_columns_close(talp_columns *columns) {
 }
 
 static bool is_starred(const talp_columns *columns, const talp_entry *entry) {
-    talp_calql_format format = columns->query->format;
-    bool terse =
-        (format == TALP_CALQL_TABLE || format == TALP_CALQL_TREE) && !columns->with_globals;
+    uint32_t left_out = TALP_CALI_HIDDEN | (columns->with_globals ? 0 : TALP_CALI_GLOBAL);
     return columns->star && !entry->derived &&
-           !talp_catalog_has(columns->catalog, entry->attribute,
-                             TALP_CALI_HIDDEN | (terse ? TALP_CALI_GLOBAL : 0));
+           (columns->query->format == TALP_CALQL_EXPAND ||
+            !talp_catalog_has(columns->catalog, entry->attribute, left_out));
 }
 
 static bool is_in(const talp_columns *columns, talp_calql_clause clause, uint32_t attribute) {

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     talp_catalog *catalog;
     const talp_calql *query;
-    bool with_globals; /* tables show run metadata under * */
+    bool with_globals; /* * includes run metadata */
     const talp_calql_term *star;
 
     talp_column *columns;

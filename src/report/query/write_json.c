@@ -91,9 +91,8 @@ static void put_data(split *file, const talp_query_rows *rows) {
     fputs("\n  ]", out);
 }
 
-/* An alias goes into the metadata, since Hatchet looks for columns by name. */
 static const char *name_at(const split *file, size_t place) {
-    return file->writer->columns.catalog->attributes[column_at(file, place)->attribute].name;
+    return talp_column_key(&file->writer->columns, column_at(file, place));
 }
 
 static void put_member(FILE *out, const char *before, const char *key, const char *text) {
