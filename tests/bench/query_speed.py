@@ -20,12 +20,12 @@ ITERATION = r"iteration#main\ loop"
 PROFILE = "select *,count(),sum(time.duration.ns) group by path format json"
 QUERIES = {
     "profile": PROFILE,
+    "tree": "select count(),sum(time.duration.ns) group by path format tree",
     "iterations": f"select {ITERATION},sum(time.duration.ns) group by {ITERATION} format table",
     "filter": "select * where region=kernel7,time.duration.ns>90000 format expand",
     "all as json": "select * format json",
     "all as cali": "select * format cali",
     "all as table": "select * format table",
-    "all as tree": "select * format tree",
     "all as split": "select * format json-split",
     "sorted table": "select region,time.duration.ns order by time.duration.ns desc format table",
 }
@@ -104,7 +104,8 @@ def main() -> None:
             line = f"{name:13} {cost.cpu_s:6.2f} {cost.peak_mb:8.0f}"
             for peer in peers:
                 other = measure([*peer, "-q", query, trace.name])
-                line += f" {other.cpu_s:13.2f} {other.peak_mb:8.0f} {cost.cpu_s / other.cpu_s:12.2f}"
+                ratio = cost.cpu_s / other.cpu_s
+                line += f" {other.cpu_s:13.2f} {other.peak_mb:8.0f} {ratio:12.2f}"
             print(line, flush=True)
 
 

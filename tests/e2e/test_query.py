@@ -11,6 +11,7 @@ from collections import defaultdict
 
 import pytest
 
+from caliper_runs import script, slept
 from harness import MS, TIME_LIMIT_S, run
 
 INT, UINT, STRING, DOUBLE = 1, 2, 3, 5
@@ -333,7 +334,8 @@ def test_bad_options_and_paths(query, one, tmp_path):
 def test_a_long_read_shows_progress_on_a_terminal(talp, one):
     screen, terminal = pty.openpty()
     with subprocess.Popen([talp.talp_report, "query", "-eq", "select count() group by size"],
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=terminal) as process:
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          stderr=terminal) as process:
         os.close(terminal)
         process.stdin.write(one.read_bytes())
         batches = 0
@@ -346,3 +348,20 @@ def test_a_long_read_shows_progress_on_a_terminal(talp, one):
     os.close(screen)
     assert out == b"count=%d\n" % (10 + 2000 * batches)
     assert shown.startswith(b"\rReading: ") and shown.endswith(b"  \r")
+
+
+def test_the_files_of_a_real_run(talp, query, rows, tmp_path):
+    done = script(talp, tmp_path, "begin:café sleep:20 loop:3 end:café",
+                  "event-trace(output=t.cali),runtime-profile(output=p.cali),spot(output=s.cali)")
+    lines = query("-q", TUTORIAL.replace(r"main\ ", ""), tmp_path / "t.cali").stdout.splitlines()
+    assert [line.split()[0] for line in lines[2:]] == ["0", "1", "2"]
+    assert slept(done.stdout)[0] * 0.999 <= float(lines[1]) < TIME_LIMIT_S
+
+    def seconds(column, name):
+        found = rows(f"select path,{column} as t where path group by path", tmp_path / name)
+        return {row["path"]: row["t"] for row in found}
+    traced = seconds("sum(time.duration)", "t.cali")
+    assert list(traced) == ["café", "café/loop", "café/loop/body"]
+    for other in (seconds("sum(time)", "p.cali"), seconds('sum("Total time")', "s.cali")):
+        assert other.keys() == traced.keys()
+        assert other["café"] >= slept(done.stdout)[0] * 0.999

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct talp_cali_node {
+struct talp_file_node {
     talp_entry entry;
     size_t parent;
     uint32_t depth;    /* 1 without a parent */
@@ -55,7 +55,7 @@ static bool split(talp_cali_reader *reader, char *line, items fields[FIELDS]) {
 }
 
 /* An id may be defined again, as in files that were joined by cat. */
-static void define(talp_cali_reader *reader, const talp_entry *id, talp_cali_node node) {
+static void define(talp_cali_reader *reader, const talp_entry *id, talp_file_node node) {
     uint32_t known = reader->ids.count;
     uint32_t number = talp_trie_child(&reader->ids, 0, id);
     if (number > known)
@@ -67,7 +67,7 @@ static void define(talp_cali_reader *reader, const talp_entry *id, talp_cali_nod
 
 static void define_built_ins(talp_cali_reader *reader) {
     for (int64_t id = 0; id < TALP_CALI_FIRST_FREE_ID; id++) {
-        talp_cali_node node = {.entry = talp_entry_of_number(TALP_ATTRIBUTE_TYPE, id, true),
+        talp_file_node node = {.entry = talp_entry_of_number(TALP_ATTRIBUTE_TYPE, id, true),
                                .depth = 1};
         if (id >= TALP_CALI_NAME && id <= TALP_CALI_PROPERTIES) {
             node.declares = TALP_ATTRIBUTE_NAME + (uint32_t)(id - TALP_CALI_NAME);
@@ -85,7 +85,7 @@ static bool parse_id(talp_cali_reader *reader, const char *text, talp_entry *id)
            FAIL(reader, "'%.40s' is not a node's id", text);
 }
 
-static const talp_cali_node *find_node(talp_cali_reader *reader, const char *text) {
+static const talp_file_node *find_node(talp_cali_reader *reader, const char *text) {
     talp_entry id;
     if (!parse_id(reader, text, &id))
         return NULL;
@@ -98,7 +98,7 @@ static const talp_cali_node *find_node(talp_cali_reader *reader, const char *tex
 
 static bool parse_entry(talp_cali_reader *reader, const char *attribute, const char *text,
                         talp_entry *entry) {
-    const talp_cali_node *node = find_node(reader, attribute);
+    const talp_file_node *node = find_node(reader, attribute);
     if (!node)
         return false;
     if (node->entry.attribute != TALP_ATTRIBUTE_NAME)
@@ -118,14 +118,14 @@ static bool parse_entry(talp_cali_reader *reader, const char *attribute, const c
 }
 
 /* Adds a node's ancestors and itself to the record. */
-static void unroll(talp_cali_reader *reader, const talp_cali_node *node) {
+static void unroll(talp_cali_reader *reader, const talp_file_node *node) {
     talp_entry *entries = talp_entries_extend(&reader->record, node->depth);
     for (size_t at = node->depth; at-- > 0; node = &reader->nodes[node->parent])
         entries[at] = node->entry;
 }
 
 /* An attribute's type, properties and metadata are the ancestors of the node that names it. */
-static bool declare(talp_cali_reader *reader, talp_cali_node *node) {
+static bool declare(talp_cali_reader *reader, talp_file_node *node) {
     if (node->entry.kind != TALP_ENTRY_TEXT)
         return FAIL(reader, "an attribute's name must be text");
     unroll(reader, node);
@@ -164,7 +164,7 @@ static bool read_node(talp_cali_reader *reader, const items fields[FIELDS]) {
         fields[FIELD_DATA].count != 1 || fields[FIELD_PARENT].count > 1)
         return FAIL(reader, "a node needs one id, one attr and one data, and at most one parent");
     talp_entry id;
-    talp_cali_node node = {.depth = 1};
+    talp_file_node node = {.depth = 1};
     if (!parse_id(reader, fields[FIELD_ID].first, &id) ||
         !parse_entry(reader, fields[FIELD_ATTR].first, fields[FIELD_DATA].first, &node.entry))
         return false;
@@ -173,7 +173,7 @@ static bool read_node(talp_cali_reader *reader, const items fields[FIELDS]) {
         return true;
     node.entry = talp_catalog_keep(reader->catalog, node.entry);
     if (fields[FIELD_PARENT].count) {
-        const talp_cali_node *parent = find_node(reader, fields[FIELD_PARENT].first);
+        const talp_file_node *parent = find_node(reader, fields[FIELD_PARENT].first);
         if (!parent || !has_room(reader, parent->depth + 1))
             return false;
         node.parent = (size_t)(parent - reader->nodes);
@@ -188,7 +188,7 @@ static bool read_node(talp_cali_reader *reader, const items fields[FIELDS]) {
 static bool read_record(talp_cali_reader *reader, const items fields[FIELDS]) {
     const char *ref = fields[FIELD_REF].first;
     for (size_t left = fields[FIELD_REF].count; left > 0; left--, ref = after(ref)) {
-        const talp_cali_node *node = find_node(reader, ref);
+        const talp_file_node *node = find_node(reader, ref);
         if (!node || !has_room(reader, reader->record.count + node->depth))
             return false;
         unroll(reader, node);

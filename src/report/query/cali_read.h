@@ -18,7 +18,7 @@ typedef enum {
     TALP_CALI_BAD, /* the problem has the file, the line and the cause */
 } talp_cali_step;
 
-typedef struct talp_cali_node talp_cali_node;
+typedef struct talp_file_node talp_file_node;
 
 /* Set the first four, and leave the rest zero. */
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct {
 
     char *line;
     bool started; /* some line was a record */
-    talp_cali_node *nodes;
+    talp_file_node *nodes;
     size_t node_count;
     talp_trie ids;
     size_t *node_of_id; /* by the id's number in `ids`, less 1 */

@@ -33,7 +33,7 @@ uint32_t talp_catalog_index(talp_catalog *catalog, const char *name) {
     if (index == catalog->count) {
         catalog->attributes = talp_grown(catalog->attributes, index, sizeof *catalog->attributes);
         catalog->attributes[catalog->count++] = (talp_attribute){
-            .name = key.text, .type = TALP_CALI_STRING, .properties = TALP_CALI_SKIP_EVENTS};
+            .name = key.text, .type = TALP_CALI_STRING, .properties = TALP_PROPERTY_SKIP_EVENTS};
     }
     return index;
 }

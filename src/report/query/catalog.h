@@ -20,12 +20,12 @@ enum {
 
 /* An attribute's properties. */
 enum {
-    TALP_CALI_AS_VALUE = 1,
-    TALP_CALI_SKIP_EVENTS = 64,
-    TALP_CALI_HIDDEN = 128,
-    TALP_CALI_NESTED = 256,
-    TALP_CALI_GLOBAL = 512,
-    TALP_CALI_AGGREGATABLE = 2048,
+    TALP_PROPERTY_AS_VALUE = 1,
+    TALP_PROPERTY_SKIP_EVENTS = 64,
+    TALP_PROPERTY_HIDDEN = 128,
+    TALP_PROPERTY_NESTED = 256,
+    TALP_PROPERTY_GLOBAL = 512,
+    TALP_PROPERTY_AGGREGATABLE = 2048,
 };
 
 /* The indexes that every catalog begins with. */
@@ -82,7 +82,7 @@ static inline bool talp_catalog_matches(const talp_catalog *catalog, const talp_
                                         uint32_t attribute) {
     return entry->attribute == attribute ||
            (attribute == TALP_ATTRIBUTE_PATH &&
-            talp_catalog_has(catalog, entry->attribute, TALP_CALI_NESTED));
+            talp_catalog_has(catalog, entry->attribute, TALP_PROPERTY_NESTED));
 }
 
 #endif

@@ -40,7 +40,7 @@ void talp_columns_close(talp_columns *columns) {
 }
 
 static bool is_starred(const talp_columns *columns, const talp_entry *entry) {
-    uint32_t left_out = TALP_CALI_HIDDEN | (columns->with_globals ? 0 : TALP_CALI_GLOBAL);
+    uint32_t left_out = TALP_PROPERTY_HIDDEN | (columns->with_globals ? 0 : TALP_PROPERTY_GLOBAL);
     return columns->star && !entry->derived &&
            (columns->query->format == TALP_CALQL_EXPAND ||
             !talp_catalog_has(columns->catalog, entry->attribute, left_out));

@@ -63,14 +63,15 @@ static bool is_key(const talp_groups *groups, const talp_entry *entry) {
 bool talp_groups_have(const talp_groups *groups, uint32_t attribute) {
     if (attribute == TALP_ATTRIBUTE_PATH)
         for (TALP_EACH_TERM(term, groups->query, TALP_CALQL_GROUP_BY))
-            if (talp_catalog_has(groups->catalog, term->input, TALP_CALI_NESTED))
+            if (talp_catalog_has(groups->catalog, term->input, TALP_PROPERTY_NESTED))
                 return true;
-    bool direct = talp_catalog_has(groups->catalog, attribute, TALP_CALI_AS_VALUE);
+    bool direct = talp_catalog_has(groups->catalog, attribute, TALP_PROPERTY_AS_VALUE);
     return is_key(groups, &(talp_entry){.attribute = attribute, .direct = direct});
 }
 
 static uint32_t rank_in_key(const talp_catalog *catalog, const talp_entry *entry) {
-    return talp_catalog_has(catalog, entry->attribute, TALP_CALI_NESTED) ? 0 : entry->attribute + 1;
+    return talp_catalog_has(catalog, entry->attribute, TALP_PROPERTY_NESTED) ? 0
+                                                                             : entry->attribute + 1;
 }
 
 /* The path comes first and the rest by attribute, in whatever order the record has them. */
@@ -183,7 +184,8 @@ static void finish_aggregate(talp_groups *groups, size_t at) {
 
     aggregate->has_reals |= is_percentage(term->function);
     talp_attribute *result = &groups->catalog->attributes[term->result];
-    result->properties = TALP_CALI_AS_VALUE | TALP_CALI_SKIP_EVENTS | TALP_CALI_AGGREGATABLE;
+    result->properties =
+        TALP_PROPERTY_AS_VALUE | TALP_PROPERTY_SKIP_EVENTS | TALP_PROPERTY_AGGREGATABLE;
     result->type = aggregate->has_reals ? TALP_CALI_DOUBLE : TALP_CALI_INT;
 }
 

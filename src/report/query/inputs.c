@@ -62,7 +62,7 @@ static void examine(talp_inputs *inputs, uint32_t index) {
             (talp_stand_in){index, inputs->wanted[at], to_seconds};
         if (!target->declared) {
             target->type = to_seconds ? TALP_CALI_DOUBLE : source->type;
-            target->properties = source->properties & ~(uint32_t)TALP_CALI_NESTED;
+            target->properties = source->properties & ~(uint32_t)TALP_PROPERTY_NESTED;
         }
     }
 }

@@ -9,7 +9,7 @@
 typedef struct {
     uint32_t id; /* 0 until it is written */
     uint8_t type;
-} talp_cali_declaration;
+} talp_written_attribute;
 
 /* Set the first two, and leave the rest zero. */
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
     size_t written;          /* records so far */
 
     talp_trie cali_nodes;
-    talp_cali_declaration *cali_declarations; /* by attribute */
+    talp_written_attribute *cali_declarations; /* by attribute */
     size_t cali_declaration_count;
     talp_entry_list cali_values;
 } talp_query_writer;

@@ -92,9 +92,9 @@ static uint32_t declare(talp_query_writer *writer, const talp_entry *entry, bool
     for (size_t *count = &writer->cali_declaration_count; *count <= entry->attribute; ++*count) {
         writer->cali_declarations =
             talp_grown(writer->cali_declarations, *count, sizeof *writer->cali_declarations);
-        writer->cali_declarations[*count] = (talp_cali_declaration){0};
+        writer->cali_declarations[*count] = (talp_written_attribute){0};
     }
-    talp_cali_declaration known = writer->cali_declarations[entry->attribute];
+    talp_written_attribute known = writer->cali_declarations[entry->attribute];
     if (known.id && known.type == type)
         return known.id;
     uint32_t node = define(writer, 0, TALP_CALI_TYPE, talp_entry_of_number(0, type, true));
@@ -104,7 +104,7 @@ static uint32_t declare(talp_query_writer *writer, const talp_entry *entry, bool
                   talp_entry_of_number(0, attribute->properties, true));
     node = define(writer, node, TALP_CALI_NAME, (talp_entry){.text = attribute->name});
     writer->cali_declarations[entry->attribute] =
-        (talp_cali_declaration){id_of(writer, node), type};
+        (talp_written_attribute){id_of(writer, node), type};
     return id_of(writer, node);
 }
 
@@ -125,9 +125,9 @@ void talp_query_write_cali(talp_query_writer *writer, const char *kind, talp_rec
                               entry.attribute <= TALP_ATTRIBUTE_PROPERTIES))
             continue;
         uint32_t id = declare(writer, &entry, true);
-        if (talp_catalog_has(catalog, entry.attribute, TALP_CALI_NESTED)) {
+        if (talp_catalog_has(catalog, entry.attribute, TALP_PROPERTY_NESTED)) {
             path = define(writer, path, id, entry);
-        } else if (talp_catalog_has(catalog, entry.attribute, TALP_CALI_AS_VALUE)) {
+        } else if (talp_catalog_has(catalog, entry.attribute, TALP_PROPERTY_AS_VALUE)) {
             entry.attribute = id;
             talp_entries_add(values, entry);
         } else {

@@ -6,7 +6,7 @@
 #include "src/report/query/write.h"
 
 static bool is_value(const talp_columns *columns, const talp_column *column) {
-    return talp_catalog_has(columns->catalog, column->attribute, TALP_CALI_AS_VALUE);
+    return talp_catalog_has(columns->catalog, column->attribute, TALP_PROPERTY_AS_VALUE);
 }
 
 /* As in Caliper's JSON, what labels a record is a string even if it is a number. */
