@@ -13,10 +13,16 @@
 static TALP_COLD bool grow(talp_thread *thread) {
     int capacity = thread->frame_capacity ? 2 * thread->frame_capacity : 32;
     talp_lock();
-    talp_frame *frames = realloc(thread->frames, (size_t)capacity * sizeof *frames);
+    talp_frame *old = thread->frames;
+    talp_frame *frames = malloc((size_t)capacity * sizeof *frames);
     if (frames) {
+        if (old)
+            memcpy(frames, old, (size_t)thread->depth * sizeof *frames);
+        atomic_signal_fence(memory_order_release);
         thread->frames = frames;
         thread->frame_capacity = capacity;
+        atomic_signal_fence(memory_order_release);
+        free(old);
     } else {
         talp_drop(TALP_DROP_MEMORY);
     }
@@ -86,9 +92,12 @@ TALP_HOT_INLINE talp_outcome push(talp_thread *thread, talp_region *region, bool
         notify_begin(thread, node->path, false);
 
     int64_t visit = TALP_LOAD(talp_clock.running);
-    talp_frame *frame = &thread->frames[thread->depth++];
+    int depth = thread->depth;
+    talp_frame *frame = &thread->frames[depth];
     talp_mark mark = talp_mark_at(&thread->ledger, talp_clock_now());
     *frame = (talp_frame){region, recursive ? NULL : flat, node, mark.now};
+    atomic_signal_fence(memory_order_release);
+    thread->depth = depth + 1;
     open_node(thread, frame, mark);
     TALP_ADD(node->tally.visits, visit);
     if (TALP_LIKELY(!recursive)) {

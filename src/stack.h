@@ -24,7 +24,7 @@ talp_outcome talp_stack_end(talp_thread *thread, const char *name);
 /* Stops all, innermost first. */
 void talp_stack_unwind(talp_thread *thread);
 
-/* The path that a region entered now would hang under. */
+/* The path that a region entered now would hang under. Safe in the thread's signal handlers. */
 static inline talp_path *talp_stack_path(const talp_thread *thread) {
     return thread->depth ? thread->frames[thread->depth - 1].node->path : thread->base_path;
 }
