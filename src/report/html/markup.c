@@ -145,9 +145,10 @@ static void set_table(void *context, const talp_grid *grid) {
         heading(from->page, grid->cells[0].text);
     while (grid->headless && sheet.count < width)
         talp_sheet_add(&sheet, TALP_STYLE_PLAIN, "");
-    for (size_t at = 0; at < grid->count; at++) {
+    for (size_t at = 0, column = 0; at < grid->count; at++) {
         const char *text = at || grid->headless ? grid->cells[at].text : "";
-        bool set_in = at % width == 0 && strncmp(text, inset, strlen(inset)) == 0;
+        bool set_in = column == 0 && strncmp(text, inset, strlen(inset)) == 0;
+        column = column + 1 < width ? column + 1 : 0;
         talp_sheet_add(&sheet, grid->cells[at].style, set_in ? text + strlen(inset) : text);
     }
     talp_view_table(&(talp_view){.markup = &talp_html_markup, .page = *from->page}, &sheet);
