@@ -68,7 +68,7 @@ static void derive_efficiencies(double *value) {
 
 static void set_efficiencies(double *value, double to) {
     for (int field = 0; field < TALP_FIELD_COUNT; field++)
-        if (talp_fields[field].unit == TALP_UNIT_EFFICIENCY)
+        if (talp_fields[field].unit == TALP_UNIT_EFFICIENCY && !talp_fields[field].from_trace)
             value[field] = to;
 }
 

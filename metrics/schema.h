@@ -72,6 +72,7 @@ typedef struct {
     talp_field_id leader;
     unsigned needs;          /* bit per talp_source without which it is unmeasured */
     bool zero_if_unmeasured; /* machine formats write 0, since null would break TALP-Pages */
+    bool from_trace;         /* only a replay gives it; other reports leave it out */
 } talp_field;
 
 enum { TALP_MAX_TEXTS = 6 };
@@ -85,6 +86,7 @@ typedef struct {
     bool number_is_path; /* the index of a row of TREE, or -1; a merge renumbers it */
     /* For keys that may differ on every rank: where a merge stops taking new ones. 0 for never. */
     unsigned most_rows;
+    bool from_trace; /* as for a field */
 } talp_table;
 
 extern const talp_field talp_fields[TALP_FIELD_COUNT];

@@ -8,6 +8,7 @@ typedef struct {
     FILE *out;
     const char *newline;
     bool in_row;
+    bool with_replay;
 } sheet;
 
 static void start_cell(sheet *csv) {
@@ -55,8 +56,15 @@ static void put_key_headers(sheet *csv, talp_table_id table) {
         put_plain(csv, talp_tables[table].texts[text]);
 }
 
-void talp_write_csv_header(FILE *out, talp_table_id table, const char *newline) {
-    sheet csv = {.out = out, .newline = newline};
+/* After the frozen columns: the headers, or a row's values. */
+static void put_replay_columns(sheet *csv, const talp_row *row) {
+    for (talp_field_id field = 0; csv->with_replay && field < TALP_FIELD_COUNT; field++)
+        if (talp_fields[field].from_trace)
+            put_plain(csv, row ? talp_format_field(field, row->value[field]).text
+                               : talp_fields[field].key);
+}
+
+static void write_header(sheet csv, talp_table_id table) {
     if (table == TALP_T_PROCESSES) {
         put_plain(&csv, "NodeId,ProcessId,ProcessUsefulTime,ProcessMPITime,NodeAvgUsefulTime,"
                         "NodeAvgMPITime,NodeMaxUsefulTime,NodeMaxMPITime");
@@ -66,7 +74,12 @@ void talp_write_csv_header(FILE *out, talp_table_id table, const char *newline) 
             if (column_of(table, field))
                 put_plain(&csv, column_of(table, field));
     }
+    put_replay_columns(&csv, NULL);
     end_row(&csv);
+}
+
+void talp_write_csv_header(FILE *out, talp_table_id table, const char *newline) {
+    write_header((sheet){.out = out, .newline = newline}, table);
 }
 
 static void put_times(sheet *csv, talp_node_times times) {
@@ -110,9 +123,7 @@ static void put_keys(sheet *csv, const talp_listing *rows) {
         put_text(csv, rows->row.texts[text]);
 }
 
-bool talp_write_csv_rows(FILE *out, const talp_report *report, talp_table_id table,
-                         const char *newline) {
-    sheet csv = {.out = out, .newline = newline};
+static bool write_rows(sheet csv, const talp_report *report, talp_table_id table) {
     if (table == TALP_T_PROCESSES)
         return talp_nodes_visit(report->profile, put_node, &csv);
     talp_listing rows;
@@ -122,7 +133,20 @@ bool talp_write_csv_rows(FILE *out, const talp_report *report, talp_table_id tab
         for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++)
             if (column_of(table, field))
                 put_plain(&csv, talp_format_field(field, rows.row.value[field]).text);
+        put_replay_columns(&csv, &rows.row);
         end_row(&csv);
     }
     return talp_listing_close(&rows);
+}
+
+bool talp_write_csv_rows(FILE *out, const talp_report *report, talp_table_id table,
+                         const char *newline) {
+    return write_rows((sheet){.out = out, .newline = newline}, report, table);
+}
+
+bool talp_write_csv_regions(FILE *out, const talp_report *report, bool header, bool with_replay) {
+    sheet csv = {.out = out, .newline = "\n", .with_replay = with_replay};
+    if (header)
+        write_header(csv, TALP_T_REGIONS);
+    return write_rows(csv, report, TALP_T_REGIONS);
 }

@@ -27,7 +27,8 @@ static void put_field(talp_document *document, talp_field_id field, double value
 
 static void put_fields(talp_document *document, talp_table_id table, const talp_row *row) {
     for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++)
-        if (talp_table_has(table, field))
+        if (talp_table_has(table, field) &&
+            !(talp_fields[field].from_trace && isnan(row->value[field])))
             put_field(document, field, row->value[field]);
 }
 
@@ -180,7 +181,8 @@ static bool put_our_keys(talp_document *document, const talp_report *report, con
                                    TALP_TABLE_BIT(TALP_T_REGIONS) |
                                    TALP_TABLE_BIT(TALP_T_PROCESS_REGIONS);
     for (talp_table_id table = 0; table < TALP_TABLE_COUNT; table++)
-        if (!(written & TALP_TABLE_BIT(table)))
+        if (!(written & TALP_TABLE_BIT(table)) &&
+            (!talp_tables[table].from_trace || talp_profile_count(report->profile, table)))
             whole &= put_table(document, report, table, TALP_SHAPE_LIST, put_rows);
     return whole;
 }

@@ -25,4 +25,7 @@ void talp_write_csv_header(FILE *out, talp_table_id table, const char *newline);
 bool talp_write_csv_rows(FILE *out, const talp_report *report, talp_table_id table,
                          const char *newline);
 
+/* The pop rows; `with_replay` adds what a trace's replay gives, after the frozen columns. */
+bool talp_write_csv_regions(FILE *out, const talp_report *report, bool header, bool with_replay);
+
 #endif

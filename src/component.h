@@ -4,6 +4,7 @@
 #define TALP_COMPONENT_H
 
 #include "metrics/wire.h"
+#include "output/saved_file.h"
 #include "src/figures.h"
 
 /* Any member may be NULL. */
@@ -27,6 +28,9 @@ typedef struct {
     /* Adds this process's rows. May run in any thread and in a signal handler: no lock, no
      * allocation, no stdio. */
     void (*capture)(talp_encoder *encoder, const talp_moment *moment);
+    /* The process is about to save its figures, and unless it `may_go_on`, to end. May run in a
+     * signal handler. */
+    void (*salvage)(talp_saved_state reason, bool may_go_on);
     /* Measuring has ended for good on this process; the final capture follows. */
     void (*close)(void);
     /* On the process that has the merged profile. */

@@ -8,6 +8,7 @@
 
 #include "output/descriptor.h"
 #include "output/escape.h"
+#include "src/component.h"
 #include "src/launcher.h"
 #include "src/log.h"
 #include "src/monitor.h"
@@ -61,8 +62,8 @@ static void leave(const sigset_t *mask_before) {
 
 static bool wants_figures(void) {
     const char *caliper = getenv("CALI_CONFIG");
-    bool has_output =
-        talp_settings.records || talp_settings.print_summary || talp_settings.snapshot_s > 0;
+    bool has_output = talp_settings.records || talp_settings.print_summary ||
+                      talp_settings.snapshot_s > 0 || talp_settings.trace_dir;
     return !talp_role_is_helper() &&
            ((talp_settings.enabled && has_output) || (caliper && *caliper));
 }
@@ -143,6 +144,7 @@ static void save(talp_saved_state reason, phase next) {
     sigset_t mask;
     if ((now_in == AT_RISK || now_in == SAVED) && enter(&mask)) {
         if (now_in == AT_RISK) {
+            TALP_CALL_COMPONENTS(salvage, reason, next == AT_RISK);
             write_file(reason);
             now_in = next;
         }
