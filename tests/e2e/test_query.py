@@ -182,6 +182,12 @@ def test_aliases_of_the_file_and_of_the_query_are_inputs(rows, tmp_path):
     assert [row["path"] for row in rows("select path order by time", path)] == list("baab")
 
 
+def test_later_keys_break_ties_and_blanks_are_lowest(rows, one):
+    found = rows(f'select "{ITERATION}" as i,time.duration as t order by i desc,t desc', one)
+    assert [(row.get("i"), round(row["t"] * 1000)) for row in found] == [
+        (2, 30), (2, 5), (2, 1), (1, 20), (1, 5), (1, 1), (0, 10), (0, 5), (0, 1), (None, 2)]
+
+
 def test_several_files_of_either_age_and_standard_input(talp, rows, tmp_path):
     paths = [trace(rank, old=rank == 1).save(tmp_path / f"{rank}.cali") for rank in range(3)]
     text = "select mpi.rank,sum(time.duration) as t group by mpi.rank order by mpi.rank desc"
@@ -313,6 +319,7 @@ def test_a_trace_cut_short_is_used_as_far_as_it_goes(query, one, tail):
     (b'{"data": []}', ":1: this is not a .cali file"),
     (b"\n__rec=ctx,ref=40\n", ":2: node 40 is used before it is defined"),
     ("__rec=ctx\n".encode("utf-16"), ":1: the file is in UTF-16"),
+    (b"__rec=ctx\r__rec=ctx\r", ":1: the lines end in CR alone"),
     (gzip.compress(b"__rec=ctx\n", mtime=0), ":1: the file is compressed"),
     (b"__rec=ctx\0,ref=1\n__rec=ctx\n", ":1: the line has a NUL byte")])
 def test_a_bad_file_is_named_and_leaves_the_output_alone(query, one, tmp_path, content, message):

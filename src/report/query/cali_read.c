@@ -230,9 +230,15 @@ static bool begins(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+static bool has_bare_returns(const char *line) {
+    return strstr(line, "\r__rec=");
+}
+
 static talp_cali_step refuse(talp_cali_reader *reader, const char *line, bool whole) {
     if (begins(line, "\xFF\xFE") || begins(line, "\xFE\xFF"))
         FAIL(reader, "the file is in UTF-16; save it as UTF-8");
+    else if (has_bare_returns(line))
+        FAIL(reader, "the lines end in CR alone; save the file with LF or CRLF");
     else if (begins(line, "\x1F\x8B"))
         FAIL(reader, "the file is compressed; pipe it in through zcat");
     else if (whole || (*line && !begins(line, "__rec=")))
@@ -246,7 +252,8 @@ static talp_cali_step refuse(talp_cali_reader *reader, const char *line, bool wh
 /* A measurement without its line break may have lost digits, so it never counts. Globals are
  * written last, and an editor may well have dropped the break after them. */
 static talp_cali_step read_unfinished(talp_cali_reader *reader, char *line) {
-    if (!feof(reader->in) || (!reader->started && !begins(line, "__rec=")))
+    if (!feof(reader->in) || has_bare_returns(line) ||
+        (!reader->started && !begins(line, "__rec=")))
         return refuse(reader, line, feof(reader->in));
     return begins(line, "__rec=globals,") && read_line(reader, line) == TALP_CALI_GLOBALS
                ? TALP_CALI_GLOBALS
