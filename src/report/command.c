@@ -105,6 +105,24 @@ static void print_help(talp_command_id command) {
         puts("'talp-report COMMAND --help' lists a command's own options.");
 }
 
+/* Only the report of a run, in JSON or for people, has room to say this itself. */
+static void warn_of_incomplete_runs(const job *work) {
+    const talp_format *format = work->request.format;
+    if (format->markup ||
+        (work->request.command == TALP_COMMAND_SHOW && format->runs == talp_json_runs))
+        return;
+    for (const talp_runs *side = work->runs; side < work->runs + TALP_SIDE_COUNT; side++) {
+        for (const talp_run *run = side->items; run < side->items + side->count; run++) {
+            if (!talp_run_is_incomplete(run))
+                continue;
+            char *text = talp_printed("%s: the run is incomplete, which this output does not show",
+                                      run->label);
+            talp_complain(text);
+            free(text);
+        }
+    }
+}
+
 static int run_request(job *work) {
     const talp_request *request = &work->request;
     if (request->help) {
@@ -122,6 +140,8 @@ static int run_request(job *work) {
     int status = commands[request->command].run(work);
     if (work->view.page.failed)
         talp_out_of_memory();
+    if (status != TALP_EXIT_BAD_INPUT)
+        warn_of_incomplete_runs(work);
     return status;
 }
 

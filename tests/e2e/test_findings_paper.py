@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from harness import MS
+from harness import MS, run
 from report_files import Report, barrier, rank, write_run
 
 
@@ -169,6 +169,11 @@ def test_a_run_with_unmeasured_threads_is_never_called_healthy(talp, tmp_path, b
     assert diagnosis["verdict"] == verdict and "OpenMP was not measured" in cautions(diagnosis)
 
 
+def test_one_process_of_a_job_cannot_tell_imbalance(diagnose):
+    diagnosis = diagnose([rank(200, 800)], processInfo={"hostname": "n0", "pid": 100})
+    assert "This file is of one process" in cautions(diagnosis)
+
+
 def test_a_csv_gives_the_same_gains_and_says_what_it_lacks(talp, tmp_path):
     report = Report(talp)
     path = write_run(tmp_path / "run.json", barrier(200, 800, after=200))
@@ -186,3 +191,11 @@ def test_people_read_the_findings_first(talp, tmp_path, form):
     assert (text.index("Inefficient") < text.index("1. Load imbalance between ranks: up to 300 ms")
             < text.index("Parallel efficiency"))
     assert "\x1b" not in text and (form == "text" or "<b>" not in text)
+
+
+def test_a_csv_of_an_incomplete_run_comes_with_a_warning(talp, tmp_path):
+    path = write_run(tmp_path / "run.json", barrier(200, 800))
+    path.write_text(json.dumps({**json.loads(path.read_text()),
+                                "run": {"numMpiRanks": 2, "worldSize": 3}}))
+    result = run([talp.talp_report, "--format=csv", path])
+    assert "Global" in result.stdout and f"{path}: the run is incomplete" in result.stderr

@@ -86,6 +86,10 @@ static void warn_of_blind_spots(const talp_case *subject, talp_diagnosis *diagno
     if (talp_profile_unmeasured(run->profile, TALP_SOURCE_OPENMP) || run->openmp_unseen)
         talp_add_caveat(diagnosis, "OpenMP was not %s, so any loss among threads is missing here.",
                         run->openmp_unseen ? "seen" : "measured");
+    if (run->hostname && value[TALP_F_MPI_CALLS] > 0 && value[TALP_F_RANKS] <= 1)
+        talp_add_caveat(diagnosis,
+                        "This file is of one process, whose waits for others all look like "
+                        "communication. Name all of the job's files to see its balance.");
     if (!diagnosis->finding_count)
         return;
     if (run->by_dlb)

@@ -147,7 +147,7 @@ void talp_describe_polling(talp_draft *draft) {
     talp_row site;
     if (tell_site(draft, polling_at, &site))
         talp_append(&finding->who,
-                    "Before each come %s of other work, which counts as useful even if it is only "
+                    "Each follows %s of other work, which counts as useful even if it is only "
                     "the loop.",
                     AS_TIME(per_call(&site, TALP_F_COMPUTE)));
     talp_append(&finding->advice,

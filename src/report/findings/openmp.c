@@ -56,7 +56,8 @@ static void tell_worst_rank(talp_draft *draft, talp_measure *measure) {
           worst > 0))
         return;
     if (worst < 1.3 * mean) {
-        talp_append(&draft->finding->who, "No rank stands out.");
+        if (draft->finding->who)
+            talp_append(&draft->finding->who, "No rank stands out.");
         return;
     }
     draft->finding->rank = (double)rank;
@@ -101,8 +102,9 @@ void talp_describe_serial(talp_draft *draft) {
         talp_append(&finding->who, ", which runs on only %s of %s threads.",
                     AS_COUNT(construct.value[TALP_F_TEAM_SIZE]), AS_COUNT(floor(threads)));
     else if (threads > 1)
-        talp_append(&finding->who, "For about %s, only one of a process's %s threads works.",
-                    AS_TIME(draft->loss * threads / (threads - 1)), AS_COUNT(round(threads)));
+        talp_append(&finding->who,
+                    "A process runs on only one of its %s threads for %s on average.",
+                    AS_COUNT(round(threads)), AS_TIME(draft->loss * threads / (threads - 1)));
     tell_region_and_rank(draft, serial_in);
 
     talp_append(&finding->advice,
