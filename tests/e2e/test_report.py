@@ -85,10 +85,11 @@ def test_mistyped_options(report, two_nodes, words, message):
 def test_help_and_the_manual_list_the_same_options(talp, report):
     assert re.fullmatch(r"talp-report \d+\.\d+\.\d+\n", report.text("--version"))
     (page,) = talp.prefix.rglob("talp-report.1")
-    helps = "".join(report.text(*command, "--help") for command in ([], ["scaling"], ["compare"]))
-    in_page = re.findall(r"^\.TP\n\.B[IR]? .*?(--[a-z-]+)", page.read_text().replace("\\-", "-"),
-                         re.M)
-    assert set(in_page) == set(re.findall(r"^  (?:-h, )?(--[a-z-]+)", helps, re.M))
+    helps = "".join(report.text(*command, "--help")
+                    for command in ([], ["scaling"], ["compare"], ["query"]))
+    tags = re.findall(r"^\.TP\n(.*)", page.read_text().replace("\\-", "-"), re.M)
+    assert set(re.findall(r"--[a-z-]+", " ".join(tags))) == \
+        set(re.findall(r"^  (?:-\w, )?(--[a-z-]+)", helps, re.M))
 
 
 @pytest.mark.parametrize("command", [[], ["scaling"], ["compare"]])

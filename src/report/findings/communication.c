@@ -59,29 +59,30 @@ static double per_call(const talp_row *calls, talp_field_id field) {
 
 /* Names the costliest site and those who call it; false if the report has none. */
 static bool tell_site(talp_draft *draft, talp_measure *measure, talp_row *site) {
-    if (talp_find_greatest(draft->subject, TALP_T_CALL_SITES, measure, site) <= 0)
+    if (talp_find_greatest(draft->subject, TALP_T_CALL_SITES, measure, site) <= 0 ||
+        isnan(site->value[TALP_F_MAX_CALL_TIME_RANK]))
         return false;
     const double *value = site->value;
     talp_finding *finding = draft->finding;
     double callers = value[TALP_F_RANKS];
     finding->rank = value[TALP_F_MAX_CALL_TIME_RANK];
-    if (callers > 1 && value[TALP_F_MIN_CALL_TIME] > 0.9 * value[TALP_F_MAX_CALL_TIME])
+    bool alike = callers > 1 && value[TALP_F_MIN_CALL_TIME] > 0.8 * value[TALP_F_MAX_CALL_TIME];
+    if (alike)
         talp_append(&finding->who, "%s ranks each spend about %s in ", AS_COUNT(callers),
                     AS_TIME(value[TALP_F_CALL_TIME] / callers));
-    else if (callers > 1)
-        talp_append(&finding->who, "%s ranks each spend from %s to %s (rank %.0f) in ",
-                    AS_COUNT(callers), AS_TIME(value[TALP_F_MIN_CALL_TIME]),
-                    AS_TIME(value[TALP_F_MAX_CALL_TIME]), finding->rank);
     else
-        talp_append(&finding->who, "Rank %.0f%s spends %s in ", finding->rank,
-                    draft->subject->region.value[TALP_F_RANKS] > 1 ? " alone" : "",
+        talp_append(&finding->who, "Rank %.0f spends %s in ", finding->rank,
                     AS_TIME(value[TALP_F_MAX_CALL_TIME]));
     talp_append_place(draft, &finding->who, TALP_T_CALL_SITES, site);
+    if (callers > 1 && !alike)
+        talp_append(&finding->who, ", the most of the %s ranks that call there", AS_COUNT(callers));
+    else if (callers == 1 && draft->subject->region.value[TALP_F_RANKS] > 1)
+        talp_append(&finding->who, ", where no other rank calls");
+    talp_append(&finding->who, ".");
     double calls = round(value[TALP_F_MPI_CALLS] / callers);
     if (calls > 1)
-        talp_append(&finding->who, ", in %s calls of %s on average", AS_COUNT(calls),
-                    AS_TIME(per_call(site, TALP_F_CALL_TIME)));
-    talp_append(&finding->who, ".");
+        talp_append(&finding->who, "On average, a rank makes %s such calls of %s each.",
+                    AS_COUNT(calls), AS_TIME(per_call(site, TALP_F_CALL_TIME)));
     return true;
 }
 
@@ -146,10 +147,10 @@ void talp_describe_polling(talp_draft *draft) {
     tell_category(draft, TALP_CATEGORY_POLLING, "tests and probes");
     talp_row site;
     if (tell_site(draft, polling_at, &site))
-        talp_append(&finding->who,
-                    "Each follows %s of other work, which counts as useful even if it is only "
-                    "the loop.",
-                    AS_TIME(per_call(&site, TALP_F_COMPUTE)));
+        talp_append(
+            &finding->who,
+            "Between two lie %s of other work, which counts as useful even if it is only the loop.",
+            AS_TIME(per_call(&site, TALP_F_COMPUTE)));
     talp_append(&finding->advice,
                 "Do more work between two polls. If there is nothing to do, the rank is really "
                 "waiting: block in MPI_Wait or MPI_Probe, and measure again to see for whom.");

@@ -1,4 +1,6 @@
 /* Threads that take turns on a CPU. */
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "src/report/findings/kinds.h"
@@ -34,6 +36,8 @@ void talp_describe_placement(talp_draft *draft) {
     talp_append(&finding->place, "CPU%s %s of %s", strpbrk(cpuset, ",-") ? "s" : "", cpuset,
                 crowd->texts[TALP_PLACEMENT_HOSTNAME]);
     bool has_ranks = subject->region.value[TALP_F_RANKS] > 0;
+    if (has_ranks && isdigit((unsigned char)*ranks))
+        finding->rank = (double)strtol(ranks, NULL, 10);
     if (has_ranks)
         talp_append(&finding->who, "This affects rank%s %s on %s", strpbrk(ranks, ",-") ? "s" : "",
                     ranks, finding->place);
@@ -46,7 +50,6 @@ void talp_describe_placement(talp_draft *draft) {
 
     talp_row queue;
     double share = talp_disturbed_share(subject->run, TALP_RUN_QUEUE, &queue);
-    finding->rank = has_ranks ? queue.value[TALP_F_MAX_DISTURBED_RANK] : NAN;
     if (isnan(share))
         talp_append(&finding->evidence, "The kernel did not say how long they waited for a CPU, so "
                                         "the gain is estimated from their number.");

@@ -7,7 +7,7 @@ void relax(void);
 
 __attribute__((noinline)) void relax(void) {
 #pragma omp parallel num_threads(2) /* team */
-    work_ms(omp_get_thread_num() ? 1 : 50);
+    work_ms(omp_get_thread_num() ? 1 : 200);
     work_ms(1);
 }
 
