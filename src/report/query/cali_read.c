@@ -44,7 +44,8 @@ static bool split(talp_cali_reader *reader, char *line, items fields[FIELDS]) {
         if (!count)
             return FAIL(reader, "'%.40s' stands where a field such as data=1 should", key);
         field known = 0;
-        while (known < FIELDS && (*key != *field_names[known] || strcmp(key, field_names[known])))
+        while (known < FIELDS &&
+               (*key != *field_names[known] || strcmp(key, field_names[known]) != 0))
             known++;
         if (known < FIELDS && fields[known].count)
             return FAIL(reader, "the record has two '%s' fields; is a line break missing?", key);

@@ -62,8 +62,6 @@ static void add_paths(talp_outline *outline, const junction *junctions, const si
             node = nodes[node].parent;
         node = junctions[node].next_sibling;
     }
-    if (junctions[0].first_row)
-        add_path(outline, &no_path, 0, &junctions[0], next_row);
 }
 
 talp_outline talp_outline_of(const talp_query_rows *rows, const talp_columns *columns) {
@@ -83,9 +81,13 @@ talp_outline talp_outline_of(const talp_query_rows *rows, const talp_columns *co
         *(path->last_row ? &next_row[path->last_row] : &path->first_row) = row;
         path->last_row = row;
     }
-    link_paths(junctions, &outline.paths, path_of, rows->count,
-               columns->query->clauses[TALP_CALQL_ORDER_BY].count > 0);
-    add_paths(&outline, junctions, next_row);
+    if (outline.paths.nodes) {
+        link_paths(junctions, &outline.paths, path_of, rows->count,
+                   columns->query->clauses[TALP_CALQL_ORDER_BY].count > 0);
+        add_paths(&outline, junctions, next_row);
+    }
+    if (junctions[0].first_row)
+        add_path(&outline, &no_path, 0, &junctions[0], next_row);
     free(path_of);
     free(junctions);
     free(next_row);
