@@ -63,7 +63,8 @@ static inline void talp_handle_stopped(talp_region_tally *flat, talp_mark total,
         return;
     }
     double scale = TALP_LOAD(talp_live.ns_per_tick);
-    int cpus = tally->lane->thread == TALP_LOAD(talp_main_thread) ? TALP_LOAD(talp_live.cpus) : 1;
+    const talp_thread *thread = TALP_LOAD(tally->lane)->thread;
+    int cpus = thread == TALP_LOAD(talp_main_thread) ? TALP_LOAD(talp_live.cpus) : 1;
     int64_t elapsed = (int64_t)((double)total.now * scale);
     int64_t mpi = (int64_t)((double)total.mpi * scale);
     dlb_monitor_t *handle = &region->handle;

@@ -11,7 +11,7 @@ talp_path_tally *talp_lane_path_tally(talp_lane *lane, talp_region *region, talp
 /* NULL if the lane has none yet. */
 static inline talp_region_tally *talp_lane_find(const talp_lane *lane, const talp_region *region) {
     talp_tally *newest = TALP_ACQUIRE(region->tallies);
-    if (TALP_LIKELY(newest && newest->lane == lane))
+    if (TALP_LIKELY(newest && TALP_LOAD(newest->lane) == lane))
         return (talp_region_tally *)newest;
     return talp_pair_map_get(&lane->tallies, region, NULL);
 }

@@ -28,7 +28,8 @@ void talp_settings_read(const char *flags) {
      * to any thread that still reads them. */
     talp_options options;
     parse(&options, flags, ignore);
-    talp_settings = options;
-    parse(&options, flags, complain);
+    talp_settings.silent = options.silent;
     talp_options_free(&options);
+    parse(&options, flags, complain);
+    talp_settings = options;
 }

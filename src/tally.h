@@ -9,7 +9,7 @@ typedef struct talp_tally {
     talp_span narrow[TALP_NARROW_SLOTS];
     _Atomic int64_t visits;
     _Atomic(talp_span *) wide; /* TALP_WIDE_SLOTS of them, from when they are first needed */
-    talp_lane *lane;
+    _Atomic(talp_lane *) lane; /* changes only for Global, when MPI starts */
     struct talp_tally *next; /* of the same region or path; set before it is listed */
 } talp_tally;
 
