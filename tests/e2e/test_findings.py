@@ -112,8 +112,8 @@ def test_the_tutorial(talp, openmpi, tmp_path):
              "-in", name], cwd=tmp_path)
     report = Report(talp)
     # On a busy machine, ranks that wait for a CPU may make communication the greater loss.
-    (finding,) = (finding for finding in report.json(tmp_path / "half.json")["diagnosis"]["findings"]
-                  if finding["kind"] == "imbalanceWithinNodes")
+    findings = report.json(tmp_path / "half.json")["diagnosis"]["findings"]
+    (finding,) = (finding for finding in findings if finding["kind"] == "imbalanceWithinNodes")
     assert finding["rank"] == 0
     assert re.search(r"rank 1 waits for it.* MPI_Send at LAMMPS_NS::CommBrick::reverse_comm",
                      finding["who"])
