@@ -45,13 +45,20 @@ static void put(list_writer *writer, const talp_cpuset *cpus, int threads) {
     writer->threads += threads;
 }
 
+/* A kept mask is written again when its record's next thread ends, and read with no lock. */
+static void copy_kept(talp_cpuset *to, const talp_cpuset *from) {
+    for (int word = 0; word < TALP_CPUSET_WORDS; word++)
+        __atomic_store_n(&to->words[word], __atomic_load_n(&from->words[word], __ATOMIC_RELAXED),
+                         __ATOMIC_RELAXED);
+}
+
 static void put_thread(list_writer *writer, const talp_thread *thread) {
     talp_cpuset cpus;
     int tid = TALP_ACQUIRE(thread->tid);
     if (!tid || !talp_affinity_of_thread(tid, &cpus)) {
         const talp_cpuset *last = TALP_ACQUIRE(thread->last_cpuset);
         if (last)
-            cpus = *last;
+            copy_kept(&cpus, last);
         else
             talp_affinity_of_process(&cpus);
     }
@@ -90,14 +97,15 @@ void talp_placement_list_threads(int threads, char list[TALP_THREAD_LIST_SIZE]) 
 
 /* LLVM's runtime ends its workers before we report. */
 static void keep_mask(talp_thread *thread) {
-    if (!is_worker(thread))
+    talp_cpuset cpus;
+    if (!is_worker(thread) || !talp_affinity_of_thread(0, &cpus))
         return;
     talp_lock();
     talp_cpuset *kept = TALP_LOAD(thread->last_cpuset);
     if (!kept)
         kept = calloc(1, sizeof *kept);
     if (kept)
-        talp_affinity_of_thread(0, kept);
+        copy_kept(kept, &cpus);
     TALP_RELEASE(thread->last_cpuset, kept);
     talp_unlock();
 }
