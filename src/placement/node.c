@@ -1,7 +1,10 @@
 /* The table TOPOLOGIES. Only one process of a node loads hwloc, and only once measuring is over. */
+#include <errno.h>
+
 #include "src/component.h"
 #include "src/launcher.h"
 #include "src/lock.h"
+#include "src/log.h"
 #include "src/placement/quota.h"
 #include "src/placement/topology.h"
 #include "src/settings.h"
@@ -21,6 +24,7 @@ static int lesser(int a, int b) {
 static void describe_node(bool with_neighbours) {
     talp_lock();
     talp_topology topology;
+    errno = 0;
     if (closed && !tried && talp_topology_discover(&topology)) {
         talp_row_clear(&node);
         for (int level = 0; level < TALP_LEVEL_COUNT; level++)
@@ -32,6 +36,9 @@ static void describe_node(bool with_neighbours) {
                 lesser((cpus * topology.cores - 1) / topology.cpus + 1, topology.allowed_cores);
         }
         TALP_RELEASE(described, true);
+    } else if (errno == ENOMEM) {
+        talp_warn_job("out of memory: a node's cores are unknown, so its placement is checked by "
+                      "CPUs alone");
     }
     tried |= closed;
     talp_unlock();
