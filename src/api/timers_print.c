@@ -7,11 +7,11 @@
 #include "src/log.h"
 #include "talp.h"
 
-static bool print(const talp_profile *profile) {
-    flockfile(stdout);
-    bool whole = talp_timers_write(stdout, profile);
-    bool printed = fflush(stdout) == 0 && whole;
-    funlockfile(stdout);
+static bool print(const talp_profile *profile, FILE *out) {
+    flockfile(out);
+    bool whole = talp_timers_write(out, profile);
+    bool printed = fflush(out) == 0 && whole;
+    funlockfile(out);
     if (!printed)
         talp_warn("cannot print the timers: %s", talp_file_cause(whole ? errno : ENOMEM));
     return printed;
@@ -26,9 +26,9 @@ static bool save(const talp_profile *profile, const char *path) {
     }
     if (!file.error)
         return true;
-    talp_warn("cannot write the timers to %s: %s; they go to stdout", path,
+    talp_warn("cannot write the timers to %s: %s; they go to stderr", path,
               talp_file_cause(file.error));
-    print(profile);
+    print(profile, stderr);
     return false;
 }
 
@@ -41,10 +41,11 @@ TALP_EXPORT int talp_timers_print(const char *path) {
     talp_profile *profile = NULL;
     bool done = talp_reduce(&reduction, &profile);
     if (!done)
-        talp_warn_job("the timers were not printed, since the ranks could not merge them");
+        talp_warn_job("the timers were not printed: they could not be merged, for lack of memory "
+                      "or through an error in MPI");
     /* After MPI_Finalize every rank has a profile, of its own timers. */
     else if (profile && TALP_LOAD(talp_world.rank) <= 0)
-        done = path ? save(profile, path) : print(profile);
+        done = path ? save(profile, path) : print(profile, stdout);
     talp_profile_free(profile);
     errno = application_errno;
     return done ? DLB_SUCCESS : DLB_ERR_UNKNOWN;

@@ -84,7 +84,7 @@ def test_without_timers_there_is_only_the_heading(timers):
 
 def test_a_file_that_cannot_be_written_loses_nothing(timers):
     result = run([timers, "print", "/dev/full", "a"], status=1)
-    assert list(table(result.stdout)) == ["a"]
+    assert list(table(result.stderr)) == ["a"] and result.stdout == ""
     (warning,) = warnings(result)
     assert "/dev/full" in warning and "No space left" in warning
 
