@@ -14,7 +14,7 @@ CONSUMERS = Path(__file__).resolve().parent / "consumers"
 BUILD_LIMIT_S = 1200
 AS_NEEDED = "-Wl,--as-needed"
 TOOL_ENTRY_POINT = re.compile(r"ompt_start_tool|kokkosp_\w+|InitializeInjectionNvtx2")
-WRAPPER = re.compile(r"(p?mpix?|gomp|omp)_\w+", re.IGNORECASE)
+WRAPPER = re.compile(r"(p?mpix?|gomp|omp|__kmpc)_\w+", re.IGNORECASE)
 
 
 def assert_monitored(program, mpi, folder, region="Global"):
