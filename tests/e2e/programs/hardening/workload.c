@@ -1,0 +1,226 @@
+/* Usage: workload ROUNDS SCENE...
+ * Plays the scenes in turn, or with "together" as the first, each on a thread of its own. What it
+ * prints does not depend on what talp answers. With WITH_MPI it is an MPI program. */
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
+#ifdef WITH_MPI
+#include <mpi.h>
+#endif
+
+#include "caliper/cali-manager.h"
+#include "caliper/cali.h"
+#include "dlb_talp.h"
+#include "work.h"
+
+enum { MAX_SCENES = 16, DEPTH = 20 };
+
+static _Atomic long steps;
+
+static void step(const char *region) {
+    talp_region_begin(region);
+    atomic_fetch_add_explicit(&steps, 1, memory_order_relaxed);
+#ifdef WITH_MPI
+    int found;
+    MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_SELF, &found, MPI_STATUS_IGNORE);
+#endif
+    talp_region_end(region);
+}
+
+static void descend(int depth) {
+    talp_region_begin("descend");
+    if (depth > 1)
+        descend(depth - 1);
+    talp_region_end("descend");
+}
+
+static void regions(int round) {
+    char name[32];
+    snprintf(name, sizeof name, "round %d", round % 50);
+    dlb_monitor_t *outer = dlb_monitoring_region_register("outer");
+    CHECK(outer);
+    dlb_monitoring_region_start(outer);
+    step(name);
+    dlb_monitoring_region_stop(outer);
+    talp_metadata_set("last", name);
+}
+
+static void recursion(int round) {
+    descend(DEPTH + round % 2);
+}
+
+static void *visit(void *unused) {
+    step("visitor");
+    return unused;
+}
+
+static void visitors(int round) {
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, visit, &round) == 0);
+    CHECK(pthread_join(thread, NULL) == 0);
+}
+
+static void timers(int round) {
+    talp_timer *timer = talp_timer_get("timer");
+    talp_timer_start(timer);
+    step("timed");
+    talp_timer_seconds(timer);
+    talp_timer_stop(timer);
+    if (round % 8 == 7)
+        talp_timer_clear(timer);
+}
+
+static void phases(int round) {
+    talp_timers_set_aside();
+    timers(round);
+    talp_timers_restore();
+    talp_timers_print("timers.txt");
+}
+
+static void teams(int round) {
+    talp_region_begin("teams");
+#pragma omp parallel num_threads(2 + round % 2)
+    {
+        step("member");
+#pragma omp for schedule(dynamic)
+        for (int at = 0; at < 4; at++) {
+#pragma omp critical
+            step("critical");
+        }
+#pragma omp single
+        for (int at = 0; at < 3; at++) {
+#pragma omp task
+            step("task");
+        }
+    }
+    talp_region_end("teams");
+}
+
+static void nested(int round) {
+#pragma omp parallel num_threads(2)
+    {
+#pragma omp parallel num_threads(2 + round % 2)
+        {
+            step("inner");
+#pragma omp barrier
+            step("inner");
+        }
+    }
+}
+
+static void annotations(int round) {
+    cali_begin_phase("phase");
+    cali_begin_int_byname("iteration", round);
+    cali_begin_region("kernel");
+    step("annotated");
+    cali_end_region("kernel");
+    cali_end_byname("iteration");
+    cali_end_phase("phase");
+    cali_set_global_int_byname("round", round);
+}
+
+static void manager(int round) {
+    cali_ConfigManager configs;
+    cali_ConfigManager_new(&configs);
+    cali_ConfigManager_add(&configs, "runtime-report(output=managed.txt,mem.highwatermark),"
+                                     "event-trace(output=/dev/null)");
+    if (cali_ConfigManager_error(&configs))
+        fputs("the manager has no memory for its configs\n", stderr);
+    cali_ConfigManager_start(&configs);
+    annotations(round);
+    cali_ConfigManager_flush(&configs);
+    cali_ConfigManager_delete(&configs);
+}
+
+static void queries(int round) {
+    double mpi;
+    double useful;
+    dlb_node_metrics_t node;
+    DLB_MonitoringRegionsUpdate();
+    DLB_TALP_GetTimes(0, &mpi, &useful);
+    DLB_TALP_QueryPOPNodeMetrics(round % 2 ? "outer" : "member", &node);
+    if (round % 16 == 0)
+        dlb_monitoring_region_report(dlb_monitoring_region_register("member"));
+}
+
+static void collect(int round) {
+    dlb_pop_metrics_t pop;
+    dlb_node_metrics_t node;
+    DLB_TALP_CollectPOPMetrics(round % 2 ? NULL : dlb_monitoring_region_register("outer"), &pop);
+    DLB_TALP_CollectPOPNodeMetrics(DLB_GLOBAL_REGION, &node);
+}
+
+static void resets(int round) {
+    dlb_monitoring_region_reset(dlb_monitoring_region_register(round % 2 ? "outer" : "member"));
+    talp_measurement_pause();
+    talp_measurement_resume();
+}
+
+static void terminate(int round) {
+    (void)round;
+    raise(SIGTERM);
+}
+
+typedef struct {
+    const char *name;
+    void (*play)(int round);
+} scene;
+
+static const scene scenes[] = {{"regions", regions},     {"recursion", recursion},
+                               {"visitors", visitors},   {"timers", timers},
+                               {"phases", phases},       {"teams", teams},
+                               {"nested", nested},       {"annotations", annotations},
+                               {"manager", manager},     {"queries", queries},
+                               {"collect", collect},     {"resets", resets},
+                               {"terminate", terminate}, {0}};
+
+static int rounds;
+
+static void *play(void *name) {
+    const scene *found = scenes;
+    while (found->name && strcmp(found->name, name) != 0)
+        found++;
+    CHECK(found->name);
+    for (int round = 0; round < rounds; round++) {
+        found->play(round);
+        /* So that the scenes interleave, even on one core. */
+        if (rounds > 1)
+            work_ms(1);
+    }
+    return NULL;
+}
+
+/* The main thread, which the efficiencies follow, takes the first. */
+static void play_together(char **names, int count) {
+    pthread_t threads[MAX_SCENES];
+    CHECK(count <= MAX_SCENES);
+    for (int at = 1; at < count; at++)
+        CHECK(pthread_create(&threads[at], NULL, play, names[at]) == 0);
+    play(names[0]);
+    for (int at = 1; at < count; at++)
+        CHECK(pthread_join(threads[at], NULL) == 0);
+}
+
+int main(int argc, char **argv) {
+    CHECK(argc > 2);
+    rounds = (int)strtol(argv[1], NULL, 10);
+#ifdef WITH_MPI
+    int level;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
+    CHECK(level == MPI_THREAD_MULTIPLE);
+#endif
+    if (strcmp(argv[2], "together") == 0)
+        play_together(argv + 3, argc - 3);
+    else
+        for (int at = 2; at < argc; at++)
+            play(argv[at]);
+    long total = steps;
+#ifdef WITH_MPI
+    MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD);
+    MPI_Finalize();
+#endif
+    printf("%ld steps\n", total);
+    return 0;
+}
