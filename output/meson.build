@@ -1,5 +1,5 @@
 output_lib = static_library('output',
-  'timers.c',
+  'spool_file.c', 'timers.c',
   'csv.c', 'csv_append.c', 'descriptor.c', 'document.c', 'escape.c', 'file.c', 'grid.c', 'json.c',
   'listing.c', 'nodes.c', 'number.c', 'page.c', 'path.c', 'report.c', 'save.c', 'spelling.c',
   'saved.c', 'saved_file.c', 'saved_process.c', 'saved_ranges.c',
