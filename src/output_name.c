@@ -35,6 +35,11 @@ static bool expand(char path[PATH_MAX], const char *suffix, const char *host, co
                             &(talp_path_values){host, pid, job_id()});
 }
 
+bool talp_output_name_expand_for_job(char path[PATH_MAX], const char *pattern) {
+    return talp_path_expand(path, talp_start_directory, pattern,
+                            &(talp_path_values){"", "", job_id()});
+}
+
 static bool expand_own(char path[PATH_MAX], const char *suffix) {
     return expand(path, suffix, talp_this_host().text, talp_format_integer(getpid()).text);
 }

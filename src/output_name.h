@@ -15,6 +15,9 @@ talp_host_name talp_this_host(void);
  * directory. False if there is none, if it is a pipe or a device, or if its name is too long. */
 bool talp_output_name_of_job(char path[PATH_MAX]);
 
+/* Any other pattern, expanded in that way. False if the result is too long. */
+bool talp_output_name_expand_for_job(char path[PATH_MAX], const char *pattern);
+
 /* The file that this process writes, which is another where it would replace a report that it
  * should not. False, with errno, if its name is too long. */
 bool talp_output_name_of_process(char path[PATH_MAX]);
