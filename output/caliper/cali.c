@@ -5,30 +5,16 @@
 #include "output/caliper/record.h"
 #include "output/caliper/stream.h"
 
-typedef struct {
-    const char *name;
-    talp_cali_id attribute;
-} kind;
-
 /* Returns the id of each node, to free; NULL without memory. */
 static talp_cali_id *put_nodes(talp_cali_stream *stream, const talp_cali_outline *outline) {
-    kind *kinds = malloc(outline->count * sizeof *kinds);
-    talp_cali_id *ids = kinds ? calloc(outline->count, sizeof *ids) : NULL;
-    size_t kind_count = 0;
+    talp_cali_kinds kinds = {0};
+    talp_cali_id *ids = calloc(outline->count, sizeof *ids);
     for (size_t at = 1; ids && at < outline->count; at++) {
         const talp_cali_node *node = &outline->nodes[at];
-        size_t known = 0;
-        while (known < kind_count && strcmp(kinds[known].name, node->kind) != 0)
-            known++;
-        if (known == kind_count) {
-            talp_cali_declaration nested = {
-                .name = node->kind, .type = TALP_CALI_STRING_NODE, .properties = TALP_CALI_AS_PATH};
-            kinds[kind_count++] = (kind){node->kind, talp_cali_stream_attribute(stream, nested)};
-        }
-        ids[at] =
-            talp_cali_stream_node(stream, kinds[known].attribute, node->label, ids[node->parent]);
+        ids[at] = talp_cali_stream_node(stream, talp_cali_stream_kind(stream, &kinds, node->kind),
+                                        node->label, ids[node->parent]);
     }
-    free(kinds);
+    free(kinds.items);
     return ids;
 }
 

@@ -5,19 +5,22 @@
 #include "output/caliper/record.h"
 #include "output/escape.h"
 
-/* The labels down to a node, joined by slashes; to free. */
-static char *joined_path(const talp_cali_node *nodes, size_t node) {
+bool talp_cali_put_json_path(FILE *out, const talp_cali_node *nodes, size_t node) {
     size_t size = 0;
     for (size_t at = node; at; at = nodes[at].parent)
         size += strlen(nodes[at].label) + 1;
     char *path = malloc(size + 1);
-    for (size_t at = node; path && at; at = nodes[at].parent) {
+    if (!path)
+        return false;
+    for (size_t at = node; at; at = nodes[at].parent) {
         size_t length = strlen(nodes[at].label);
         path[--size] = at == node ? '\0' : '/';
         size -= length;
         memcpy(path + size, nodes[at].label, length);
     }
-    return path;
+    talp_put_json(out, path);
+    free(path);
+    return true;
 }
 
 bool talp_cali_write_json(FILE *out, const talp_cali_report *report) {
@@ -26,13 +29,10 @@ bool talp_cali_write_json(FILE *out, const talp_cali_report *report) {
     for (talp_cali_record record = {0}; talp_cali_record_next(report, &record); separator = ",") {
         fprintf(out, "%s\n{", separator);
         if (record.node) {
-            char *path = joined_path(report->outline->nodes, record.node);
-            if (!path)
-                return false;
             fputs("\"path\":", out);
-            talp_put_json(out, path);
+            if (!talp_cali_put_json_path(out, report->outline->nodes, record.node))
+                return false;
             fputc(',', out);
-            free(path);
         }
         fprintf(out, "\"" TALP_CALI_ORDER_HEADING "\":%zu", record.node);
         if (report->ranks)
@@ -101,17 +101,14 @@ static void put_columns(FILE *out, const talp_cali_report *report) {
     fputs("{ \"is_value\": false } ],\n", out);
 }
 
-static void put_nodes(FILE *out, const talp_cali_outline *outline) {
-    fputs("  \"nodes\": [", out);
-    for (size_t node = 1; node < outline->count; node++) {
-        fprintf(out, "%s\n    { \"label\": ", node > 1 ? "," : "");
-        talp_put_json(out, outline->nodes[node].label);
-        fputs(", \"column\": \"path\"", out);
-        if (outline->nodes[node].parent)
-            fprintf(out, ", \"parent\": %zu", outline->nodes[node].parent - 1);
-        fputs(" }", out);
-    }
-    fputs("\n  ]", out);
+void talp_cali_put_split_node(FILE *out, const talp_cali_node *nodes, size_t node,
+                              const char *column) {
+    fprintf(out, "%s\n    { \"label\": ", node > 1 ? "," : "");
+    talp_put_json(out, nodes[node].label);
+    fprintf(out, ", \"column\": \"%s\"", column);
+    if (nodes[node].parent)
+        fprintf(out, ", \"parent\": %zu", nodes[node].parent - 1);
+    fputs(" }", out);
 }
 
 static bool is_key_of_the_format(const char *name) {
@@ -119,14 +116,10 @@ static bool is_key_of_the_format(const char *name) {
            strcmp(name, "column_metadata") == 0 || strcmp(name, "nodes") == 0;
 }
 
-bool talp_cali_write_json_split(FILE *out, const talp_cali_report *report) {
-    fputs("{\n  \"data\": [", out);
-    put_rows(out, report);
-    fputs("\n  ],\n", out);
-    put_columns(out, report);
-    put_nodes(out, report->outline);
+void talp_cali_put_split_end(FILE *out, const talp_cali_globals *globals) {
+    fputs("\n  ]", out);
     talp_cali_global global;
-    for (size_t index = 0; talp_cali_globals_get(report->globals, index, &global); index++) {
+    for (size_t index = 0; talp_cali_globals_get(globals, index, &global); index++) {
         fputs(",\n  ", out);
         if (is_key_of_the_format(global.name))
             fprintf(out, "\"" TALP_CALI_CLASH_PREFIX "%s\"", global.name);
@@ -136,5 +129,16 @@ bool talp_cali_write_json_split(FILE *out, const talp_cali_report *report) {
         talp_put_json(out, global.value);
     }
     fputs("\n}\n", out);
+}
+
+bool talp_cali_write_json_split(FILE *out, const talp_cali_report *report) {
+    fputs("{\n  \"data\": [", out);
+    put_rows(out, report);
+    fputs("\n  ],\n", out);
+    put_columns(out, report);
+    fputs("  \"nodes\": [", out);
+    for (size_t node = 1; node < report->outline->count; node++)
+        talp_cali_put_split_node(out, report->outline->nodes, node, "path");
+    talp_cali_put_split_end(out, report->globals);
     return true;
 }

@@ -63,6 +63,27 @@ talp_cali_id talp_cali_stream_rank(talp_cali_stream *stream) {
                                                               .properties = VALUE_OF_THE_PROCESS});
 }
 
+struct talp_cali_kind {
+    const char *name;
+    talp_cali_id attribute;
+};
+
+talp_cali_id talp_cali_stream_kind(talp_cali_stream *stream, talp_cali_kinds *kinds,
+                                   const char *name) {
+    for (size_t at = 0; at < kinds->count; at++)
+        if (strcmp(kinds->items[at].name, name) == 0)
+            return kinds->items[at].attribute;
+    struct talp_cali_kind *items = realloc(kinds->items, (kinds->count + 1) * sizeof *items);
+    stream->failed |= !items;
+    if (!items)
+        return 0;
+    talp_cali_declaration nested = {
+        .name = name, .type = TALP_CALI_STRING_NODE, .properties = TALP_CALI_AS_PATH};
+    items[kinds->count] = (struct talp_cali_kind){name, talp_cali_stream_attribute(stream, nested)};
+    kinds->items = items;
+    return items[kinds->count++].attribute;
+}
+
 void talp_cali_stream_begin(talp_cali_stream *stream, FILE *out) {
     /* Readers have the first three built in, and make the last out of the nested attributes. */
     static const char *const reserved[] = {"cali.attribute.name", "cali.attribute.type",

@@ -57,6 +57,16 @@ talp_cali_id talp_cali_stream_attribute(talp_cali_stream *stream, talp_cali_decl
 /* Declares the attribute of a record's MPI rank. */
 talp_cali_id talp_cali_stream_rank(talp_cali_stream *stream);
 
+/* All zero is empty; free `items` when done. */
+typedef struct {
+    struct talp_cali_kind *items;
+    size_t count;
+} talp_cali_kinds;
+
+/* The nested attribute for a kind of region, declared the first time. The name is not copied. */
+talp_cali_id talp_cali_stream_kind(talp_cali_stream *stream, talp_cali_kinds *kinds,
+                                   const char *name);
+
 talp_cali_id talp_cali_stream_node(talp_cali_stream *stream, talp_cali_id attribute,
                                    const char *text, talp_cali_id parent);
 

@@ -23,4 +23,14 @@ talp_cali_writer talp_cali_write_json_split;
 talp_cali_writer talp_cali_write_cali;
 talp_cali_writer talp_cali_write_spot;
 
+/* The parts that a profile of samples has too. The nodes are as in an outline. */
+
+/* The labels down to a node, joined by slashes, as a JSON string. False without memory. */
+bool talp_cali_put_json_path(FILE *out, const talp_cali_node *nodes, size_t node);
+
+/* An item of json-split's list of nodes; and all that follows the last one. */
+void talp_cali_put_split_node(FILE *out, const talp_cali_node *nodes, size_t node,
+                              const char *column);
+void talp_cali_put_split_end(FILE *out, const talp_cali_globals *globals);
+
 #endif

@@ -6,7 +6,8 @@
 
 enum {
     PROFILES = ON(RUNTIME_REPORT) | ON(REGION_PROFILE) | ON(SPOT_PROFILE),
-    WRITERS = PROFILES | ON(EVENT_TRACE),
+    SAMPLES = ON(SAMPLE_PROFILE) | ON(SAMPLE_REPORT),
+    WRITERS = PROFILES | SAMPLES | ON(EVENT_TRACE),
 };
 
 // clang-format off
@@ -20,6 +21,12 @@ const talp_cali_config talp_cali_configs[TALP_CALI_CONFIG_COUNT] = {
     [TALP_CALI_SPOT_PROFILE] = {{"spot"},
         "Writes the least, mean and greatest time of the ranks in each region, as a .cali file",
         ON(ACROSS_RANKS) | ON(INCLUSIVE) | ON(EXCLUSIVE) | ON(CALLS)},
+    [TALP_CALI_SAMPLE_PROFILE] = {{"hatchet-sample-profile", "sample-profile"},
+        "Writes the CPU time in each region and call path on each rank, from samples, for Hatchet",
+        ON(ACROSS_RANKS) | ON(SAMPLE_THREADS) | ON(SAMPLE_CALL_PATHS)},
+    [TALP_CALI_SAMPLE_REPORT] = {{"sample-report"},
+        "Prints the CPU time in each call path or region, from samples",
+        ON(ACROSS_RANKS) | ON(APPEND) | ON(SAMPLE_THREADS) | ON(SAMPLE_CALL_PATHS)},
     [TALP_CALI_EVENT_TRACE] = {{"event-trace"},
         "Writes every begin and end, as a .cali file for each process", 0},
     [TALP_CALI_NVTX] = {{"nvtx", "nvprof"},
@@ -31,10 +38,10 @@ static const char *const formats[] = {"json-split", "json", "cali", "hatchet", N
 const talp_cali_option talp_cali_options[] = {
     {"output", WRITERS, "stdout, stderr or a file name", .text = TALP_CALI_OUTPUT},
     {"outdir", WRITERS, "The folder of a relative file name", .text = TALP_CALI_OUTDIR},
-    {"output.append", ON(RUNTIME_REPORT), "Add to the file; if false, replace it", .switches = ON(APPEND)},
-    {"output.format", ON(REGION_PROFILE), "json-split, json or cali", .text = TALP_CALI_FORMAT, .choices = formats},
-    {"aggregate_across_ranks", PROFILES, "One output for all MPI ranks", .switches = ON(ACROSS_RANKS)},
-    {"use.mpi", PROFILES, "The same as aggregate_across_ranks", .switches = ON(ACROSS_RANKS)},
+    {"output.append", ON(RUNTIME_REPORT) | ON(SAMPLE_REPORT), "Add to the file; if false, replace it", .switches = ON(APPEND)},
+    {"output.format", ON(REGION_PROFILE) | ON(SAMPLE_PROFILE), "json-split, json or cali", .text = TALP_CALI_FORMAT, .choices = formats},
+    {"aggregate_across_ranks", PROFILES | SAMPLES, "One output for all MPI ranks", .switches = ON(ACROSS_RANKS)},
+    {"use.mpi", PROFILES | SAMPLES, "The same as aggregate_across_ranks", .switches = ON(ACROSS_RANKS)},
     {"profile.mpi", PROFILES, "Show MPI calls as regions", .switches = ON(PROFILE_MPI)},
     {"region.count", PROFILES, "Show how often each region was entered", .switches = ON(CALLS)},
     {"time.inclusive", PROFILES, "Show the time with children", .switches = ON(INCLUSIVE)},
@@ -47,6 +54,15 @@ const talp_cali_option talp_cali_options[] = {
     {"io.bandwidth", PROFILES, "Show the bytes read and written, and their rates", .switches = ON(READ_RATE) | ON(WRITE_RATE)},
     {"io.read.bandwidth", PROFILES, "Show the bytes read, and their rate", .switches = ON(READ_RATE)},
     {"io.write.bandwidth", PROFILES, "Show the bytes written, and their rate", .switches = ON(WRITE_RATE)},
+    {"sample.frequency", SAMPLES, "Samples per second of each thread's CPU time", .text = TALP_CALI_FREQUENCY, .most = 100000},
+    {"sample.threads", SAMPLES, "Sample all threads; if false, the one that starts the config", .switches = ON(SAMPLE_THREADS)},
+    {"sample.callpath", SAMPLES, "Show each sample's call path", .switches = ON(SAMPLE_CALL_PATHS)},
+    {"callpath", SAMPLES, "The same as sample.callpath", .switches = ON(SAMPLE_CALL_PATHS)},
+    {"source.function", SAMPLES, "Show the function that was running", .switches = ON(SAMPLE_FUNCTIONS)},
+    {"lookup.module", SAMPLES, "Show the program or library that was running", .switches = ON(SAMPLE_MODULES)},
+    {"source.module", SAMPLES, "The same as lookup.module", .switches = ON(SAMPLE_MODULES)},
+    {"lookup.sourceloc", SAMPLES, "Show the file and line that was running", .switches = ON(SAMPLE_LINES)},
+    {"source.location", SAMPLES, "The same as lookup.sourceloc", .switches = ON(SAMPLE_LINES)},
     {"trace.mpi", ON(EVENT_TRACE), "Record MPI calls", .switches = ON(TRACE_MPI)},
     {"trace.io", ON(EVENT_TRACE), "Record the bytes read and written between events", .switches = ON(TRACE_IO)},
     {"event.timestamps", ON(EVENT_TRACE), "Record the time of each event (always on)", .switches = 0},
@@ -55,7 +71,6 @@ const talp_cali_option talp_cali_options[] = {
     {0},
 };
 
-static const char no_sampling[] = "talp has no sampling config yet";
 static const char no_cuda[] = "talp does not measure CUDA yet";
 static const char no_filter[] = "choose regions with --talp-region-select in DLB_ARGS";
 
@@ -63,11 +78,6 @@ static const struct {
     const char *name;
     const char *reason;
 } refusals[] = {
-    {"hatchet-sample-profile", no_sampling}, {"sample-profile", no_sampling},
-    {"sample-report", no_sampling}, {"sample.frequency", no_sampling},
-    {"sample.threads", no_sampling}, {"sample.callpath", no_sampling}, {"callpath", no_sampling},
-    {"lookup.module", no_sampling}, {"lookup.sourceloc", no_sampling},
-    {"source.module", no_sampling}, {"source.location", no_sampling},
     {"cuda-activity", no_cuda}, {"cuda-activity-report", no_cuda},
     {"cuda-activity-profile", no_cuda}, {"profile.cuda", no_cuda}, {"trace.cuda", no_cuda},
     {"include_regions", no_filter}, {"exclude_regions", no_filter},

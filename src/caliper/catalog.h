@@ -14,6 +14,11 @@ typedef enum {
     TALP_CALI_PROFILE_MPI,
     TALP_CALI_TRACE_MPI,
     TALP_CALI_TRACE_IO,
+    TALP_CALI_SAMPLE_THREADS,
+    TALP_CALI_SAMPLE_CALL_PATHS,
+    TALP_CALI_SAMPLE_FUNCTIONS,
+    TALP_CALI_SAMPLE_MODULES,
+    TALP_CALI_SAMPLE_LINES,
 } talp_cali_switch;
 
 typedef enum {
@@ -21,6 +26,7 @@ typedef enum {
     TALP_CALI_OUTPUT,
     TALP_CALI_OUTDIR,
     TALP_CALI_FORMAT,
+    TALP_CALI_FREQUENCY,
     TALP_CALI_TEXT_COUNT
 } talp_cali_text;
 
@@ -28,6 +34,8 @@ typedef enum {
     TALP_CALI_RUNTIME_REPORT,
     TALP_CALI_REGION_PROFILE,
     TALP_CALI_SPOT_PROFILE,
+    TALP_CALI_SAMPLE_PROFILE,
+    TALP_CALI_SAMPLE_REPORT,
     TALP_CALI_EVENT_TRACE,
     TALP_CALI_NVTX,
     TALP_CALI_CONFIG_COUNT
@@ -50,6 +58,7 @@ typedef struct {
     unsigned switches; /* that a boolean sets */
     talp_cali_text text;
     const char *const *choices; /* all that the text may be, up to a NULL; or NULL for any */
+    int most;                   /* if not 0, the text is a whole number from 1 to this */
 } talp_cali_option;
 
 /* Ends with a row that has no name. */

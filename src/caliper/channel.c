@@ -9,6 +9,7 @@
 #include "src/caliper/events.h"
 #include "src/caliper/profile.h"
 #include "src/caliper/replay.h"
+#include "src/caliper/samples.h"
 #include "src/lock.h"
 #include "src/log.h"
 #include "src/metadata.h"
@@ -85,11 +86,25 @@ static const struct {
     bool (*start)(talp_cali_channel *channel);
     void (*stop)(talp_cali_channel *channel);
     void (*flush)(talp_cali_channel *channel);
+    talp_table_set (*tables)(const talp_cali_channel *channel);
+    void (*write)(const talp_cali_channel *channel, const talp_profile *profile, bool merged);
 } behaviours[TALP_CALI_CONFIG_COUNT] = {
-    [TALP_CALI_RUNTIME_REPORT] = {0, start_profile, stop_profile, talp_cali_profile_flush},
-    [TALP_CALI_REGION_PROFILE] = {0, start_profile, stop_profile, talp_cali_profile_flush},
-    [TALP_CALI_SPOT_PROFILE] = {0, start_profile, stop_profile, talp_cali_profile_flush},
-    [TALP_CALI_EVENT_TRACE] = {TALP_CALI_WANT_TRACE, start_trace, stop_trace, flush_trace},
+    [TALP_CALI_RUNTIME_REPORT] = {0, start_profile, stop_profile, talp_cali_profile_flush,
+                                  talp_cali_profile_tables, talp_cali_profile_write},
+    [TALP_CALI_REGION_PROFILE] = {0, start_profile, stop_profile, talp_cali_profile_flush,
+                                  talp_cali_profile_tables, talp_cali_profile_write},
+    [TALP_CALI_SPOT_PROFILE] = {0, start_profile, stop_profile, talp_cali_profile_flush,
+                                talp_cali_profile_tables, talp_cali_profile_write},
+    [TALP_CALI_SAMPLE_PROFILE] = {0, talp_cali_samples_start, talp_cali_samples_stop,
+                                  talp_cali_samples_flush, talp_cali_samples_tables,
+                                  talp_cali_samples_write},
+    [TALP_CALI_SAMPLE_REPORT] = {0, talp_cali_samples_start, talp_cali_samples_stop,
+                                 talp_cali_samples_flush, talp_cali_samples_tables,
+                                 talp_cali_samples_write},
+    [TALP_CALI_EVENT_TRACE] = {.wants = TALP_CALI_WANT_TRACE,
+                               .start = start_trace,
+                               .stop = stop_trace,
+                               .flush = flush_trace},
     [TALP_CALI_NVTX] = {.wants = TALP_CALI_WANT_NVTX},
 };
 
@@ -146,6 +161,17 @@ void talp_cali_group_start(talp_cali_group *group, bool whole_run) {
     talp_unlock();
 }
 
+bool talp_cali_group_start_sampling(talp_cali_group *group) {
+    bool any = false;
+    for (int index = 0; index < group->request.config_count; index++) {
+        if (behaviours[group->request.configs[index]].start != talp_cali_samples_start)
+            continue;
+        start(talp_cali_group_channel(group, index), true);
+        any = true;
+    }
+    return any;
+}
+
 void talp_cali_group_stop(talp_cali_group *group) {
     talp_lock();
     talp_cali_events_settle();
@@ -166,6 +192,7 @@ void talp_cali_group_clear(talp_cali_group *group) {
     for (int index = 0; index < group->request.config_count; index++) {
         talp_cali_channel *channel = &group->channels[index];
         talp_cali_window_free(&channel->window);
+        talp_cali_samples_free(channel);
         if (channel->has_run && talp_cali_spool_is_ours(&channel->spool))
             close(channel->spool.fd);
     }
@@ -184,6 +211,14 @@ void talp_cali_channel_flush(talp_cali_channel *channel) {
     behaviours[config].flush(channel);
     talp_cali_probe_disown_io();
     errno = saved_errno;
+}
+
+talp_table_set talp_cali_channel_tables(const talp_cali_channel *channel) {
+    return behaviours[talp_cali_channel_config(channel)].tables(channel);
+}
+
+void talp_cali_channel_publish(const talp_cali_channel *channel, const talp_profile *profile) {
+    behaviours[talp_cali_channel_config(channel)].write(channel, profile, true);
 }
 
 static void add_number(talp_cali_globals *globals, const char *name, double value,

@@ -8,6 +8,7 @@
 #include "src/caliper/request.h"
 #include "src/caliper/trace.h"
 #include "src/caliper/window.h"
+#include "src/sampling/sampler.h"
 
 typedef struct {
     const talp_cali_request *request;
@@ -23,6 +24,8 @@ typedef struct {
     bool running;
     talp_cali_window window;
     talp_cali_spool spool;
+    talp_sampler *sampler;
+    _Atomic(talp_profile *) named_samples;
 } talp_cali_channel;
 
 /* The channels of CALI_CONFIG or of one ConfigManager. All zero has none. Must not be moved. */
@@ -34,6 +37,9 @@ typedef struct {
 /* The monitor must be on, or starting. */
 void talp_cali_group_start(talp_cali_group *group, bool whole_run);
 void talp_cali_group_stop(talp_cali_group *group);
+
+/* Starts those that need no monitor, for the whole run. Returns whether there are any. */
+bool talp_cali_group_start_sampling(talp_cali_group *group);
 
 /* Stops it, and leaves it all zero. */
 void talp_cali_group_clear(talp_cali_group *group);
@@ -47,6 +53,11 @@ static inline talp_cali_config_id talp_cali_channel_config(const talp_cali_chann
 
 /* Writes its output. Collective if that is one for all ranks, so call it outside the lock then. */
 void talp_cali_channel_flush(talp_cali_channel *channel);
+
+/* For a channel whose figures travel in the monitor's last reduction: the tables that it needs,
+ * and writing its output from them. */
+talp_table_set talp_cali_channel_tables(const talp_cali_channel *channel);
+void talp_cali_channel_publish(const talp_cali_channel *channel, const talp_profile *profile);
 
 /* Its metadata, with the application's from a profile, or from this process if that is NULL.
  * Free them. */

@@ -99,6 +99,8 @@ static talp_name_suffix suffix_of(const talp_cali_channel *channel, talp_cali_na
                                   bool names_rank) {
     bool can_share = names_rank || talp_cali_is_on(&channel->settings, TALP_CALI_APPEND);
     talp_name_suffix suffix = talp_role_suffix(can_share);
+    if (naming.with_pid)
+        snprintf(suffix.text, sizeof suffix.text, "_%d", channel->pid);
     int rank = TALP_LOAD(talp_world.rank);
     size_t length = strlen(suffix.text);
     if (!can_share && (rank > 0 || (naming.per_process && TALP_LOAD(talp_world.size) > 1)))

@@ -12,6 +12,7 @@ typedef struct {
     const char *extension; /* of the latter */
     bool needs_extension;  /* any other name gets it too, if it lacks it */
     bool per_process;      /* each rank has an output of its own */
+    bool with_pid;         /* before the extension, since the name is taken */
 } talp_cali_naming;
 
 /* False and errno if the name is too long. A stream is stdout, a device or a pipe. */

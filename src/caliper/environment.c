@@ -13,7 +13,7 @@
 #include "src/caliper/events.h"
 #include "src/caliper/metrics.h"
 #include "src/caliper/parse.h"
-#include "src/caliper/profile.h"
+#include "src/caliper/samples.h"
 #include "src/component.h"
 #include "src/launcher.h"
 #include "src/lock.h"
@@ -22,7 +22,8 @@
 
 /* Written under the lock. */
 static talp_cali_group group;
-static bool is_overridden; /* by cali_config_set */
+static bool is_overridden;   /* by cali_config_set */
+static char *loaded_configs; /* what the group was made of at load time, if it samples */
 
 /* Set once measuring has ended; a thread that was just entering a region may add paths after it. */
 static _Atomic(const talp_path *) last_path;
@@ -47,10 +48,33 @@ static void configure(const char *configs) {
         complain(group.request.error);
 }
 
-static void start(void) {
+static void wake_for_samples(int status, void *unused) {
+    (void)status;
+    (void)unused;
+    if (TALP_LOAD(talp_state) == TALP_ASLEEP && talp_cali_samples_are_telling())
+        talp_monitor_wake();
+}
+
+/* Samples are taken from the start, also of a program that never wakes the monitor. That sleeps on,
+ * or a shell or launcher that inherits the preload would pass for the application. */
+static void load(void) {
     const char *configs = getenv(variable);
-    if (configs && !is_overridden)
+    if (!configs || !strstr(configs, "sample") || TALP_LOAD(talp_state) != TALP_ASLEEP)
+        return;
+    /* A mistake is reported when the monitor wakes, so not by every command of a script. */
+    if (talp_cali_parse(&group.request, configs, false) && talp_cali_group_start_sampling(&group))
+        loaded_configs = strdup(configs);
+    on_exit(wake_for_samples, NULL);
+}
+
+static void start(void) {
+    const char *configs = is_overridden ? NULL : getenv(variable);
+    if (configs && loaded_configs && strcmp(configs, loaded_configs) == 0)
+        talp_cali_group_start(&group, true);
+    else if (configs)
         configure(configs);
+    else
+        talp_cali_group_clear(&group);
 }
 
 /* Also after MPI has ended, when the report may yet be made from what the ranks saved. */
@@ -63,7 +87,7 @@ static talp_table_set wanted_tables(void) {
     talp_table_set tables = 0;
     for (int index = 0; index < group.request.config_count; index++)
         if (is_merged(&group.channels[index]))
-            tables |= talp_cali_profile_tables(&group.channels[index]);
+            tables |= talp_cali_channel_tables(&group.channels[index]);
     return tables;
 }
 
@@ -71,7 +95,9 @@ static void close_channels(void) {
     TALP_RELEASE(last_path, talp_cali_last_path());
     talp_cali_group_stop(&group);
     for (int index = 0; index < group.request.config_count; index++)
-        if (!is_merged(&group.channels[index]))
+        if (is_merged(&group.channels[index]))
+            talp_cali_samples_name(&group.channels[index]);
+        else
             talp_cali_channel_flush(&group.channels[index]);
 }
 
@@ -80,12 +106,14 @@ static void capture(talp_encoder *encoder, const talp_moment *moment) {
     const talp_path *last = TALP_ACQUIRE(last_path);
     if (last && (encoder->tables & TALP_CALI_TABLES))
         talp_cali_capture_metrics(encoder, moment, NULL, last);
+    for (int index = 0; last && index < group.request.config_count; index++)
+        talp_cali_samples_capture(encoder, &group.channels[index]);
 }
 
 static void publish(const talp_profile *profile) {
     for (int index = 0; index < group.request.config_count; index++)
         if (is_merged(&group.channels[index]))
-            talp_cali_profile_write(&group.channels[index], profile, true);
+            talp_cali_channel_publish(&group.channels[index], profile);
 }
 
 /* What a thread does while measuring is paused counts nowhere. */
@@ -95,7 +123,8 @@ static void clock_turns(bool running) {
     talp_cali_events_settle();
 }
 
-TALP_COMPONENT(caliper) = {.start = start,
+TALP_COMPONENT(caliper) = {.load = load,
+                           .start = start,
                            .clock_turns = clock_turns,
                            .wanted_tables = wanted_tables,
                            .capture = capture,

@@ -30,18 +30,31 @@ static void plan_table(plan *output, const talp_cali_settings *settings, bool me
         output->metrics |= TALP_CALI_BIT(TALP_CALI_EXCLUSIVE) & ~settings->given;
 }
 
-static void plan_records(plan *output, const talp_cali_settings *settings, bool merged) {
+talp_cali_format talp_cali_format_of(const talp_cali_settings *settings) {
     const char *file = settings->texts[TALP_CALI_OUTPUT];
     const char *format = settings->texts[TALP_CALI_FORMAT];
     if (!format)
         format = file && strcmp(talp_path_extension(file), ".cali") == 0 ? "cali" : "json-split";
-    output->write = strcmp(format, "json-split") == 0 ? talp_cali_write_json_split
-                    : strcmp(format, "json") == 0     ? talp_cali_write_json
-                                                      : talp_cali_write_cali;
+    return strcmp(format, "json-split") == 0 ? TALP_CALI_JSON_SPLIT
+           : strcmp(format, "json") == 0     ? TALP_CALI_JSON
+                                             : TALP_CALI_CALI;
+}
+
+talp_cali_naming talp_cali_record_naming(const char *usual, talp_cali_format format, bool merged) {
+    return (talp_cali_naming){.usual = usual,
+                              .extension = format == TALP_CALI_CALI ? ".cali" : ".json",
+                              .needs_extension = true,
+                              .per_process = !merged};
+}
+
+static void plan_records(plan *output, const talp_cali_settings *settings, bool merged) {
+    static talp_cali_writer *const writers[] = {[TALP_CALI_JSON_SPLIT] = talp_cali_write_json_split,
+                                                [TALP_CALI_JSON] = talp_cali_write_json,
+                                                [TALP_CALI_CALI] = talp_cali_write_cali};
+    talp_cali_format format = talp_cali_format_of(settings);
+    output->write = writers[format];
     output->layout = TALP_CALI_RECORDS;
-    output->naming.usual = "region_profile";
-    output->naming.extension = output->write == talp_cali_write_cali ? ".cali" : ".json";
-    output->naming.needs_extension = true;
+    output->naming = talp_cali_record_naming("region_profile", format, merged);
     /* A rank whose MPI calls pass us by is a world of one, with its launcher's number. */
     int size = TALP_LOAD(talp_world.size);
     int rank = TALP_LOAD(talp_world.rank);
@@ -90,7 +103,7 @@ static bool deliver(plan output, const talp_cali_channel *channel, const talp_ca
     return talp_cali_deliver(channel, globals, output.naming, write_plan, &output);
 }
 
-static void print_warnings(const talp_profile *profile) {
+void talp_cali_print_warnings(const talp_profile *profile) {
     for (size_t index = 0; index < talp_profile_count(profile, TALP_T_WARNINGS); index++) {
         talp_row warning;
         talp_profile_get(profile, TALP_T_WARNINGS, index, &warning);
@@ -105,7 +118,7 @@ void talp_cali_profile_write(const talp_cali_channel *channel, const talp_profil
     talp_cali_outline outline;
     plan output = plan_of(channel, merged);
     if (merged)
-        print_warnings(profile);
+        talp_cali_print_warnings(profile);
     if (!talp_cali_outline_open(&outline, profile,
                                 talp_cali_is_on(&channel->settings, TALP_CALI_PROFILE_MPI))) {
         talp_warn("%s cannot write its output: out of memory", config);
@@ -124,12 +137,11 @@ void talp_cali_profile_write(const talp_cali_channel *channel, const talp_profil
 }
 
 static talp_table_set tables_of(const talp_cali_channel *channel, bool merged) {
-    return TALP_TABLE_BIT(TALP_T_TREE) | TALP_TABLE_BIT(TALP_T_METADATA) |
-           TALP_TABLE_BIT(TALP_T_WARNINGS) |
+    return TALP_TABLE_BIT(TALP_T_TREE) | TALP_CALI_COMMON_TABLES |
            (merged ? talp_cali_profile_tables(channel) : TALP_TABLE_BIT(TALP_T_PATH_METRICS));
 }
 
-static bool can_merge(const talp_cali_channel *channel) {
+bool talp_cali_can_merge(const talp_cali_channel *channel) {
     return talp_cali_is_on(&channel->settings, TALP_CALI_ACROSS_RANKS) &&
            TALP_ACQUIRE(talp_world.reduce);
 }
@@ -138,7 +150,7 @@ static void capture_channel(talp_encoder *encoder, void *context) {
     const talp_cali_channel *channel = context;
     if (!channel->has_run || channel->window.failed)
         return;
-    talp_table_set wanted = encoder->tables & tables_of(channel, can_merge(channel));
+    talp_table_set wanted = encoder->tables & tables_of(channel, talp_cali_can_merge(channel));
     talp_moment moment = talp_moment_now();
     const talp_path *last = talp_cali_last_path();
     /* The tree gives the paths their names; the metrics are this channel's, not the whole run's. */
@@ -150,23 +162,30 @@ static void capture_channel(talp_encoder *encoder, void *context) {
     talp_unlock();
 }
 
-void talp_cali_profile_flush(talp_cali_channel *channel) {
+talp_profile *talp_cali_gather(talp_cali_channel *channel, talp_row_source *source,
+                               talp_table_set tables) {
     const char *config = talp_cali_configs[talp_cali_channel_config(channel)].names[0];
-    bool merged = can_merge(channel);
-    if (channel->window.failed)
-        talp_warn("%s has lost this process's figures: out of memory", config);
+    bool merged = talp_cali_can_merge(channel);
     if (!merged && channel->has_run && TALP_LOAD(talp_world.size) > 1 &&
         talp_cali_is_on(&channel->settings, TALP_CALI_ACROSS_RANKS))
         talp_warn_job("%s was flushed after MPI_Finalize, so each rank reports alone. Flush before "
                       "it",
                       config);
-    talp_reduction reduction = {
-        .source = capture_channel, .context = channel, .tables = tables_of(channel, merged)};
+    talp_reduction reduction = {.source = source, .context = channel, .tables = tables};
     talp_profile *profile = NULL;
     if (!(merged ? talp_reduce : talp_reduce_alone)(&reduction, &profile))
         talp_warn_job("%s cannot merge its figures, for lack of memory or through an error in MPI",
                       config);
-    else if (profile && talp_profile_count(profile, TALP_T_PATH_METRICS))
+    return profile;
+}
+
+void talp_cali_profile_flush(talp_cali_channel *channel) {
+    bool merged = talp_cali_can_merge(channel);
+    if (channel->window.failed)
+        talp_warn("%s has lost this process's figures: out of memory",
+                  talp_cali_configs[talp_cali_channel_config(channel)].names[0]);
+    talp_profile *profile = talp_cali_gather(channel, capture_channel, tables_of(channel, merged));
+    if (profile && talp_profile_count(profile, TALP_T_PATH_METRICS))
         talp_cali_profile_write(channel, profile, merged);
     talp_profile_free(profile);
 }

@@ -101,6 +101,14 @@ static bool check_choice(talp_cali_request *request, const talp_cali_item *item)
                                   item->value, spelling.nearest);
 }
 
+static bool check_number(talp_cali_request *request, const talp_cali_item *item) {
+    char *end;
+    long number = strtol(item->value, &end, 10);
+    return (!*end && number >= 1 && number <= item->option->most) ||
+           talp_cali_request_fail(request, "%s is a whole number from 1 to %d, not '%.100s'",
+                                  item->key, item->option->most, item->value);
+}
+
 bool talp_cali_request_option(talp_cali_request *request, talp_cali_item item) {
     int config = item.scope == TALP_CALI_OWN              ? (int)request->configs[item.owner]
                  : item.scope == TALP_CALI_CONFIG_DEFAULT ? item.owner
@@ -116,6 +124,7 @@ bool talp_cali_request_option(talp_cali_request *request, talp_cali_item item) {
         return talp_cali_request_fail(request, "%s needs a value", item.key);
     if (item.option->text != TALP_CALI_NO_TEXT)
         return (!item.option->choices || check_choice(request, &item)) &&
+               (!item.option->most || check_number(request, &item)) &&
                talp_cali_request_pair(request, item);
     if (!boolean)
         return talp_cali_request_fail(request, "%s is true or false, not '%.100s'", item.key,

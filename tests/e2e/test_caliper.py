@@ -86,8 +86,8 @@ def test_a_mistake_is_one_line_and_the_program_runs_on(talp, tmp_path):
     assert line.startswith("== CALIPER: ") and "'runtime-reprot'" in line
     assert "'runtime-report'" in line
     assert result.stdout == "none\n" and not list(tmp_path.iterdir())
-    result = script(talp, tmp_path, "add:spot,sample-profile start begin:a end:a flush")
-    assert "'sample-profile' is not available" in result.stdout and not list(tmp_path.iterdir())
+    result = script(talp, tmp_path, "add:spot,load(recipe) start begin:a end:a flush")
+    assert "'load' is not available" in result.stdout and not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("step, variable, heading", [

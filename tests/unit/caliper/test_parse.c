@@ -100,7 +100,7 @@ static void an_error_names_its_cause_and_adds_nothing(void) {
         {"spot=1", "unexpected '=1'"},
         {"\x1b[0m", "'\\x1b[0m'"},
         {"load(recipe.json)", "'load' is not available"},
-        {"hatchet-sample-profile(sample.frequency=9)", "'hatchet-sample-profile' is not available"},
+        {"hatchet-sample-profile(sample.frequency=0)", "a whole number from 1 to 100000"},
         {"cuda-activity-report", "'cuda-activity-report' is not available"},
         {"spot,profile.cuda", "'profile.cuda' is not available"},
     };

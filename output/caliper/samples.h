@@ -1,0 +1,47 @@
+/* Caliper's formats for a profile of samples: the tables SAMPLES and SAMPLE_NODES. */
+#ifndef TALP_OUTPUT_CALIPER_SAMPLES_H
+#define TALP_OUTPUT_CALIPER_SAMPLES_H
+
+#include <stdio.h>
+
+#include "output/caliper/globals.h"
+
+#define TALP_SAMPLE_TABLES (TALP_TABLE_BIT(TALP_T_SAMPLE_NODES) | TALP_TABLE_BIT(TALP_T_SAMPLES))
+
+/* The texts of a row of SAMPLES after the first. */
+typedef enum {
+    TALP_SAMPLE_PATH,
+    TALP_SAMPLE_CALL_PATH,
+    TALP_SAMPLE_FUNCTION,
+    TALP_SAMPLE_MODULE,
+    TALP_SAMPLE_LINE,
+    TALP_SAMPLE_COLUMN_COUNT
+} talp_cali_sample_column;
+
+/* Their names. Each but the first is also the kind of its nodes; a region's is its own. */
+extern const char *const talp_cali_sample_columns[TALP_SAMPLE_COLUMN_COUNT];
+
+/* The text by which rows refer to a node; empty for 0. */
+typedef struct {
+    char text[17];
+} talp_cali_sample_id;
+
+talp_cali_sample_id talp_cali_sample_id_of(int64_t id);
+
+typedef struct {
+    const talp_profile *profile;
+    const char *config; /* the rows with another first text are left out */
+    unsigned columns;   /* a bit for each that is shown */
+    int ranks;          /* of the job, if records name theirs; otherwise 0 */
+    const talp_cali_globals *globals;
+} talp_cali_samples;
+
+/* False without memory. Errors of the stream are left for its owner to find. */
+typedef bool talp_cali_sample_writer(FILE *out, const talp_cali_samples *samples);
+
+talp_cali_sample_writer talp_cali_write_samples_table;
+talp_cali_sample_writer talp_cali_write_samples_json;
+talp_cali_sample_writer talp_cali_write_samples_json_split;
+talp_cali_sample_writer talp_cali_write_samples_cali;
+
+#endif

@@ -1,0 +1,155 @@
+#include "src/sampling/unwind.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* The operations, DW_OP_*, that compilers, linkers and the C library use to describe frames. */
+enum {
+    DEREFERENCE = 0x06,
+    AND = 0x1a,
+    PLUS = 0x22,
+    PLUS_CONSTANT = 0x23,
+    SHIFT_LEFT = 0x24,
+    GREATER_OR_EQUAL = 0x2a,
+    FIRST_LITERAL = 0x30,
+    FIRST_BASE_REGISTER = 0x70,
+};
+
+enum { LITERALS = 32, MAX_OPERANDS = 8, SMALLEST_PAGE = 4096 };
+
+#if defined(DLFO_EH_SEGMENT_TYPE) && !defined(TALP_UNKNOWN_MACHINE)
+bool talp_can_unwind(void) {
+    return true;
+}
+
+static const struct link_map *find_object(uintptr_t address, const uint8_t **frames) {
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return NULL;
+    *frames = found.dlfo_eh_frame;
+    return found.dlfo_link_map;
+}
+#else
+bool talp_can_unwind(void) {
+    return false;
+}
+
+static const struct link_map *find_object(uintptr_t address, const uint8_t **frames) {
+    (void)address;
+    (void)frames;
+    return NULL;
+}
+#endif
+
+bool talp_unwind_is_ours(const talp_unwinder *unwinder) {
+    return unwinder->object && unwinder->object->l_ld == _DYNAMIC;
+}
+
+/* The kernel reads the new mask before it finds that -1 is no way to apply one. */
+static bool is_readable(uintptr_t address) {
+    return syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) < 0 && errno == EINVAL;
+}
+
+__attribute__((no_sanitize_address)) static bool load(talp_unwinder *unwinder, uintptr_t *word) {
+    uintptr_t page = *word / SMALLEST_PAGE;
+    if (*word % sizeof *word || (page != unwinder->readable_page && !is_readable(*word)))
+        return false;
+    unwinder->readable_page = page;
+    *word = *(const uintptr_t *)*word;
+    return true;
+}
+
+static bool combine(uint8_t operation, uintptr_t *left, uintptr_t right) {
+    if (operation == AND)
+        *left &= right;
+    else if (operation == PLUS)
+        *left += right;
+    else if (operation == SHIFT_LEFT)
+        *left <<= right % (8 * sizeof *left);
+    else if (operation == GREATER_OR_EQUAL)
+        *left = (intptr_t)*left >= (intptr_t)right;
+    else
+        return false;
+    return true;
+}
+
+/* `value` is the first operand, and then the result. */
+static bool evaluate(talp_unwinder *unwinder, const uint8_t *at, uintptr_t *value) {
+    uintptr_t operands[MAX_OPERANDS] = {*value};
+    uintptr_t *top = operands;
+    uint64_t size = talp_cfi_unsigned(&at);
+    for (const uint8_t *end = at + size; at < end;) {
+        uint8_t operation = *at++;
+        unsigned literal = operation - (unsigned)FIRST_LITERAL;
+        unsigned base = operation - (unsigned)FIRST_BASE_REGISTER;
+        bool fine = true;
+        if (top == operands + MAX_OPERANDS - 1)
+            return false;
+        if (literal < LITERALS)
+            *++top = literal;
+        else if (base < TALP_REGISTERS)
+            *++top = unwinder->registers[base] + (uintptr_t)talp_cfi_signed(&at);
+        else if (operation == PLUS_CONSTANT)
+            *top += talp_cfi_unsigned(&at);
+        else if (operation == DEREFERENCE)
+            fine = load(unwinder, top);
+        else if ((fine = top > operands && combine(operation, top - 1, *top)))
+            top--;
+        if (!fine)
+            return false;
+    }
+    *value = *top;
+    return true;
+}
+
+/* For a rule that defines a value. */
+static bool apply(talp_unwinder *unwinder, talp_rule rule, uintptr_t cfa, uintptr_t *value) {
+    *value = rule.kind == TALP_RULE_REGISTER ? unwinder->registers[rule.base] : cfa;
+    if (rule.kind != TALP_RULE_EXPRESSION && rule.kind != TALP_RULE_AT_EXPRESSION)
+        *value += (uintptr_t)(intptr_t)rule.number;
+    else if (!evaluate(unwinder, unwinder->cfi.expressions + rule.number, value))
+        return false;
+    return (rule.kind != TALP_RULE_AT_OFFSET && rule.kind != TALP_RULE_AT_EXPRESSION) ||
+           load(unwinder, value);
+}
+
+static void arrive(talp_unwinder *unwinder, uintptr_t address) {
+    const uint8_t *frames = NULL;
+    unwinder->address = address;
+    unwinder->object = find_object(address, &frames);
+    unwinder->has_rules = talp_cfi_find(frames, address, &unwinder->cfi);
+}
+
+void talp_unwind_begin(talp_unwinder *unwinder, const ucontext_t *context) {
+    unwinder->readable_page = UINTPTR_MAX;
+    arrive(unwinder, talp_read_registers(context, unwinder->registers));
+}
+
+talp_unwind_outcome talp_unwind_step(talp_unwinder *unwinder) {
+    const talp_cfi *cfi = &unwinder->cfi;
+    uintptr_t cfa;
+    if (!unwinder->has_rules || cfi->rules.cfa.kind == TALP_RULE_UNDEFINED)
+        return TALP_UNWIND_LOST;
+    if (cfi->rules.registers[cfi->return_register].kind == TALP_RULE_UNDEFINED)
+        return TALP_UNWIND_AT_TOP;
+    if (!apply(unwinder, cfi->rules.cfa, 0, &cfa))
+        return TALP_UNWIND_LOST;
+
+    uintptr_t caller[TALP_REGISTERS];
+    for (int number = 0; number < TALP_REGISTERS; number++) {
+        talp_rule rule = cfi->rules.registers[number];
+        if (rule.kind == TALP_RULE_SAME || rule.kind == TALP_RULE_UNDEFINED)
+            caller[number] = number == TALP_STACK_POINTER ? cfa : unwinder->registers[number];
+        else if (!apply(unwinder, rule, cfa, &caller[number]))
+            return TALP_UNWIND_LOST;
+    }
+    for (int number = 0; number < TALP_REGISTERS; number++)
+        unwinder->registers[number] = caller[number];
+    /* A call may be the last instruction of its function. */
+    arrive(unwinder,
+           (caller[cfi->return_register] & TALP_CODE_ADDRESS_MASK) - !cfi->is_signal_frame);
+    /* An address that no function covers is more likely a wrong one than a caller. */
+    return unwinder->has_rules ? TALP_UNWOUND : TALP_UNWIND_LOST;
+}
