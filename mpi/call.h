@@ -45,6 +45,21 @@ extern TALP_THREAD_LOCAL talp_mpi_arrival talp_mpi_arrived TALP_HIDDEN;
 #define TALP_WORDS_12 TALP_WORDS_11, w11
 #define TALP_WORDS_13 TALP_WORDS_12, w12
 #define TALP_WORDS_14 TALP_WORDS_13, w13
+#define TALP_ITEMS_0
+#define TALP_ITEMS_1 words[0]
+#define TALP_ITEMS_2 TALP_ITEMS_1, words[1]
+#define TALP_ITEMS_3 TALP_ITEMS_2, words[2]
+#define TALP_ITEMS_4 TALP_ITEMS_3, words[3]
+#define TALP_ITEMS_5 TALP_ITEMS_4, words[4]
+#define TALP_ITEMS_6 TALP_ITEMS_5, words[5]
+#define TALP_ITEMS_7 TALP_ITEMS_6, words[6]
+#define TALP_ITEMS_8 TALP_ITEMS_7, words[7]
+#define TALP_ITEMS_9 TALP_ITEMS_8, words[8]
+#define TALP_ITEMS_10 TALP_ITEMS_9, words[9]
+#define TALP_ITEMS_11 TALP_ITEMS_10, words[10]
+#define TALP_ITEMS_12 TALP_ITEMS_11, words[11]
+#define TALP_ITEMS_13 TALP_ITEMS_12, words[12]
+#define TALP_ITEMS_14 TALP_ITEMS_13, words[13]
 
 // clang-format off
 #define TALP_EACH_ARITY(X) \

@@ -19,6 +19,7 @@ static const struct {
 } abis[] = {{"openmpi", "ompi_mpi_comm_world"}, {"mpich", "MPIR_Dup_fn"}};
 
 static const void *in_mpi_library; /* an address; set before the plugin connects */
+static _Atomic(const talp_mpi_plugin *) loaded_plugin;
 static _Atomic bool exiting;
 
 /* Runs before the destructors of the libraries that were loaded after us. */
@@ -167,5 +168,10 @@ const talp_mpi_plugin *talp_mpi_load_plugin(void) {
                       abi);
     dlerror();
     errno = saved_errno;
+    TALP_RELEASE(loaded_plugin, plugin);
     return plugin;
+}
+
+const talp_mpi_plugin *talp_mpi_loaded_plugin(void) {
+    return TALP_ACQUIRE(loaded_plugin);
 }

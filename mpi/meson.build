@@ -3,7 +3,8 @@ mpi_stubs = custom_target('MPI stubs', input: ['generate.py', 'functions.txt'], 
 
 mpi_merge_sources = files('channel.c', 'merge.c', 'records.c')
 mpi_sources = files('call.c', 'component.c', 'exports.c', 'handlers.c', 'job.c', 'loader.c',
-  'meeting.c', 'sites.c', 'timing.c') + mpi_merge_sources
+  'meeting.c', 'sites.c', 'timing.c', 'trace.c', 'trace_communicators.c', 'trace_operations.c',
+  'trace_shapes.c') + mpi_merge_sources
 intercept_sources += [mpi_sources, mpi_stubs]
 library_link_args += '-Wl,--version-script=' + meson.current_source_dir() / 'symbols.map'
 library_link_depends += files('symbols.map')
@@ -22,7 +23,7 @@ foreach name : get_option('mpicc')
     warning(probe.stderr().strip())
   elif found[0] not in mpi_abis
     mpi_abis += {found[0]: wrapper.full_path()}
-    shared_module('mpi-' + found[0], 'plugin/plugin.c', name_prefix: '',
+    shared_module('mpi-' + found[0], 'plugin/plugin.c', 'plugin/inspector.c', name_prefix: '',
       c_args: ['-isystem', found[1]], include_directories: includes,
       gnu_symbol_visibility: 'hidden', install: true, install_dir: get_option('libdir') / 'talp')
   endif

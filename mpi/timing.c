@@ -1,9 +1,11 @@
 #include "mpi/timing.h"
 
+#include "mpi/trace.h"
 #include "src/capture.h"
 #include "src/log.h"
 
 static _Atomic bool started;
+static TALP_THREAD_LOCAL talp_ticks unlisted_since;
 
 TALP_COLD talp_thread *talp_mpi_thread_prepare(void) {
     if (!TALP_LOAD(started) || talp_is_unmeasured(TALP_SOURCE_MPI))
@@ -51,7 +53,14 @@ void talp_mpi_enter_unlisted(talp_mpi_visit *visit) {
     if (!thread)
         return;
     TALP_RELEASE(TALP_LOAD(thread->mpi)->current, NULL);
-    talp_span_open(&thread->ledger.slot[TALP_SLOT_MPI], talp_clock_now());
+    unlisted_since = talp_clock_now();
+    talp_span_open(&thread->ledger.slot[TALP_SLOT_MPI], unlisted_since);
+}
+
+TALP_COLD void talp_mpi_left_unlisted(void) {
+    if (unlisted_since)
+        talp_mpi_trace_own_wait(unlisted_since);
+    unlisted_since = 0;
 }
 
 void talp_mpi_notify_begin(talp_thread *thread, unsigned function) {

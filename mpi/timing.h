@@ -95,6 +95,7 @@ TALP_HOT_INLINE void talp_mpi_enter(talp_mpi_visit *visit, const void *caller, u
 
 /* For our own waiting for other ranks: it is MPI time, but no call of the application's. */
 void talp_mpi_enter_unlisted(talp_mpi_visit *visit);
+void talp_mpi_left_unlisted(void);
 
 TALP_HOT_INLINE void talp_mpi_close(talp_thread *thread, talp_mpi_thread *own) {
     talp_ticks now = talp_clock_now();
@@ -102,8 +103,10 @@ TALP_HOT_INLINE void talp_mpi_close(talp_thread *thread, talp_mpi_thread *own) {
     talp_ledger_leave_mpi(&thread->ledger, now);
     TALP_STORE(own->changed_at, now);
     own->visit = NULL;
-    if (TALP_UNLIKELY(!tally))
+    if (TALP_UNLIKELY(!tally)) {
+        talp_mpi_left_unlisted();
         return;
+    }
     talp_span_close(&tally->time, now);
     if (TALP_HAS_LISTENERS())
         talp_mpi_notify_end(thread, tally->function);

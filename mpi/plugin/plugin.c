@@ -1,17 +1,11 @@
 #include "mpi/plugin/plugin.h"
 
-#include <mpi.h>
 #include <stddef.h>
 
+#include "mpi/plugin/binding.h"
 #include "src/atomics.h"
 
 static talp_mpi_look_up *look_up;
-
-#ifdef OPEN_MPI
-/* Open MPI's predefined handles are the addresses of its variables. */
-#undef OMPI_PREDEFINED_GLOBAL
-#define OMPI_PREDEFINED_GLOBAL(type, global) ((type)look_up(#global, true))
-#endif
 
 // clang-format off
 #define EACH_FUNCTION(X) \
@@ -21,10 +15,7 @@ static talp_mpi_look_up *look_up;
     X(Ibarrier) X(Recv) X(Send) X(Test)
 // clang-format on
 
-static struct {
-#define DECLARE(name) __typeof__(PMPI_##name) *name;
-    EACH_FUNCTION(DECLARE)
-} mpi;
+static struct { EACH_FUNCTION(TALP_MPI_DECLARE) } mpi;
 
 static MPI_Comm groups[TALP_GROUP_COUNT];
 static MPI_Comm no_group;
@@ -35,9 +26,7 @@ static void (*finalize_callback)(void);
 static bool connect_to_mpi(talp_mpi_look_up *finder) {
     look_up = finder;
     bool found = true;
-#define FIND(name) \
-    found &= (mpi.name = (__typeof__(mpi.name))look_up("PMPI_" #name, false)) != NULL;
-    EACH_FUNCTION(FIND)
+    EACH_FUNCTION(TALP_MPI_FIND)
     byte = MPI_BYTE;
     no_group = MPI_COMM_NULL;
     for (int group = 0; group < TALP_GROUP_COUNT; group++)
@@ -156,6 +145,10 @@ static bool broadcast_bytes(talp_mpi_group group, void *bytes, int size) {
     return mpi.Bcast(bytes, size, byte, 0, groups[group]) == MPI_SUCCESS;
 }
 
+static const talp_mpi_inspector *inspect(void) {
+    return talp_mpi_inspect(look_up);
+}
+
 TALP_EXPORT const talp_mpi_plugin talp_mpi_this_plugin = {
     .version = TALP_VERSION_STRING,
     .connect = connect_to_mpi,
@@ -169,4 +162,5 @@ TALP_EXPORT const talp_mpi_plugin talp_mpi_this_plugin = {
     .send = send_bytes,
     .receive = receive_bytes,
     .broadcast = broadcast_bytes,
+    .inspect = inspect,
 };

@@ -3,7 +3,7 @@
 #ifndef TALP_MPI_PLUGIN_H
 #define TALP_MPI_PLUGIN_H
 
-#include <stdbool.h>
+#include "mpi/plugin/inspector.h"
 
 #define TALP_MPI_PLUGIN_SYMBOL "talp_mpi_this_plugin"
 
@@ -37,6 +37,9 @@ typedef struct {
     bool (*send)(talp_mpi_group group, int to, const void *bytes, int size);
     bool (*receive)(talp_mpi_group group, int from, void *bytes, int size);
     bool (*broadcast)(talp_mpi_group group, void *bytes, int size);
+
+    /* For traces. NULL on failure. */
+    const talp_mpi_inspector *(*inspect)(void);
 } talp_mpi_plugin;
 
 #endif

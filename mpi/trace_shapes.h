@@ -1,0 +1,61 @@
+/* What each MPI function means to a trace, and where its C binding has the arguments. */
+#ifndef TALP_MPI_TRACE_SHAPES_H
+#define TALP_MPI_TRACE_SHAPES_H
+
+#include <stdbool.h>
+
+#include "mpi/table.h"
+#include "output/trace_format.h"
+
+typedef enum {
+    TALP_SHAPE_KEPT,
+    TALP_SHAPE_KEPT_POLL,
+    TALP_SHAPE_LOCAL,
+    /* Those from here on have arguments to read. */
+    TALP_SHAPE_MESSAGES,
+    TALP_SHAPE_PROBE,
+    TALP_SHAPE_COLLECTIVE,
+    TALP_SHAPE_NEW_COMMUNICATOR,
+    TALP_SHAPE_FREE_COMMUNICATOR,
+    TALP_SHAPE_START,
+    TALP_SHAPE_COMPLETE,
+    TALP_SHAPE_FREE_REQUEST,
+    TALP_SHAPE_CANCEL,
+} talp_mpi_meaning;
+
+typedef enum {
+    TALP_PATTERN_ALL,
+    TALP_PATTERN_FROM_ROOT,
+    TALP_PATTERN_TO_ROOT,
+    TALP_PATTERN_SCAN
+} talp_mpi_pattern;
+
+typedef struct {
+    uint8_t meaning;
+    uint8_t mode; /* a talp_trace_mode; with a request, that is the last argument */
+    uint8_t pattern;
+    bool is_synchronous;
+    bool only_looks;     /* the message or the request stays where it is */
+    bool without_parent; /* a new communicator that its own members alone make */
+    uint8_t name_length;
+
+    /* Positions of arguments, from 1; 0 if there is none. */
+    uint8_t communicator;
+    uint8_t count; /* the datatype follows */
+    uint8_t count_at_root;
+    uint8_t destination; /* the tag follows */
+    uint8_t source;      /* the tag follows */
+    uint8_t root;
+    uint8_t created;
+    uint8_t requests; /* if it is 2, their number comes first */
+    uint8_t flag;
+    uint8_t index;
+    uint8_t done_count; /* the indices follow */
+    uint8_t status;
+    uint8_t request; /* the one that it makes */
+} talp_mpi_shape;
+
+/* Fills in one for each function of the table. */
+void talp_mpi_find_shapes(talp_mpi_shape *shapes);
+
+#endif

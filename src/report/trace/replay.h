@@ -1,0 +1,95 @@
+/* Plays the ranks' traces against each other. doc/tracing.md describes the model. */
+#ifndef TALP_REPORT_TRACE_REPLAY_H
+#define TALP_REPORT_TRACE_REPLAY_H
+
+#include "src/report/trace/network.h"
+#include "src/report/trace/scout.h"
+
+/* The files of one run, by rank. Some ranks may be missing. */
+typedef struct {
+    talp_trace_file *files;
+    size_t count;
+} talp_trace_run;
+
+/* A function as one rank calls it. */
+typedef struct {
+    const char *name; /* NULL if its number is not in use */
+    double kept_calls;
+    double kept_time;
+} talp_traced_function;
+
+/* A call as it is being replayed. */
+typedef struct {
+    bool is_open;
+    bool is_kept;
+    uint64_t thread; /* 0 for the main one */
+    talp_traced_function *function;
+    double calls;    /* more than 1 for a run of polls */
+    double start;    /* in the replay */
+    double duration; /* as measured */
+    talp_moment_in_replay awaited;
+} talp_replayed_call;
+
+struct talp_replay;
+
+typedef struct {
+    struct talp_replay *replay;
+    int number;
+    talp_trace_cursor cursor;
+    talp_scout scout;
+    bool has_ended;
+    bool is_scheduled;
+
+    double real; /* how far it has come, as measured */
+    talp_moment_in_replay now;
+    talp_replayed_call call;
+    talp_posting *blocked_on;
+
+    talp_place_times *place;
+    talp_place_times **places; /* by path */
+    size_t place_count;
+    talp_traced_function **functions; /* by number */
+    size_t function_count;
+    talp_traced_function last_function; /* the call that it ended in */
+    struct talp_traced_slot *slots;
+    size_t slot_count;
+    talp_queues requests;
+    talp_origin *arrivals; /* of the open call's messages, if somebody watches */
+    size_t arrival_count;
+} talp_replayed_rank;
+
+/* With one, calls keep their measured durations and only messages hold a rank up, which corrects
+ * the ranks' clocks just enough that none arrives before it was sent. */
+typedef struct {
+    void *context;
+    void (*region)(void *context, int rank, const talp_place_times *place, double end);
+    void (*call)(void *context, int rank, const talp_replayed_call *call, double end);
+    void (*message)(void *context, const talp_origin *from, int rank, uint64_t thread, double time);
+} talp_replay_watcher;
+
+typedef struct talp_replay {
+    /* Given by the caller, who leaves the rest zero. */
+    const talp_replay_watcher *watcher;
+    double limit; /* nothing measured later is replayed */
+
+    talp_replayed_rank *ranks;
+    size_t rank_count;
+    talp_network network;
+    talp_pool requests;
+    talp_string_pool names;
+    talp_replayed_rank **runnable; /* a heap, the least advanced first */
+    size_t runnable_count;
+
+    double events;
+    double unmatched;
+    double critical_kept;
+    double unread_time;  /* of main threads, in calls whose arguments are unknown */
+    double worker_time;  /* in MPI, of OpenMP's other threads */
+    double thread_calls; /* of any but the main threads */
+} talp_replay;
+
+/* False if a file is damaged. Free it either way. */
+bool talp_replay_run(talp_replay *replay, const talp_trace_run *run, talp_problem *problem);
+void talp_replay_free(talp_replay *replay);
+
+#endif

@@ -1,0 +1,93 @@
+#include <errno.h>
+#include <getopt.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "output/file.h"
+#include "src/report/trace/folder.h"
+#include "src/report/trace/timeline.h"
+
+typedef struct {
+    const char *output; /* NULL for stdout */
+    const char *folder;
+    double from;
+    double to;
+    bool help;
+} request;
+
+static const char help[] =
+    "Usage: talp-report timeline [OPTION]... DIR\n\n"
+    "Writes the trace that --talp-trace=DIR recorded as Chrome trace JSON, for\n"
+    "https://ui.perfetto.dev: a track for each rank, regions, MPI calls and messages.\n\n"
+    "  -o, --output FILE  write there, not to standard output\n"
+    "  --from SECONDS     leave out what came before this time of the run\n"
+    "  --to SECONDS       and what came after this one\n"
+    "  -h, --help         show this help\n\n"
+    "Exit status: 0, 2 for bad input. See 'man talp-report'.";
+
+static bool parse_time(const char *text, double *ns, talp_problem *problem) {
+    char *end;
+    *ns = strtod(text, &end) * 1e9;
+    return (end != text && !*end && *ns >= 0) ||
+           talp_fail(problem, "--from and --to take seconds, such as 2.5, not '%s'", text);
+}
+
+static bool parse(int argc, char **argv, request *wanted, talp_problem *problem) {
+    static const struct option known[] = {{"output", required_argument, NULL, 'o'},
+                                          {"from", required_argument, NULL, 'f'},
+                                          {"to", required_argument, NULL, 't'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {0}};
+    optind = 0;
+    for (int code; (code = getopt_long(argc, argv, ":ho:", known, NULL)) != -1;) {
+        if (code == '?')
+            return talp_fail(problem, "unknown option '%s'; try --help", argv[optind - 1]);
+        if (code == ':')
+            return talp_fail(problem, "%s needs a value", argv[optind - 1]);
+        if (code == 'h')
+            wanted->help = true;
+        else if (code == 'o')
+            wanted->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
+        else if (!parse_time(optarg, code == 'f' ? &wanted->from : &wanted->to, problem))
+            return false;
+    }
+    wanted->folder = argv[optind];
+    if (!wanted->help && argc - optind != 1)
+        return talp_fail(problem, "timeline takes one directory, as given to --talp-trace");
+    return wanted->from < wanted->to || talp_fail(problem, "--from must come before --to");
+}
+
+static bool write_to_stdout(const request *wanted, const talp_trace_run *run,
+                            talp_problem *problem) {
+    return talp_timeline_write(stdout, run, wanted->from, wanted->to, problem) &&
+           ((fflush(stdout) == 0 && !ferror(stdout)) ||
+            talp_fail(problem, "cannot write the timeline: %s", strerror(errno)));
+}
+
+static bool write_to_file(const request *wanted, const talp_trace_run *run, talp_problem *problem) {
+    talp_file file;
+    if (talp_file_open(&file, wanted->output)) {
+        bool is_whole = talp_timeline_write(file.stream, run, wanted->from, wanted->to, problem);
+        if (!is_whole)
+            file.error = ECANCELED;
+        if (talp_file_commit(&file) || !is_whole)
+            return is_whole;
+    }
+    return talp_fail_at(problem, wanted->output, 0, "%s", talp_file_cause(file.error));
+}
+
+int talp_timeline_main(int argc, char **argv) {
+    request wanted = {.to = INFINITY};
+    talp_trace_run run = {0};
+    talp_problem problem;
+    bool ok = parse(argc, argv, &wanted, &problem);
+    if (ok && wanted.help)
+        puts(help);
+    else if (ok)
+        ok = talp_trace_folder_open(&run, wanted.folder, &problem) &&
+             (wanted.output ? write_to_file : write_to_stdout)(&wanted, &run, &problem);
+    if (!ok)
+        talp_complain(problem.text);
+    talp_trace_folder_close(&run);
+    return ok ? TALP_EXIT_OK : TALP_EXIT_BAD_INPUT;
+}
