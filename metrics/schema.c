@@ -26,6 +26,7 @@ const char *const talp_source_names[TALP_SOURCE_COUNT] = {
     [TALP_SOURCE_MPI] = "mpi",
     [TALP_SOURCE_OPENMP] = "openmp",
     [TALP_SOURCE_COUNTERS] = "counters",
+    [TALP_SOURCE_GPU] = "gpu",
 };
 
 void talp_row_clear(talp_row *row) {

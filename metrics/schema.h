@@ -58,6 +58,7 @@ typedef enum {
     TALP_SOURCE_MPI,
     TALP_SOURCE_OPENMP,
     TALP_SOURCE_COUNTERS,
+    TALP_SOURCE_GPU,
     TALP_SOURCE_COUNT
 } talp_source;
 
@@ -114,6 +115,11 @@ int talp_table_text_count(talp_table_id table);
 
 static inline bool talp_table_has(talp_table_id table, talp_field_id field) {
     return (talp_fields[field].tables & TALP_TABLE_BIT(table)) != 0;
+}
+
+/* Reports leave such a field out unless the run asked for the GPU. */
+static inline bool talp_field_is_of_gpu(talp_field_id field) {
+    return (talp_fields[field].needs & 1U << TALP_SOURCE_GPU) != 0;
 }
 
 /* Some of a table's fields, in order. Walking these is much quicker than testing every field. */

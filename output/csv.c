@@ -38,7 +38,8 @@ static void end_row(sheet *csv) {
 
 /* The header of a field's column, or NULL if the table's CSV has none. */
 static const char *column_of(talp_table_id table, talp_field_id field) {
-    if (!talp_table_has(table, field) || (table == TALP_T_REGIONS && !talp_fields[field].label))
+    if (!talp_table_has(table, field) || talp_field_is_of_gpu(field) ||
+        (table == TALP_T_REGIONS && !talp_fields[field].label))
         return NULL;
     return table == TALP_T_PROCESS_REGIONS ? talp_fields[field].column : talp_fields[field].key;
 }

@@ -27,7 +27,7 @@ static void put_field(talp_document *document, talp_field_id field, double value
 
 static void put_fields(talp_document *document, talp_table_id table, const talp_row *row) {
     for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++)
-        if (talp_table_has(table, field) &&
+        if (talp_table_has(table, field) && (document->with_gpu || !talp_field_is_of_gpu(field)) &&
             !(talp_fields[field].from_trace && isnan(row->value[field])))
             put_field(document, field, row->value[field]);
 }
@@ -53,6 +53,8 @@ static void put_front(talp_document *document, const talp_report *report, const 
     put_field(document, TALP_F_CPUS, run->value[TALP_F_CPUS]);
     put_field(document, TALP_F_NODES, run->value[TALP_F_NODES]);
     put_field(document, TALP_F_RANKS, run->value[TALP_F_RANKS]);
+    if (document->with_gpu)
+        put_field(document, TALP_F_GPUS, run->value[TALP_F_GPUS]);
     close_object(document, member("resources"));
 
     if (report->hostname) {
@@ -191,6 +193,9 @@ bool talp_document_write(const talp_syntax *syntax, FILE *out, const talp_report
     talp_document document = {.syntax = syntax, .out = out, .empty = true};
     talp_row run;
     talp_report_run(report, &run);
+    /* DLB writes zeros for a run without a GPU. */
+    document.with_gpu = run.value[TALP_F_GPUS] > 0 || !isnan(run.value[TALP_F_GPU_DROPPED]) ||
+                        talp_profile_unmeasured(report->profile, TALP_SOURCE_GPU);
     open_object(&document, item("root", NULL));
     put_front(&document, report, &run);
     bool whole = put_records(&document, report) && put_our_keys(&document, report, &run);

@@ -33,6 +33,7 @@ struct talp_document {
     const talp_syntax *syntax;
     FILE *out;
     int depth;
+    bool with_gpu;
     bool empty; /* nothing has been written in what is open */
 };
 

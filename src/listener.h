@@ -17,6 +17,9 @@ typedef struct talp_listener {
     /* Around an outermost MPI call; `function` is a constant such as "MPI_Send". */
     void (*mpi_begin)(talp_thread *thread, const char *function);
     void (*mpi_end)(talp_thread *thread, const char *function);
+    /* Around an outermost CUDA call outside MPI, such as "cudaMemcpy"; the name is a constant. */
+    void (*gpu_begin)(talp_thread *thread, const char *function);
+    void (*gpu_end)(talp_thread *thread, const char *function);
     /* The thread enters or leaves the OpenMP runtime. A new worker's first event is a leave. */
     void (*runtime_enter)(talp_thread *thread);
     void (*runtime_leave)(talp_thread *thread);

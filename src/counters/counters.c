@@ -170,6 +170,8 @@ static void start(void) {
                                      .region_end = region_ends,
                                      .mpi_begin = mpi_begins,
                                      .mpi_end = mpi_ends,
+                                     .gpu_begin = mpi_begins, /* never within MPI */
+                                     .gpu_end = mpi_ends,
                                      .runtime_enter = enters_runtime,
                                      .runtime_leave = leaves_runtime};
     if (!(talp_settings.measure & TALP_MEASURE_COUNTERS))

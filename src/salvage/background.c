@@ -9,7 +9,7 @@
 #include "output/saved_process.h"
 #include "src/thread.h"
 
-enum { MAX_THREADS = 3 };
+enum { MAX_THREADS = 8 };
 
 typedef struct {
     const char *name;

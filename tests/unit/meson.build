@@ -3,6 +3,7 @@ unit_main = static_library('unit_main', 'unit.c', include_directories: includes,
 
 # Each folder adds 'name': {keyword arguments of its executable}.
 unit_tests = {}
+subdir('gpu')
 subdir('metrics')
 subdir('core')
 subdir('options')

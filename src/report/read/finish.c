@@ -3,7 +3,8 @@
 #include "metrics/pop.h"
 #include "src/report/read/merge.h"
 
-/* For each source: a field that shows whether it was measured, and what to say if not. */
+/* For each source: a field that shows whether it was measured, and what to say if not. Nobody
+ * misses the GPU in a file that does not speak of it. */
 static const struct {
     talp_field_id witness;
     const char *reason;
@@ -33,7 +34,7 @@ static void note_unmeasured(talp_run *run) {
     for (talp_source source = 0; entered && source < TALP_SOURCE_COUNT; source++) {
         row.texts[0] = talp_source_names[source];
         row.texts[1] = sources[source].reason;
-        if (!measured[source])
+        if (!measured[source] && sources[source].reason)
             talp_run_add(run, TALP_T_UNMEASURED, &row);
     }
 }
