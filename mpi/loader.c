@@ -5,10 +5,10 @@
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "mpi/exports.h"
-#include "src/code_location.h"
 #include "src/log.h"
 #include "src/monitor.h"
 
@@ -137,16 +137,23 @@ static void *look_up(const char *name, bool is_variable) {
     return copy ? copy : talp_find_exports(name, in_mpi_library).in_chosen;
 }
 
+/* A rank without the plugin leaves the others waiting in our collective calls. So this allocates
+ * nothing itself, and tries twice, in case the loader lacked memory for a moment. */
 static void *open_plugin(const char *abi) {
     /* Beside the library: once installed, and in the build folder. */
     static const char folders[][sizeof "talp"] = {"talp", "mpi"};
-    const char *library = talp_locate_code(abis).module;
+    enum { FOLDERS = sizeof folders / sizeof *folders };
+    Dl_info self;
+    char real[PATH_MAX];
+    if (!dladdr(abis, &self))
+        return NULL;
+    const char *library = realpath(self.dli_fname, real) ? real : self.dli_fname;
     const char *file = strrchr(library, '/');
     void *handle = NULL;
-    for (size_t at = 0; file && !handle && at < sizeof folders / sizeof *folders; at++) {
+    for (size_t at = 0; file && !handle && at < 2 * FOLDERS; at++) {
         char path[PATH_MAX];
         snprintf(path, sizeof path, "%.*s/%s/mpi-%s.so", (int)(file - library), library,
-                 folders[at], abi);
+                 folders[at % FOLDERS], abi);
         handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     }
     return handle;
