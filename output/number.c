@@ -56,6 +56,12 @@ talp_number talp_format_real(double value) {
     talp_number number = {""};
     if (!isfinite(value))
         return number;
+    /* As every count of CPUs is, and each efficiency of what a job does not use. */
+    if (!signbit(value) && value < 1e15 && value == (double)(int64_t)value) {
+        number = digits_of((uint64_t)value);
+        memcpy(strchr(number.text, '\0'), ".0", sizeof ".0");
+        return number;
+    }
     for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
         number = print("%.*g", digits, value);
         if (strtod_l(number.text, NULL, c_locale()) == value)
