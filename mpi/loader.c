@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "mpi/exports.h"
+#include "src/exports.h"
 #include "src/log.h"
 #include "src/monitor.h"
 

@@ -2,7 +2,7 @@ mpi_stubs = custom_target('MPI stubs', input: ['generate.py', 'functions.txt'], 
   command: [find_program('python3'), '@INPUT@', '@OUTPUT@'])
 
 mpi_merge_sources = files('channel.c', 'merge.c', 'records.c')
-mpi_sources = files('call.c', 'component.c', 'exports.c', 'handlers.c', 'job.c', 'loader.c',
+mpi_sources = files('call.c', 'component.c', 'handlers.c', 'job.c', 'loader.c',
   'meeting.c', 'sites.c', 'timing.c', 'trace.c', 'trace_communicators.c', 'trace_operations.c',
   'trace_shapes.c') + mpi_merge_sources
 intercept_sources += [mpi_sources, mpi_stubs]

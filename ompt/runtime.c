@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "ompt/objects.h"
+#include "src/exports.h"
 #include "src/lock.h"
 #include "src/log.h"
 
@@ -25,10 +26,11 @@ static void *open_loaded(const talp_object *object) {
     return dlopen(*object->path ? object->path : NULL, RTLD_LAZY | RTLD_NOLOAD);
 }
 
-/* What a symbol is among an object and its dependencies. */
+/* What a symbol is among an object and its dependencies. A handle takes memory, and without one
+ * the program's calls must still reach a runtime. */
 static void *symbol_for(const talp_object *object, const char *name) {
     void *handle = open_loaded(object);
-    void *symbol = handle ? dlsym(handle, name) : NULL;
+    void *symbol = handle ? dlsym(handle, name) : talp_find_exports(name, NULL).after_us;
     if (handle)
         dlclose(handle);
     return symbol;
@@ -39,6 +41,17 @@ static const talp_runtime *known_runtime(const talp_runtime_family *family, cons
         if (family->state->runtimes[at].probe == probe)
             return &family->state->runtimes[at];
     return NULL;
+}
+
+/* Without a scope, from the table of the object that holds the probe. */
+static void *symbol_in(void *scope, const void *probe, const char *name) {
+    return scope ? dlsym(scope, name) : talp_find_exports(name, probe).in_chosen;
+}
+
+static void *find_call(void *scope, const void *probe, const talp_symbol *symbol) {
+    void *call = scope ? dlvsym(scope, symbol->name, symbol->version) : NULL;
+    call = call ? call : symbol_in(scope, probe, symbol->name);
+    return call ? call : (void *)missing_call;
 }
 
 /* Every symbol is resolved now, since a worker that called the loader would deadlock with a
@@ -53,18 +66,13 @@ static const talp_runtime *runtime_at(const talp_runtime_family *family, const v
     /* Never closed, since we keep pointers into it. */
     void *handle = open_loaded(&library);
     void *scope = global ? RTLD_NEXT : handle;
-    if (!handle)
-        return NULL;
     talp_runtime runtime = {.probe = probe,
-                            .thread_number = dlsym(handle, "omp_get_thread_num"),
-                            .team_size = dlsym(handle, "omp_get_num_threads"),
-                            .max_team_size = dlsym(handle, "omp_get_max_threads"),
-                            .has_ompt = dlsym(handle, "__kmpc_fork_call") != NULL};
-    for (int at = 0; family->symbols[at].name; at++) {
-        void *call = dlvsym(scope, family->symbols[at].name, family->symbols[at].version);
-        call = call ? call : dlsym(scope, family->symbols[at].name);
-        runtime.call[at] = call ? call : (void *)missing_call;
-    }
+                            .thread_number = symbol_in(handle, probe, "omp_get_thread_num"),
+                            .team_size = symbol_in(handle, probe, "omp_get_num_threads"),
+                            .max_team_size = symbol_in(handle, probe, "omp_get_max_threads"),
+                            .has_ompt = symbol_in(handle, probe, "__kmpc_fork_call") != NULL};
+    for (int at = 0; family->symbols[at].name; at++)
+        runtime.call[at] = find_call(scope, probe, &family->symbols[at]);
 
     talp_lock();
     int count = TALP_LOAD(family->state->runtime_count);

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "metrics/string_pool.h"
+#include "src/drops.h"
 #include "src/lock.h"
 
 enum { MAX_BUILD_ID_BYTES = 64 };
@@ -60,6 +61,8 @@ static int visit(struct dl_phdr_info *object, size_t size, void *context) {
 
 static const char *pooled(const char *text) {
     const char *kept = talp_string_pool_add(&strings, text);
+    if (!kept)
+        talp_drop(TALP_DROP_MEMORY);
     return kept ? kept : "";
 }
 

@@ -1,7 +1,7 @@
 /* Looks up symbols in the loaded objects' own tables. dlsym needs a handle for an object that was
  * loaded locally, and a dlopen for one runs constructors again once exit has begun. */
-#ifndef TALP_MPI_EXPORTS_H
-#define TALP_MPI_EXPORTS_H
+#ifndef TALP_EXPORTS_H
+#define TALP_EXPORTS_H
 
 /* Definitions of one name; NULL where there is none. Our stubs never count. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "mpi/exports.h"
+#include "src/exports.h"
 
 #include <link.h>
 #include <stdbool.h>
