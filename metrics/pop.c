@@ -1,8 +1,16 @@
 #include "metrics/pop.h"
 
-static double outside_mpi(const double *value) {
+static double outside_mpi_and_cuda(const double *value) {
     return value[TALP_F_USEFUL] + value[TALP_F_OMP_SERIALIZATION] + value[TALP_F_OMP_IMBALANCE] +
            value[TALP_F_OMP_SCHEDULING];
+}
+
+static double in_cuda(const double *value) {
+    return value[TALP_F_GPU_RUNTIME] > 0 ? value[TALP_F_GPU_RUNTIME] : 0;
+}
+
+static double outside_mpi(const double *value) {
+    return outside_mpi_and_cuda(value) + in_cuda(value);
 }
 
 static double per_cpu(const double *value, double time) {
@@ -66,14 +74,38 @@ static void derive_efficiencies(double *value) {
     value[TALP_F_OMP_SCHEDULING_EFF] = efficiency(with_imbalance, with_scheduling);
 }
 
+static void derive_gpu_efficiencies(double *value) {
+    value[TALP_F_OFFLOAD_EFF] = efficiency(outside_mpi_and_cuda(value), outside_mpi(value));
+    double gpus = value[TALP_F_GPUS];
+    if (!(gpus > 0))
+        return;
+    double useful = value[TALP_F_GPU_USEFUL];
+    double max_useful = value[TALP_F_MAX_GPU_USEFUL];
+    double max_active = value[TALP_F_MAX_GPU_ACTIVE];
+    /* Work may outlast the region that launched it. */
+    double span = max_active > value[TALP_F_ELAPSED] ? max_active : value[TALP_F_ELAPSED];
+    value[TALP_F_GPU_PARALLEL_EFF] = efficiency(useful, gpus * span);
+    value[TALP_F_GPU_BALANCE] = efficiency(useful, gpus * max_useful);
+    value[TALP_F_GPU_COMMUNICATION_EFF] = efficiency(max_useful, max_active);
+    value[TALP_F_GPU_ORCHESTRATION_EFF] = efficiency(max_active, span);
+}
+
 static void set_efficiencies(double *value, double to) {
+    bool has_gpu = !isnan(value[TALP_F_GPU_CALLS]);
     for (int field = 0; field < TALP_FIELD_COUNT; field++)
-        if (talp_fields[field].unit == TALP_UNIT_EFFICIENCY && !talp_fields[field].from_trace)
+        if (talp_fields[field].unit == TALP_UNIT_EFFICIENCY && !talp_fields[field].from_trace &&
+            (has_gpu || !talp_field_is_of_gpu(field)))
             value[field] = to;
 }
 
 void talp_pop_derive(talp_row *row) {
     double *value = row->value;
+    bool has_gpu = !isnan(value[TALP_F_GPU_CALLS]);
+    if (!has_gpu) {
+        /* Unless every process told it apart, time in CUDA is the application's own. */
+        value[TALP_F_USEFUL] += in_cuda(value);
+        value[TALP_F_GPU_RUNTIME] = NAN;
+    }
     value[TALP_F_USEFUL_PER_CPU] = per_cpu(value, value[TALP_F_USEFUL]);
     value[TALP_F_MPI_PER_CPU] = per_cpu(value, value[TALP_F_MPI]);
 
@@ -83,6 +115,8 @@ void talp_pop_derive(talp_row *row) {
 
     if (value[TALP_F_CPUS] > 0) {
         derive_efficiencies(value);
+        if (has_gpu)
+            derive_gpu_efficiencies(value);
     } else if (value[TALP_F_MEASUREMENTS] > 0) {
         /* Only other threads entered: it has a time, but no efficiency. */
         value[TALP_F_ELAPSED] = value[TALP_F_OTHER_THREAD_TIME];

@@ -6,7 +6,7 @@
 #include "metrics/schema.h"
 
 /* Completes the row of one process for merging. It must hold the process's CPUS (0 if it never
- * entered), ELAPSED and the five parts of its CPU time. `rank` is -1 without MPI. */
+ * entered), ELAPSED and the six parts of its CPU time. `rank` is -1 without MPI. */
 void talp_pop_from_process(talp_row *row, int rank);
 
 /* Turns the merged row of one node's processes into the row of that node. */
@@ -17,5 +17,10 @@ void talp_pop_derive(talp_row *row);
 
 /* Mean time outside MPI per CPU, or NaN if no CPU entered. */
 double talp_pop_mean_outside_mpi(const talp_row *row);
+
+/* Whether the row has anything to say of a GPU. DLB writes zeros for a run without one. */
+static inline bool talp_pop_uses_gpu(const talp_row *row) {
+    return row->value[TALP_F_GPU_CALLS] > 0 || row->value[TALP_F_GPUS] > 0;
+}
 
 #endif

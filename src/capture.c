@@ -11,6 +11,8 @@
 #include "src/component.h"
 #include "src/drops.h"
 #include "src/global.h"
+#include "src/gpu/device.h"
+#include "src/gpu/gpu.h"
 #include "src/placement/threads.h"
 
 static _Atomic(const char *) unmeasured[TALP_SOURCE_COUNT];
@@ -38,7 +40,9 @@ void talp_capture_start(void) {
             command[at] = ' ';
 }
 
-static void figures_row(const talp_region *region, const talp_figures *figures, talp_row *row) {
+/* `owner` is the region, or one of its paths. */
+static void figures_row(const talp_region *region, const void *owner, const talp_figures *figures,
+                        talp_row *row) {
     const int64_t *counts = figures->counts.slot;
     double *value = row->value;
     talp_row_clear(row);
@@ -60,6 +64,7 @@ static void figures_row(const talp_region *region, const talp_figures *figures, 
     value[TALP_F_OMP_SERIALIZATION] = figures->serialization;
     value[TALP_F_OMP_LOCK] = figures->lock;
     value[TALP_F_OTHER_THREAD_TIME] = figures->other_thread_elapsed;
+    talp_gpu_fill_row(owner, figures, row);
     talp_pop_from_process(row, TALP_LOAD(talp_world.rank));
 }
 
@@ -70,7 +75,7 @@ static void set_spread(talp_row *row, talp_field_id min, talp_field_id max, doub
 
 void talp_capture_path_row(const talp_path *path, const talp_figures *figures, talp_row *row) {
     int rank = TALP_LOAD(talp_world.rank);
-    figures_row(path->region, figures, row);
+    figures_row(path->region, path, figures, row);
     row->number = path->parent->index;
     row->texts[1] = TALP_LOAD(path->region->kind);
     row->value[TALP_F_VISIT_ORDER] = (double)(rank > 0 ? rank : 0) * TALP_MAX_PATHS + path->index;
@@ -86,7 +91,7 @@ static void capture_region(talp_encoder *encoder, const talp_region *region,
     talp_figures figures;
     talp_row row;
     talp_figures_of_region(region, moment, &figures);
-    figures_row(region, &figures, &row);
+    figures_row(region, region, &figures, &row);
     talp_encoder_row(encoder, TALP_T_REGIONS, &row);
     row.number = encoder->origin;
     talp_encoder_row(encoder, TALP_T_PROCESS_REGIONS, &row);
@@ -132,6 +137,10 @@ static void capture_run(talp_encoder *encoder, const talp_moment *moment) {
     row.value[TALP_F_START_TIME] = (double)talp_clock_origin_unix();
     row.value[TALP_F_END_TIME] = (double)talp_clock_now_unix();
     row.value[TALP_F_DROPPED] = (double)talp_drop_count();
+    if (talp_gpu_is_measured()) {
+        row.value[TALP_F_GPUS] = talp_device_count();
+        row.value[TALP_F_GPU_DROPPED] = (double)talp_device_dropped();
+    }
     add_other_threads(moment, row.value);
     talp_encoder_row(encoder, TALP_T_RUN, &row);
 

@@ -24,6 +24,7 @@ typedef struct {
     double runtime;
     double scheduling;
     double lock;
+    double gpu; /* the part of `useful` that was inside CUDA */
 } cpu_time;
 
 talp_moment talp_moment_now(void) {
@@ -92,8 +93,11 @@ static void add_main(const int64_t *slot, int cpus, cpu_time *time) {
     double cut = used > room ? 1 - room / used : 0;
     /* A call outside parallel regions holds up every CPU. */
     double serial_mpi = (double)(slot[TALP_SLOT_MPI] - slot[TALP_SLOT_MPI_IN_TEAM]);
+    double serial_gpu = (double)slot[TALP_SLOT_GPU_SERIAL];
 
-    time->useful += (double)parts.useful - cut * (double)slot[TALP_SLOT_OVERSIZE_USEFUL];
+    time->useful += (double)parts.useful + (cpus - 1) * serial_gpu -
+                    cut * (double)slot[TALP_SLOT_OVERSIZE_USEFUL];
+    time->gpu += cpus * serial_gpu + (1 - cut) * (double)slot[TALP_SLOT_GPU_IN_TEAM];
     time->mpi +=
         (double)parts.mpi + (cpus - 1) * serial_mpi - cut * (double)slot[TALP_SLOT_OVERSIZE_MPI];
     time->runtime += (double)parts.runtime - cut * (double)slot[TALP_SLOT_OVERSIZE_RUNTIME];
@@ -110,6 +114,7 @@ static void add_team(const group *team, cpu_time *time) {
     time->mpi += (double)slot[TALP_SLOT_MPI];
     time->runtime += (double)(slot[TALP_SLOT_RUNTIME] + shortfall);
     time->lock += (double)slot[TALP_SLOT_LOCK];
+    time->gpu += (double)(slot[TALP_SLOT_GPU_IN_TEAM] + slot[TALP_SLOT_GPU_SERIAL]);
 }
 
 /* Takes at most `*left` out of it. */
@@ -132,6 +137,7 @@ static void split(cpu_time time, talp_ticks elapsed, const talp_moment *moment, 
     out->imbalance = take(&left, talp_moment_ns(moment, fit * time.runtime));
     out->scheduling = take(&out->imbalance, talp_moment_ns(moment, fit * time.scheduling));
     out->serialization = take(&left, talp_moment_ns(moment, whole - used));
+    out->gpu = take(&left, talp_moment_ns(moment, fit * time.gpu));
     out->useful = left;
     double imbalance = out->imbalance;
     out->lock = take(&imbalance, talp_moment_ns(moment, fit * time.lock));

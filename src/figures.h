@@ -22,7 +22,7 @@ static inline double talp_moment_ns(const talp_moment *moment, double ticks) {
     return ns < 1 ? 0 : ns < 0x1p62 ? (double)(int64_t)ns : ns;
 }
 
-/* The five parts sum to cpus × elapsed. Times are nanoseconds. */
+/* The six parts sum to cpus × elapsed. Times are nanoseconds. */
 typedef struct {
     int cpus; /* 0 if no counted thread entered */
     int64_t visits;
@@ -32,6 +32,7 @@ typedef struct {
     double imbalance;
     double scheduling;
     double serialization;
+    double gpu; /* inside CUDA */
     double lock;
     double other_thread_elapsed;
     double exclusive; /* paths only */

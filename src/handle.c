@@ -2,6 +2,8 @@
 
 #include "src/affinity.h"
 #include "src/capture.h"
+#include "src/gpu/device.h"
+#include "src/gpu/gpu.h"
 #include "src/lock.h"
 #include "src/team_ledger.h"
 
@@ -28,6 +30,18 @@ static int64_t finished_visits(const talp_region *region) {
     return visits > 0 ? visits : 0;
 }
 
+static void fill_gpu(talp_region *region, const talp_figures *figures) {
+    dlb_monitor_t *handle = &region->handle;
+    talp_device_times times = talp_device_times_of(region);
+    TALP_SET_FIELD(handle, num_gpu_runtime_calls, figures->counts.slot[TALP_SLOT_GPU_CALLS]);
+    TALP_SET_FIELD(handle, gpu_runtime_time, talp_saturated_int64(figures->gpu));
+    TALP_SET_FIELD(handle, gpu_useful_time, times.useful);
+    TALP_SET_FIELD(handle, gpu_communication_time, times.active - times.useful);
+    TALP_SET_FIELD(
+        handle, gpu_inactive_time,
+        talp_saturated_int64(talp_device_count() * figures->elapsed - (double)times.active));
+}
+
 static void fill(talp_region *region, const talp_moment *moment) {
     talp_figures figures;
     talp_figures_for_handle(region, moment, &figures);
@@ -51,6 +65,8 @@ static void fill(talp_region *region, const talp_moment *moment) {
     TALP_SET_FIELD(handle, omp_load_imbalance_time, talp_saturated_int64(figures.imbalance));
     TALP_SET_FIELD(handle, omp_scheduling_time, talp_saturated_int64(figures.scheduling));
     TALP_SET_FIELD(handle, omp_serialization_time, talp_saturated_int64(figures.serialization));
+    if (talp_gpu_is_measured())
+        fill_gpu(region, &figures);
 }
 
 /* One thread fills the struct at a time, and nobody waits. If others asked meanwhile it does one
@@ -125,6 +141,8 @@ void talp_handle_reset(talp_region *region) {
         talp_thread_read(tally->lane->thread, now, &ledger);
         talp_tally_clear(tally, &ledger);
     }
+    if (talp_gpu_is_measured())
+        talp_device_forget(region);
     atomic_fetch_add(&region->resets, 1);
     talp_handle_refresh(region);
     TALP_SET_FIELD(&region->handle, start_time, 0);

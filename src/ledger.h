@@ -35,11 +35,15 @@ typedef enum {
     TALP_SLOT_OVERSIZE_RUNTIME,
     TALP_SLOT_OVERSIZE_SCHEDULING,
     TALP_SLOT_OVERSIZE_LOCK,
+    TALP_SLOT_GPU_SERIAL, /* in CUDA, outside parallel regions */
 
-    /* From here on: plain counts, kept by components and summed over all threads of a region. */
+    /* From here on: kept by components, and summed over all threads of a region. */
+    TALP_SLOT_GPU_IN_TEAM, /* in CUDA, inside them */
+    TALP_SLOT_GPU_CALLS,
     TALP_SLOT_COUNTERS,
     TALP_SLOT_COUNT = TALP_SLOT_COUNTERS + TALP_MAX_COUNTERS,
 
+    TALP_FIRST_SUMMED_SLOT = TALP_SLOT_GPU_IN_TEAM,
     TALP_NARROW_SLOTS = TALP_SLOT_RUNTIME,
     TALP_WIDE_SLOTS = TALP_SLOT_COUNT - TALP_NARROW_SLOTS,
 } talp_slot;

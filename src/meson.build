@@ -9,6 +9,7 @@ monitor_sources += files(
 subdir('api')
 subdir('caliper')
 subdir('counters')
+subdir('gpu')
 subdir('options')
 subdir('placement')
 subdir('salvage')

@@ -49,8 +49,8 @@ TALP_HOT_INLINE void sum_team(const talp_team *team, const talp_ledger *ledger, 
 }
 
 /* The same for the later slots, which most runs never use. */
-static void sum_rest(const talp_team *team, bool oversize, bool joining, const int64_t *whole,
-                     int64_t *added) {
+static void sum_rest(const talp_team *team, talp_ticks now, bool oversize, bool joining,
+                     const int64_t *whole, int64_t *added) {
     if (oversize) {
         talp_parts parts = talp_parts_of(whole);
         added[TALP_SLOT_OVERSIZE_ELAPSED] += parts.elapsed;
@@ -62,8 +62,9 @@ static void sum_rest(const talp_team *team, bool oversize, bool joining, const i
     }
     for (int number = 1; number < TALP_LOAD(team->size); number++) {
         talp_thread *worker = talp_team_member(team, number);
-        for (int slot = TALP_SLOT_COUNTERS; worker && slot < TALP_SLOT_COUNT; slot++)
-            added[slot] += gain(worker, slot, talp_ledger_slot(&worker->ledger, slot, 0), joining);
+        for (int slot = TALP_FIRST_SUMMED_SLOT; worker && slot < TALP_SLOT_COUNT; slot++)
+            added[slot] +=
+                gain(worker, slot, talp_ledger_slot(&worker->ledger, slot, now), joining);
     }
 }
 
@@ -82,7 +83,7 @@ void talp_team_fold(talp_team *team, talp_ticks now, int64_t *whole) {
     bool oversize = is_oversize(team);
     if (TALP_UNLIKELY(oversize || TALP_HAS_LISTENERS())) {
         talp_amounts rest = {0};
-        sum_rest(team, oversize, true, whole, rest.slot);
+        sum_rest(team, now, oversize, true, whole, rest.slot);
         for (int slot = TALP_TEAM_SLOTS; slot < TALP_SLOT_COUNT; slot++)
             talp_span_add(&ledger->slot[slot], rest.slot[slot]);
     }
@@ -98,7 +99,7 @@ void talp_thread_read(const talp_thread *thread, talp_ticks now, talp_amounts *o
     talp_amounts added = {0};
     int64_t whole[TALP_TEAM_SLOTS];
     sum_team(team, &thread->ledger, now, false, added.slot, whole);
-    sum_rest(team, is_oversize(team), false, whole, added.slot);
+    sum_rest(team, now, is_oversize(team), false, whole, added.slot);
     if (TALP_ACQUIRE(team->serial) != serial) {
         /* It joined meanwhile, so the ledger has it now. */
         talp_ledger_read(&thread->ledger, now, out);

@@ -89,11 +89,21 @@ static void fill_pop_metrics(const talp_row *row, dlb_pop_metrics_t *metrics) {
         .omp_load_balance = (float)value[TALP_F_OMP_BALANCE],
         .omp_scheduling_efficiency = (float)value[TALP_F_OMP_SCHEDULING_EFF],
         .omp_serialization_efficiency = (float)value[TALP_F_OMP_SERIALIZATION_EFF],
-        .device_offload_efficiency = NAN,
-        .gpu_parallel_efficiency = NAN,
-        .gpu_load_balance = NAN,
-        .gpu_communication_efficiency = NAN,
-        .gpu_orchestration_efficiency = NAN,
+        .num_gpus = (int)whole(row, TALP_F_GPUS),
+        .num_gpu_runtime_calls = whole(row, TALP_F_GPU_CALLS),
+        .gpu_runtime_time = whole(row, TALP_F_GPU_RUNTIME),
+        .gpu_useful_time = whole(row, TALP_F_GPU_USEFUL),
+        .gpu_communication_time = whole(row, TALP_F_GPU_COMMUNICATION),
+        .gpu_inactive_time =
+            talp_saturated_int64(value[TALP_F_GPUS] * value[TALP_F_ELAPSED] -
+                                 value[TALP_F_GPU_USEFUL] - value[TALP_F_GPU_COMMUNICATION]),
+        .max_gpu_useful_time = whole(row, TALP_F_MAX_GPU_USEFUL),
+        .max_gpu_active_time = whole(row, TALP_F_MAX_GPU_ACTIVE),
+        .device_offload_efficiency = (float)value[TALP_F_OFFLOAD_EFF],
+        .gpu_parallel_efficiency = (float)value[TALP_F_GPU_PARALLEL_EFF],
+        .gpu_load_balance = (float)value[TALP_F_GPU_BALANCE],
+        .gpu_communication_efficiency = (float)value[TALP_F_GPU_COMMUNICATION_EFF],
+        .gpu_orchestration_efficiency = (float)value[TALP_F_GPU_ORCHESTRATION_EFF],
     };
     snprintf(metrics->name, sizeof metrics->name, "%s", row->texts[0]);
 }

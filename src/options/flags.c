@@ -64,6 +64,11 @@ const talp_flag talp_flags[] = {
      .help = "Count cycles and instructions in useful time, with PAPI."},
     {"talp-papi-events", TAKES("LIST"), INTO(papi_events, talp_set_events),
      .help = "Also count these PAPI events, separated by commas. Implies `--talp-papi`."},
+    {"talp-gpu", .set = talp_set_component, .bits = TALP_MEASURE_GPU,
+     .help = "Add time in CUDA and on NVIDIA GPUs to what `--talp` lists, with CUPTI."},
+    {"talp-gpu-sync", INTO(gpu_sync, talp_set_switch),
+     .help = "Where the GPU is measured, wait for it whenever a region begins or ends, so that a "
+             "region's wall time includes its kernels. This costs the program its overlap."},
     {"talp-region-select", TAKES("LIST"), .initial = "all", INTO(region_select, talp_set_text),
      .help = "Measure only these regions, separated by commas, or after `exclude:` all but these. "
              "`include:` is optional, and `global` names the whole run."},

@@ -24,6 +24,7 @@ typedef struct {
     bool silent;             /* no notes and no warnings */
     int cpus;                /* --talp-cpus, or 0 */
     const char *papi_events; /* as typed, or NULL */
+    bool gpu_sync;
     double finalize_timeout_s;
     double snapshot_s; /* 0: no snapshots */
     bool external_profiler;

@@ -138,6 +138,8 @@ run_arguments run_read_arguments(char **argv) {
         } else if (strncmp(name, "--output=", 9) == 0 || strncmp(name, "-o=", 3) == 0) {
             add_output(&own, equals + 1);
             has_output = true;
+        } else if (strcmp(name, "--gpu") == 0) {
+            add_flag(&own, "--talp-gpu", NULL);
         } else if (is_either(name, "-n", "-np")) {
             refuse("the launcher starts the ranks: mpirun -n N talp-run PROGRAM");
         } else if (equals) {

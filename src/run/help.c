@@ -55,6 +55,7 @@ void run_print_help(void) {
     print_entry("-o, --output=FILE",
                 "Also write a report with every record type to FILE, as with --talp-output-file.",
                 NULL);
+    print_entry("--gpu", "Also measure time in CUDA and on the GPU, as with --talp-gpu.", NULL);
     print_entry("-h, --help", "Print this help.", NULL);
     print_entry("-V, --version", "Print the version.", NULL);
     for (const talp_flag *flag = talp_flags; flag->name; flag++) {

@@ -1,0 +1,26 @@
+/* Measuring the GPU: when it starts and ends, and what it adds to a region's figures. */
+#ifndef TALP_GPU_GPU_H
+#define TALP_GPU_GPU_H
+
+#include "src/figures.h"
+
+/* Attaches to CUDA, unless that was tried before. At load time, or before exit has begun. */
+void talp_gpu_attach(void);
+
+/* Measures the GPU from now on, or says why it cannot. The monitor must be starting or on. */
+void talp_gpu_switch_on(void);
+
+/* Makes the device times show all work that CUPTI has whole records of. */
+void talp_gpu_settle(void);
+
+/* What the adapter learns. The cause must last. */
+void talp_gpu_note_context(void);
+void talp_gpu_fail(const char *cause);
+
+/* These are safe in a signal handler. */
+bool talp_gpu_is_measured(void);
+
+/* The GPU fields of the row for a talp_region or talp_path, which has its host times. */
+void talp_gpu_fill_row(const void *owner, const talp_figures *figures, talp_row *row);
+
+#endif

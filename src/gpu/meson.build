@@ -1,0 +1,1 @@
+monitor_sources += files('calls.c', 'cupti.c', 'cupti_load.c', 'device.c', 'gpu.c', 'launches.c')
