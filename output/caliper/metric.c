@@ -4,6 +4,9 @@ const talp_cali_metric_info talp_cali_metrics[TALP_CALI_METRIC_COUNT] = {
     [TALP_CALI_INCLUSIVE] = {"inclusive", "sec", 1e9, false},
     [TALP_CALI_EXCLUSIVE] = {"exclusive", "sec", 1e9, false},
     [TALP_CALI_OUTSIDE_MPI] = {"outsideMpi", "sec", 1e9, false},
+    [TALP_CALI_OUTSIDE_CUDA] = {"outsideCuda", "sec", 1e9, false},
+    [TALP_CALI_OUTSIDE_CALLS] = {"outsideCalls", "sec", 1e9, false},
+    [TALP_CALI_GPU] = {"gpu", "sec", 1e9, false},
     [TALP_CALI_CALLS] = {"calls", "count", 1, true},
     [TALP_CALI_PEAK] = {"peak", "MB", 1e6, false},
     [TALP_CALI_READ] = {"read", "Byte", 1, true},
@@ -18,6 +21,7 @@ enum {
     RANKS = TALP_CALI_RANKS_TABLE,
     RECORDS = TALP_CALI_RECORDS,
     SPOT = TALP_CALI_SPOT,
+    CUDA = TALP_CALI_CUDA_TABLE,
 };
 
 #define COLUMN(layouts, metric, statistic, heading, attribute) \
@@ -40,6 +44,12 @@ static const talp_cali_column columns[] = {
     COLUMN(RANKS | SPOT, EXCLUSIVE, MAX, "Max time/rank (exc)", "max#scale#sum#time.duration.ns"),
     COLUMN(SPOT, EXCLUSIVE, SUM, "Total time (exc)", "sum#scale#sum#time.duration.ns"),
     COLUMN(RANKS, EXCLUSIVE, SHARE, "Time % (exc)", NULL),
+
+    COLUMN(CUDA, INCLUSIVE, AVG, "Avg Host Time", NULL),
+    COLUMN(CUDA, INCLUSIVE, MAX, "Max Host Time", NULL),
+    COLUMN(CUDA, GPU, AVG, "Avg GPU Time", NULL),
+    COLUMN(CUDA, GPU, MAX, "Max GPU Time", NULL),
+    COLUMN(CUDA, GPU, RATIO, "GPU %", NULL),
 
     COLUMN(OWN | RECORDS, CALLS, SUM, "Calls", "sum#rc.count"),
     COLUMN(RANKS | SPOT, CALLS, MIN, "Calls/rank (min)", "min#sum#rc.count"),

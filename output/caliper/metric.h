@@ -7,16 +7,19 @@
 #include <stddef.h>
 
 typedef enum {
-    TALP_CALI_INCLUSIVE,   /* ns */
-    TALP_CALI_EXCLUSIVE,   /* ns */
-    TALP_CALI_OUTSIDE_MPI, /* ns: the exclusive time where MPI calls are children */
+    TALP_CALI_INCLUSIVE,     /* ns */
+    TALP_CALI_EXCLUSIVE,     /* ns */
+    TALP_CALI_OUTSIDE_MPI,   /* ns: the exclusive time where MPI calls are children */
+    TALP_CALI_OUTSIDE_CUDA,  /* the same where CUDA calls are */
+    TALP_CALI_OUTSIDE_CALLS, /* and where both are */
+    TALP_CALI_GPU,           /* ns in which work that was launched there, or in a child, ran */
     TALP_CALI_CALLS,
     TALP_CALI_PEAK, /* bytes */
     TALP_CALI_READ,
     TALP_CALI_WRITTEN,
     TALP_CALI_READ_RATE, /* bytes per ns */
     TALP_CALI_WRITE_RATE,
-    TALP_CALI_ORDER, /* of an MPI function's first call, on the scale of the field VISIT_ORDER */
+    TALP_CALI_ORDER, /* of a function's first call, on the scale of the field VISIT_ORDER */
     TALP_CALI_METRIC_COUNT
 } talp_cali_metric;
 
@@ -38,6 +41,7 @@ typedef enum {
     TALP_CALI_AVG,
     TALP_CALI_MAX,
     TALP_CALI_SHARE, /* the sum, in percent of all time inside regions */
+    TALP_CALI_RATIO, /* the sum, in percent of the node's inclusive time */
 } talp_cali_statistic;
 
 typedef enum {
@@ -45,6 +49,7 @@ typedef enum {
     TALP_CALI_RANKS_TABLE = 2, /* runtime-report across ranks */
     TALP_CALI_RECORDS = 4,     /* a record for each node and rank */
     TALP_CALI_SPOT = 8,
+    TALP_CALI_CUDA_TABLE = 16, /* cuda-activity */
 } talp_cali_layout;
 
 typedef struct {

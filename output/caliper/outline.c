@@ -5,6 +5,12 @@
 
 #include "output/number.h"
 
+const char *talp_cali_kind_of(const char *function) {
+    if (talp_cali_family_of(function) == TALP_CALI_MPI_CALLS)
+        return "mpi.function";
+    return strncmp(function, "cuda", strlen("cuda")) == 0 ? "cupti.runtimeAPI" : "cupti.driverAPI";
+}
+
 static bool find(const talp_profile *profile, const talp_cali_node *node, int rank,
                  talp_cali_metric metric, talp_row *row) {
     talp_table_id table =
@@ -30,7 +36,7 @@ typedef struct {
     size_t next_place; /* for its next child */
 } candidate;
 
-/* The root, the rows of TREE and the MPI calls, parents first. Returns how many they are. */
+/* The root, the rows of TREE and the calls, parents first. Returns how many they are. */
 static size_t list_candidates(const talp_cali_outline *outline, candidate *all) {
     const talp_profile *profile = outline->profile;
     size_t count = 0;
@@ -45,14 +51,15 @@ static size_t list_candidates(const talp_cali_outline *outline, candidate *all) 
                                              .path = (int64_t)path,
                                              .function = ""};
     }
-    size_t rows = outline->with_mpi ? talp_profile_count(profile, TALP_T_PATH_METRICS) : 0;
+    size_t rows = outline->calls ? talp_profile_count(profile, TALP_T_PATH_METRICS) : 0;
     for (size_t index = 0; index < rows; index++) {
         talp_profile_get_raw(profile, TALP_T_PATH_METRICS, index, &row);
-        if (strcmp(row.texts[0], talp_cali_metrics[TALP_CALI_ORDER].key) != 0)
+        if (strcmp(row.texts[0], talp_cali_metrics[TALP_CALI_ORDER].key) != 0 ||
+            !(talp_cali_family_of(row.texts[1]) & outline->calls))
             continue;
         all[count].order = row.value[TALP_F_METRIC_MIN];
         all[count++].node = (talp_cali_node){.label = row.texts[1],
-                                             .kind = TALP_CALI_MPI_KIND,
+                                             .kind = talp_cali_kind_of(row.texts[1]),
                                              .parent = (size_t)(row.number + 1),
                                              .path = row.number,
                                              .function = row.texts[1]};
@@ -112,10 +119,10 @@ static bool place_nodes(talp_cali_outline *outline, candidate *all, size_t count
 }
 
 bool talp_cali_outline_open(talp_cali_outline *outline, const talp_profile *profile,
-                            bool with_mpi) {
-    *outline = (talp_cali_outline){.profile = profile, .with_mpi = with_mpi};
+                            unsigned calls) {
+    *outline = (talp_cali_outline){.profile = profile, .calls = calls};
     size_t most = 1 + talp_profile_count(profile, TALP_T_TREE) +
-                  (with_mpi ? talp_profile_count(profile, TALP_T_PATH_METRICS) : 0);
+                  (calls ? talp_profile_count(profile, TALP_T_PATH_METRICS) : 0);
     candidate *all = calloc(most, sizeof *all);
     if (!all)
         return false;
@@ -137,9 +144,13 @@ bool talp_cali_outline_entered(const talp_cali_outline *outline, size_t node, in
 
 double talp_cali_outline_value(const talp_cali_outline *outline, size_t node, int rank,
                                const talp_cali_column *column) {
+    static const talp_cali_metric exclusive[] = {
+        TALP_CALI_EXCLUSIVE, [TALP_CALI_MPI_CALLS] = TALP_CALI_OUTSIDE_MPI,
+        [TALP_CALI_CUDA_CALLS] = TALP_CALI_OUTSIDE_CUDA,
+        [TALP_CALI_MPI_CALLS | TALP_CALI_CUDA_CALLS] = TALP_CALI_OUTSIDE_CALLS};
     talp_cali_metric metric = column->metric;
-    if (metric == TALP_CALI_EXCLUSIVE && outline->with_mpi)
-        metric = TALP_CALI_OUTSIDE_MPI;
+    if (metric == TALP_CALI_EXCLUSIVE)
+        metric = *outline->nodes[node].function ? TALP_CALI_INCLUSIVE : exclusive[outline->calls];
     double divisor = talp_cali_metrics[metric].divisor;
     talp_row row;
     if (!find(outline->profile, &outline->nodes[node], rank, metric, &row))
@@ -162,6 +173,10 @@ double talp_cali_outline_value(const talp_cali_outline *outline, size_t node, in
     case TALP_CALI_SHARE:
         return outline->annotated_ns > 0 ? 100 * value[TALP_F_METRIC_SUM] / outline->annotated_ns
                                          : NAN;
+    case TALP_CALI_RATIO:
+        return time.value[TALP_F_METRIC_SUM] > 0
+                   ? 100 * value[TALP_F_METRIC_SUM] / time.value[TALP_F_METRIC_SUM]
+                   : NAN;
     default:
         return value[TALP_F_METRIC_SUM] / divisor;
     }

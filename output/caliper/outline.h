@@ -5,8 +5,15 @@
 #include "metrics/profile.h"
 #include "output/caliper/metric.h"
 
-/* The kind of the nodes that are MPI calls. */
-#define TALP_CALI_MPI_KIND "mpi.function"
+/* The calls that can be nodes. */
+enum { TALP_CALI_MPI_CALLS = 1, TALP_CALI_CUDA_CALLS = 2 };
+
+static inline unsigned talp_cali_family_of(const char *function) {
+    return function[0] == 'M' ? TALP_CALI_MPI_CALLS : TALP_CALI_CUDA_CALLS;
+}
+
+/* The kind of a call's node. */
+const char *talp_cali_kind_of(const char *function);
 
 typedef struct {
     const char *label;
@@ -20,7 +27,7 @@ typedef struct {
 
 typedef struct {
     const talp_profile *profile;
-    bool with_mpi; /* MPI calls are nodes */
+    unsigned calls; /* the families that are nodes */
     /* Depth first, siblings by first visit. Node 0 stands for the time outside all regions. */
     talp_cali_node *nodes;
     size_t count;
@@ -28,7 +35,8 @@ typedef struct {
 } talp_cali_outline;
 
 /* False without memory. Close it either way. */
-bool talp_cali_outline_open(talp_cali_outline *outline, const talp_profile *profile, bool with_mpi);
+bool talp_cali_outline_open(talp_cali_outline *outline, const talp_profile *profile,
+                            unsigned calls);
 void talp_cali_outline_close(talp_cali_outline *outline);
 
 enum { TALP_CALI_ALL_RANKS = -1 };

@@ -7,7 +7,8 @@
 enum {
     PROFILES = ON(RUNTIME_REPORT) | ON(REGION_PROFILE) | ON(SPOT_PROFILE),
     SAMPLES = ON(SAMPLE_PROFILE) | ON(SAMPLE_REPORT),
-    WRITERS = PROFILES | SAMPLES | ON(EVENT_TRACE),
+    TREES = PROFILES | ON(CUDA_ACTIVITY),
+    WRITERS = TREES | SAMPLES | ON(EVENT_TRACE),
 };
 
 // clang-format off
@@ -21,6 +22,9 @@ const talp_cali_config talp_cali_configs[TALP_CALI_CONFIG_COUNT] = {
     [TALP_CALI_SPOT_PROFILE] = {{"spot"},
         "Writes the least, mean and greatest time of the ranks in each region, as a .cali file",
         ON(ACROSS_RANKS) | ON(INCLUSIVE) | ON(EXCLUSIVE) | ON(CALLS)},
+    [TALP_CALI_CUDA_ACTIVITY] = {{"cuda-activity", "cuda-activity-report"},
+        "Prints the time in each region, and the GPU's time for what was launched there",
+        ON(ACROSS_RANKS) | ON(APPEND) | ON(INCLUSIVE) | ON(GPU)},
     [TALP_CALI_SAMPLE_PROFILE] = {{"hatchet-sample-profile", "sample-profile"},
         "Writes the CPU time in each region and call path on each rank, from samples, for Hatchet",
         ON(ACROSS_RANKS) | ON(SAMPLE_THREADS) | ON(SAMPLE_CALL_PATHS)},
@@ -38,11 +42,12 @@ static const char *const formats[] = {"json-split", "json", "cali", "hatchet", N
 const talp_cali_option talp_cali_options[] = {
     {"output", WRITERS, "stdout, stderr or a file name", .text = TALP_CALI_OUTPUT},
     {"outdir", WRITERS, "The folder of a relative file name", .text = TALP_CALI_OUTDIR},
-    {"output.append", ON(RUNTIME_REPORT) | ON(SAMPLE_REPORT), "Add to the file; if false, replace it", .switches = ON(APPEND)},
+    {"output.append", ON(RUNTIME_REPORT) | ON(CUDA_ACTIVITY) | ON(SAMPLE_REPORT), "Add to the file; if false, replace it", .switches = ON(APPEND)},
     {"output.format", ON(REGION_PROFILE) | ON(SAMPLE_PROFILE), "json-split, json or cali", .text = TALP_CALI_FORMAT, .choices = formats},
-    {"aggregate_across_ranks", PROFILES | SAMPLES, "One output for all MPI ranks", .switches = ON(ACROSS_RANKS)},
-    {"use.mpi", PROFILES | SAMPLES, "The same as aggregate_across_ranks", .switches = ON(ACROSS_RANKS)},
-    {"profile.mpi", PROFILES, "Show MPI calls as regions", .switches = ON(PROFILE_MPI)},
+    {"aggregate_across_ranks", TREES | SAMPLES, "One output for all MPI ranks", .switches = ON(ACROSS_RANKS)},
+    {"use.mpi", TREES | SAMPLES, "The same as aggregate_across_ranks", .switches = ON(ACROSS_RANKS)},
+    {"profile.mpi", TREES, "Show MPI calls as regions", .switches = ON(PROFILE_MPI)},
+    {"profile.cuda", TREES, "Show CUDA calls as regions", .switches = ON(PROFILE_CUDA)},
     {"region.count", PROFILES, "Show how often each region was entered", .switches = ON(CALLS)},
     {"time.inclusive", PROFILES, "Show the time with children", .switches = ON(INCLUSIVE)},
     {"calc.inclusive", PROFILES, "The same as time.inclusive", .switches = ON(INCLUSIVE)},
@@ -64,6 +69,7 @@ const talp_cali_option talp_cali_options[] = {
     {"lookup.sourceloc", SAMPLES, "Show the file and line that was running", .switches = ON(SAMPLE_LINES)},
     {"source.location", SAMPLES, "The same as lookup.sourceloc", .switches = ON(SAMPLE_LINES)},
     {"trace.mpi", ON(EVENT_TRACE), "Record MPI calls", .switches = ON(TRACE_MPI)},
+    {"trace.cuda", ON(EVENT_TRACE), "Record CUDA calls", .switches = ON(TRACE_CUDA)},
     {"trace.io", ON(EVENT_TRACE), "Record the bytes read and written between events", .switches = ON(TRACE_IO)},
     {"event.timestamps", ON(EVENT_TRACE), "Record the time of each event (always on)", .switches = 0},
     {"node.order", PROFILES, "Record the order of first visits (always on)", .switches = 0},
@@ -71,15 +77,13 @@ const talp_cali_option talp_cali_options[] = {
     {0},
 };
 
-static const char no_cuda[] = "talp does not measure CUDA yet";
 static const char no_filter[] = "choose regions with --talp-region-select in DLB_ARGS";
 
 static const struct {
     const char *name;
     const char *reason;
 } refusals[] = {
-    {"cuda-activity", no_cuda}, {"cuda-activity-report", no_cuda},
-    {"cuda-activity-profile", no_cuda}, {"profile.cuda", no_cuda}, {"trace.cuda", no_cuda},
+    {"cuda-activity-profile", "use cuda-activity, or talp-run --gpu -o FILE.json"},
     {"include_regions", no_filter}, {"exclude_regions", no_filter},
     {"load", "talp does not read recipes; name the configs themselves"},
 };

@@ -10,6 +10,7 @@
 #include "src/caliper/profile.h"
 #include "src/caliper/replay.h"
 #include "src/caliper/samples.h"
+#include "src/gpu/gpu.h"
 #include "src/lock.h"
 #include "src/log.h"
 #include "src/metadata.h"
@@ -71,7 +72,7 @@ static void flush_trace(talp_cali_channel *channel) {
             &globals, (talp_cali_global){"talp.trace.cut.short", strerror(spool.error), "string"});
     talp_cali_replay replay = {.fd = spool.fd,
                                .size = spool.size,
-                               .with_mpi = talp_cali_is_on(&channel->settings, TALP_CALI_TRACE_MPI),
+                               .calls = talp_cali_calls_of(&channel->settings),
                                .with_io = talp_cali_is_on(&channel->settings, TALP_CALI_TRACE_IO),
                                .rank = TALP_LOAD(talp_world.rank),
                                .ns_per_tick = talp_clock_ns_per_tick(),
@@ -95,6 +96,8 @@ static const struct {
                                   talp_cali_profile_tables, talp_cali_profile_write},
     [TALP_CALI_SPOT_PROFILE] = {0, start_profile, stop_profile, talp_cali_profile_flush,
                                 talp_cali_profile_tables, talp_cali_profile_write},
+    [TALP_CALI_CUDA_ACTIVITY] = {0, start_profile, stop_profile, talp_cali_profile_flush,
+                                 talp_cali_profile_tables, talp_cali_profile_write},
     [TALP_CALI_SAMPLE_PROFILE] = {0, talp_cali_samples_start, talp_cali_samples_stop,
                                   talp_cali_samples_flush, talp_cali_samples_tables,
                                   talp_cali_samples_write},
@@ -114,6 +117,8 @@ static unsigned wants_of(const talp_cali_channel *channel) {
         [TALP_CALI_READ] = TALP_CALI_WANT_IO,
         [TALP_CALI_WRITTEN] = TALP_CALI_WANT_IO,
         [TALP_CALI_PROFILE_MPI] = TALP_CALI_WANT_MPI,
+        [TALP_CALI_PROFILE_CUDA] = TALP_CALI_WANT_CUDA,
+        [TALP_CALI_TRACE_CUDA] = TALP_CALI_WANT_CUDA_TRACE,
         [TALP_CALI_TRACE_MPI] = TALP_CALI_WANT_MPI_TRACE,
         [TALP_CALI_TRACE_IO] = TALP_CALI_WANT_IO | TALP_CALI_WANT_IO_TRACE,
     };
@@ -149,6 +154,8 @@ static void start(talp_cali_channel *channel, bool whole_run) {
     channel->running = !behaviours[config].start || behaviours[config].start(channel);
     if (channel->running)
         talp_cali_events_want(wants_of(channel), 1);
+    if (channel->running && talp_cali_needs_gpu(&channel->settings))
+        talp_gpu_switch_on();
 }
 
 void talp_cali_group_start(talp_cali_group *group, bool whole_run) {
@@ -208,6 +215,7 @@ void talp_cali_channel_flush(talp_cali_channel *channel) {
         return;
     int saved_errno = errno;
     talp_cali_events_settle();
+    talp_gpu_settle();
     behaviours[config].flush(channel);
     talp_cali_probe_disown_io();
     errno = saved_errno;

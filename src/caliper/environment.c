@@ -15,6 +15,7 @@
 #include "src/caliper/parse.h"
 #include "src/caliper/samples.h"
 #include "src/component.h"
+#include "src/gpu/gpu.h"
 #include "src/launcher.h"
 #include "src/lock.h"
 #include "src/log.h"
@@ -55,10 +56,24 @@ static void wake_for_samples(int status, void *unused) {
         talp_monitor_wake();
 }
 
+/* The monitor may not wake until exit, when it is too late to load a library. */
+static void attach_to_cuda(const char *configs) {
+    talp_cali_request request = {0};
+    bool valid = talp_cali_parse(&request, configs, false);
+    for (int index = 0; valid && index < request.config_count; index++) {
+        talp_cali_settings settings = talp_cali_request_settings(&request, index);
+        if (talp_cali_needs_gpu(&settings))
+            talp_gpu_attach();
+    }
+    talp_cali_request_free(&request);
+}
+
 /* Samples are taken from the start, also of a program that never wakes the monitor. That sleeps on,
  * or a shell or launcher that inherits the preload would pass for the application. */
 static void load(void) {
     const char *configs = getenv(variable);
+    if (configs && strstr(configs, "cuda"))
+        attach_to_cuda(configs);
     if (!configs || !strstr(configs, "sample") || TALP_LOAD(talp_state) != TALP_ASLEEP)
         return;
     /* A mistake is reported when the monitor wakes, so not by every command of a script. */
@@ -92,6 +107,7 @@ static talp_table_set wanted_tables(void) {
 }
 
 static void close_channels(void) {
+    talp_gpu_close();
     TALP_RELEASE(last_path, talp_cali_last_path());
     talp_cali_group_stop(&group);
     for (int index = 0; index < group.request.config_count; index++)

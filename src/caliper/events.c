@@ -9,7 +9,7 @@
 #include "src/monitor.h"
 #include "src/stack.h"
 
-enum { WANT_BITS = 7, WANT_READINGS = TALP_CALI_WANT_MEMORY | TALP_CALI_WANT_IO };
+enum { WANT_BITS = 9, WANT_READINGS = TALP_CALI_WANT_MEMORY | TALP_CALI_WANT_IO };
 
 _Atomic unsigned talp_cali_wants;
 
@@ -63,26 +63,34 @@ static bool is_shown(const char *function) {
     return true;
 }
 
-static void mpi_begins(talp_thread *thread, const char *function) {
-    talp_cali_thread *own = talp_cali_events_wanted(TALP_CALI_WANT_MPI | TALP_CALI_WANT_MPI_TRACE)
-                                ? talp_cali_thread_of(thread)
-                                : NULL;
+static void call_begins(talp_thread *thread, const char *function, unsigned profiled,
+                        unsigned traced) {
+    talp_cali_thread *own =
+        talp_cali_events_wanted(profiled | traced) ? talp_cali_thread_of(thread) : NULL;
     if (!own || !is_shown(function))
         return;
-    own->traces_call = talp_cali_events_wanted(TALP_CALI_WANT_MPI_TRACE);
+    own->traces_call = talp_cali_events_wanted(traced);
     if (own->traces_call)
-        trace(own, TALP_CALI_MPI_BEGIN, talp_stack_path(thread), function);
-    if (talp_cali_events_wanted(TALP_CALI_WANT_MPI))
+        trace(own, TALP_CALI_CALL_BEGIN, talp_stack_path(thread), function);
+    if (talp_cali_events_wanted(profiled))
         talp_cali_probe_enter_call(own, talp_stack_path(thread), function);
 }
 
-static void mpi_ends(talp_thread *thread, const char *function) {
+static void mpi_begins(talp_thread *thread, const char *function) {
+    call_begins(thread, function, TALP_CALI_WANT_MPI, TALP_CALI_WANT_MPI_TRACE);
+}
+
+static void cuda_begins(talp_thread *thread, const char *function) {
+    call_begins(thread, function, TALP_CALI_WANT_CUDA, TALP_CALI_WANT_CUDA_TRACE);
+}
+
+static void call_ends(talp_thread *thread, const char *function) {
     talp_cali_thread *own = talp_cali_this_thread;
     if (!own)
         return;
     talp_cali_probe_leave_call(own);
     if (own->traces_call)
-        trace(own, TALP_CALI_MPI_END, talp_stack_path(thread), function);
+        trace(own, TALP_CALI_CALL_END, talp_stack_path(thread), function);
     own->traces_call = false;
 }
 
@@ -108,7 +116,9 @@ void talp_cali_events_want(unsigned wants, int change) {
     static talp_listener listener = {.region_begin = region_begins,
                                      .region_end = region_ends,
                                      .mpi_begin = mpi_begins,
-                                     .mpi_end = mpi_ends,
+                                     .mpi_end = call_ends,
+                                     .gpu_begin = cuda_begins,
+                                     .gpu_end = call_ends,
                                      .runtime_enter = settle_worker,
                                      .runtime_leave = start_worker,
                                      .thread_end = settle_thread};

@@ -13,6 +13,8 @@ enum {
     TALP_CALI_WANT_MPI_TRACE = 16,
     TALP_CALI_WANT_IO_TRACE = 32,
     TALP_CALI_WANT_NVTX = 64,
+    TALP_CALI_WANT_CUDA = 128,
+    TALP_CALI_WANT_CUDA_TRACE = 256,
 };
 
 /* Written under the lock. */

@@ -1,7 +1,8 @@
 #include "src/caliper/metrics.h"
 
-#include "output/caliper/metric.h"
+#include "output/caliper/outline.h"
 #include "output/number.h"
+#include "src/gpu/gpu.h"
 
 /* Threads that run side by side give one wall time, as in the table TREE: the main thread's
  * outside parallel regions, plus the longest inside them, plus the longest of any other thread. */
@@ -34,6 +35,7 @@ static void add_thread(node_sum *sum, const talp_lane *lane, talp_cali_amounts a
     raise_to(&sum->exclusive[group], amounts.exclusive);
     raise_to(&sum->total.peak, amounts.peak);
     sum->total.calls += amounts.calls;
+    sum->total.gpu_ns += amounts.gpu_ns;
     sum->total.read += amounts.read;
     sum->total.written += amounts.written;
 }
@@ -83,7 +85,8 @@ static int64_t put_function(capture *run, const talp_cali_site *site) {
         return 0;
     run->row.texts[1] = site->function;
     put_time(run, TALP_CALI_INCLUSIVE, wall(sum.time));
-    put_time(run, TALP_CALI_OUTSIDE_MPI, wall(sum.time));
+    if (talp_gpu_is_measured())
+        put(run, TALP_CALI_GPU, (double)sum.total.gpu_ns);
     put(run, TALP_CALI_CALLS, (double)sum.total.calls);
     put(run, TALP_CALI_ORDER, (double)run->encoder->origin * TALP_MAX_PATHS + site->order);
     return wall(sum.time);
@@ -104,12 +107,15 @@ static void put_readings(capture *run, const node_sum *sum) {
 static void put_path(capture *run, const talp_path *path, node_sum sum) {
     run->row.number = path->index;
     int64_t in_mpi = 0;
+    int64_t in_cuda = 0;
     for (const talp_cali_site *site = talp_cali_sites_of(path); site;
          site = TALP_ACQUIRE(site->next)) {
-        if (site->function)
+        if (!site->function)
+            add_site(&sum, run, site);
+        else if (talp_cali_family_of(site->function) == TALP_CALI_MPI_CALLS)
             in_mpi += put_function(run, site);
         else
-            add_site(&sum, run, site);
+            in_cuda += put_function(run, site);
     }
     if (path->region && !sum.total.calls && !wall(sum.time))
         return;
@@ -117,6 +123,12 @@ static void put_path(capture *run, const talp_path *path, node_sum sum) {
     put_time(run, TALP_CALI_INCLUSIVE, wall(sum.time));
     put_time(run, TALP_CALI_EXCLUSIVE, wall(sum.exclusive));
     put_time(run, TALP_CALI_OUTSIDE_MPI, wall(sum.exclusive) - in_mpi);
+    if (talp_gpu_is_asked_for()) {
+        put_time(run, TALP_CALI_OUTSIDE_CUDA, wall(sum.exclusive) - in_cuda);
+        put_time(run, TALP_CALI_OUTSIDE_CALLS, wall(sum.exclusive) - in_mpi - in_cuda);
+    }
+    if (talp_gpu_is_measured() && path->region)
+        put(run, TALP_CALI_GPU, (double)talp_cali_window_gpu_ns(run->window, path));
     if (path->region)
         put(run, TALP_CALI_CALLS, (double)sum.total.calls);
     put_readings(run, &sum);

@@ -3,9 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/gpu/calls.h"
 #include "src/lock.h"
 
-/* More than MPI has functions. */
+/* More than a program calls functions in one place. */
 enum { MAX_SITES_OF_A_PATH = 1024 };
 enum { PATHS_PER_CHUNK = 2048 };
 
@@ -89,6 +90,7 @@ void talp_cali_probe_enter_call(talp_cali_thread *own, const talp_path *path,
                                 const char *function) {
     talp_cali_probe_leave_call(own);
     talp_cali_probe *probe = own->open_call = probe_for(own, path, function);
+    talp_gpu_extra_owner = probe;
     if (probe) {
         TALP_ADD(probe->calls, TALP_LOAD(talp_clock.running));
         talp_span_open(&probe->time, talp_clock_now());
@@ -98,7 +100,7 @@ void talp_cali_probe_enter_call(talp_cali_thread *own, const talp_path *path,
 void talp_cali_probe_leave_call(talp_cali_thread *own) {
     if (own->open_call)
         talp_span_close(&own->open_call->time, talp_clock_now());
-    own->open_call = NULL;
+    talp_gpu_extra_owner = own->open_call = NULL;
 }
 
 /* Takes the result of a call of kernel.h. */

@@ -1,5 +1,5 @@
-/* What only Caliper's options ask for: MPI calls, I/O and memory, by path and thread. It is kept
- * apart from the monitor's tallies, so that no other report sees it or pays for it. */
+/* What only Caliper's options ask for: MPI and CUDA calls, I/O and memory, by path and thread. It
+ * is kept apart from the monitor's tallies, so that no other report sees it or pays for it. */
 #ifndef TALP_CALIPER_PROBE_H
 #define TALP_CALIPER_PROBE_H
 
@@ -19,7 +19,7 @@ typedef struct talp_cali_probe {
     struct talp_cali_probe *next; /* of the same site; set before it is listed */
 } talp_cali_probe;
 
-/* A path itself, or one MPI function called there. */
+/* A path itself, or one function called there. */
 typedef struct talp_cali_site {
     const char *function; /* NULL for the path itself */
     double order;         /* of its first use, between the indexes of the paths before and after */

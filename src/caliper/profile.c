@@ -30,6 +30,11 @@ static void plan_table(plan *output, const talp_cali_settings *settings, bool me
         output->metrics |= TALP_CALI_BIT(TALP_CALI_EXCLUSIVE) & ~settings->given;
 }
 
+static void plan_cuda_table(plan *output, const talp_cali_settings *settings, bool merged) {
+    plan_table(output, settings, merged);
+    output->layout = TALP_CALI_CUDA_TABLE;
+}
+
 talp_cali_format talp_cali_format_of(const talp_cali_settings *settings) {
     const char *file = settings->texts[TALP_CALI_OUTPUT];
     const char *format = settings->texts[TALP_CALI_FORMAT];
@@ -73,7 +78,9 @@ typedef void planner(plan *output, const talp_cali_settings *settings, bool merg
 
 static planner *const planners[TALP_CALI_CONFIG_COUNT] = {[TALP_CALI_RUNTIME_REPORT] = plan_table,
                                                           [TALP_CALI_REGION_PROFILE] = plan_records,
-                                                          [TALP_CALI_SPOT_PROFILE] = plan_spot};
+                                                          [TALP_CALI_SPOT_PROFILE] = plan_spot,
+                                                          [TALP_CALI_CUDA_ACTIVITY] =
+                                                              plan_cuda_table};
 
 static plan plan_with(planner *fill, const talp_cali_channel *channel, bool merged) {
     plan output = {.metrics = channel->settings.on, .naming.per_process = !merged};
@@ -119,8 +126,12 @@ void talp_cali_profile_write(const talp_cali_channel *channel, const talp_profil
     plan output = plan_of(channel, merged);
     if (merged)
         talp_cali_print_warnings(profile);
-    if (!talp_cali_outline_open(&outline, profile,
-                                talp_cali_is_on(&channel->settings, TALP_CALI_PROFILE_MPI))) {
+    talp_row run;
+    talp_profile_lookup(profile, TALP_T_RUN, 0, "", &run);
+    if (talp_cali_is_on(&channel->settings, TALP_CALI_GPU) && run.value[TALP_F_GPU_DROPPED] > 0)
+        talp_warn("%s: the GPU times lack %.0f dropped records of kernels, copies and memsets",
+                  config, run.value[TALP_F_GPU_DROPPED]);
+    if (!talp_cali_outline_open(&outline, profile, talp_cali_calls_of(&channel->settings))) {
         talp_warn("%s cannot write its output: out of memory", config);
     } else if (outline.count == 1 && output.write == talp_cali_write_table) {
         talp_note("%s has nothing to show: no region was entered while it ran", config);
@@ -129,7 +140,8 @@ void talp_cali_profile_write(const talp_cali_channel *channel, const talp_profil
         talp_cali_channel to_stderr = *channel;
         to_stderr.settings.texts[TALP_CALI_OUTPUT] = NULL;
         to_stderr.settings.on |= TALP_CALI_BIT(TALP_CALI_INCLUSIVE);
-        deliver(plan_with(plan_table, &to_stderr, merged), &to_stderr, &outline,
+        planner *table = output.layout == TALP_CALI_CUDA_TABLE ? plan_cuda_table : plan_table;
+        deliver(plan_with(table, &to_stderr, merged), &to_stderr, &outline,
                 &(talp_cali_globals){0});
     }
     talp_cali_outline_close(&outline);
@@ -137,7 +149,7 @@ void talp_cali_profile_write(const talp_cali_channel *channel, const talp_profil
 }
 
 static talp_table_set tables_of(const talp_cali_channel *channel, bool merged) {
-    return TALP_TABLE_BIT(TALP_T_TREE) | TALP_CALI_COMMON_TABLES |
+    return TALP_TABLE_BIT(TALP_T_RUN) | TALP_TABLE_BIT(TALP_T_TREE) | TALP_CALI_COMMON_TABLES |
            (merged ? talp_cali_profile_tables(channel) : TALP_TABLE_BIT(TALP_T_PATH_METRICS));
 }
 

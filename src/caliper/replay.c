@@ -104,7 +104,7 @@ static talp_cali_id region_node(replay *run, talp_cali_id parent, const talp_reg
 }
 
 static talp_cali_id call_node(replay *run, talp_cali_id parent, const char *function, use purpose) {
-    return node_id(run, parent, function, TALP_CALI_MPI_KIND, function, purpose);
+    return node_id(run, parent, function, talp_cali_kind_of(function), function, purpose);
 }
 
 static talp_cali_id path_node(replay *run, const talp_path *path) {
@@ -222,11 +222,11 @@ static void replay_event(replay *run, thread_state *thread, const talp_cali_even
         node = region_node(run, path_node(run, path), path->region, END);
         put_record(run, thread, event, node, true);
         break;
-    case TALP_CALI_MPI_BEGIN:
-    case TALP_CALI_MPI_END:
-        if (!run->source->with_mpi)
+    case TALP_CALI_CALL_BEGIN:
+    case TALP_CALI_CALL_END:
+        if (!(run->source->calls & talp_cali_family_of(event->subject)))
             break;
-        bool ends = event->kind == TALP_CALI_MPI_END;
+        bool ends = event->kind == TALP_CALI_CALL_END;
         node = path_node(run, path);
         node = ends ? call_node(run, node, event->subject, ITSELF) : node;
         put_record(run, thread, event, call_node(run, node, event->subject, ends ? END : BEGIN),

@@ -10,7 +10,7 @@
 typedef struct {
     int fd;
     off_t size;
-    bool with_mpi;
+    unsigned calls; /* the families to show */
     bool with_io;
     int rank; /* -1 without MPI */
     double ns_per_tick;

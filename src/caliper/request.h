@@ -3,6 +3,7 @@
 #define TALP_CALIPER_REQUEST_H
 
 #include "metrics/string_pool.h"
+#include "output/caliper/outline.h"
 #include "src/caliper/catalog.h"
 
 enum { TALP_CALI_MAX_CONFIGS = 64 };
@@ -64,6 +65,20 @@ talp_cali_settings talp_cali_request_settings(const talp_cali_request *request, 
 
 static inline bool talp_cali_is_on(const talp_cali_settings *settings, unsigned which) {
     return settings->on & TALP_CALI_BIT(which);
+}
+
+static inline bool talp_cali_needs_gpu(const talp_cali_settings *settings) {
+    return talp_cali_is_on(settings, TALP_CALI_GPU) ||
+           talp_cali_is_on(settings, TALP_CALI_PROFILE_CUDA) ||
+           talp_cali_is_on(settings, TALP_CALI_TRACE_CUDA);
+}
+
+/* The families of calls, as in outline.h, that it shows. */
+static inline unsigned talp_cali_calls_of(const talp_cali_settings *settings) {
+    unsigned mpi = TALP_CALI_BIT(TALP_CALI_PROFILE_MPI) | TALP_CALI_BIT(TALP_CALI_TRACE_MPI);
+    unsigned cuda = TALP_CALI_BIT(TALP_CALI_PROFILE_CUDA) | TALP_CALI_BIT(TALP_CALI_TRACE_CUDA);
+    return (settings->on & mpi ? TALP_CALI_MPI_CALLS : 0) |
+           (settings->on & cuda ? TALP_CALI_CUDA_CALLS : 0);
 }
 
 #endif

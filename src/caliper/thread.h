@@ -23,7 +23,7 @@ typedef struct talp_cali_thread {
     int nested_capacity;
     int64_t nested_overflow;
 
-    /* events.c: the MPI call that it is in has its begin in the trace. */
+    /* events.c: the call that it is in has its begin in the trace. */
     bool traces_call;
 
     /* probe.c */

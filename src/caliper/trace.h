@@ -12,8 +12,8 @@
 typedef enum {
     TALP_CALI_REGION_BEGIN, /* of the event's path */
     TALP_CALI_REGION_END,
-    TALP_CALI_MPI_BEGIN, /* the subject is the function's name */
-    TALP_CALI_MPI_END,
+    TALP_CALI_CALL_BEGIN, /* the subject is the function's name */
+    TALP_CALI_CALL_END,
     TALP_CALI_VALUE_BEGIN, /* the subject is the attribute */
     TALP_CALI_VALUE_SET,
     TALP_CALI_VALUE_END,

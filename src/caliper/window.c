@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+#include "src/gpu/device.h"
+#include "src/gpu/gpu.h"
+
 static talp_cali_window *running_windows;
 
 static talp_cali_amounts of_tally(const talp_tally *tally, talp_ticks now) {
@@ -11,6 +14,10 @@ static talp_cali_amounts of_tally(const talp_tally *tally, talp_ticks now) {
         .calls = TALP_LOAD(tally->visits)};
 }
 
+static int64_t gpu_ns_of(const void *owner) {
+    return talp_gpu_is_measured() ? talp_device_times_of(owner).active : 0;
+}
+
 static talp_cali_amounts of_probe(const talp_cali_probe *probe, talp_ticks now) {
     int64_t time = talp_span_read(&probe->time, now);
     return (talp_cali_amounts){time,
@@ -18,7 +25,8 @@ static talp_cali_amounts of_probe(const talp_cali_probe *probe, talp_ticks now) 
                                TALP_LOAD(probe->calls),
                                TALP_LOAD(probe->read),
                                TALP_LOAD(probe->written),
-                               TALP_LOAD(probe->recent_peak)};
+                               TALP_LOAD(probe->recent_peak),
+                               gpu_ns_of(probe)};
 }
 
 /* A peak cannot be taken away again, so it counts only when adding. */
@@ -28,6 +36,7 @@ static void add(talp_cali_amounts *to, talp_cali_amounts amounts, int sign) {
     to->calls += sign * amounts.calls;
     to->read += sign * amounts.read;
     to->written += sign * amounts.written;
+    to->gpu_ns += sign * amounts.gpu_ns;
     if (sign > 0 && amounts.peak > to->peak)
         to->peak = amounts.peak;
 }
@@ -51,11 +60,14 @@ static void take_peak(talp_cali_probe *probe) {
 
 /* Starting subtracts everything as it is now, and stopping adds it. */
 static void shift_all(talp_cali_window *window, int sign) {
+    talp_gpu_settle();
     talp_ticks now = talp_clock_now();
     window->offset += sign * now;
     for (const talp_path *path = &talp_root_path; path; path = TALP_ACQUIRE(path->next)) {
         for (const talp_tally *tally = TALP_ACQUIRE(path->tallies); tally; tally = tally->next)
             shift(window, tally, of_tally(tally, now), sign);
+        if (talp_gpu_is_measured())
+            shift(window, path, (talp_cali_amounts){.gpu_ns = gpu_ns_of(path)}, sign);
         for (talp_cali_site *site = talp_cali_sites_of(path); site; site = TALP_ACQUIRE(site->next))
             for (talp_cali_probe *probe = TALP_ACQUIRE(site->probes); probe; probe = probe->next) {
                 shift(window, probe, of_probe(probe, now), sign);
@@ -100,6 +112,10 @@ static talp_cali_amounts within(const talp_cali_window *window, const void *reco
     if (window->running)
         add(&amounts, present, 1);
     return amounts;
+}
+
+int64_t talp_cali_window_gpu_ns(const talp_cali_window *window, const talp_path *path) {
+    return within(window, path, (talp_cali_amounts){.gpu_ns = gpu_ns_of(path)}).gpu_ns;
 }
 
 talp_cali_amounts talp_cali_window_tally(const talp_cali_window *window, const talp_tally *tally,

@@ -7,7 +7,7 @@
 
 #include "src/caliper/probe.h"
 
-/* Of one thread in one path or MPI function. Times are ticks. */
+/* Of one thread in one path or function. Times are ticks. */
 typedef struct {
     int64_t time;
     int64_t exclusive;
@@ -15,6 +15,7 @@ typedef struct {
     int64_t read;
     int64_t written;
     int64_t peak;
+    int64_t gpu_ns;
 } talp_cali_amounts;
 
 /* All zero has not run yet. */
@@ -33,6 +34,7 @@ void talp_cali_window_stop(talp_cali_window *window);
 void talp_cali_window_free(talp_cali_window *window);
 
 talp_ticks talp_cali_window_length(const talp_cali_window *window, talp_ticks now);
+int64_t talp_cali_window_gpu_ns(const talp_cali_window *window, const talp_path *path);
 talp_cali_amounts talp_cali_window_tally(const talp_cali_window *window, const talp_tally *tally,
                                          talp_ticks now);
 talp_cali_amounts talp_cali_window_probe(const talp_cali_window *window,

@@ -17,6 +17,8 @@ typedef struct {
     uint32_t last_launch;
 } open_call;
 
+TALP_THREAD_LOCAL const void *talp_gpu_extra_owner;
+
 static TALP_THREAD_LOCAL open_call own;
 static _Atomic int captures;
 
@@ -28,8 +30,10 @@ static bool may_launch(const char *function) {
 static void note_launch(uint32_t correlation) {
     const talp_path *path = own.thread ? talp_stack_path(own.thread) : &talp_root_path;
     bool measured = TALP_ACQUIRE(talp_state) == TALP_ON && TALP_LOAD(talp_clock.running);
-    talp_launch_note(correlation, measured ? path : NULL,
-                     measured && talp_region_is_open(&talp_global_region));
+    talp_launch_note((talp_launch){.path = measured ? path : NULL,
+                                   .extra_owner = talp_gpu_extra_owner,
+                                   .correlation = correlation,
+                                   .in_global_handle = talp_region_is_open(&talp_global_region)});
     own.has_launched = true;
     own.last_launch = correlation;
 }

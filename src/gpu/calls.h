@@ -6,6 +6,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "src/atomics.h"
+
+/* What the thread's launches are charged to besides its regions, or NULL. It must last. */
+extern TALP_THREAD_LOCAL const void *talp_gpu_extra_owner TALP_HIDDEN;
+
 /* `function` is a constant. The device's records will carry the correlation id. */
 void talp_gpu_call_begin(const char *function, uint32_t correlation);
 

@@ -128,6 +128,8 @@ static void charge_all(const record *charged, bool for_good) {
     bool whole = charge(&talp_whole_run, charged, for_good);
     if (charged->launch.in_global_handle)
         whole &= charge(&talp_global_region, charged, for_good);
+    if (charged->launch.extra_owner)
+        whole &= charge(charged->launch.extra_owner, charged, for_good);
     /* A recursive region is charged more than once, which a union does not notice. */
     for (const talp_path *path = charged->launch.path; path->region; path = path->parent) {
         whole &= charge(path, charged, for_good);

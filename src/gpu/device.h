@@ -1,5 +1,6 @@
 /* The devices' time, charged to the regions and paths that were open at each launch. Work that
- * overlaps on a device counts once. An `owner` is a talp_region or a talp_path. */
+ * overlaps on a device counts once. An `owner` is a talp_region, a talp_path, or
+ * what calls.h was given. */
 #ifndef TALP_GPU_DEVICE_H
 #define TALP_GPU_DEVICE_H
 

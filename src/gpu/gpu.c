@@ -30,6 +30,10 @@ static pthread_mutex_t flushing = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic bool has_stopped;
 static _Atomic int64_t launches_at_stop;
 
+bool talp_gpu_is_asked_for(void) {
+    return TALP_LOAD(is_switched_on);
+}
+
 bool talp_gpu_is_measured(void) {
     return TALP_LOAD(is_switched_on) && !TALP_LOAD(failure);
 }
@@ -146,7 +150,7 @@ void talp_gpu_switch_on(void) {
     talp_unlock();
 }
 
-static bool is_asked_for(const talp_options *options) {
+static bool is_in_flags(const talp_options *options) {
     return options->enabled && (options->measure & TALP_MEASURE_GPU);
 }
 
@@ -155,13 +159,13 @@ static void load(void) {
     talp_options options;
     talp_options_init(&options);
     talp_options_parse(&options, getenv("DLB_ARGS"), NULL, NULL);
-    if (is_asked_for(&options))
+    if (is_in_flags(&options))
         talp_gpu_attach();
     talp_options_free(&options);
 }
 
 static void start(void) {
-    if (is_asked_for(&talp_settings))
+    if (is_in_flags(&talp_settings))
         talp_gpu_switch_on();
 }
 
@@ -173,14 +177,15 @@ static void mpi_begins(void) {
     talp_device_forget(&talp_global_region);
 }
 
-static void close_gpu(void) {
-    if (is_asked_for(&talp_settings) && !atomic_exchange(&is_switched_on, true))
+void talp_gpu_close(void) {
+    if (is_in_flags(&talp_settings) && !atomic_exchange(&is_switched_on, true))
         talp_gpu_fail("it was asked for after measuring had begun; put the flag in DLB_ARGS");
     stop();
     /* What later exit handlers launched. */
+    int64_t launches = talp_launch_count();
     if (has_stopped)
-        talp_device_drop(talp_launch_count() - launches_at_stop);
-    if (uses_cuda() && talp_launch_count() && !talp_device_has_records())
+        talp_device_drop(launches - atomic_exchange(&launches_at_stop, launches));
+    if (uses_cuda() && launches && !talp_device_has_records())
         talp_gpu_fail("CUPTI gave no record of any launch; another profiler may have taken them");
     say_failure();
 }
@@ -219,5 +224,5 @@ TALP_COMPONENT(gpu) = {.load = load,
                        .start = start,
                        .mpi_begin = mpi_begins,
                        .settle = talp_gpu_settle,
-                       .close = close_gpu,
+                       .close = talp_gpu_close,
                        .capture = capture};

@@ -13,11 +13,15 @@ void talp_gpu_switch_on(void);
 /* Makes the device times show all work that CUPTI has whole records of. */
 void talp_gpu_settle(void);
 
+/* When measuring has ended: takes the last records. Later calls do nothing. */
+void talp_gpu_close(void);
+
 /* What the adapter learns. The cause must last. */
 void talp_gpu_note_context(void);
 void talp_gpu_fail(const char *cause);
 
 /* These are safe in a signal handler. */
+bool talp_gpu_is_asked_for(void);
 bool talp_gpu_is_measured(void);
 
 /* The GPU fields of the row for a talp_region or talp_path, which has its host times. */

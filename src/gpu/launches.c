@@ -26,15 +26,15 @@ static bool was_overtaken(uint32_t correlation, uint32_t by) {
     return correlation != by && age(correlation, by) < FURTHEST;
 }
 
-void talp_launch_note(uint32_t correlation, const talp_path *path, bool in_global_handle) {
+void talp_launch_note(talp_launch launch) {
     pthread_mutex_lock(&mutex);
-    int64_t number = TALP_LOAD(count);
+    int64_t number = launch.number = TALP_LOAD(count);
     int64_t position = number;
-    for (;
-         position > oldest(number + 1) && was_overtaken(correlation, at(position - 1)->correlation);
+    for (; position > oldest(number + 1) &&
+           was_overtaken(launch.correlation, at(position - 1)->correlation);
          position--)
         *at(position) = *at(position - 1);
-    *at(position) = (talp_launch){path, number, correlation, in_global_handle};
+    *at(position) = launch;
     TALP_STORE(count, number + 1);
     pthread_mutex_unlock(&mutex);
 }
@@ -52,7 +52,7 @@ talp_launch_lookup talp_launch_find(uint32_t correlation, talp_launch *launch) {
             high = middle;
     }
     bool found = low < end && at(low)->correlation == correlation;
-    *launch = found ? *at(low) : (talp_launch){&talp_root_path, end, correlation, true};
+    *launch = found ? *at(low) : (talp_launch){&talp_root_path, NULL, end, correlation, true};
     pthread_mutex_unlock(&mutex);
     if (found)
         return TALP_LAUNCH_FOUND;

@@ -8,15 +8,17 @@ enum { TALP_LAUNCHES_KEPT = 1 << 17 };
 
 typedef struct {
     const talp_path *path; /* NULL if it was made while nothing was measured */
-    int64_t number;        /* of launches noted before it */
+    const void *extra_owner;
+    int64_t number; /* of launches noted before it */
     uint32_t correlation;
     bool in_global_handle; /* the application may have stopped that */
 } talp_launch;
 
 typedef enum { TALP_LAUNCH_FOUND, TALP_LAUNCH_UNSEEN, TALP_LAUNCH_FORGOTTEN } talp_launch_lookup;
 
-/* Correlation ids rise, but may wrap, and those of different threads may come out of order. */
-void talp_launch_note(uint32_t correlation, const talp_path *path, bool in_global_handle);
+/* Gives it its number. Correlation ids rise, but may wrap, and those of different threads may come
+ * out of order. */
+void talp_launch_note(talp_launch launch);
 
 /* A launch stays, since a graph has many records. One that is not found is given as if it had just
  * been made outside all regions. */

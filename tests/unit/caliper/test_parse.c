@@ -68,7 +68,7 @@ static void older_and_newer_names_mean_the_same(void) {
         {"spot(io.bandwidth)", "spot(io.read.bandwidth,io.write.bandwidth,io.bytes)"},
         {"spot(io.bytes)", "spot(io.bytes.read,io.bytes.written)"},
         {"hatchet-region-profile(use.mpi=f)", "runtime-profile(aggregate_across_ranks=f)"},
-        {"spot(profile.cuda=false)", "spot"},
+        {"spot(include_regions=false)", "spot"},
         {"nvprof", "nvtx"}};
     for (size_t at = 0; at < sizeof pairs / sizeof *pairs; at++) {
         unsigned older = settings_of(pairs[at][0], 0).on;
@@ -101,8 +101,8 @@ static void an_error_names_its_cause_and_adds_nothing(void) {
         {"\x1b[0m", "'\\x1b[0m'"},
         {"load(recipe.json)", "'load' is not available"},
         {"hatchet-sample-profile(sample.frequency=0)", "a whole number from 1 to 100000"},
-        {"cuda-activity-report", "'cuda-activity-report' is not available"},
-        {"spot,profile.cuda", "'profile.cuda' is not available"},
+        {"cuda-activity-profile", "'cuda-activity-profile' is not available"},
+        {"spot,include_regions", "'include_regions' is not available"},
     };
     for (size_t at = 0; at < sizeof cases / sizeof *cases; at++) {
         settings_of("nvtx,output=kept", 0);

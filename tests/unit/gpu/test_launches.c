@@ -22,7 +22,7 @@ static void the_latest_are_found_in_any_order_and_across_a_wrap(void) {
     ASSERT_EXACT(find(first), TALP_LAUNCH_UNSEEN);
     for (uint32_t at = 0; at < LAUNCHES; at++) {
         uint32_t correlation = first + 3 * (at ^ 1);
-        talp_launch_note(correlation, path_of(correlation), true);
+        talp_launch_note((talp_launch){.path = path_of(correlation), .correlation = correlation});
         if (at == EXTRA)
             ASSERT_EXACT(find(first - 1), TALP_LAUNCH_UNSEEN);
     }

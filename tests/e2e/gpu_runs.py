@@ -1,0 +1,31 @@
+"""Runs programs/gpu/player.c against the mock of CUPTI and the CUDA driver."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from harness import load_json, run
+
+TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
+
+
+def play(talp, folder, steps, before=(), mpi=None, status=0, **env):
+    """`before` are the words ahead of the program; with `mpi`, there are two ranks."""
+    header = TOOLKIT / "include/cupti_activity.h"
+    if not header.exists() or "CUpti_ActivityKernel10" not in header.read_text():
+        pytest.skip("the headers of CUDA 13's CUPTI are not installed")
+    mock = talp.compile("gpu/mock.c", "-shared", "-fPIC", "-pthread", f"-I{TOOLKIT}/include")
+    for name in ("libcuda.so.1", "libcupti.so.13"):
+        if not mock.with_name(name).exists():
+            mock.with_name(name).symlink_to(mock)
+    flags = ["-DWITH_MPI"] if mpi else []
+    player = talp.compile("gpu/player.c", str(mock), *flags, mpi=mpi, link=True)
+    return run([*(mpi.launcher(2) if mpi else []), *before, player, *steps.split()], cwd=folder,
+               env={"LD_LIBRARY_PATH": mock.parent, **env}, status=status)
+
+
+def measure(talp, folder, steps, flags=("--gpu",), **options):
+    """The JSON report, and the result."""
+    result = play(talp, folder, steps, [talp.talp_run, "-o", "r.json", *flags], **options)
+    return load_json(folder / "r.json"), result

@@ -1,0 +1,16 @@
+/* Just enough of libcuda for talp to go on to the real CUPTI, which then finds no driver. */
+enum { NOT_INITIALIZED = 3 };
+
+int cuDriverGetVersion(int *version) {
+    *version = 13000;
+    return 0;
+}
+
+int cuCtxGetCurrent(void **context) {
+    *context = 0;
+    return NOT_INITIALIZED;
+}
+
+int cuCtxSynchronize(void) {
+    return NOT_INITIALIZED;
+}
