@@ -7,11 +7,14 @@
 #include "mpi/loader.h"
 #include "mpi/meeting.h"
 #include "mpi/merge.h"
+#include "mpi/records.h"
 #include "mpi/timing.h"
+#include "output/report.h"
 #include "src/capture.h"
 #include "src/ending.h"
 #include "src/launcher.h"
 #include "src/log.h"
+#include "src/publish.h"
 #include "src/role.h"
 #include "src/salvage/salvage.h"
 #include "src/settings.h"
@@ -56,13 +59,36 @@ static bool create_groups(void) {
     return created;
 }
 
-static bool merge_rows(const talp_reduction *reduction, const talp_bytes *own,
+/* What the first rank wants of a reduction. */
+typedef struct {
+    talp_table_set tables;
+    unsigned records; /* the report's; with these, the rows of PROCESS_REGIONS travel apart */
+} request;
+
+static bool gather_records(const talp_channel *job, const talp_bytes *own, unsigned records,
+                           talp_profile **profile) {
+    bool every_region = records & TALP_RECORDS_PROCESS;
+    talp_spool *spool = *profile && every_region ? talp_publish_new_spool() : NULL;
+    bool gathered = talp_gather_records(job, own, every_region, *profile, spool);
+    if (*profile && every_region)
+        talp_publish_attach_spool(*profile, spool);
+    if (!gathered) {
+        talp_profile_free(*profile);
+        *profile = NULL;
+    }
+    return gathered;
+}
+
+static bool merge_rows(request wanted, talp_reach reach, const talp_bytes *own,
                        talp_profile **profile) {
     talp_mpi_visit visit;
     talp_mpi_enter_unlisted(&visit);
     talp_transport transport = {channel_of(TALP_GROUP_JOB), channel_of(TALP_GROUP_NODE),
                                 channel_of(TALP_GROUP_LEADERS)};
-    bool merged = talp_merge(&transport, own, reduction->tables, reduction->reach, profile);
+    talp_table_set apart =
+        wanted.records ? wanted.tables & TALP_TABLE_BIT(TALP_T_PROCESS_REGIONS) : 0;
+    bool merged = talp_merge(&transport, own, wanted.tables & ~apart, reach, profile) &&
+                  (!apart || gather_records(&transport.job, own, wanted.records, profile));
     TALP_CALL_COMPONENTS(settle);
     talp_mpi_leave(&visit);
     return merged;
@@ -78,14 +104,16 @@ static bool reduce_over_ranks(const talp_reduction *reduction, talp_profile **pr
     if (is_report && grouped && channel_of(TALP_GROUP_NODE).rank == 0)
         TALP_CALL_COMPONENTS(lead_node);
     /* A query's figures come before its waiting, and so before the first rank's choice of tables.
-     * The report can wait for it, and skip the large ones that only Caliper's outputs need. */
-    talp_table_set tables = is_report ? reduction->tables : TALP_WIRE_TABLES;
+     * The report can wait for it, and skip those that nobody wants. */
+    request wanted = {reduction->tables, is_report ? talp_settings.records : 0};
     if (is_report && grouped)
-        grouped = plugin->broadcast(TALP_GROUP_JOB, &tables, sizeof tables);
+        grouped = plugin->broadcast(TALP_GROUP_JOB, &wanted, sizeof wanted);
+    talp_table_set captured =
+        is_report ? wanted.tables | TALP_TABLE_BIT(TALP_T_PROCESSES) : TALP_WIRE_TABLES;
     talp_bytes own = {0};
-    bool encoded = talp_encode_rows(reduction, tables | TALP_ALL_TABLES, &own);
-    bool merged =
-        grouped && create_groups() && merge_rows(reduction, encoded ? &own : NULL, profile);
+    bool encoded = talp_encode_rows(reduction, captured, &own);
+    bool merged = grouped && create_groups() &&
+                  merge_rows(wanted, reduction->reach, encoded ? &own : NULL, profile);
     free(own.data);
     errno = saved_errno;
     return merged;

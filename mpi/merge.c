@@ -5,141 +5,93 @@
 /* Throughout, a NULL profile is a failure, here or on a rank below; an empty message tells of it.
  */
 
-enum { EVERYONE = -1 }; /* as a peer: a broadcast */
+static const talp_bytes failure;
 
-static void fail(talp_profile **profile) {
+static void drop(talp_profile **profile) {
     talp_profile_free(*profile);
     *profile = NULL;
 }
 
-/* Empty on failure. */
-static talp_bytes encode(const talp_profile *profile, talp_table_set tables) {
+static void absorb(talp_profile **profile, const talp_bytes *bytes, talp_table_set tables) {
+    if (*profile &&
+        talp_wire_merge_unchecked(*profile, bytes->data, bytes->size, tables) != TALP_WIRE_OK)
+        drop(profile);
+}
+
+static bool send_profile(const talp_channel *channel, int to, const talp_profile *profile,
+                         talp_table_set tables) {
     talp_bytes bytes = {0};
+    bool encoded = false;
     if (profile) {
         talp_encoder encoder;
         talp_encoder_begin(&encoder, talp_bytes_append, &bytes, tables, 0);
         talp_encoder_profile(&encoder, profile);
-        if (!talp_encoder_end(&encoder))
-            bytes.size = 0;
+        encoded = talp_encoder_end(&encoder);
     }
-    return bytes;
-}
-
-static void absorb(talp_profile **profile, const talp_bytes *bytes, talp_table_set tables) {
-    if (*profile && (!bytes || !bytes->size ||
-                     talp_wire_merge(*profile, bytes->data, bytes->size, tables) != TALP_WIRE_OK))
-        fail(profile);
-}
-
-static int chunk_at(uint64_t at, uint64_t size) {
-    return size - at < TALP_MERGE_CHUNK ? (int)(size - at) : TALP_MERGE_CHUNK;
-}
-
-static bool put(const talp_channel *channel, int to, void *bytes, int size) {
-    return to == EVERYONE ? channel->broadcast(channel, bytes, size)
-                          : channel->send(channel, to, bytes, size);
-}
-
-static bool get(const talp_channel *channel, int from, void *bytes, int size) {
-    return from == EVERYONE ? channel->broadcast(channel, bytes, size)
-                            : channel->receive(channel, from, bytes, size);
-}
-
-static void send_profile(const talp_channel *channel, int to, talp_profile **profile,
-                         talp_table_set tables) {
-    talp_bytes bytes = encode(*profile, tables);
-    uint64_t size = bytes.size;
-    bool sent = put(channel, to, &size, sizeof size);
-    for (uint64_t at = 0; at < size; at += TALP_MERGE_CHUNK)
-        sent &= put(channel, to, bytes.data + at, chunk_at(at, size));
+    bool sent = talp_channel_send(channel, to, encoded ? &bytes : &failure);
     free(bytes.data);
-    if (!sent || !size)
-        fail(profile);
+    return encoded && sent;
 }
 
-static void receive_profile(const talp_channel *channel, int from, talp_profile **profile) {
-    /* Takes what there is no memory for, since the sender waits until it is taken. */
-    static unsigned char discarded[TALP_MERGE_CHUNK];
-    uint64_t size = 0;
-    bool received = get(channel, from, &size, sizeof size);
-    size = received ? size : 0;
-    talp_bytes bytes = {.data = *profile && size ? malloc(size) : NULL, .size = size};
-    for (uint64_t at = 0; at < size; at += TALP_MERGE_CHUNK)
-        received &=
-            get(channel, from, bytes.data ? bytes.data + at : discarded, chunk_at(at, size));
-    absorb(profile, received && bytes.data ? &bytes : NULL, TALP_WIRE_TABLES);
-    free(bytes.data);
-}
-
-/* A rank's children are itself plus each power of two below this; its parent is itself less it. */
-static int64_t lowest_bit(const talp_channel *channel) {
-    return channel->rank ? channel->rank & -channel->rank : channel->size;
-}
-
-#define EACH_CHILD(child, channel)                         \
-    for (int64_t step = 1, child = (channel)->rank + step; \
-         step < lowest_bit(channel) && child < (channel)->size; child += step, step *= 2)
-
-static void gather(const talp_channel *channel, talp_profile **profile, talp_table_set tables) {
-    EACH_CHILD(child, channel) {
-        receive_profile(channel, (int)child, profile);
-    }
-    if (channel->rank)
-        send_profile(channel, channel->rank - (int)lowest_bit(channel), profile, tables);
-}
-
-static void share(const talp_channel *channel, talp_profile **profile) {
-    if (channel->rank == 0) {
-        send_profile(channel, EVERYONE, profile, TALP_WIRE_TABLES);
-        return;
-    }
-    if (*profile) {
-        talp_profile_free(*profile);
-        *profile = talp_profile_new(TALP_PROFILE_MERGED);
-    }
-    receive_profile(channel, EVERYONE, profile);
-}
-
-static bool all_agree(const talp_channel *channel, bool succeeded) {
-    unsigned char verdict = succeeded;
-    EACH_CHILD(child, channel) {
-        unsigned char theirs = 0;
-        verdict &= channel->receive(channel, (int)child, &theirs, 1) && theirs;
-    }
-    if (channel->rank)
-        channel->send(channel, channel->rank - (int)lowest_bit(channel), &verdict, 1);
-    return channel->broadcast(channel, &verdict, 1) && verdict && succeeded;
-}
-
-static void keep_only(talp_profile **profile, talp_table_set tables) {
-    talp_bytes bytes = encode(*profile, tables);
-    talp_profile_free(*profile);
-    *profile = talp_profile_new(TALP_PROFILE_MERGED);
+static void receive_profile(const talp_channel *channel, int from, talp_profile **profile,
+                            talp_table_set tables) {
+    talp_bytes bytes = {0};
+    talp_channel_receive(channel, from, &bytes);
     absorb(profile, &bytes, tables);
     free(bytes.data);
+}
+
+/* Only the channel's rank 0 is left with a profile. */
+static bool gather(const talp_channel *channel, talp_profile **profile, talp_table_set tables) {
+    for (int child = 0; child < talp_channel_child_count(channel); child++)
+        receive_profile(channel, talp_channel_child(channel, child), profile, tables);
+    if (channel->rank == 0)
+        return *profile != NULL;
+    bool sent = send_profile(channel, talp_channel_parent(channel), *profile, tables);
+    drop(profile);
+    return sent;
+}
+
+static bool gather_node(const talp_transport *transport, const talp_bytes *own,
+                        talp_table_set tables, talp_profile **profile) {
+    const talp_channel *node = &transport->node;
+    /* Half the ranks have nothing to add to their own rows. */
+    if (node->rank != 0 && talp_channel_child_count(node) == 0)
+        return talp_channel_send(node, talp_channel_parent(node), own) && own->size;
+
+    /* Closing a node analyses where its processes run. */
+    talp_table_set within_node = tables | TALP_TABLE_BIT(TALP_T_PROCESSES);
+    *profile = talp_profile_new(TALP_PROFILE_MERGED);
+    absorb(profile, own, within_node);
+    bool gathered = gather(node, profile, within_node);
+    if (*profile) {
+        talp_profile_close_node(*profile, transport->leaders.rank);
+        if (tables != within_node)
+            talp_profile_clear(*profile, TALP_T_PROCESSES);
+    }
+    return gathered;
+}
+
+static bool share(const talp_channel *channel, talp_profile **profile) {
+    if (channel->rank == 0)
+        return send_profile(channel, TALP_EVERYONE, *profile, TALP_WIRE_TABLES);
+    *profile = talp_profile_new(TALP_PROFILE_MERGED);
+    receive_profile(channel, TALP_EVERYONE, profile, TALP_WIRE_TABLES);
+    return *profile != NULL;
 }
 
 bool talp_merge(const talp_transport *transport, const talp_bytes *own, talp_table_set tables,
                 talp_reach reach, talp_profile **profile) {
     const talp_channel *all = reach == TALP_WITHIN_NODE ? &transport->node : &transport->job;
-    *profile =
-        all->broadcast(all, &tables, sizeof tables) ? talp_profile_new(TALP_PROFILE_MERGED) : NULL;
-    /* Closing a node analyses where its processes run. */
-    talp_table_set within_node = tables | TALP_TABLE_BIT(TALP_T_PROCESSES);
-    absorb(profile, own, within_node);
-    gather(&transport->node, profile, within_node);
-    if (transport->node.rank == 0) {
-        if (*profile)
-            talp_profile_close_node(*profile, transport->leaders.rank);
-        if (all->rank == 0 && tables != within_node)
-            keep_only(profile, tables);
-        if (reach != TALP_WITHIN_NODE)
-            gather(&transport->leaders, profile, tables);
-    }
+    *profile = NULL;
+    bool merged = all->broadcast(all, &tables, sizeof tables);
+    merged &= gather_node(transport, own ? own : &failure, tables, profile);
+    if (transport->node.rank == 0 && reach != TALP_WITHIN_NODE)
+        merged &= gather(&transport->leaders, profile, tables);
     if (reach != TALP_TO_ROOT)
-        share(all, profile);
-    bool merged = all_agree(all, *profile != NULL);
-    if (!merged || (reach == TALP_TO_ROOT && all->rank != 0))
-        fail(profile);
+        merged &= share(all, profile);
+    merged = talp_channel_all_agree(all, merged);
+    if (!merged)
+        drop(profile);
     return merged;
 }

@@ -8,6 +8,7 @@
 
 #include "output/descriptor.h"
 #include "output/save.h"
+#include "output/spool_file.h"
 #include "output/summary.h"
 #include "output/writers.h"
 #include "src/log.h"
@@ -15,30 +16,33 @@
 #include "src/settings.h"
 
 /* Text for stderr, gathered so that it leaves in one write and launchers do not mix other ranks'
- * lines into it. Without memory it goes out piece by piece. */
+ * lines into it. Past a size, or without memory, it goes out piece by piece. */
 typedef struct {
     FILE *out;
-    char *text;
-    size_t size;
+    char *buffer;
+    bool failed; /* a reader that has stalled is not waited for again */
 } message;
 
+static ssize_t write_piece(void *cookie, const char *bytes, size_t size) {
+    message *gathered = cookie;
+    gathered->failed = gathered->failed || !talp_write_all(STDERR_FILENO, bytes, size);
+    return (ssize_t)size;
+}
+
 static void message_begin(message *gathered) {
-    *gathered = (message){0};
-    gathered->out = open_memstream(&gathered->text, &gathered->size);
+    enum { PIECE_BYTES = 256 * 1024 };
+    *gathered = (message){.buffer = malloc(PIECE_BYTES)};
+    gathered->out = fopencookie(gathered, "w", (cookie_io_functions_t){.write = write_piece});
     if (!gathered->out)
         gathered->out = stderr;
+    else if (gathered->buffer)
+        setvbuf(gathered->out, gathered->buffer, _IOFBF, PIECE_BYTES);
 }
 
 static void message_send(message *gathered) {
-    if (gathered->out == stderr)
-        return;
-    bool cut = ferror(gathered->out);
-    fclose(gathered->out);
-    if (gathered->text)
-        talp_write_all(STDERR_FILENO, gathered->text, gathered->size);
-    if (cut || !gathered->text)
-        talp_warn("cannot print the whole report: out of memory");
-    free(gathered->text);
+    if (gathered->out != stderr)
+        fclose(gathered->out);
+    free(gathered->buffer);
 }
 
 /* The summary, then the text file's blocks for the given record types. `saved_at` is the
@@ -56,7 +60,8 @@ static void print_report(talp_report report, unsigned records, const char *saved
     if (records) {
         talp_page_section(&page);
         if (!talp_write_text_records(gathered.out, &report))
-            fputs("Records are missing here for lack of memory.\n", gathered.out);
+            fprintf(gathered.out, "Records are missing here: %s.\n",
+                    strerror(talp_report_failure(&report)));
     }
     message_send(&gathered);
 }
@@ -107,6 +112,28 @@ bool talp_publish(const talp_profile *profile) {
         print_report(report, report.records & ~(unsigned)TALP_RECORDS_POP, NULL);
     errno = application_errno;
     return written;
+}
+
+talp_spool *talp_publish_new_spool(void) {
+    char path[PATH_MAX];
+    bool to_file = talp_output_name_of_job(path) && talp_output_name_of_process(path);
+    return talp_spool_file_new(to_file ? path : NULL);
+}
+
+void talp_publish_attach_spool(talp_profile *profile, talp_spool *spool) {
+    if (spool && !spool->error) {
+        talp_profile_attach_spool(profile, spool);
+        return;
+    }
+    char warning[256];
+    snprintf(warning, sizeof warning,
+             "the process records cover only Global, since there was no room for the others "
+             "beside the output file or in $TMPDIR: %s",
+             strerror(spool ? spool->error : ENOMEM));
+    if (spool)
+        spool->free(spool);
+    if (!talp_profile_warn(profile, warning))
+        talp_warn("%s", warning);
 }
 
 void talp_publish_region(const talp_profile *profile, const char *name) {

@@ -8,6 +8,12 @@
  * file could not be written. */
 bool talp_publish(const talp_profile *profile);
 
+/* A spool for the report's process records, beside the output file. NULL without memory. */
+talp_spool *talp_publish_new_spool(void);
+
+/* Gives the filled spool to the profile. If it is NULL or has failed, a warning goes instead. */
+void talp_publish_attach_spool(talp_profile *profile, talp_spool *spool);
+
 /* Prints one region of this process, a row of the table REGIONS, on stderr. */
 void talp_publish_region(const talp_profile *profile, const char *name);
 

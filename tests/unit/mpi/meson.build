@@ -1,8 +1,10 @@
 # Drives the real merge with simulated ranks.
-simulated_job = files('simulated_job.c') + mpi_merge_sources
-unit_tests += {
-  'merge': {
-    'sources': [files('test_merge.c'), simulated_job, planned_runs],
-    'link_args': ['-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc'],
-  },
-}
+simulated_job = files('failing_allocation.c', 'simulated_job.c') + mpi_merge_sources
+foreach name : ['merge', 'records']
+  unit_tests += {
+    name: {
+      'sources': [files('test_' + name + '.c'), simulated_job, planned_runs],
+      'link_args': ['-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc'],
+    },
+  }
+endforeach

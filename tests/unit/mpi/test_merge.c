@@ -1,7 +1,9 @@
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tests/unit/metrics/runs.h"
+#include "tests/unit/mpi/failing_allocation.h"
 #include "tests/unit/mpi/simulated_job.h"
 #include "tests/unit/unit.h"
 
@@ -21,31 +23,6 @@ static struct {
     int successes;
     simulated_traffic traffic;
 } run;
-
-static int64_t allocations_to_failure = NONE;
-
-static bool allocation_fails(void) {
-    return allocations_to_failure != NONE && allocations_to_failure-- == 0;
-}
-
-void *__real_malloc(size_t size);
-void *__real_calloc(size_t count, size_t size);
-void *__real_realloc(void *old, size_t size);
-void *__wrap_malloc(size_t size);
-void *__wrap_calloc(size_t count, size_t size);
-void *__wrap_realloc(void *old, size_t size);
-
-void *__wrap_malloc(size_t size) {
-    return allocation_fails() ? NULL : __real_malloc(size);
-}
-
-void *__wrap_calloc(size_t count, size_t size) {
-    return allocation_fails() ? NULL : __real_calloc(count, size);
-}
-
-void *__wrap_realloc(void *old, size_t size) {
-    return allocation_fails() ? NULL : __real_realloc(old, size);
-}
 
 static void free_profiles(void) {
     for (int rank = 0; rank < run.ranks; rank++) {
@@ -184,16 +161,65 @@ static void any_failed_allocation_fails_all_and_hangs_none(void) {
         for (;; failures++) {
             allocations_to_failure = failures;
             merge();
-            if (allocations_to_failure != NONE)
+            if (allocations_to_failure != NO_FAILURE)
                 break;
             /* Only the check of placement may be given up, and then the report says so. */
             bool warned = run.profiles[0] && talp_profile_count(run.profiles[0], TALP_T_WARNINGS);
             ASSERT_EXACT(run.successes, warned ? 5 : 0);
         }
-        allocations_to_failure = NONE;
+        allocations_to_failure = NO_FAILURE;
         CU_ASSERT(failures > 20);
         ASSERT_EXACT(run.successes, 5);
         assert_global_as_planned(run.profiles[0]);
+    }
+}
+
+static const talp_table_id bounded[] = {TALP_T_WARNINGS, TALP_T_TOPOLOGIES, TALP_T_METADATA,
+                                        TALP_T_CALL_SITES, TALP_T_CONSTRUCTS};
+enum { BOUNDED_COUNT = sizeof bounded / sizeof *bounded };
+
+/* Each rank fills an eighth of those tables with keys of its own. */
+static void merge_distinct_rows(const talp_transport *transport, void *context) {
+    (void)context;
+    int rank = transport->job.rank;
+    talp_bytes rows = {0};
+    talp_encoder encoder;
+    talp_encoder_begin(&encoder, talp_bytes_append, &rows, TALP_ALL_TABLES, rank);
+    for (size_t at = 0; at < BOUNDED_COUNT; at++)
+        for (unsigned index = 0; index < talp_tables[bounded[at]].most_rows / 8; index++) {
+            char key[32];
+            snprintf(key, sizeof key, "%u of %d", index, rank);
+            talp_row row = neutral_row(key);
+            talp_encoder_row(&encoder, bounded[at], &row);
+        }
+    CU_ASSERT(talp_encoder_end(&encoder));
+    CU_ASSERT(talp_merge(transport, &rows, TALP_ALL_TABLES, TALP_TO_ROOT, &run.profiles[rank]));
+    free(rows.data);
+}
+
+static int warnings_that_name(const talp_profile *profile, talp_table_id table) {
+    int count = 0;
+    for (size_t index = 0; index < talp_profile_count(profile, TALP_T_WARNINGS); index++) {
+        talp_row row;
+        talp_profile_get(profile, TALP_T_WARNINGS, index, &row);
+        count += strstr(row.texts[0], talp_tables[table].name) != NULL;
+    }
+    return count;
+}
+
+static void keys_that_differ_on_every_rank_are_bounded(void) {
+    for (int ranks = 8; ranks <= 20; ranks += 12) {
+        plan_run(ranks, 2, 0, TALP_TO_ROOT);
+        CU_ASSERT_FATAL(simulate_job(ranks, 2, merge_distinct_rows, NULL, &run.traffic));
+        bool cut = ranks > 8;
+        for (size_t at = 0; at < BOUNDED_COUNT; at++) {
+            talp_table_id table = bounded[at];
+            size_t notes = table == TALP_T_WARNINGS && cut ? BOUNDED_COUNT : 0;
+            CU_ASSERT(talp_tables[table].most_rows > 0);
+            ASSERT_EXACT(talp_profile_count(run.profiles[0], table),
+                         talp_tables[table].most_rows + notes);
+            ASSERT_EXACT(warnings_that_name(run.profiles[0], table), cut);
+        }
     }
 }
 
@@ -204,5 +230,6 @@ CU_TestInfo unit_tests[] = {
     UNIT_TEST(a_node_merges_by_itself),
     UNIT_TEST(one_rank_without_rows_fails_all),
     UNIT_TEST(any_failed_allocation_fails_all_and_hangs_none),
+    UNIT_TEST(keys_that_differ_on_every_rank_are_bounded),
     CU_TEST_INFO_NULL,
 };

@@ -1,0 +1,98 @@
+"""Measures what the report at the end of a job costs, as regions and ranks are added."""
+
+from typing import Dict, List, Sequence, Tuple
+
+import common
+from common import Figures, Setup, Tool, harness
+
+OPEN_MPI = harness.Mpi("openmpi")
+MPICH = harness.Mpi("mpich")
+REGIONS = 1_000
+
+Shape = Tuple[int, int]  # ranks, regions
+
+
+def program_for(setup: Setup, tool: Tool, mpi: harness.Mpi = OPEN_MPI) -> object:
+    api = ["-DNAMES"] if tool.name == "Caliper" else []
+    return setup.compile(mpi.wrapper("c"), "scale.c", *api, *setup.link_flags(tool))
+
+
+def costs_of(setup: Setup, tool: Tool) -> List[str]:
+    program = program_for(setup, tool)
+    shapes = [(1, 1), (1, 10_000), (1, 100_000), (32, 1), (32, REGIONS)]
+    runs = setup.by_turns(
+        {str(shape): [*OPEN_MPI.launcher(shape[0]), *tool.words(), program, shape[1]]
+         for shape in shapes})
+    peak = {shape: runs[str(shape)]["peak_kib"] for shape in shapes}
+    time = {shape: runs[str(shape)]["finalize_ns"] / 1e6 for shape in shapes}
+
+    def ratio(large: Shape, small: Shape) -> str:
+        return f"{time[large] / time[small]:.2f}× ({time[large]:,.0f} / {time[small]:,.0f} ms)"
+
+    return [f"{(peak[1, 10_000] - peak[1, 1]) / 10_000:.2f} KiB",
+            ratio((1, 100_000), (1, 10_000)), ratio((32, REGIONS), (32, 1))]
+
+
+def section(setup: Setup) -> None:
+    to_file = setup.talp.with_flags("--talp-output-file=scale.json")
+    tools = {tool.name: tool for tool in setup.monitors}
+    tools["talp, to JSON"] = to_file
+    tools["talp, to JSON with process records"] = to_file.with_flags("--talp-summary=all")
+    common.print_table(
+        "The report at the end of a job",
+        ["Monitor", "Rank 0's peak memory per region, at 10,000",
+         "Finalize, 100,000 regions against 10,000",
+         "Finalize on 32 ranks, 1,000 regions against 1"],
+        [["target, with default settings", "≤ 1.5 KiB", "≤ 12×", "≤ 1.7×"],
+         *([name, *costs_of(setup, tool)] for name, tool in tools.items())])
+
+
+def model(setup: Setup, ranks: int, nodes: int, region_ns: float) -> Figures:
+    command = [setup.build / "tests/bench/scale_model", ranks, ranks // nodes, REGIONS, region_ns]
+    return setup.figures(command)
+
+
+def cells(figures: Figures, keys: Sequence[str]) -> List[str]:
+    def cell(key: str) -> str:
+        if key.endswith("_ns"):
+            return f"{figures[key] / 1e6:,.1f} ms"
+        return f"{figures[key] / 1024:,.0f} KiB" if key.endswith("bytes") else f"{figures[key]:.0f}"
+
+    return [cell(key) for key in keys]
+
+
+def real_run(setup: Setup, mpi: harness.Mpi, ranks: int, nodes: int) -> Figures:
+    watcher = setup.compile(mpi.wrapper("c"), "scale_links.c", "-D_GNU_SOURCE", "-shared", "-fPIC")
+    words = setup.talp.words(LD_PRELOAD=f"{setup.talp.env['LD_PRELOAD']}:{watcher}")
+    program = program_for(setup, setup.talp, mpi)
+    return setup.figures([*mpi.launcher(ranks, nodes), *words, program, REGIONS])
+
+
+def machine_section(setup: Setup) -> None:
+    """The real merge code on simulated ranks, and the same figures of real jobs."""
+    columns: Dict[str, str] = {
+        "root_messages": "Messages to rank 0", "root_bytes": "Bytes to rank 0",
+        "root_merging_ns": "Rank 0's CPU time merging them"}
+    rows = []
+    for mpi, ranks, nodes in [(OPEN_MPI, 8, 1), (OPEN_MPI, 64, 1), (MPICH, 16, 4), (MPICH, 64, 8)]:
+        if mpi.installed:
+            real = cells(real_run(setup, mpi, ranks, nodes), list(columns))
+            modelled = cells(model(setup, ranks, nodes, region_ns=50), list(columns))
+            rows.append([f"{ranks} on {nodes}, {mpi.name}", *map(" / ".join, zip(real, modelled))])
+    common.print_table("Merging 1,000 regions: real job / model",
+                       ["Ranks on nodes", *columns.values()], rows)
+
+    columns = {
+        "rounds": "Rounds", "node_link_bytes": "Widest link in a node",
+        "leader_link_bytes": "Between nodes", "critical_path_ns": "Critical path",
+        "root_merging_ns": "Rank 0 merging", "root_json_ns": "Rank 0 writing JSON",
+        "root_heap_bytes": "Rank 0's peak heap"}
+    common.print_table(
+        "Merging 1,000 regions of 100 s each on simulated ranks, 100 to a node",
+        ["Ranks", *columns.values()],
+        [[f"{ranks:,}", *cells(model(setup, ranks, ranks // 100, region_ns=1e11), list(columns))]
+         for ranks in (100, 1_000, 10_000, 100_000)])
+
+
+if __name__ == "__main__":
+    common.main({"scale": section, "machine": machine_section}, __doc__)
