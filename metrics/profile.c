@@ -3,28 +3,33 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "metrics/column.h"
 #include "metrics/hash.h"
 #include "metrics/placement.h"
 #include "metrics/pop.h"
 #include "metrics/string_pool.h"
 
-/* A kept row is an array of cells: number, origin, the table's texts, then its columns. */
+/* A row's head is an array of cells: number, origin, then the table's texts. */
 typedef union {
     int64_t integer;
     const char *text; /* pooled, so compared by address */
-    double value;
 } cell;
 
 enum { NUMBER_CELL, ORIGIN_CELL, FIRST_TEXT_CELL };
 
+/* TALP_COLUMN_ROWS rows. */
+typedef struct {
+    cell *heads;
+    talp_column *columns;
+} block;
+
 typedef struct {
     int key_count;
     int text_count;
-    talp_field_list columns;
+    talp_field_list fields; /* one for each column */
     uint8_t field_column[TALP_FIELD_COUNT];
-    size_t row_cells;
 
-    cell *rows;
+    block *blocks; /* all zero until they are needed */
     size_t count;
     size_t capacity;
     uint32_t *index; /* 2 × capacity slots of row + 1, open addressing */
@@ -47,20 +52,26 @@ talp_profile *talp_profile_new(talp_profile_kind kind) {
         table_store *store = &profile->tables[table];
         store->key_count = talp_tables[table].key_count;
         store->text_count = talp_table_text_count(table);
-        store->columns = kind == TALP_PROFILE_MERGED ? talp_table_measured_fields(table)
-                                                     : talp_table_fields(table);
-        for (uint8_t column = 0; column < store->columns.count; column++)
-            store->field_column[store->columns.field[column]] = column;
-        store->row_cells = (size_t)FIRST_TEXT_CELL + store->text_count + store->columns.count;
+        store->fields = kind == TALP_PROFILE_MERGED ? talp_table_measured_fields(table)
+                                                    : talp_table_fields(table);
+        for (uint8_t column = 0; column < store->fields.count; column++)
+            store->field_column[store->fields.field[column]] = column;
     }
     return profile;
 }
 
 void talp_profile_clear(talp_profile *profile, talp_table_id table) {
     table_store *store = &profile->tables[table];
-    free(store->rows);
+    for (size_t at = 0; at < store->capacity / TALP_COLUMN_ROWS; at++) {
+        block *rows = &store->blocks[at];
+        for (int column = 0; rows->columns && column < store->fields.count; column++)
+            free(rows->columns[column].values);
+        free(rows->columns);
+        free(rows->heads);
+    }
+    free(store->blocks);
     free(store->index);
-    store->rows = NULL;
+    store->blocks = NULL;
     store->index = NULL;
     store->count = store->capacity = 0;
 }
@@ -76,12 +87,17 @@ void talp_profile_free(talp_profile *profile) {
     free(profile);
 }
 
-static cell *row_at(const table_store *store, size_t index) {
-    return store->rows + index * store->row_cells;
+static size_t head_cells(const table_store *store) {
+    return FIRST_TEXT_CELL + (size_t)store->text_count;
 }
 
-static cell *columns_of(const table_store *store, cell *row) {
-    return row + FIRST_TEXT_CELL + store->text_count;
+static cell *head_of(const table_store *store, size_t index) {
+    return store->blocks[index / TALP_COLUMN_ROWS].heads +
+           index % TALP_COLUMN_ROWS * head_cells(store);
+}
+
+static talp_column *columns_of(const table_store *store, size_t index) {
+    return store->blocks[index / TALP_COLUMN_ROWS].columns;
 }
 
 static bool same_key(const table_store *store, const cell *a, const cell *b) {
@@ -97,26 +113,40 @@ static uint32_t *slot_of(const table_store *store, const cell *key) {
         hash = talp_hash_word(hash, (uintptr_t)key[FIRST_TEXT_CELL + text].text);
     size_t mask = 2 * store->capacity - 1;
     size_t at = hash & mask;
-    while (store->index[at] && !same_key(store, row_at(store, store->index[at] - 1), key))
+    while (store->index[at] && !same_key(store, head_of(store, store->index[at] - 1), key))
         at = (at + 1) & mask;
     return &store->index[at];
 }
 
 static bool grow(table_store *store) {
-    size_t capacity = store->capacity ? 2 * store->capacity : 8;
+    size_t capacity = store->capacity ? 2 * store->capacity : TALP_COLUMN_ROWS;
     uint32_t *index = capacity < UINT32_MAX ? calloc(2 * capacity, sizeof *index) : NULL;
-    cell *rows = index ? realloc(store->rows, capacity * store->row_cells * sizeof *rows) : NULL;
-    if (!rows) {
+    block *blocks =
+        index ? realloc(store->blocks, capacity / TALP_COLUMN_ROWS * sizeof *blocks) : NULL;
+    if (!blocks) {
         free(index);
         return false;
     }
+    for (size_t at = store->capacity / TALP_COLUMN_ROWS; at < capacity / TALP_COLUMN_ROWS; at++)
+        blocks[at] = (block){0};
     free(store->index);
-    store->rows = rows;
+    store->blocks = blocks;
     store->index = index;
     store->capacity = capacity;
     for (size_t row = 0; row < store->count; row++)
-        *slot_of(store, row_at(store, row)) = (uint32_t)row + 1;
+        *slot_of(store, head_of(store, row)) = (uint32_t)row + 1;
     return true;
+}
+
+static bool make_room_for_row(table_store *store) {
+    if (store->count == store->capacity && !grow(store))
+        return false;
+    block *last = &store->blocks[store->count / TALP_COLUMN_ROWS];
+    if (!last->heads)
+        last->heads = malloc(TALP_COLUMN_ROWS * head_cells(store) * sizeof *last->heads);
+    if (!last->columns)
+        last->columns = calloc(store->fields.count + 1U, sizeof *last->columns);
+    return last->heads && last->columns;
 }
 
 /* NaN if either side is. */
@@ -128,26 +158,37 @@ static double merged(talp_merge_rule rule, double kept, double added) {
     return added < kept ? added : kept;
 }
 
-static void merge_columns(const table_store *store, cell *columns, const talp_row *row) {
+static bool merge_columns(const table_store *store, size_t index, const talp_row *row) {
+    talp_column *columns = columns_of(store, index);
+    size_t at = index % TALP_COLUMN_ROWS;
     /* Backwards, so that a follower, which comes after its leader, sees the leader unmerged. */
-    for (int column = store->columns.count - 1; column >= 0; column--) {
-        const talp_field *field = &talp_fields[store->columns.field[column]];
-        double added = row->value[store->columns.field[column]];
+    for (int column = store->fields.count - 1; column >= 0; column--) {
+        const talp_field *field = &talp_fields[store->fields.field[column]];
+        double kept = talp_column_get(&columns[column], at);
+        double added = row->value[store->fields.field[column]];
+        double value = merged(field->merge, kept, added);
         if (field->merge == TALP_MERGE_FOLLOWS) {
-            double kept_leader = columns[store->field_column[field->leader]].value;
+            double kept_leader = talp_column_get(&columns[store->field_column[field->leader]], at);
             double added_leader = row->value[field->leader];
-            if (added_leader > kept_leader)
-                columns[column].value = added;
-            if (added_leader > kept_leader || added_leader < kept_leader)
-                continue;
+            value = added_leader > kept_leader ? added : added_leader < kept_leader ? kept : value;
         }
-        columns[column].value = merged(field->merge, columns[column].value, added);
+        if (!talp_column_set(&columns[column], at, value))
+            return false;
     }
+    return true;
 }
 
-static void set_columns(const table_store *store, cell *columns, const talp_row *row) {
-    for (int column = 0; column < store->columns.count; column++)
-        columns[column].value = row->value[store->columns.field[column]];
+static bool set_columns(const table_store *store, size_t index, const talp_row *row) {
+    talp_column *columns = columns_of(store, index);
+    size_t at = index % TALP_COLUMN_ROWS;
+    int count = store->fields.count;
+    bool is_alone = at == 0 && index + 1 >= store->count;
+    for (int column = 0; is_alone && column < count; column++)
+        columns[column].common = row->value[store->fields.field[column]];
+    bool whole = true;
+    for (int column = 0; column < count; column++)
+        whole &= talp_column_set(&columns[column], at, row->value[store->fields.field[column]]);
+    return whole;
 }
 
 static bool pool_texts(talp_profile *profile, cell *cells, const talp_row *row, int from, int to) {
@@ -175,44 +216,42 @@ static void list_unmeasured_fields(talp_profile *profile) {
 int64_t talp_profile_add(talp_profile *profile, talp_table_id table, const talp_row *row,
                          int origin) {
     table_store *store = &profile->tables[table];
-    if (store->count == store->capacity && !grow(store))
+    if (!make_room_for_row(store))
         return -1;
     /* The key is built in the first free row, where it stays if it is new. */
-    cell *fresh = row_at(store, store->count);
+    cell *fresh = head_of(store, store->count);
     fresh[NUMBER_CELL].integer = talp_tables[table].number ? row->number : 0;
     if (!pool_texts(profile, fresh, row, 0, store->key_count))
         return -1;
 
     uint32_t *slot = slot_of(store, fresh);
-    cell *kept = *slot ? row_at(store, *slot - 1) : fresh;
+    cell *kept = *slot ? head_of(store, *slot - 1) : fresh;
     if (kept == fresh || origin < kept[ORIGIN_CELL].integer) {
         if (!pool_texts(profile, kept, row, store->key_count, store->text_count))
             return -1;
         kept[ORIGIN_CELL].integer = origin;
     }
-    if (kept == fresh) {
-        set_columns(store, columns_of(store, kept), row);
+    if (kept == fresh ? !set_columns(store, store->count, row)
+                      : !merge_columns(store, *slot - 1, row))
+        return -1;
+    if (kept == fresh)
         *slot = (uint32_t)++store->count;
-    } else {
-        merge_columns(store, columns_of(store, kept), row);
-    }
 
     if (table == TALP_T_UNMEASURED && kept == fresh)
         list_unmeasured_fields(profile);
     return (int64_t)*slot - 1;
 }
 
-void talp_profile_set(talp_profile *profile, talp_table_id table, size_t index,
+bool talp_profile_set(talp_profile *profile, talp_table_id table, size_t index,
                       const talp_row *row) {
-    const table_store *store = &profile->tables[table];
-    set_columns(store, columns_of(store, row_at(store, index)), row);
+    return set_columns(&profile->tables[table], index, row);
 }
 
 bool talp_profile_set_text(talp_profile *profile, talp_table_id table, size_t index, int text,
                            const char *value) {
     const char *pooled = talp_string_pool_add(&profile->strings, value);
     if (pooled)
-        row_at(&profile->tables[table], index)[FIRST_TEXT_CELL + text].text = pooled;
+        head_of(&profile->tables[table], index)[FIRST_TEXT_CELL + text].text = pooled;
     return pooled != NULL;
 }
 
@@ -235,14 +274,15 @@ size_t talp_profile_count(const talp_profile *profile, talp_table_id table) {
 int talp_profile_get_raw(const talp_profile *profile, talp_table_id table, size_t index,
                          talp_row *row) {
     const table_store *store = &profile->tables[table];
-    cell *kept = row_at(store, index);
+    cell *kept = head_of(store, index);
     talp_row_clear(row);
     row->number = kept[NUMBER_CELL].integer;
     for (int text = 0; text < store->text_count; text++)
         row->texts[text] = kept[FIRST_TEXT_CELL + text].text;
-    const cell *columns = columns_of(store, kept);
-    for (int column = 0; column < store->columns.count; column++)
-        row->value[store->columns.field[column]] = columns[column].value;
+    const talp_column *columns = columns_of(store, index);
+    for (int column = 0, count = store->fields.count; column < count; column++)
+        row->value[store->fields.field[column]] =
+            talp_column_get(&columns[column], index % TALP_COLUMN_ROWS);
     return (int)kept[ORIGIN_CELL].integer;
 }
 
@@ -253,7 +293,7 @@ static bool is_pop_table(talp_table_id table) {
 void talp_profile_show(const talp_profile *profile, talp_table_id table, talp_row *row) {
     if (profile->kind == TALP_PROFILE_MERGED && is_pop_table(table))
         talp_pop_derive(row);
-    const talp_field_list *kept = &profile->tables[table].columns;
+    const talp_field_list *kept = &profile->tables[table].fields;
     for (int column = 0; column < kept->count; column++) {
         talp_field_id field = kept->field[column];
         /* Infinity is what remains of a minimum or a follower over no process at all. */
@@ -304,6 +344,7 @@ talp_spool *talp_profile_spool(const talp_profile *profile, talp_table_id table)
 }
 
 void talp_profile_close_node(talp_profile *profile, int node) {
+    bool whole = true;
     for (talp_table_id table = 0; table < TALP_WIRE_TABLE_COUNT; table++) {
         if (!talp_table_has(table, TALP_F_NODES) && !talp_table_has(table, TALP_F_NODE_ID))
             continue;
@@ -313,8 +354,10 @@ void talp_profile_close_node(talp_profile *profile, int node) {
             talp_profile_get_raw(profile, table, index, &row);
             talp_pop_from_node(&row, node);
             row.value[TALP_F_NODE_ID] = node;
-            talp_profile_set(profile, table, index, &row);
+            whole &= talp_profile_set(profile, table, index, &row);
         }
     }
+    if (!whole)
+        talp_profile_warn(profile, "out of memory: some figures of the nodes are missing");
     talp_placement_judge(profile);
 }

@@ -28,8 +28,9 @@ void talp_profile_free(talp_profile *profile);
 int64_t talp_profile_add(talp_profile *profile, talp_table_id table, const talp_row *row,
                          int origin);
 
-/* Replaces the values of an existing row; its number and texts stay. */
-void talp_profile_set(talp_profile *profile, talp_table_id table, size_t index,
+/* Replaces the values of an existing row; its number and texts stay. Without memory it returns
+ * false, and some values of this and nearby rows are unmeasured. */
+bool talp_profile_set(talp_profile *profile, talp_table_id table, size_t index,
                       const talp_row *row);
 
 /* Replaces a text of an existing row that is no part of its key. False without memory. */

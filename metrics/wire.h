@@ -9,6 +9,8 @@
 /* Takes the next bytes of a stream; false on failure, after which it is not called again. */
 typedef bool talp_wire_sink(void *context, const void *bytes, size_t size);
 
+enum { TALP_WIRE_VALUE_BYTES = 11 }; /* at most */
+
 /* The encoder allocates nothing, and is safe in a signal handler if its sink is. */
 typedef struct {
     talp_wire_sink *sink;
@@ -19,7 +21,7 @@ typedef struct {
     talp_field_list sent[TALP_WIRE_TABLE_COUNT]; /* of the declared tables */
     bool failed;
     size_t used;
-    unsigned char pending[512];
+    unsigned char pending[TALP_FIELD_COUNT * TALP_WIRE_VALUE_BYTES]; /* takes any row's values */
 } talp_encoder;
 
 void talp_encoder_begin(talp_encoder *encoder, talp_wire_sink *sink, void *context,

@@ -12,23 +12,35 @@ static bool damaged(talp_decoder *in) {
     return false;
 }
 
-static uint64_t take_long_unsigned(talp_decoder *in) {
+/* These move a cursor that the caller can keep in a register. */
+static inline uint64_t read_unsigned(talp_decoder *in, const unsigned char **at) {
+    if (*at < in->end && **at < 0x80)
+        return *(*at)++;
     uint64_t number = 0;
-    const unsigned char *at = in->at;
-    for (int shift = 0; shift < 64 && at < in->end; shift += 7) {
-        unsigned char byte = *at++;
+    for (int shift = 0; shift < 64 && *at < in->end; shift += 7) {
+        unsigned char byte = *(*at)++;
         number |= (uint64_t)(byte & 0x7F) << shift;
-        if (byte < 0x80) {
-            in->at = at;
+        if (byte < 0x80)
             return number;
-        }
     }
     damaged(in);
     return 0;
 }
 
-static inline uint64_t take_unsigned(talp_decoder *in) {
-    return in->at < in->end && *in->at < 0x80 ? *in->at++ : take_long_unsigned(in);
+static inline double read_value(talp_decoder *in, const unsigned char **at) {
+    uint64_t tag = read_unsigned(in, at);
+    if (tag >= TALP_VALUE_WHOLE)
+        return (double)(int64_t)(tag - TALP_VALUE_WHOLE);
+    if (tag != TALP_VALUE_BITS)
+        return tag == TALP_VALUE_NAN ? NAN : INFINITY;
+    uint64_t bits = read_unsigned(in, at);
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static uint64_t take_unsigned(talp_decoder *in) {
+    return read_unsigned(in, &in->at);
 }
 
 static const char *take_text(talp_decoder *in) {
@@ -40,18 +52,6 @@ static const char *take_text(talp_decoder *in) {
     }
     in->at = stop + 1;
     return (const char *)start;
-}
-
-static double take_value(talp_decoder *in) {
-    uint64_t tag = take_unsigned(in);
-    if (tag >= TALP_VALUE_WHOLE)
-        return (double)(tag - TALP_VALUE_WHOLE);
-    if (tag != TALP_VALUE_BITS)
-        return tag == TALP_VALUE_NAN ? NAN : INFINITY;
-    uint64_t bits = take_unsigned(in);
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
 }
 
 static int find_table(const char *name) {
@@ -104,11 +104,13 @@ static bool take_row(talp_decoder *in, const talp_wire_table *declared) {
         if (declared->text[text] != UNKNOWN)
             row->texts[declared->text[text]] = value;
     }
+    const unsigned char *at = in->at;
     for (int column = 0; column < declared->column_count; column++) {
-        double value = take_value(in);
+        double value = read_value(in, &at);
         if (declared->field[column] != UNKNOWN)
             row->value[declared->field[column]] = value;
     }
+    in->at = at;
     bool orphan = number_is_path(declared->table) && row->number >= in->tree_rows;
     if (!declared->declared || origin > INT_MAX || row->number < -1 || orphan)
         return damaged(in);

@@ -18,13 +18,31 @@ static unsigned char *room_for(talp_encoder *encoder, size_t size) {
     return encoder->pending + encoder->used;
 }
 
-static inline void put_unsigned(talp_encoder *encoder, uint64_t number) {
-    enum { LONGEST = 10 };
-    unsigned char *at = room_for(encoder, LONGEST);
+/* The write_ functions return the end of what they wrote. */
+static unsigned char *write_unsigned(unsigned char *at, uint64_t number) {
     for (; number >= 0x80; number >>= 7)
         *at++ = (unsigned char)(number | 0x80);
     *at++ = (unsigned char)number;
-    encoder->used = (size_t)(at - encoder->pending);
+    return at;
+}
+
+static unsigned char *write_value(unsigned char *at, double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    if (bits == 0)
+        return write_unsigned(at, TALP_VALUE_WHOLE);
+    if (isnan(value))
+        return write_unsigned(at, TALP_VALUE_NAN);
+    if (value >= 0 && value < 0x1p62 && value == (double)(int64_t)value)
+        return write_unsigned(at, TALP_VALUE_WHOLE + (uint64_t)(int64_t)value);
+    if (value == INFINITY)
+        return write_unsigned(at, TALP_VALUE_INFINITY);
+    return write_unsigned(write_unsigned(at, TALP_VALUE_BITS), bits);
+}
+
+static void put_unsigned(talp_encoder *encoder, uint64_t number) {
+    unsigned char *end = write_unsigned(room_for(encoder, TALP_WIRE_VALUE_BYTES), number);
+    encoder->used = (size_t)(end - encoder->pending);
 }
 
 static void put_text(talp_encoder *encoder, const char *text) {
@@ -37,17 +55,11 @@ static void put_text(talp_encoder *encoder, const char *text) {
     }
 }
 
-static void put_value(talp_encoder *encoder, double value) {
-    if (value >= 0 && value < 0x1p62 && value == (double)(int64_t)value) {
-        put_unsigned(encoder, TALP_VALUE_WHOLE + (uint64_t)(int64_t)value);
-    } else if (isnan(value) || value == INFINITY) {
-        put_unsigned(encoder, isnan(value) ? TALP_VALUE_NAN : TALP_VALUE_INFINITY);
-    } else {
-        uint64_t bits;
-        memcpy(&bits, &value, sizeof bits);
-        put_unsigned(encoder, TALP_VALUE_BITS);
-        put_unsigned(encoder, bits);
-    }
+static void put_values(talp_encoder *encoder, const talp_field_list *fields, const double *values) {
+    unsigned char *at = room_for(encoder, (size_t)fields->count * TALP_WIRE_VALUE_BYTES);
+    for (int column = 0, count = fields->count; column < count; column++)
+        at = write_value(at, values[fields->field[column]]);
+    encoder->used = (size_t)(at - encoder->pending);
 }
 
 static void declare(talp_encoder *encoder, talp_table_id table) {
@@ -81,9 +93,7 @@ void talp_encoder_row(talp_encoder *encoder, talp_table_id table, const talp_row
     put_unsigned(encoder, (uint64_t)row->number + 1);
     for (int text = 0, count = talp_table_text_count(table); text < count; text++)
         put_text(encoder, row->texts[text]);
-    const talp_field_list *sent = &encoder->sent[table];
-    for (int column = 0, count = sent->count; column < count; column++)
-        put_value(encoder, row->value[sent->field[column]]);
+    put_values(encoder, &encoder->sent[table], row->value);
 }
 
 void talp_encoder_profile(talp_encoder *encoder, const talp_profile *profile) {
