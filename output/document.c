@@ -26,10 +26,12 @@ static void put_field(talp_document *document, talp_field_id field, double value
 }
 
 static void put_fields(talp_document *document, talp_table_id table, const talp_row *row) {
-    for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++)
-        if (talp_table_has(table, field) && (document->with_gpu || !talp_field_is_of_gpu(field)) &&
+    for (int column = 0; column < document->fields[table].count; column++) {
+        talp_field_id field = document->fields[table].field[column];
+        if ((document->with_gpu || !talp_field_is_of_gpu(field)) &&
             !(talp_fields[field].from_trace && isnan(row->value[field])))
             put_field(document, field, row->value[field]);
+    }
 }
 
 static void put_texts(talp_document *document, talp_table_id table, const talp_row *row) {
@@ -191,6 +193,8 @@ static bool put_our_keys(talp_document *document, const talp_report *report, con
 
 bool talp_document_write(const talp_syntax *syntax, FILE *out, const talp_report *report) {
     talp_document document = {.syntax = syntax, .out = out, .empty = true};
+    for (talp_table_id table = 0; table < TALP_TABLE_COUNT; table++)
+        document.fields[table] = talp_table_fields(table);
     talp_row run;
     talp_report_run(report, &run);
     /* DLB writes zeros for a run without a GPU. */

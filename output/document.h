@@ -35,7 +35,14 @@ struct talp_document {
     int depth;
     bool with_gpu;
     bool empty; /* nothing has been written in what is open */
+    talp_field_list fields[TALP_TABLE_COUNT];
 };
+
+/* Starts a line at the document's depth. */
+static inline void talp_document_indent(const talp_document *document) {
+    for (int column = 0; column < 2 * document->depth; column++)
+        putc_unlocked(' ', document->out);
+}
 
 /* False without memory. */
 bool talp_document_write(const talp_syntax *syntax, FILE *out, const talp_report *report);

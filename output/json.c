@@ -3,7 +3,8 @@
 #include "output/writers.h"
 
 static void start_line(const talp_document *document) {
-    fprintf(document->out, "\n%*s", 2 * document->depth, "");
+    fputc('\n', document->out);
+    talp_document_indent(document);
 }
 
 static void start_value(talp_document *document, talp_place place) {
@@ -16,7 +17,9 @@ static void start_value(talp_document *document, talp_place place) {
         talp_put_json(document->out, place.name);
         fputs(": ", document->out);
     } else if (!place.is_item) {
-        fprintf(document->out, "\"%s\": ", place.key);
+        fputc('"', document->out);
+        fputs(place.key, document->out);
+        fputs("\": ", document->out);
     }
 }
 

@@ -7,16 +7,25 @@ static bool has_element(talp_place place, talp_shape shape) {
     return shape == TALP_SHAPE_OBJECT || place.name;
 }
 
+static void put_tag(const talp_document *document, const char *start, const char *name,
+                    const char *end) {
+    fputs(start, document->out);
+    fputs(name, document->out);
+    fputs(end, document->out);
+}
+
 static void put_element(const talp_document *document, const char *tag, const char *text) {
-    fprintf(document->out, "%*s<%s>", 2 * document->depth, "", tag);
+    talp_document_indent(document);
+    put_tag(document, "<", tag, ">");
     talp_put_xml(document->out, text);
-    fprintf(document->out, "</%s>\n", tag);
+    put_tag(document, "</", tag, ">\n");
 }
 
 static void open_xml(talp_document *document, talp_place place, talp_shape shape) {
     if (!has_element(place, shape))
         return;
-    fprintf(document->out, "%*s<%s>\n", 2 * document->depth, "", place.key);
+    talp_document_indent(document);
+    put_tag(document, "<", place.key, ">\n");
     document->depth++;
     if (place.name)
         put_element(document, "name", place.name);
@@ -26,7 +35,8 @@ static void close_xml(talp_document *document, talp_place place, talp_shape shap
     if (!has_element(place, shape))
         return;
     document->depth--;
-    fprintf(document->out, "%*s</%s>\n", 2 * document->depth, "", place.key);
+    talp_document_indent(document);
+    put_tag(document, "</", place.key, ">\n");
 }
 
 static void put_value(talp_document *document, talp_place place, const char *text) {
