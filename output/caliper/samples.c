@@ -38,56 +38,76 @@ static bool put_json(FILE *out, const talp_sample_layout *file) {
     return true;
 }
 
-static void put_row(FILE *out, const talp_sample_layout *file, const talp_sample_record *row,
-                    const size_t *nodes) {
-    fprintf(out, "\n    [ %s, %s", talp_format_integer(row->count).text,
-            talp_format_real(row->seconds).text);
-    if (file->samples->ranks)
-        fprintf(out, ", %s", talp_format_integer(row->rank).text);
+/* How json-split shows the columns, which is bent to what Hatchet can load. */
+typedef struct {
+    const char *names[TALP_SAMPLE_COLUMN_COUNT]; /* NULL for one that is left out */
+    size_t no_region; /* if not 0, one more node, which stands for an empty path */
+} split_form;
+
+static split_form form_of(const talp_sample_layout *file) {
+    split_form form = {0};
+    bool has_regions = false;
+    for (size_t node = 1; node < file->count; node++)
+        has_regions |= file->columns[node] == TALP_SAMPLE_PATH;
     for (int column = 0; column < TALP_SAMPLE_COLUMN_COUNT; column++)
-        if (talp_sample_shows(file, column))
-            fprintf(out, ", %s",
-                    nodes[column] ? talp_format_integer((double)nodes[column] - 1).text : "null");
-    fputs(" ]", out);
+        form.names[column] =
+            talp_sample_shows(file, column) ? talp_cali_sample_columns[column] : NULL;
+    /* Hatchet fails on both trees together with lines that it knows by name. */
+    bool has_all = form.names[TALP_SAMPLE_CALL_PATH] && form.names[TALP_SAMPLE_LINE];
+    if (has_all && has_regions)
+        form.names[TALP_SAMPLE_LINE] = "Source";
+    else if (has_all)
+        form.names[TALP_SAMPLE_PATH] = NULL;
+    else if (!has_regions) /* and on a column of nothing but nulls */
+        form.no_region = file->count;
+    return form;
 }
 
-static void put_rows(FILE *out, const talp_sample_layout *file) {
+static void put_rows(FILE *out, const talp_sample_layout *file, const split_form *form) {
     const char *separator = "";
     for (talp_sample_record each = {0}; talp_sample_next(file, &each); separator = ",") {
-        size_t nodes[TALP_SAMPLE_COLUMN_COUNT];
-        for (int column = 0; column < TALP_SAMPLE_COLUMN_COUNT; column++)
-            nodes[column] = talp_sample_node_of(file, each.ids[column]);
-        fputs(separator, out);
-        put_row(out, file, &each, nodes);
+        fprintf(out, "%s\n    [ %s, %s", separator, talp_format_integer(each.count).text,
+                talp_format_real(each.seconds).text);
+        if (file->samples->ranks)
+            fprintf(out, ", %s", talp_format_integer(each.rank).text);
+        for (int column = 0; column < TALP_SAMPLE_COLUMN_COUNT; column++) {
+            size_t node = talp_sample_node_of(file, each.ids[column]);
+            node = !node && column == TALP_SAMPLE_PATH ? form->no_region : node;
+            if (form->names[column])
+                fprintf(out, ", %s", node ? talp_format_integer((double)node - 1).text : "null");
+        }
+        fputs(" ]", out);
     }
 }
 
-static void put_columns(FILE *out, const talp_sample_layout *file) {
-    bool with_ranks = file->samples->ranks;
+static void put_columns(FILE *out, const split_form *form, bool with_ranks) {
     fprintf(out, "  \"columns\": [ \"count\", \"time\"%s",
             with_ranks ? ", \"" TALP_CALI_RANK "\"" : "");
     for (int column = 0; column < TALP_SAMPLE_COLUMN_COUNT; column++)
-        if (talp_sample_shows(file, column))
-            fprintf(out, ", \"%s\"", talp_cali_sample_columns[column]);
+        if (form->names[column])
+            fprintf(out, ", \"%s\"", form->names[column]);
     fprintf(out,
             " ],\n  \"column_metadata\": [ { \"is_value\": true }, { \"is_value\": true, "
             "\"attribute.alias\": \"time\", \"attribute.unit\": \"sec\" }%s",
             with_ranks ? ", { \"is_value\": true }" : "");
     for (int column = 0; column < TALP_SAMPLE_COLUMN_COUNT; column++)
-        if (talp_sample_shows(file, column))
+        if (form->names[column])
             fputs(", { \"is_value\": false }", out);
     fputs(" ],\n", out);
 }
 
 static bool put_json_split(FILE *out, const talp_sample_layout *file) {
+    split_form form = form_of(file);
     fputs("{\n  \"data\": [", out);
-    put_rows(out, file);
+    put_rows(out, file, &form);
     fputs("\n  ],\n", out);
-    put_columns(out, file);
+    put_columns(out, &form, file->samples->ranks);
     fputs("  \"nodes\": [", out);
     for (size_t node = 1; node < file->count; node++)
-        talp_cali_put_split_node(out, file->nodes, node,
-                                 talp_cali_sample_columns[file->columns[node]]);
+        talp_cali_put_split_node(out, file->nodes, node, form.names[file->columns[node]]);
+    if (form.no_region)
+        fprintf(out, "%s\n    { \"label\": \"[no region]\", \"column\": \"path\" }",
+                file->count > 1 ? "," : "");
     talp_cali_put_split_end(out, file->samples->globals);
     return true;
 }

@@ -73,6 +73,8 @@ def bystander(talp):
 def test_three_to_one_by_preload_alone(talp, tmp_path, mode, threads):
     file, rows, result = sample(talp, tmp_path, [split(talp), mode, 0.8])
     assert file["columns"] == ["count", "time", "path", CALLS] and file["sample.frequency"] == "200"
+    # Hatchet cannot load a column that has only nulls.
+    assert {row["path"] for row in rows} == {("[no region]",)}
     assert time_in(rows, "heavy") == near(0.6 * threads)
     assert time_in(rows, "light") == near(0.2 * threads)
     assert result.stderr == "" and result.stdout == ("left\n" if mode == "leave" else "")
@@ -113,7 +115,8 @@ def test_modules_and_lines(talp, tmp_path, options, flags, compiler):
     busiest = max(rows, key=lambda row: row["count"])
     assert (busiest[FUNCTION], busiest[MODULE]) == (("heavy",), (str(program),))
     assert busiest[LINE] == (f"{source}:{line}",)
-    assert (CALLS in file["columns"]) == ("callpath=false" not in options)
+    # Nor both trees beside this column.
+    assert {CALLS, "path"} & set(file["columns"]) == {"path" if "=false" in options else CALLS}
     assert all(re.fullmatch(r".+:\d+", row[LINE][0]) for row in rows)
 
 
@@ -147,12 +150,14 @@ def assert_regions(rows, **equal):
 
 
 def test_regions_pauses_and_managers(talp, tmp_path):
-    configs = ("sample-profile(output=own,sample.frequency=1000),sample-profile(output=a.cali),"
+    configs = ("sample-profile(output=own,sample.frequency=1000,lookup.sourceloc),"
+               "sample-profile(output=a.cali),"
                "sample-profile(output=list,output.format=json,sample.callpath=false)")
     run([annotated(talp), configs], cwd=tmp_path, env={"CALI_CONFIG": "hatchet-sample-profile"})
     whole, own = (read_samples(tmp_path / name)[1] for name in ("sample_profile.json", "own.json"))
     assert_regions(whole)
     assert_regions(own)
+    assert "burn.h:" in max(own, key=lambda row: row["count"])["Source"][0]
     assert time_in(whole, "stopped") == near(0.15) and time_in(own, "stopped") == 0
 
     records = Cali(tmp_path / "a.cali").records
