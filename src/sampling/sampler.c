@@ -15,8 +15,8 @@
 #include "src/sampling/unwind.h"
 #include "src/stack.h"
 
-/* Between two looks for new threads. The nap doubles for as long as there are none. */
-enum { SHORTEST_NAP_NS = 2000000, LONGEST_NAP_NS = 16000000 };
+/* The nap between two looks for new threads is a share of the time since there last was one. */
+enum { SHORTEST_NAP_NS = 2000000, LONGEST_NAP_NS = 64000000, NAPS_IN_A_CALM = 32 };
 
 static talp_sampler samplers[TALP_MAX_TIMER_SETS];
 static _Atomic bool paused;
@@ -104,7 +104,9 @@ static bool application_goes_on(void) {
 }
 
 static void watch(void) {
-    for (int64_t nap = SHORTEST_NAP_NS; application_goes_on();) {
+    for (int64_t calm = 0; application_goes_on();) {
+        int64_t nap = calm / NAPS_IN_A_CALM + SHORTEST_NAP_NS;
+        nap = nap < LONGEST_NAP_NS ? nap : LONGEST_NAP_NS;
         talp_sleep_until(talp_monotonic_ns() + nap);
         bool any_runs = false;
         bool found_new = false;
@@ -117,7 +119,7 @@ static void watch(void) {
         if (any_runs)
             talp_interrupt_take(on_timer);
         talp_unlock();
-        nap = found_new ? SHORTEST_NAP_NS : nap < LONGEST_NAP_NS ? 2 * nap : nap;
+        calm = found_new || !any_runs ? 0 : calm + nap;
         if (!any_runs)
             sem_timedwait(&started, &(struct timespec){.tv_sec = time(NULL) + 2});
     }

@@ -31,7 +31,7 @@ typedef struct {
 } talp_sampler;
 
 /* NULL, with a warning, on failure. */
-talp_sampler *talp_sampler_new(talp_sampling sampling);
+talp_sampler *talp_sampler_new(talp_sampling wanted);
 
 /* Stops it first. Takes NULL. */
 void talp_sampler_free(talp_sampler *sampler);

@@ -54,7 +54,7 @@ static bool is_readable(uintptr_t address) {
 
 __attribute__((no_sanitize_address)) static bool load(talp_unwinder *unwinder, uintptr_t *word) {
     uintptr_t page = *word / SMALLEST_PAGE;
-    if (*word % sizeof *word || (page != unwinder->readable_page && !is_readable(*word)))
+    if (!*word || *word % sizeof *word || (page != unwinder->readable_page && !is_readable(*word)))
         return false;
     unwinder->readable_page = page;
     *word = *(const uintptr_t *)*word;

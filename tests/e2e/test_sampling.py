@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 import time
 
 import pytest
@@ -62,6 +63,10 @@ def split(talp, *flags, **how):
 def annotated(talp, mpi=None):
     flags = ["-DWITH_MPI"] if mpi else []
     return talp.compile("sampling/annotated.c", "-fopenmp", *flags, mpi=mpi, link=True)
+
+
+def plugin(talp, name):
+    return talp.compile("sampling/plugin.c", "-shared", "-fPIC", f"-DNAME={name}")
 
 
 def bystander(talp):
@@ -125,6 +130,20 @@ def test_a_stripped_function_is_still_one_node(talp, tmp_path):
     own = sorted((row for row in rows if re.fullmatch(r"split\+0x\w+", row[CALLS][-1])),
                  key=lambda row: -row["count"])
     assert [time_in(rows, row[CALLS][-1]) for row in own[:2]] == [near(0.3), near(0.1)]
+
+
+def test_a_library_rebuilt_during_the_run_lends_no_names(talp, tmp_path):
+    old, new = (shutil.copy(plugin(talp, name), tmp_path / name) for name in ("first", "second"))
+    script = f"import ctypes, os; ctypes.CDLL('{old}').first(ctypes.c_double(0.2)); "
+    _, rows, result = sample(
+        talp, tmp_path, [sys.executable, "-c", script + f"os.replace('{new}', '{old}')"])
+    assert time_in(rows, "first+0x") == near(0.2) and time_in(rows, "second") == 0
+    assert "was replaced" in result.stderr
+
+
+def test_fortran_names(talp, tmp_path):
+    _, rows, _ = sample(talp, tmp_path, [talp.compile("sampling/modules.f90", "-fno-inline")])
+    assert time_in(rows, "solver::relax") == near(0.2)
 
 
 def test_without_libdw(talp, tmp_path):
@@ -248,8 +267,7 @@ def test_no_signal_survives_exec(talp, tmp_path):
 
 
 def test_samples_inside_locks_and_unloaded_libraries(talp, tmp_path):
-    libraries = [talp.compile("sampling/plugin.c", "-shared", "-fPIC", f"-DNAME={name}")
-                 for name in ("first", "second")]
+    libraries = [plugin(talp, name) for name in ("first", "second")]
     program = talp.compile("sampling/locks.cpp", "-pthread", "-ldl")
     _, rows, _ = sample(talp, tmp_path, [program, *libraries], FAST)
     for function in ("malloc", "dlopen", "dl_iterate_phdr", "physics::throw_from(int)"):

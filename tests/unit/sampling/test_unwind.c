@@ -38,7 +38,7 @@ static int compare_in_odd_frame(const void *first, const void *second) {
     _Alignas(128) volatile char aligned[128] = {0};
     volatile char *scratch = alloca(scratch_size);
     scratch[0] = aligned[0];
-    return strcmp(first, second) + scratch[0];
+    return scratch[0] ? 0 : strcmp(first, second);
 }
 
 static void interrupted_code_unwinds_as_in_libgcc(void) {
