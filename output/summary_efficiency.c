@@ -5,7 +5,7 @@
 #include "output/number.h"
 #include "output/summary.h"
 
-enum { BAR_CELLS = 25, MAX_LOSSES = 7 };
+enum { BAR_CELLS = 25, MAX_LOSSES = 8 };
 
 /* An unmeasured runtime counts as used, so that its lines show n/a. */
 static bool uses_mpi(const double *value) {
@@ -35,6 +35,11 @@ static void add_mpi_levels(talp_grid *grid, const talp_page *page, const double 
     if (isnan(value[TALP_F_MPI_PARALLEL_EFF]))
         return;
     add_level(grid, page, "    Communication efficiency", value[TALP_F_MPI_COMMUNICATION_EFF]);
+    if (!isnan(value[TALP_F_MPI_TRANSFER_EFF])) {
+        add_level(grid, page, "      Serialization efficiency",
+                  value[TALP_F_MPI_SERIALIZATION_EFF]);
+        add_level(grid, page, "      Transfer efficiency", value[TALP_F_MPI_TRANSFER_EFF]);
+    }
     add_level(grid, page, "    Load balance", value[TALP_F_MPI_BALANCE]);
     if (value[TALP_F_NODES] > 1) {
         add_level(grid, page, "      within nodes", value[TALP_F_MPI_BALANCE_IN]);
@@ -102,8 +107,14 @@ static double take(double *left, double efficiency) {
 
 static double find_mpi_losses(loss_list *losses, const double *value) {
     double left = 1;
-    add_loss(losses, take(&left, value[TALP_F_MPI_COMMUNICATION_EFF]),
-             "MPI communication: transfers, and ranks taking turns", NULL, NAN);
+    if (isnan(value[TALP_F_MPI_TRANSFER_EFF])) {
+        add_loss(losses, take(&left, value[TALP_F_MPI_COMMUNICATION_EFF]),
+                 "MPI communication: transfers, and ranks taking turns", NULL, NAN);
+    } else {
+        add_loss(losses, take(&left, value[TALP_F_MPI_TRANSFER_EFF]), "MPI transfers", NULL, NAN);
+        add_loss(losses, take(&left, value[TALP_F_MPI_SERIALIZATION_EFF]),
+                 "Ranks taking turns (serialization)", NULL, NAN);
+    }
     if (value[TALP_F_NODES] > 1) {
         add_loss(losses, take(&left, value[TALP_F_MPI_BALANCE_IN]), "Uneven work within nodes",
                  "rank", value[TALP_F_SLOWEST_RANK]);

@@ -7,6 +7,7 @@
 
 #include "src/report/query/query.h"
 #include "src/report/read/load.h"
+#include "src/report/trace/timeline.h"
 
 /* Markdown is laid out by whatever shows it, so its tables need not fit a terminal. */
 enum { MARKDOWN_WIDTH = 200 };
@@ -95,6 +96,7 @@ static void print_help(talp_command_id command) {
         for (talp_command_id other = command + 1; other < TALP_COMMAND_COUNT; other++)
             printf("       talp-report %s\n", commands[other].usage);
         puts("       talp-report query [OPTION]... [FILE.cali]...");
+        puts("       talp-report timeline [OPTION]... DIR");
     }
     printf("\n%s\nReads the JSON and CSV of talp and of DLB 3.5 and 3.7, and directories of "
            "them.\n\n",
@@ -148,6 +150,8 @@ static int run_request(job *work) {
 int talp_report_main(int argc, char **argv) {
     if (argc > 1 && strcmp(argv[1], "query") == 0)
         return talp_query_main(argc - 1, argv + 1);
+    if (argc > 1 && strcmp(argv[1], "timeline") == 0)
+        return talp_timeline_main(argc - 1, argv + 1);
     job work = {0};
     for (talp_command_id command = 1; argc > 1 && command < TALP_COMMAND_COUNT; command++)
         if (strcmp(argv[1], commands[command].name) == 0)

@@ -118,3 +118,9 @@ bool talp_factor_matters(talp_factor_id factor, const talp_figures *columns, siz
             return true;
     return false;
 }
+
+bool talp_factor_is_absent(talp_factor_id factor, const talp_figures *columns, size_t count) {
+    const talp_factor *row = &talp_factors[factor];
+    return row->kind == TALP_FACTOR_MEASURED && talp_fields[row->field].from_trace &&
+           !talp_factor_matters(factor, columns, count);
+}

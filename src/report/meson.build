@@ -9,9 +9,10 @@ report_deps = [
 ]
 subdir('html')
 subdir('query')
+subdir('trace')
 
 # Everything but main, so that unit tests and fuzzers can link it.
-report_lib = static_library('report', html_sources,
+report_lib = static_library('report', html_sources, trace_sources,
   'command.c', 'comparison.c', 'factors.c', 'options.c', 'run.c', 'selection.c', 'spread.c',
   'study.c', 'support.c',
   'code/binaries.c', 'code/frames.c', 'code/names.c', 'code/place.c', 'code/spans.c',

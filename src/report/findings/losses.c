@@ -73,6 +73,7 @@ static void divide(talp_case *subject) {
     double *loss = subject->loss;
     double left = value[TALP_F_ELAPSED];
     divide_communication(subject, take(&left, value[TALP_F_MPI_COMMUNICATION_EFF]));
+    talp_divide_by_replay(subject);
     if (value[TALP_F_NODES] > 1 && !isnan(value[TALP_F_MPI_BALANCE_OUT])) {
         loss[TALP_LOSS_WITHIN_NODES] = take(&left, value[TALP_F_MPI_BALANCE_IN]);
         loss[TALP_LOSS_BETWEEN_NODES] = take(&left, value[TALP_F_MPI_BALANCE_OUT]);

@@ -11,6 +11,8 @@ typedef enum {
     TALP_LOSS_WITHIN_NODES,
     TALP_LOSS_BETWEEN_NODES,
     TALP_LOSS_COMMUNICATION,
+    TALP_LOSS_SERIALIZATION, /* these two take their time from the one above, given a trace */
+    TALP_LOSS_TRANSFER,
     TALP_LOSS_POLLING,
     TALP_LOSS_IO,
     TALP_LOSS_SERIAL,
@@ -38,6 +40,9 @@ typedef struct {
 } talp_case;
 
 void talp_case_open(talp_case *subject, const talp_run *run, const talp_row *region);
+
+/* A step of that. */
+void talp_divide_by_replay(talp_case *subject);
 
 /* For a row of MPI calls: the least wall time that the busiest rank can have spent in them. */
 double talp_time_of_busiest(const talp_case *subject, const talp_row *calls);

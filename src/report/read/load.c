@@ -14,6 +14,8 @@
 #include "src/report/read/merge.h"
 #include "src/report/read/records.h"
 #include "src/report/read/split.h"
+#include "src/report/trace/figures.h"
+#include "src/report/trace/folder.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
@@ -192,6 +194,8 @@ bool talp_load(char *const *paths, size_t count, talp_runs *runs, talp_problem *
             ok = load_file(&state, paths[at]);
         else if (stat(paths[at], &status) != 0)
             ok = talp_fail_at(problem, paths[at], 0, "%s", strerror(errno));
+        else if (talp_trace_is_at(paths[at]))
+            ok = !is_new(&state, paths[at], true) || talp_trace_load(paths[at], runs, problem);
         else if (talp_saved_is_at(paths[at]))
             ok = load_saved(&state, paths[at]);
         else

@@ -6,10 +6,12 @@
 
 void talp_csv_runs(talp_view *view, const talp_runs *runs, const talp_selection *selection) {
     FILE *out = view->page.out;
-    talp_write_csv_header(out, TALP_T_REGIONS, "\n");
+    bool with_replay = false;
+    for (size_t at = 0; at < runs->count; at++)
+        with_replay |= talp_profile_count(runs->items[at].profile, TALP_T_REPLAY) > 0;
     for (size_t at = 0; at < runs->count; at++) {
         talp_excerpt excerpt = talp_excerpt_of(selection, &runs->items[at]);
-        view->page.failed |= !talp_write_csv_rows(out, &excerpt.report, TALP_T_REGIONS, "\n");
+        view->page.failed |= !talp_write_csv_regions(out, &excerpt.report, at == 0, with_replay);
         talp_profile_free(excerpt.copy);
     }
 }
@@ -26,6 +28,8 @@ static void put_column(FILE *out, const talp_study *study, const talp_study_regi
     const talp_setup *setup = &study->setups.items[at];
     const talp_figures *column = &region->columns[at];
     for (talp_factor_id factor = 0; column->run_count && factor < TALP_FACTOR_COUNT; factor++) {
+        if (talp_factor_is_absent(factor, column, 1))
+            continue;
         talp_put_csv(out, region->name);
         fprintf(out, ",%s,%.0f,%.0f,%.0f,%zu,%s", talp_scaling_names[study->scaling], setup->cpus,
                 setup->ranks, setup->nodes, column->run_count, talp_factor_key(factor));
@@ -50,7 +54,8 @@ void talp_csv_comparison(talp_view *view, const talp_comparison *comparison) {
     for (size_t at = 0; at < comparison->change_count; at++) {
         const talp_change *change = &comparison->changes[at];
         for (talp_factor_id factor = 0; change->shown && factor < TALP_FACTOR_COUNT; factor++) {
-            if (talp_factors[factor].kind != TALP_FACTOR_MEASURED)
+            if (talp_factors[factor].kind != TALP_FACTOR_MEASURED ||
+                talp_factor_is_absent(factor, change->side, TALP_SIDE_COUNT))
                 continue;
             talp_put_csv(out, change->name);
             fprintf(out, ",%s,%s", talp_change_status_names[change->status],

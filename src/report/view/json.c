@@ -79,6 +79,8 @@ static void put_range(FILE *out, const talp_figures *figures, talp_factor_id fac
 static void put_column(FILE *out, const talp_figures *column) {
     fprintf(out, "      {\n        \"numRuns\": %zu", column->run_count);
     for (talp_factor_id factor = 0; factor < TALP_FACTOR_COUNT; factor++) {
+        if (talp_factor_is_absent(factor, column, 1))
+            continue;
         fprintf(out, ",\n        \"%s\": ", talp_factor_key(factor));
         put_range(out, column, factor);
     }
@@ -113,7 +115,8 @@ static void put_change(FILE *out, const talp_change *change) {
     put_text(out, ",\n      \"cause\": ",
              change->cause < 0 ? NULL : talp_factor_key((talp_factor_id)change->cause));
     for (talp_factor_id factor = 0; factor < TALP_FACTOR_COUNT; factor++) {
-        if (talp_factors[factor].kind != TALP_FACTOR_MEASURED)
+        if (talp_factors[factor].kind != TALP_FACTOR_MEASURED ||
+            talp_factor_is_absent(factor, change->side, TALP_SIDE_COUNT))
             continue;
         fprintf(out, ",\n      \"%s\": {\"base\": ", talp_factor_key(factor));
         put_range(out, &change->side[TALP_BASE], factor);

@@ -7,6 +7,7 @@
 #include "output/summary.h"
 #include "output/summary_saved.h"
 #include "src/report/spread.h"
+#include "src/report/trace/show.h"
 #include "src/report/view/findings.h"
 #include "src/report/view/formats.h"
 
@@ -186,6 +187,7 @@ void talp_show_runs(talp_view *view, const talp_runs *runs, const talp_selection
         show_spread(view, &shown);
         /* What is not about single regions is left out when the user asks for some. */
         if (!selection->pattern_count) {
+            talp_show_replay(view, run, row_limit(&shown));
             view->markup->preformatted(&view->page, print_tree_and_calls, &shown);
             talp_show_places(view, run, selection);
         }
