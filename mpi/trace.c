@@ -33,6 +33,7 @@ static void record_plain(const talp_traced_call *call) {
     talp_mpi_meaning meaning = shapes[call->function].meaning;
     if (!talp_trace_lock())
         return;
+    talp_mpi_arguments_forget_type();
     if (meaning == TALP_SHAPE_LOCAL)
         talp_trace_local_call(call);
     else if (meaning == TALP_SHAPE_KEPT_POLL)

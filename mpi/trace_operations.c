@@ -9,6 +9,12 @@
  */
 static _Atomic bool needs_statuses;
 
+/* Under the trace's lock. */
+static struct {
+    uintptr_t handle;
+    uint64_t size;
+} last_type;
+
 static talp_word word_at(const talp_mpi_arguments *arguments, int position) {
     return arguments->words[position - 1];
 }
@@ -118,10 +124,20 @@ static int64_t count_at(const talp_mpi_arguments *arguments, int position) {
                                        : int_at(arguments, position);
 }
 
-static uint64_t bytes_at(const talp_mpi_arguments *arguments, int position) {
+static inline uint64_t bytes_at(const talp_mpi_arguments *arguments, int position) {
     int64_t count = position ? count_at(arguments, position) : 0;
-    return count > 0 ? (uint64_t)count * talp_mpi_abi.type_size(handle_at(arguments, position + 1))
-                     : 0;
+    if (count <= 0)
+        return 0;
+    uintptr_t type = handle_at(arguments, position + 1);
+    if (type != last_type.handle) {
+        last_type.handle = type;
+        last_type.size = talp_mpi_abi.type_size(type);
+    }
+    return (uint64_t)count * last_type.size;
+}
+
+void talp_mpi_arguments_forget_type(void) {
+    last_type.handle = 0;
 }
 
 static bool has_peer(const talp_mpi_arguments *arguments, int position) {

@@ -25,4 +25,7 @@ bool talp_mpi_arguments_prepare(talp_mpi_arguments *arguments);
 /* After it has succeeded, under the trace's lock. */
 void talp_mpi_arguments_record(const talp_mpi_arguments *arguments, const talp_traced_call *call);
 
+/* After any call that may have given a datatype's handle a new meaning; under that lock too. */
+void talp_mpi_arguments_forget_type(void);
+
 #endif

@@ -133,7 +133,9 @@ static inline __attribute__((always_inline)) unsigned char *
 talp_trace_encode(unsigned char *at, talp_trace_kind kind, talp_trace_mode mode,
                   const uint64_t numbers[TALP_TRACE_MAX_NUMBERS], uint64_t step) {
     *at++ = (unsigned char)(kind | mode << TALP_TRACE_MODE_SHIFT);
-    for (int number = 0; number < talp_trace_number_count(kind); number++)
+    int count = talp_trace_number_count(kind);
+#pragma GCC unroll 5
+    for (int number = 0; number < count; number++)
         at = talp_trace_encode_number(at, numbers[number]);
     return mode ? talp_trace_encode_number(at, talp_trace_from_signed(step)) : at;
 }

@@ -1,6 +1,7 @@
 #include "src/trace/buffer.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -116,9 +117,13 @@ TALP_COLD void talp_trace_flush(talp_trace_ending ending) {
     /* A handler that ends the trace must not find half a chunk written. */
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &mask);
+    /* Nor may a thread be cancelled in write, with the lock. */
+    int cancellation;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
     if (TALP_LOAD(talp_tracing))
         write_chunk(ending);
     start_chunk();
+    pthread_setcancelstate(cancellation, NULL);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     errno = application_errno;
 }

@@ -28,6 +28,10 @@ def replayed(talp, folder):
     document = report(talp, folder)
     assert document["replay"][0]["numUnmatched"] == 0
     for name, region in document["Application"].items():
+        # That region holds MPI_Init, which is not traced.
+        if name == "main":
+            assert SERIALIZATION not in region
+            continue
         assert region[SERIALIZATION] * region[TRANSFER] == pytest.approx(
             region["mpiCommunicationEfficiency"], abs=1e-9), name
     ideal = document["replay"][0]["idealTime"]

@@ -59,11 +59,13 @@ static double time_in_calls(const talp_case *subject, const talp_row *site) {
     return fmax(talp_time_of_busiest(subject, site), 0.5 * talp_unexplained_time(subject, site));
 }
 
-static void tell_costliest_site(talp_draft *draft) {
+/* Call sites do not tell the causes apart, so only the greater cause gets one. */
+static void tell_costliest_site(talp_draft *draft, talp_loss other) {
     talp_row site;
-    if (talp_find_greatest(draft->subject, TALP_T_CALL_SITES, time_in_calls, &site) <= 0)
+    if (draft->loss < draft->subject->loss[other] ||
+        talp_find_greatest(draft->subject, TALP_T_CALL_SITES, time_in_calls, &site) <= 0)
         return;
-    talp_append(&draft->finding->who, "The costliest call, for either cause, is ");
+    talp_append(&draft->finding->who, "The costliest call is ");
     talp_append_place(draft, &draft->finding->who, TALP_T_CALL_SITES, &site);
     talp_append(&draft->finding->who, ", with %s on average.",
                 AS_TIME(site.value[TALP_F_CALL_TIME] / site.value[TALP_F_MPI_CALLS]));
@@ -80,7 +82,7 @@ void talp_describe_serialization(talp_draft *draft) {
                 AS_TIME(region->value[TALP_F_IDEAL_TIME] - lost));
     talp_blame_region(draft, serialization_in, lost);
     tell_critical_path(draft);
-    tell_costliest_site(draft);
+    tell_costliest_site(draft, TALP_LOSS_TRANSFER);
     talp_append(&draft->finding->advice,
                 "A faster network will not help. Break chains in which each rank needs the one "
                 "before, send results as soon as they exist, and even out each step or synchronise "
@@ -94,7 +96,7 @@ void talp_describe_transfer(talp_draft *draft) {
                 AS_EFFICIENCY(region->value[TALP_F_MPI_TRANSFER_EFF]),
                 AS_TIME(region->value[TALP_F_IDEAL_TIME]), AS_TIME(region->value[TALP_F_ELAPSED]));
     talp_blame_region(draft, transfer_in, transfer_in(draft->subject, region));
-    tell_costliest_site(draft);
+    tell_costliest_site(draft, TALP_LOSS_SERIALIZATION);
     talp_append(&draft->finding->advice,
                 "Send less data in fewer messages, overlap it with work (MPI_Irecv, MPI_Isend), "
                 "and keep ranks that exchange much on one node.");

@@ -14,6 +14,7 @@ typedef struct talp_place_times {
     const char *name;
     int depth;
     bool is_recursive;
+    bool predates_trace; /* it was open during MPI_Init */
     double visits;
     double calls;
     double real;

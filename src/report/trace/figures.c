@@ -39,6 +39,7 @@ typedef struct {
     double ideal;
     double visits;
     double calls;
+    bool predates_trace;
 } region_times;
 
 typedef struct {
@@ -75,6 +76,7 @@ static void gather_regions(const talp_replayed_rank *rank, region_set *own) {
             parent->in_mpi += place->in_mpi;
             parent->ideal += place->ideal;
             parent->calls += place->calls;
+            parent->predates_trace |= place->predates_trace && parent->parent;
         }
         if (place->is_recursive || (parent && !place->visits && !(place->real > 0)))
             continue;
@@ -83,6 +85,7 @@ static void gather_regions(const talp_replayed_rank *rank, region_set *own) {
         times->outside_mpi += fmax(place->real - place->in_mpi, 0);
         times->ideal += place->ideal;
         times->calls += place->calls;
+        times->predates_trace |= place->predates_trace;
         times->visits += fmax(place->visits, 1);
     }
 }
@@ -111,6 +114,8 @@ static void find_greatest(const talp_replay *replay, region_set *greatest, talp_
             most->real = fmax(most->real, times->real);
             most->outside_mpi = fmax(most->outside_mpi, times->outside_mpi);
             most->ideal = fmax(most->ideal, times->ideal);
+            /* Saved figures of such a region hold MPI_Init, which the replay cannot split. */
+            most->predates_trace |= times->predates_trace && !records;
             if (records)
                 add_process_record(records, replay->ranks[at].number, times);
         }
@@ -150,7 +155,8 @@ static void split_regions(talp_run *run, const region_set *greatest) {
     for (size_t slot = 0; slot < greatest->by_name.capacity; slot++) {
         const region_times *most = (const region_times *)greatest->by_name.slots[slot].head;
         talp_row row;
-        if (!most || !talp_profile_lookup(run->profile, TALP_T_REGIONS, 0, most->name, &row))
+        if (!most || most->predates_trace ||
+            !talp_profile_lookup(run->profile, TALP_T_REGIONS, 0, most->name, &row))
             continue;
         split(&row, row.value[TALP_F_ELAPSED], row.value[TALP_F_MPI_COMMUNICATION_EFF], most);
         talp_run_complete(run, TALP_T_REGIONS, &row);

@@ -181,6 +181,7 @@ static bool pass_region(talp_replayed_rank *rank, const talp_trace_record *recor
     if (!record->number[1] || record->number[1] >= rank->place_count)
         return reject(rank, record, "a region is unknown");
     talp_place_times *place = rank->places[record->number[1]];
+    place->predates_trace |= record->start == 0;
     place->visits += record->kind == TALP_TRACE_ENTER;
     move_to(rank, record->kind == TALP_TRACE_ENTER ? place : place->parent);
     rank->replay->events++;
