@@ -144,13 +144,17 @@ static bool has_peer(const talp_mpi_arguments *arguments, int position) {
     return position && int_at(arguments, position) != talp_mpi_abi.proc_null;
 }
 
+/* Here and below, a kind that is constant lets the compiler unroll the encoder. */
 static void put_send(const talp_mpi_arguments *arguments, uint64_t slot, talp_trace_mode mode,
                      uint64_t request) {
     const talp_mpi_shape *shape = arguments->shape;
-    talp_trace_put(shape->is_synchronous ? TALP_TRACE_SYNC_SEND : TALP_TRACE_SEND, mode, request,
-                   TALP_TRACE_NUMBERS(slot, plus_one(int_at(arguments, shape->destination)),
-                                      plus_one(int_at(arguments, shape->destination + 1)),
-                                      bytes_at(arguments, shape->count)));
+    const uint64_t *numbers = TALP_TRACE_NUMBERS(
+        slot, plus_one(int_at(arguments, shape->destination)),
+        plus_one(int_at(arguments, shape->destination + 1)), bytes_at(arguments, shape->count));
+    if (shape->is_synchronous)
+        talp_trace_put(TALP_TRACE_SYNC_SEND, mode, request, numbers);
+    else
+        talp_trace_put(TALP_TRACE_SEND, mode, request, numbers);
 }
 
 static void put_receive(const talp_mpi_arguments *arguments, uint64_t slot, uint64_t request) {
@@ -162,8 +166,11 @@ static void put_receive(const talp_mpi_arguments *arguments, uint64_t slot, uint
         source = status_field(status, talp_mpi_abi.source_offset);
         tag = status_field(status, talp_mpi_abi.tag_offset);
     }
-    talp_trace_put(shape->only_looks ? TALP_TRACE_PROBE : TALP_TRACE_RECEIVE, shape->mode, request,
-                   TALP_TRACE_NUMBERS(slot, source, tag));
+    const uint64_t *numbers = TALP_TRACE_NUMBERS(slot, source, tag);
+    if (shape->only_looks)
+        talp_trace_put(TALP_TRACE_PROBE, shape->mode, request, numbers);
+    else
+        talp_trace_put(TALP_TRACE_RECEIVE, shape->mode, request, numbers);
 }
 
 static void put_request(talp_trace_kind kind, talp_trace_mode mode, uint64_t request) {

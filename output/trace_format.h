@@ -122,7 +122,7 @@ static inline uint64_t talp_trace_to_signed(uint64_t number) {
 }
 
 static inline unsigned char *talp_trace_encode_number(unsigned char *at, uint64_t number) {
-    for (; number >= 0x80; number >>= 7)
+    for (; __builtin_expect(number >= 0x80, 0); number >>= 7)
         *at++ = (unsigned char)(number | 0x80);
     *at++ = (unsigned char)number;
     return at;
