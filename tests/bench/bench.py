@@ -6,6 +6,7 @@ import accuracy
 import common
 import events
 import programs
+import scale
 
 SECTIONS = {
     "mpi": events.mpi_section,
@@ -14,6 +15,8 @@ SECTIONS = {
     "startup": programs.startup_section,
     "applications": programs.applications_section,
     "accuracy": accuracy.section,
+    "scale": scale.section,
+    "machine": scale.machine_section,
 }
 
 if __name__ == "__main__":
