@@ -6,7 +6,10 @@ import accuracy
 import common
 import events
 import programs
+import query_speed
+import report_load
 import scale
+import trace_costs
 
 SECTIONS = {
     "mpi": events.mpi_section,
@@ -17,6 +20,9 @@ SECTIONS = {
     "accuracy": accuracy.section,
     "scale": scale.section,
     "machine": scale.machine_section,
+    "report": report_load.section,
+    "query": query_speed.section,
+    "trace": trace_costs.section,
 }
 
 if __name__ == "__main__":

@@ -47,6 +47,10 @@ class Setup:
         return Tool("talp", {"LD_PRELOAD": str(self.build / "libtalp.so"), "DLB_ARGS": "--talp"})
 
     @property
+    def talp_report(self) -> Path:
+        return self.build / "src/report/talp-report"
+
+    @property
     def dlb_tool(self) -> Optional[Tool]:
         if not self.dlb:
             return None

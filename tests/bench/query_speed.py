@@ -1,16 +1,15 @@
-#!/usr/bin/python3
 """Time and peak memory of talp-report query on a generated trace, beside cali-query's."""
 
-import argparse
 import json
 import os
 import subprocess
 import tempfile
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO
 
-CHECKOUT = Path(__file__).resolve().parents[2]
+from common import Setup, print_table
+
+TRACE_MB = 100
 KERNELS = 20
 # Name, type and properties. Attribute number k has the id 101 + 2k.
 ATTRIBUTES = [("region", 3, 276), ("loop", 3, 276), ("event.begin#region", 3, 84),
@@ -78,36 +77,20 @@ def profile_of(program: list[str], trace: str) -> dict[str, tuple[int, int]]:
             for row in json.loads(shown.stdout)}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=CHECKOUT / "build")
-    parser.add_argument("--megabytes", type=int, default=100)
-    parser.add_argument("prefixes", nargs="*", type=Path, metavar="PREFIX",
-                        help="an installation of Caliper; others are passed over")
-    options = parser.parse_args()
-    ours = [str(options.build / "src" / "report" / "talp-report"), "query"]
-    peers = [[str(program)] for prefix in options.prefixes
-             if (program := prefix / "bin" / "cali-query").exists()]
-
+def section(setup: Setup) -> None:
+    ours = [str(setup.talp_report), "query"]
+    peers = [[str(setup.caliper / "bin/cali-query")]] if setup.caliper else []
+    rows = []
     with tempfile.NamedTemporaryFile("w", suffix=".cali") as trace:
-        records = write_trace(trace.file, options.megabytes * 1_000_000)
+        records = write_trace(trace.file, TRACE_MB * 1_000_000)
         profile = profile_of(ours, trace.name)
         if sum(count for count, _ in profile.values()) != records:
             raise SystemExit(f"talp-report query did not count {records} records")
         if any(profile_of(peer, trace.name) != profile for peer in peers):
             raise SystemExit("talp-report query and cali-query disagree")
-
-        print(f"talp-report query on {records} records, {os.path.getsize(trace.name) / 1e6:.0f} MB")
-        print("query          CPU s  peak MB" + "  cali-query s  peak MB  ours/theirs" * len(peers))
         for name, query in QUERIES.items():
-            cost = measure([*ours, "-q", query, trace.name])
-            line = f"{name:13} {cost.cpu_s:6.2f} {cost.peak_mb:8.0f}"
-            for peer in peers:
-                other = measure([*peer, "-q", query, trace.name])
-                ratio = cost.cpu_s / other.cpu_s
-                line += f" {other.cpu_s:13.2f} {other.peak_mb:8.0f} {ratio:12.2f}"
-            print(line, flush=True)
-
-
-if __name__ == "__main__":
-    main()
+            cost, *others = (measure([*each, "-q", query, trace.name]) for each in (ours, *peers))
+            rows.append([name, f"{cost.cpu_s:.2f}", f"{cost.peak_mb:.0f}",
+                         *(f"{cost.cpu_s / other.cpu_s:.2f}×" for other in others)])
+    print_table(f"`talp-report query` on a trace of {TRACE_MB} MB",
+                ["Query", "CPU, s", "Peak, MB", *["Time against `cali-query`"] * len(peers)], rows)

@@ -1,16 +1,15 @@
-#!/usr/bin/python3
 """Time and peak memory of talp-report against the size of a report, at two sizes."""
 
-import argparse
 import os
 import subprocess
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Callable, Iterator
 
-CHECKOUT = Path(__file__).resolve().parents[2]
+from common import Setup, print_table
+
+RANKS = 10_000
 REGIONS = ["Global"] + [f"region {number:02}" for number in range(99)]
 RANKS_PER_NODE = 100
 ELAPSED_NS = 3_600_000_000_000
@@ -53,7 +52,6 @@ def write_csv(out: IO[str], ranks: int) -> None:
 class Load:
     file_mb: float
     cpu_s: float
-    wall_s: float
     peak_mb: float
 
 
@@ -61,7 +59,6 @@ def measure(program: Path, write: Callable[[IO[str], int], None], ranks: int) ->
     with tempfile.NamedTemporaryFile("w") as file:
         write(file.file, ranks)
         file.flush()
-        start = time.monotonic()
         with subprocess.Popen([program, file.name], stdout=subprocess.PIPE, text=True) as process:
             assert process.stdout
             shown = process.stdout.read()
@@ -69,30 +66,15 @@ def measure(program: Path, write: Callable[[IO[str], int], None], ranks: int) ->
         if status or f"{ranks} MPI ranks" not in shown:
             raise SystemExit(f"talp-report did not show a run of {ranks} ranks")
         return Load(os.path.getsize(file.name) / 1e6, usage.ru_utime + usage.ru_stime,
-                    time.monotonic() - start, usage.ru_maxrss * 1024 / 1e6)
+                    usage.ru_maxrss * 1024 / 1e6)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=CHECKOUT / "build")
-    parser.add_argument("--ranks", type=int, default=10_000, help="of the larger report")
-    options = parser.parse_args()
-    program = options.build / "src" / "report" / "talp-report"
-
-    print(f"talp-report on process records of {len(REGIONS)} regions")
-    print("format  ranks  file MB   CPU s  wall s  peak MB  peak/file")
-    for name, write in ("json", write_json), ("csv", write_csv):
-        loads = []
-        for ranks in options.ranks // 4, options.ranks:
-            load = measure(program, write, ranks)
-            loads.append(load)
-            print(f"{name:6} {ranks:6} {load.file_mb:8.0f} {load.cpu_s:7.1f} {load.wall_s:7.1f} "
-                  f"{load.peak_mb:8.0f} {load.peak_mb / load.file_mb:10.2f}", flush=True)
-        small, large = loads
-        print(f"{name}: {large.file_mb / small.file_mb:.2f}x the file takes "
-              f"{large.cpu_s / small.cpu_s:.2f}x the time and "
-              f"{large.peak_mb / small.peak_mb:.2f}x the memory")
-
-
-if __name__ == "__main__":
-    main()
+def section(setup: Setup) -> None:
+    rows = []
+    for name, write in ("JSON", write_json), ("CSV", write_csv):
+        small, large = (measure(setup.talp_report, write, ranks) for ranks in (RANKS // 4, RANKS))
+        rows.append([name, f"{large.file_mb:.0f}", f"{large.cpu_s:.1f}", f"{large.peak_mb:.0f}",
+                     f"{large.cpu_s / small.cpu_s:.1f}×", f"{large.peak_mb / small.peak_mb:.1f}×"])
+    print_table(f"`talp-report` on {RANKS:,} ranks × {len(REGIONS)} regions",
+                ["Format", "File, MB", "CPU, s", "Peak, MB", "Time against a quarter of the ranks",
+                 "Memory against a quarter"], rows)
