@@ -22,7 +22,8 @@ SECTIONS = {
     "machine": scale.machine_section,
     "report": report_load.section,
     "query": query_speed.section,
-    "trace": trace_costs.section,
+    "trace": trace_costs.recording,
+    "replay": trace_costs.replaying,
 }
 
 if __name__ == "__main__":

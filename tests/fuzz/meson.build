@@ -6,6 +6,7 @@ fuzz_targets = {
   'query': [],
   'report': [],
   'saved': [],
+  'trace': trace_script_sources,
   'wire': [],
 }
 
