@@ -1,5 +1,5 @@
 /* One OpenMP construct with planned work, chosen by name, inside the region "case". A unit of work
- * is UNIT_MS. Prints by how many milliseconds the sleeps overshot in all. */
+ * is UNIT_MS. Prints by how many milliseconds the sleeps overshot and threads came late, in all. */
 #include <omp.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -11,9 +11,15 @@
 enum { UNIT_MS = 60 };
 
 static _Atomic long overshoot_us;
+static double began_ms;
 
 static void work(int units) {
     overshoot_us += (long)((work_ms((long)units * UNIT_MS) - units * UNIT_MS) * 1000);
+}
+
+/* A thread that comes late to a lock waits that much less for it, and delays nothing. */
+static void arrive(void) {
+    overshoot_us += (long)((now_ms() - began_ms) * 1000);
 }
 
 static int me(void) {
@@ -60,6 +66,7 @@ static void loop_guided(void) {
 static void loop_ordered(void) {
 #pragma omp parallel for num_threads(2) ordered schedule(static, 1)
     for (int i = 0; i < 2; i++) {
+        arrive();
 #pragma omp ordered
         work(2);
     }
@@ -68,6 +75,7 @@ static void loop_ordered(void) {
 static void loop_doacross(void) {
 #pragma omp parallel for num_threads(2) ordered(1) schedule(static, 1)
     for (int i = 0; i < 2; i++) {
+        arrive();
 #pragma omp ordered depend(sink : i - 1)
         work(2);
 #pragma omp ordered depend(source)
@@ -100,6 +108,7 @@ static void single(void) {
 static void critical(void) {
 #pragma omp parallel num_threads(2)
     {
+        arrive();
 #pragma omp critical(named)
         work(2);
     }
@@ -110,6 +119,7 @@ static void lock(void) {
     omp_init_lock(&held);
 #pragma omp parallel num_threads(2)
     {
+        arrive();
         omp_set_lock(&held);
         work(2);
         omp_unset_lock(&held);
@@ -237,12 +247,19 @@ static void dependences(void) {
 }
 
 static void nested(void) {
+    _Atomic int running = 0;
     omp_set_max_active_levels(2);
 #pragma omp parallel num_threads(2)
     {
         int outer = me();
 #pragma omp parallel num_threads(2)
-        work(outer == 1 && me() == 1 ? 3 : 1);
+        {
+            /* However late one is, all four run at once. */
+            for (running++; running < 4;)
+                work_ms(1);
+            arrive();
+            work(outer == 1 && me() == 1 ? 3 : 1);
+        }
     }
 }
 
@@ -370,11 +387,12 @@ int main(int argc, char **argv) {
     CHECK(argc == 2);
     /* The runtime's start is no part of any case. */
 #pragma omp parallel num_threads(2)
-    work(0);
+    work_ms(0);
     size_t at = 0;
     while (strcmp(cases[at].name, argv[1]) != 0)
         CHECK(++at < sizeof cases / sizeof *cases);
     talp_region_begin("case");
+    began_ms = now_ms();
     cases[at].run();
     talp_region_end("case");
     printf("%ld\n", overshoot_us / 1000);

@@ -11,7 +11,7 @@ program constructs
     end function
   end interface
   integer, parameter :: unit_ms = 60
-  real(8) :: overshoot_ms = 0
+  real(8) :: overshoot_ms = 0, began
   character(32) :: name
   type(c_ptr) :: region
   integer(omp_lock_kind) :: held
@@ -23,6 +23,7 @@ program constructs
   !$omp end parallel
   region = dlb_monitoringregionregister('case'//c_null_char)
   if (dlb_monitoringregionstart(region) /= 0) error stop 'start'
+  began = omp_get_wtime()
 
   select case (name)
   case ('barrier')
@@ -52,6 +53,7 @@ program constructs
   case ('loop_ordered')
     !$omp parallel do num_threads(2) ordered schedule(static, 1)
     do i = 1, 2
+      call arrive()
       !$omp ordered
       call work(2)
       !$omp end ordered
@@ -73,6 +75,7 @@ program constructs
     !$omp end parallel
   case ('critical')
     !$omp parallel num_threads(2)
+    call arrive()
     !$omp critical
     call work(2)
     !$omp end critical
@@ -80,6 +83,7 @@ program constructs
   case ('lock')
     call omp_init_lock(held)
     !$omp parallel num_threads(2)
+    call arrive()
     call omp_set_lock(held)
     call work(2)
     call omp_unset_lock(held)
@@ -120,6 +124,13 @@ program constructs
   print '(i0)', nint(overshoot_ms)
 
 contains
+
+  subroutine arrive()
+    real(8) :: late_ms
+    late_ms = (omp_get_wtime() - began) * 1000
+    !$omp atomic
+    overshoot_ms = overshoot_ms + late_ms
+  end subroutine
 
   subroutine work(units)
     integer, intent(in) :: units

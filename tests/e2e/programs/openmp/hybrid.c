@@ -1,4 +1,5 @@
-/* Two ranks of two threads with planned work, in units of 100 ms. */
+/* Two ranks of two threads with planned work, in units of 100 ms. Each prints, in milliseconds, by
+ * how much it was delayed in all, and when it began. */
 #include <mpi.h>
 #include <omp.h>
 #include <string.h>
@@ -8,8 +9,11 @@
 
 enum { UNIT_MS = 100 };
 
+static _Atomic long delay_us;
+static double began_ms;
+
 static void work(int units) {
-    work_ms((long)units * UNIT_MS);
+    delay_us += (long)((work_ms((long)units * UNIT_MS) - units * UNIT_MS) * 1000);
 }
 
 /* Rank 0 works 1 alone and then 3 and 1; rank 1 works 2 and 2, and waits. */
@@ -26,6 +30,8 @@ static void mpi_inside(int rank) {
     {
         if (rank == 0 || omp_get_thread_num() == 0)
             work(2);
+        else
+            delay_us += (long)((now_ms() - began_ms) * 1000);
         if (omp_get_thread_num() == 1)
             MPI_Barrier(MPI_COMM_WORLD);
     }
@@ -46,6 +52,7 @@ int main(int argc, char **argv) {
     omp_set_dynamic(0);
     MPI_Barrier(MPI_COMM_WORLD);
     talp_region_begin("case");
+    began_ms = now_ms();
     if (strcmp(argv[1], "uneven") == 0)
         uneven(rank);
     else if (strcmp(argv[1], "mpi_inside") == 0)
@@ -53,6 +60,7 @@ int main(int argc, char **argv) {
     else
         threaded_library_once();
     talp_region_end("case");
+    printf("%ld %.1f\n", delay_us / 1000, began_ms);
     MPI_Finalize();
     return 0;
 }
