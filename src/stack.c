@@ -119,10 +119,13 @@ static void change_wide(talp_thread *thread, int from, int to, talp_ticks now,
     }
 }
 
-void talp_stack_widen(talp_thread *thread) {
-    change_wide(thread, thread->widened_depth, thread->depth, talp_clock_now(),
-                talp_tally_open_wide);
+static void widen_at(talp_thread *thread, talp_ticks now) {
+    change_wide(thread, thread->widened_depth, thread->depth, now, talp_tally_open_wide);
     thread->widened_depth = thread->depth;
+}
+
+void talp_stack_widen(talp_thread *thread) {
+    widen_at(thread, talp_clock_now());
 }
 
 static __attribute__((noinline)) void narrow_to(talp_thread *thread, int depth, talp_ticks now) {
@@ -153,7 +156,8 @@ TALP_HOT_INLINE void pop(talp_thread *thread) {
 static TALP_COLD void pop_from_within(talp_thread *thread, int at) {
     notify_end(thread, at);
     talp_mark mark = talp_mark_at(&thread->ledger, talp_clock_now());
-    if (thread->widened_depth > at)
+    bool was_wide = thread->widened_depth > at;
+    if (was_wide)
         narrow_to(thread, at, mark.now);
     int depth = thread->depth;
     for (int inner = depth - 1; inner >= at; inner--)
@@ -174,6 +178,9 @@ static TALP_COLD void pop_from_within(talp_thread *thread, int at) {
         *frame = moved;
         open_node(thread, frame, mark);
     }
+    /* A running team's workers change what the wide slots read, with no event on this thread. */
+    if (was_wide && thread->team)
+        widen_at(thread, mark.now);
 }
 
 talp_outcome talp_stack_start(talp_thread *thread, talp_region *region) {

@@ -186,6 +186,21 @@ static void a_region_inside_a_team_counts_the_threads_that_entered(void) {
     ASSERT_EXACT(VALUE(path_row("outside", "inside", NULL), INCLUSIVE), 200);
 }
 
+static void a_region_keeps_its_team_when_an_outer_one_stops(void) {
+    stage_begin();
+    talp_region_begin("stops first");
+    talp_region_begin("goes on");
+    talp_team *team = fork_team(2, 1);
+    advance(10);
+    talp_region_end("stops first");
+    advance(90);
+    work(2, (int64_t[]){0, 0}, 0);
+    talp_team_join(team);
+    talp_region_end("goes on");
+    check("stops first", 2, 20, 0, 0, 0, 0);
+    check("goes on", 2, 200, 0, 0, 0, 0);
+}
+
 /* Against the definitions, applied stretch by stretch. */
 static void any_teams_and_barriers(void) {
     uint64_t seed = 7;
@@ -239,6 +254,7 @@ CU_TestInfo unit_tests[] = {
     UNIT_TEST(a_running_team_is_read_up_to_now),
     UNIT_TEST(nested_teams_add_their_threads),
     UNIT_TEST(a_region_inside_a_team_counts_the_threads_that_entered),
+    UNIT_TEST(a_region_keeps_its_team_when_an_outer_one_stops),
     UNIT_TEST(any_teams_and_barriers),
     CU_TEST_INFO_NULL,
 };
