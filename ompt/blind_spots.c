@@ -2,10 +2,11 @@
  * unmeasured and never as perfectly efficient. */
 #include <dlfcn.h>
 
-#include "ompt/objects.h"
+#include "ompt/arrival.h"
 #include "ompt/tool.h"
 #include "src/capture.h"
 #include "src/component.h"
+#include "src/team_ledger.h"
 
 /* Not by dlopen, which at exit would run the runtime's constructors a second time. */
 static bool offers_ompt(const talp_object *runtime) {
@@ -27,9 +28,11 @@ static const char *obstacle(const talp_object *runtime) {
                                        : "the program's OpenMP runtime is neither libgomp nor one "
                                          "that reports through OMPT";
     if (offers_ompt(runtime))
-        return talp_ompt_obstacle();
+        return talp_ompt_obstacle(runtime);
     if (runtime->kind == TALP_LLVM_RUNTIME)
         return "the program's libomp was built without OMPT; preload one that has it";
+    if (talp_we_came_too_late(runtime))
+        return talp_came_too_late;
     return we_come_first() ? NULL
                            : "libgomp was loaded ahead of libtalp; preload libtalp or use talp-run";
 }
@@ -51,5 +54,31 @@ static void check_program(void) {
                             "libgomp is linked into the program; link it as a shared library");
 }
 
+/* Only the main thread's teams enter the efficiencies. If another thread's workers did nearly all
+ * of the work, those would describe a thread that merely waited. */
+static void check_other_threads(void) {
+    enum { TELLING_FRACTION = 10 };
+    talp_moment moment = talp_moment_now();
+    talp_ticks theirs = 0;
+    talp_ticks mains = 0;
+    for (const talp_thread *thread = TALP_ACQUIRE(talp_threads); thread; thread = thread->next) {
+        if (TALP_LOAD(thread->root))
+            continue;
+        talp_amounts ledger;
+        talp_thread_read(thread, moment.now, &ledger);
+        *(talp_thread_is_counted(thread) ? &mains : &theirs) +=
+            ledger.slot[TALP_SLOT_WORKER_TIME] - ledger.slot[TALP_SLOT_WORKER_RUNTIME];
+    }
+    if (theirs / TELLING_FRACTION > mains && theirs > moment.now / TELLING_FRACTION)
+        talp_set_unmeasured(TALP_SOURCE_OPENMP,
+                            "the parallel regions were not started by the main thread, which is "
+                            "the one that calls MPI_Init, or without MPI the first");
+}
+
+static void check_at_close(void) {
+    check_runtimes();
+    check_other_threads();
+}
+
 TALP_COMPONENT(blind_spots) = {
-    .start = check_program, .mpi_begin = check_runtimes, .close = check_runtimes};
+    .start = check_program, .mpi_begin = check_runtimes, .close = check_at_close};

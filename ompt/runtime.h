@@ -66,6 +66,10 @@ static inline const talp_runtime *talp_runtime_for(const talp_runtime_family *fa
     return TALP_LIKELY(universal) ? universal : talp_runtime_look_up(family, code);
 }
 
+/* Resolves libomp's own calls as it starts, given an address in it. We see none of its forks, so
+ * the first call might otherwise be a worker's, which must not wait for the loader. */
+void talp_llvm_runtime_starts(const void *code);
+
 /* Drops what is known of callers if an object was unloaded, since another may take its place. */
 void talp_runtime_revalidate(const talp_runtime_family *family);
 

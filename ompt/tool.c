@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "ompt/objects.h"
+#include "ompt/arrival.h"
 #include "ompt/runtime.h"
 #include "src/capture.h"
 #include "src/monitor.h"
@@ -24,9 +24,10 @@ enum {
 static _Atomic bool is_attached;
 static _Atomic(const char *) declined_because;
 
-/* A bit for each team that this thread has started and not ended, innermost lowest: whether it is
- * measured. */
-static TALP_THREAD_LOCAL uint64_t measured_forks;
+/* The teams that this thread has started and not ended. A measured one notes the count that it
+ * brought about, in this word of its for_workers. */
+static TALP_THREAD_LOCAL uintptr_t open_forks;
+enum { FORK_NUMBER };
 
 /* libomp opens each team of a `teams` construct with a parallel region that no worker enters. */
 static TALP_THREAD_LOCAL bool league_has_just_begun;
@@ -41,6 +42,12 @@ static const void *take_place(const char *return_address) {
     return body ? body : return_address ? return_address - 1 : NULL;
 }
 
+/* The innermost team that this thread has started, if it is measured. */
+static talp_team *own_team(void) {
+    talp_team *team = talp_this_thread ? talp_this_thread->innermost_forked : NULL;
+    return team && (uintptr_t)TALP_LOAD(team->for_workers[FORK_NUMBER]) == open_forks ? team : NULL;
+}
+
 /* Callbacks have fixed signatures. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // NOLINTBEGIN(misc-unused-parameters)
@@ -49,18 +56,22 @@ static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt
                               unsigned requested, int flags, const void *return_address) {
     bool is_real = return_address || !league_has_just_begun;
     league_has_just_begun = false;
-    parallel->ptr = is_real ? talp_team_fork(take_place(return_address), (int)requested) : NULL;
-    measured_forks = measured_forks << 1 | (parallel->ptr != NULL);
+    talp_team *team = is_real ? talp_team_fork(take_place(return_address), (int)requested) : NULL;
+    parallel->ptr = team;
+    open_forks++;
+    if (team && own_team() != team)
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): it is never followed
+        TALP_STORE(team->for_workers[FORK_NUMBER], (void *)open_forks);
 }
 
 static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags,
                             const void *return_address) {
     /* The thread's own record says which team ends: by now libomp may have given `parallel` to
      * another thread's team. */
-    talp_thread *thread = talp_this_thread;
-    if ((measured_forks & 1) && thread && thread->innermost_forked)
-        talp_team_join(thread->innermost_forked);
-    measured_forks >>= 1;
+    talp_team *team = own_team();
+    if (team)
+        talp_team_join(team);
+    open_forks -= open_forks > 0;
 }
 
 static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
@@ -72,7 +83,7 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parall
     talp_team *team = parallel->ptr;
     /* A league of one team does not pass its own `parallel`. */
     if (number == 0)
-        team = (measured_forks & 1) && thread ? thread->innermost_forked : NULL;
+        team = own_team();
     league_has_just_begun = team && (flags & ompt_task_initial);
     if (team)
         talp_team_begin_work(team, (int)number, (int)size);
@@ -193,6 +204,7 @@ TALP_EXPORT tool_starter ompt_start_tool;
 /* A runtime takes one tool. Another one was put there on purpose, so it goes first. */
 ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime) {
     static ompt_start_tool_result_t ours = {.initialize = initialize, .finalize = finalize};
+    talp_llvm_runtime_starts(__builtin_return_address(0));
     tool_starter *next = dlsym(RTLD_NEXT, "ompt_start_tool");
     ompt_start_tool_result_t *theirs = next ? next(version, runtime) : NULL;
     if (theirs || user_named_another_tool()) {
@@ -209,11 +221,12 @@ ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
 
 /* Whether the first ompt_start_tool that a runtime would find is ours, or its own, which looks
  * further. */
-static const char *lookup_obstacle(void) {
+static const char *lookup_obstacle(const talp_object *runtime) {
     talp_object first;
     talp_object self;
-    if (!talp_object_at(dlsym(RTLD_DEFAULT, "ompt_start_tool"), &first))
-        return "libtalp was loaded after the program started; preload it, or use talp-run";
+    if (talp_we_came_too_late(runtime) ||
+        !talp_object_at(dlsym(RTLD_DEFAULT, "ompt_start_tool"), &first))
+        return talp_came_too_late;
     talp_object_at((const void *)lookup_obstacle, &self);
     return first.start == self.start || first.kind == TALP_LLVM_RUNTIME ? NULL : other_tool;
 }
@@ -222,11 +235,11 @@ bool talp_ompt_is_attached(void) {
     return TALP_LOAD(is_attached);
 }
 
-const char *talp_ompt_obstacle(void) {
+const char *talp_ompt_obstacle(const talp_object *runtime) {
     const char *setting = getenv("OMP_TOOL");
     if (TALP_LOAD(is_attached))
         return NULL;
     if (setting && strcasecmp(setting, "disabled") == 0)
         return "OMP_TOOL=disabled keeps the runtime from reporting; unset it";
-    return TALP_LOAD(declined_because) ? TALP_LOAD(declined_because) : lookup_obstacle();
+    return TALP_LOAD(declined_because) ? TALP_LOAD(declined_because) : lookup_obstacle(runtime);
 }

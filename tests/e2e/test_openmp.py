@@ -184,10 +184,11 @@ def test_construct_table_leads_to_the_line(talp, compiler, tmp_path):
 
 def hybrid(talp, mpi, case, folder, preload=()):
     program = talp.compile("openmp/hybrid.c", "-fopenmp", mpi=mpi, link=True)
-    report, _ = measure(talp, [program, case], folder, preload=preload,
-                        launcher=mpi.launcher(2))
+    report, result = measure(talp, [program, case], folder, preload=preload,
+                             launcher=mpi.launcher(2))
     assert_parts_sum(report)
-    return report["Application"]["case"]
+    delays, starts = zip(*(map(float, line.split()) for line in result.stdout.splitlines()))
+    return report["Application"]["case"], sum(delays) + max(starts) - min(starts)
 
 
 @pytest.mark.parametrize("runtime", ["libgomp", "libomp"])
@@ -199,9 +200,9 @@ def hybrid(talp, mpi, case, folder, preload=()):
 ])
 def test_hybrid(talp, mpi, runtime, case, elapsed, planned, tmp_path, request):
     preload = [request.getfixturevalue("libomp")] if runtime == "libomp" else []
-    region = hybrid(talp, mpi, case, tmp_path, preload)
+    region, delay_ms = hybrid(talp, mpi, case, tmp_path, preload)
     assert (region["numCpus"], region["numMpiCalls"]) == (4, 2)
-    slack_ms = 60 + 4 * abs(region["elapsedTime"] / MS - elapsed)
+    slack_ms = 60 + 4 * abs(region["elapsedTime"] / MS - elapsed) + 2 * delay_ms
     for key, planned_ms in planned.items():
         assert region[key] / MS == pytest.approx(planned_ms, abs=slack_ms), key
     assert region["parallelEfficiency"] == pytest.approx(
@@ -310,6 +311,38 @@ def test_another_ompt_tool_keeps_working(talp, libomp, variable, tmp_path):
     report, result = run_alone(talp, unannotated(talp, "clang"), tmp_path, {variable: tool})
     assert "other tool attached" in result.stdout
     assert_unmeasured(report, "another OMPT tool")
+
+
+@pytest.mark.parametrize("order, scope, seen", [
+    ("talp first", "RTLD_GLOBAL", True), ("talp first", "RTLD_LOCAL", False),
+    ("runtime first", "RTLD_GLOBAL", False)])
+def test_libtalp_loaded_late(talp, compiler, order, scope, seen, tmp_path):
+    loads = [f"talp = ctypes.CDLL(sys.argv[1], ctypes.{scope})",
+             "module = ctypes.CDLL(sys.argv[2])"]
+    script = ["import ctypes, sys", *(loads if order == "talp first" else reversed(loads)),
+              "talp.talp_region_begin(b'a')", "module.run_team()", "talp.talp_region_end(b'a')"]
+    run([sys.executable, "-c", "\n".join(script), talp.library, module(talp, compiler)],
+        env={"DLB_ARGS": "--talp --talp-output-file=report.json"}, cwd=tmp_path)
+    report = load_json(tmp_path / "report.json")
+    if seen:
+        assert "openmp" not in report["unmeasured"]
+        assert report["Application"]["a"]["numOmpParallels"] == 1
+    else:
+        assert_unmeasured(report, "loaded too late")
+
+
+def awkward(talp, compiler, case, folder):
+    program = talp.compile("openmp/awkward.c", "-fopenmp", compiler=compiler, link=True)
+    return measure(talp, [program, case], folder)[0]
+
+
+def test_every_team_of_a_deep_recursion_ends(talp, compiler, tmp_path):
+    (construct,) = awkward(talp, compiler, "deep_recursion", tmp_path)["ompConstructs"]
+    assert construct["numOmpParallels"] == 100
+
+
+def test_teams_of_another_pthread_alone_are_unmeasured(talp, compiler, tmp_path):
+    assert_unmeasured(awkward(talp, compiler, "all_in_a_pthread", tmp_path), "main thread")
 
 
 def test_switched_off_it_changes_nothing(talp, compiler, tmp_path):

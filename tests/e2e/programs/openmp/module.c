@@ -27,8 +27,12 @@ __attribute__((constructor)) static void at_load(void) {
     int count = 0;
 #pragma omp parallel num_threads(2)
     {
+        work_ms(omp_get_thread_num() ? 0 : 20); /* so that a worker makes each call first */
+#pragma omp for schedule(dynamic) nowait
+        for (int i = 0; i < 2; i++) {
 #pragma omp critical
-        count++;
+            count++;
+        }
     }
     CHECK(count == 2);
 }
