@@ -1,13 +1,16 @@
 """Measures what the report at the end of a job costs, as regions and ranks are added."""
 
+import subprocess
 from typing import Dict, List, Sequence, Tuple
 
 import common
-from common import Figures, Setup, Tool, harness
+import harness  # common puts it on the path
+from common import Figures, Setup, Tool
 
 OPEN_MPI = harness.Mpi("openmpi")
 MPICH = harness.Mpi("mpich")
 REGIONS = 1_000
+PATIENCE_S = 60  # for 100,000 regions, which take a peer with a quadratic step far longer
 
 Shape = Tuple[int, int]  # ranks, regions
 
@@ -19,14 +22,22 @@ def program_for(setup: Setup, tool: Tool, mpi: harness.Mpi = OPEN_MPI) -> object
 
 def costs_of(setup: Setup, tool: Tool) -> List[str]:
     program = program_for(setup, tool)
+
+    def command(shape: Shape) -> List[object]:
+        return [*OPEN_MPI.launcher(shape[0]), *tool.words(), program, shape[1]]
+
     shapes = [(1, 1), (1, 10_000), (1, 100_000), (32, 1), (32, REGIONS)]
-    runs = setup.by_turns(
-        {str(shape): [*OPEN_MPI.launcher(shape[0]), *tool.words(), program, shape[1]]
-         for shape in shapes})
+    try:
+        setup.run(command((1, 100_000)), PATIENCE_S)
+    except subprocess.TimeoutExpired:
+        shapes.remove((1, 100_000))
+    runs = setup.by_turns({str(shape): command(shape) for shape in shapes})
     peak = {shape: runs[str(shape)]["peak_kib"] for shape in shapes}
     time = {shape: runs[str(shape)]["finalize_ns"] / 1e6 for shape in shapes}
 
     def ratio(large: Shape, small: Shape) -> str:
+        if large not in time:
+            return f"the job took over {PATIENCE_S} s"
         return f"{time[large] / time[small]:.2f}× ({time[large]:,.0f} / {time[small]:,.0f} ms)"
 
     return [f"{(peak[1, 10_000] - peak[1, 1]) / 10_000:.2f} KiB",
