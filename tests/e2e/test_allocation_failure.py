@@ -39,8 +39,9 @@ CASES = {
     "configs": Case("annotations manager", flags="", env={"CALI_CONFIG": CONFIGS}),
     "signal": Case("regions terminate", flags=f"{FLAGS} --talp-snapshot=600",
                    status=-signal.SIGTERM),
-    **{f"rank{rank}": Case("regions collect", failing_rank=rank,
-                           env={"CALI_CONFIG": "runtime-report(output=r.txt,profile.mpi)"})
+    # UCX, beneath MPICH, warns on stdout when ranks give up waiting for one that lost its flags.
+    **{f"rank{rank}": Case("regions collect", failing_rank=rank, env={
+        "CALI_CONFIG": "runtime-report(output=r.txt,profile.mpi)", "UCX_LOG_LEVEL": "error"})
        for rank in range(2)},
 }
 
