@@ -12,18 +12,18 @@ static void *count_cpus(void *count) {
 
 int main(int argc, char **argv) {
     CHECK(argc == 2);
-    char *bytes = malloc(2 * sizeof(int));
+    int *counts = malloc(2 * sizeof *counts);
     if (strcmp(argv[1], "overflow") == 0) {
-        count_cpus(bytes + 2 * sizeof(int));
+        count_cpus(counts + 2);
     } else if (strcmp(argv[1], "misalignment") == 0) {
-        count_cpus(bytes + 1);
+        count_cpus((char *)counts + 1);
     } else {
         pthread_t threads[2];
         for (int at = 0; at < 2; at++)
-            CHECK(pthread_create(&threads[at], NULL, count_cpus, bytes) == 0);
+            CHECK(pthread_create(&threads[at], NULL, count_cpus, counts) == 0);
         for (int at = 0; at < 2; at++)
             CHECK(pthread_join(threads[at], NULL) == 0);
     }
-    free(bytes);
+    free(counts);
     return 0;
 }
