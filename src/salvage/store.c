@@ -91,6 +91,14 @@ const char *talp_store_folder(void) {
     return own.folder;
 }
 
+talp_saver talp_store_identity(void) {
+    talp_saver identity = {
+        .pid = saver.pid, .start_ticks = saver.start_ticks, .start = saver.start};
+    memcpy(identity.host, saver.host, sizeof saver.host);
+    memcpy(identity.job, saver.job, sizeof saver.job);
+    return identity;
+}
+
 const talp_saver *talp_store_saver(void) {
     return &saver;
 }

@@ -11,6 +11,9 @@ void talp_store_plan(void);
 const char *talp_store_folder(void);
 const talp_saver *talp_store_saver(void);
 
+/* Of that, what never changes once it is set, and so may be read while a snapshot is written. */
+talp_saver talp_store_identity(void);
+
 /* At the start of MPI_Finalize, from any thread. */
 void talp_store_note_finalize(void);
 

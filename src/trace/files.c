@@ -84,7 +84,7 @@ const char *talp_trace_folder(void) {
 }
 
 static talp_saver own_saver(void) {
-    talp_saver saver = *talp_store_saver();
+    talp_saver saver = talp_store_identity();
     saver.rank = own_rank < 0 ? 0 : own_rank;
     saver.world_size = world_size;
     return saver;
