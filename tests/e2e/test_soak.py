@@ -21,7 +21,8 @@ def test_memory_is_flat(talp, mpich, tmp_path):
         env={"CALI_CONFIG": "runtime-report(output=r.txt,profile.mpi)"})
 
     regions = load_json(tmp_path / "r.json")["Application"]
-    assert regions.pop("Global")["numMpiCalls"] == RANKS * CALLS_PER_RANK
+    init_and_finalize = 2
+    assert regions.pop("Global")["numMpiCalls"] == RANKS * (CALLS_PER_RANK + init_and_finalize)
     assert {name: row["numMeasurements"] for name, row in regions.items()} == dict.fromkeys(
         ["handle", "by name", "annotation", "timer"], RANKS * CALLS_PER_RANK // 4)
     for rank in range(RANKS):
