@@ -1,30 +1,38 @@
 """Measures what the report at the end of a job costs, as regions and ranks are added."""
 
+import dataclasses
+import shutil
 import subprocess
+from pathlib import Path
 from typing import Dict, List, Sequence, Tuple
 
 import common
-import harness  # common puts it on the path
 from common import Figures, Setup, Tool
 
-OPEN_MPI = harness.Mpi("openmpi")
-MPICH = harness.Mpi("mpich")
 REGIONS = 1_000
 PATIENCE_S = 60  # for 100,000 regions, which take a peer with a quadratic step far longer
+REAL_JOBS = [("openmpi", 8, 1), ("openmpi", 64, 1), ("mpich", 16, 4), ("mpich", 64, 8)]
 
 Shape = Tuple[int, int]  # ranks, regions
 
 
-def program_for(setup: Setup, tool: Tool, mpi: harness.Mpi = OPEN_MPI) -> object:
+def crowded(mpi: str, ranks: int, nodes: int = 1) -> List[object]:
+    """A launcher for more ranks than there are cores. Only MPICH can emulate several nodes."""
+    flags = {"openmpi": "--oversubscribe --bind-to none --mca mpi_yield_when_idle 1",
+             "mpich": f"-genv MPIR_CVAR_NUM_CLIQUES {nodes} -genv MPIR_CVAR_CLIQUES_BY_BLOCK 1"}
+    return [f"mpirun.{mpi}", *flags[mpi].split(), "-n", ranks]
+
+
+def program_for(setup: Setup, tool: Tool, mpi: str = "openmpi") -> Path:
     api = ["-DNAMES"] if tool.name == "Caliper" else []
-    return setup.compile(mpi.wrapper("c"), "scale.c", *api, *setup.link_flags(tool))
+    return setup.compile(f"mpicc.{mpi}", "scale.c", *api, *setup.link_flags(tool))
 
 
 def costs_of(setup: Setup, tool: Tool) -> List[str]:
     program = program_for(setup, tool)
 
     def command(shape: Shape) -> List[object]:
-        return [*OPEN_MPI.launcher(shape[0]), *tool.words(), program, shape[1]]
+        return [*crowded("openmpi", shape[0]), *tool.words(), program, shape[1]]
 
     shapes = [(1, 1), (1, 10_000), (1, 100_000), (32, 1), (32, REGIONS)]
     try:
@@ -72,11 +80,17 @@ def cells(figures: Figures, keys: Sequence[str]) -> List[str]:
     return [cell(key) for key in keys]
 
 
-def real_run(setup: Setup, mpi: harness.Mpi, ranks: int, nodes: int) -> Figures:
-    watcher = setup.compile(mpi.wrapper("c"), "scale_links.c", "-D_GNU_SOURCE", "-shared", "-fPIC")
-    words = setup.talp.words(LD_PRELOAD=f"{setup.talp.env['LD_PRELOAD']}:{watcher}")
-    program = program_for(setup, setup.talp, mpi)
-    return setup.figures([*mpi.launcher(ranks, nodes), *words, program, REGIONS])
+def real_run(setup: Setup, mpi: str, ranks: int, nodes: int) -> Figures:
+    """Under a copy of the library, which finds scale_links.c beside it as its plugin."""
+    watcher = setup.compile("cc", "scale_links.c", f"-I{common.CHECKOUT}", "-shared", "-fPIC")
+    copy = dataclasses.replace(setup, build=watcher.parent)
+    plugin = f"mpi/mpi-{mpi}.so"
+    shutil.copy(setup.build / "libtalp.so", copy.build)
+    (copy.build / "mpi").mkdir()
+    watcher.rename(copy.build / plugin)
+    words = copy.talp.words(REAL_PLUGIN=str(setup.build / plugin))
+    return setup.figures(
+        [*crowded(mpi, ranks, nodes), *words, program_for(copy, copy.talp, mpi), REGIONS])
 
 
 def machine_section(setup: Setup) -> None:
@@ -85,11 +99,11 @@ def machine_section(setup: Setup) -> None:
         "root_messages": "Messages to rank 0", "root_bytes": "Bytes to rank 0",
         "root_merging_ns": "Rank 0's CPU time merging them"}
     rows = []
-    for mpi, ranks, nodes in [(OPEN_MPI, 8, 1), (OPEN_MPI, 64, 1), (MPICH, 16, 4), (MPICH, 64, 8)]:
-        if mpi.installed:
+    for mpi, ranks, nodes in REAL_JOBS:
+        if shutil.which(f"mpirun.{mpi}"):
             real = cells(real_run(setup, mpi, ranks, nodes), list(columns))
             modelled = cells(model(setup, ranks, nodes, region_ns=50), list(columns))
-            rows.append([f"{ranks} on {nodes}, {mpi.name}", *map(" / ".join, zip(real, modelled))])
+            rows.append([f"{ranks} on {nodes}, {mpi}", *map(" / ".join, zip(real, modelled))])
     common.print_table("Merging 1,000 regions: real job / model",
                        ["Ranks on nodes", *columns.values()], rows)
 

@@ -1,12 +1,15 @@
-/* Preloaded after talp, it watches the first rank of a real job merge, and prints the figures that
- * scale_model.c predicts. The program itself must not call MPI_Recv. */
+/* Stands in for the MPI plugin that $REAL_PLUGIN names, watches the first rank of a real job merge,
+ * and prints the figures that scale_model.c predicts. */
 #include <dlfcn.h>
-#include <mpi.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
-#define NEXT(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
+#include "mpi/plugin/plugin.h"
 
+talp_mpi_plugin talp_mpi_this_plugin;
+
+static const talp_mpi_plugin *real;
 static int rank = -1;
 static int messages;
 static double bytes;
@@ -20,15 +23,22 @@ static double cpu_ns(void) {
 }
 
 /* What lies between two receives is the merging of the first. */
-int PMPI_Recv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
-              MPI_Status *status) {
+static bool receive(talp_mpi_group group, int from, void *buffer, int size) {
     if (messages++)
         merging_ns += cpu_ns() - received_at_ns;
-    bytes += count;
-    NEXT(PMPI_Comm_rank)(MPI_COMM_WORLD, &rank);
-    int result = NEXT(PMPI_Recv)(buf, count, datatype, source, tag, comm, status);
+    bytes += size;
+    int ranks;
+    bool received =
+        real->place(TALP_GROUP_JOB, &rank, &ranks) && real->receive(group, from, buffer, size);
     received_at_ns = cpu_ns();
-    return result;
+    return received;
+}
+
+__attribute__((constructor)) static void stand_in(void) {
+    void *library = dlopen(getenv("REAL_PLUGIN"), RTLD_NOW | RTLD_LOCAL);
+    real = library ? dlsym(library, TALP_MPI_PLUGIN_SYMBOL) : NULL;
+    talp_mpi_this_plugin = real ? *real : (talp_mpi_plugin){.version = ""};
+    talp_mpi_this_plugin.receive = receive;
 }
 
 __attribute__((destructor)) static void print(void) {
