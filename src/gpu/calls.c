@@ -54,8 +54,8 @@ static void begin_outermost(const char *function) {
 static void follow_captures(const char *function) {
     if (strstr(function, "StreamBeginCapture"))
         captures++;
-    else if (strstr(function, "StreamEndCapture") && --captures < 0)
-        captures++;
+    else if (strstr(function, "StreamEndCapture") && captures > 0)
+        captures--;
 }
 
 void talp_gpu_call_begin(const char *function, uint32_t correlation) {
