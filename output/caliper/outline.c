@@ -8,7 +8,7 @@
 const char *talp_cali_kind_of(const char *function) {
     if (talp_cali_family_of(function) == TALP_CALI_MPI_CALLS)
         return "mpi.function";
-    return strncmp(function, "cuda", strlen("cuda")) == 0 ? "cupti.runtimeAPI" : "cupti.driverAPI";
+    return strstr(function, "cuda") ? "cupti.runtimeAPI" : "cupti.driverAPI";
 }
 
 static bool find(const talp_profile *profile, const talp_cali_node *node, int rank,

@@ -125,8 +125,8 @@ static void disable_records(void) {
 }
 
 static int enable(void *subscriber) {
-    /* With one buffer for all threads, records come nearly in order. Early versions of CUDA 12
-     * know no other way, and have no domain for fatal errors. */
+    /* With one buffer for all threads, records come nearly in order. We can do without that, and
+     * without news of fatal errors, where an older version refuses them. */
     cupti.ActivitySetAttribute(TALP_CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER,
                                &(size_t){sizeof(uint8_t)}, &(uint8_t){0});
     cupti.EnableDomain(1, subscriber, TALP_CUPTI_CB_DOMAIN_STATE);

@@ -15,6 +15,7 @@
 #include "src/listener.h"
 #include "src/lock.h"
 #include "src/log.h"
+#include "src/monitor.h"
 #include "src/salvage/background.h"
 #include "src/settings.h"
 
@@ -103,7 +104,8 @@ static void keep_flushing(void) {
 /* Exit handlers run last first, so this one comes before those that CUDA and CUPTI have registered
  * by now. The monitor's own comes after them, when a flush would no longer be safe. */
 void talp_gpu_note_context(void) {
-    if (TALP_LIKELY(TALP_LOAD(user_of_cuda)))
+    /* In a forked child the monitor is not on, and CUPTI has lost its thread. */
+    if (TALP_LIKELY(TALP_LOAD(user_of_cuda)) || TALP_LOAD(talp_state) != TALP_ON)
         return;
     talp_lock();
     if (!TALP_LOAD(user_of_cuda)) {

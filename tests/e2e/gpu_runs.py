@@ -20,7 +20,7 @@ def play(talp, folder, steps, before=(), mpi=None, status=0, **env):
         if not mock.with_name(name).exists():
             mock.with_name(name).symlink_to(mock)
     flags = ["-DWITH_MPI"] if mpi else []
-    player = talp.compile("gpu/player.c", str(mock), *flags, mpi=mpi, link=True)
+    player = talp.compile("gpu/player.c", str(mock), "-fopenmp", *flags, mpi=mpi, link=True)
     return run([*(mpi.launcher(2) if mpi else []), *before, player, *steps.split()], cwd=folder,
                env={"LD_LIBRARY_PATH": mock.parent, **env}, status=status)
 

@@ -51,6 +51,14 @@ def test_work_is_charged_to_its_launch_and_overlap_counts_once(talp, tmp_path):
     assert not warnings(result) and "synchronized" not in result.stdout
 
 
+def test_a_workers_calls_and_launches_reach_the_region_around_its_team(talp, tmp_path):
+    report, _ = measure(talp, tmp_path, "+a team:100 -a")
+    row = report["Application"]["a"]
+    assert (row["numCpus"], row["numGpuRuntimeCalls"], device_ms(row)) == (2, 2, (100, 0))
+    assert 100 * MS <= row["gpuRuntimeTime"] <= row["elapsedTime"]
+    assert_consistent(row)
+
+
 def test_ranks_merge_and_parents_are_products(talp, mpi, tmp_path):
     report, _ = measure(talp, tmp_path, "0@copy:0:0:50 0@kernel:0:30:150 1@kernel:0:0:60 wait:200",
                         flags=["--talp=mpi:gpu"], mpi=mpi)
@@ -164,7 +172,7 @@ def test_without_a_driver(talp, tmp_path):
     (tmp_path / "libcuda.so.1").symlink_to(talp.compile("gpu/hollow_driver.c", "-shared", "-fPIC"))
     result = run([talp.talp_run, "--gpu", "-o", "r.json", program], cwd=tmp_path,
                  env={"LD_LIBRARY_PATH": tmp_path, "CUDA_HOME": TOOLKIT})
-    assert_unmeasured(load_json(tmp_path / "r.json"), result, "CUPTI")
+    assert_unmeasured(load_json(tmp_path / "r.json"), result, "CUPTI cannot start")
 
 
 @pytest.mark.parametrize("config", ["cuda-activity", "cuda-activity-report"])

@@ -1,6 +1,6 @@
 /* Stands in for libcupti and libcuda, with the toolkit's own declarations. MOCK_VERSION,
  * MOCK_SUBSCRIBE and MOCK_RESULT set CUPTI's version, its answer to a subscriber and the result of
- * CUDA calls; MOCK_DROPS is how many records it says it dropped. For one application thread. */
+ * CUDA calls; MOCK_DROPS is how many records it says it dropped. One thread at a time. */
 #if __has_include(<cupti.h>) /* The linter may lack it. */
 #include <cupti.h>
 #include <pthread.h>

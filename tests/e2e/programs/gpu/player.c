@@ -2,9 +2,11 @@
  *   +NAME -NAME               begin and end a region
  *   KIND:DEVICE:START:END     launch work, as in mock.h
  *   wait:MS work:MS           time inside and outside CUDA
+ *   team:MS                   two threads, of which the second waits in CUDA
  *   many:N                    N kernels of 1 us, one every 2 us; prints the peak memory
  *   fatal, kill, collect      CUPTI fails; SIGTERM; prints DLB's struct for Global
  *   RANK@STEP                 on that rank alone */
+#include <omp.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -44,6 +46,14 @@ static void launch(const char *kind, const long *number) {
                 number[2] ? EPOCH + number[2] * MS : 0);
 }
 
+static void wait_in_team(long ms) {
+#pragma omp parallel num_threads(2)
+    if (omp_get_thread_num() == 1) {
+        launch("kernel", (long[]){0, 0, ms});
+        mock_call("cudaStreamSynchronize", "cuStreamSynchronize", ms);
+    }
+}
+
 static void play(char *step) {
     const char *verb = strsep(&step, ":");
     long number[3] = {0};
@@ -57,6 +67,8 @@ static void play(char *step) {
         mock_call("cudaDeviceSynchronize", "cuCtxSynchronize", number[0]);
     else if (strcmp(verb, "work") == 0)
         work_ms(number[0]);
+    else if (strcmp(verb, "team") == 0)
+        wait_in_team(number[0]);
     else if (strcmp(verb, "many") == 0)
         launch_many(number[0]);
     else if (strcmp(verb, "fatal") == 0)
