@@ -4,6 +4,6 @@ output_lib = static_library('output',
   'listing.c', 'nodes.c', 'number.c', 'page.c', 'path.c', 'report.c', 'save.c', 'spelling.c',
   'saved.c', 'saved_file.c', 'saved_process.c', 'saved_ranges.c',
   'summary.c', 'summary_cells.c', 'summary_saved.c',
-  'summary_placement.c',
+  'summary_gpu.c', 'summary_placement.c',
   'summary_efficiency.c', 'summary_regions.c', 'summary_runtimes.c', 'text.c', 'unicode.c', 'xml.c',
   include_directories: includes, gnu_symbol_visibility: 'hidden', pic: true)

@@ -28,6 +28,7 @@ static void write_sections(talp_page *page, const talp_report *report, row_limit
     talp_summary_tree(page, report, limits.paths);
     talp_summary_mpi(page, report, limits.functions);
     talp_summary_constructs(page, report, limits.constructs);
+    talp_summary_gpu(page, report, limits.regions);
     talp_summary_counters(page, report, limits.counted_regions);
     talp_summary_placement(page, report);
     talp_summary_disturbances(page, report);
@@ -107,6 +108,7 @@ static talp_page *note_on(talp_page *page, bool *begun) {
 static const char *source_in_words(const char *source) {
     static const char *const words[TALP_SOURCE_COUNT] = {[TALP_SOURCE_MPI] = "MPI",
                                                          [TALP_SOURCE_OPENMP] = "OpenMP",
+                                                         [TALP_SOURCE_GPU] = "GPU",
                                                          [TALP_SOURCE_COUNTERS] =
                                                              "hardware counters"};
     for (talp_source known = 0; known < TALP_SOURCE_COUNT; known++)
@@ -163,7 +165,8 @@ static bool has_something_to_fix(const talp_profile *profile) {
                                 &row))
             return true;
     talp_profile_lookup(profile, TALP_T_REGIONS, 0, TALP_GLOBAL_NAME, &row);
-    double efficiency = row.value[TALP_F_PARALLEL_EFF];
+    bool by_gpu = row.value[TALP_F_GPUS] > 0;
+    double efficiency = row.value[by_gpu ? TALP_F_GPU_PARALLEL_EFF : TALP_F_PARALLEL_EFF];
     talp_style style = talp_style_of_efficiency(
         isnan(efficiency) ? row.value[TALP_F_MPI_PARALLEL_EFF] : efficiency);
     return style == TALP_STYLE_FAIR || style == TALP_STYLE_POOR;

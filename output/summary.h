@@ -36,6 +36,9 @@ void talp_summary_constructs(talp_page *page, const talp_report *report, size_t 
 /* What the teams of a row of the table CONSTRUCTS spent in all. */
 double talp_construct_cpu_time(const talp_row *construct);
 
+/* Time in CUDA and on the GPUs by region, and the records that were dropped. */
+void talp_summary_gpu(talp_page *page, const talp_report *report, size_t limit);
+
 /* `limit` counts regions. */
 void talp_summary_counters(talp_page *page, const talp_report *report, size_t limit);
 

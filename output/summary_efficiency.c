@@ -1,11 +1,12 @@
 /* The summary's sections on one region: its efficiencies, and what each loss cost. */
 #include <string.h>
 
+#include "metrics/pop.h"
 #include "output/grid.h"
 #include "output/number.h"
 #include "output/summary.h"
 
-enum { BAR_CELLS = 25, MAX_LOSSES = 8 };
+enum { BAR_CELLS = 25, MAX_LOSSES = 9 };
 
 /* An unmeasured runtime counts as used, so that its lines show n/a. */
 static bool uses_mpi(const double *value) {
@@ -56,6 +57,16 @@ static void add_openmp_levels(talp_grid *grid, const talp_page *page, const doub
     add_level(grid, page, "    Scheduling efficiency", value[TALP_F_OMP_SCHEDULING_EFF]);
 }
 
+static void add_gpu_levels(talp_grid *grid, const talp_page *page, const double *value) {
+    add_level(grid, page, "  Device offload efficiency", value[TALP_F_OFFLOAD_EFF]);
+    if (isnan(value[TALP_F_GPU_PARALLEL_EFF]))
+        return;
+    add_level(grid, page, "GPU parallel efficiency", value[TALP_F_GPU_PARALLEL_EFF]);
+    add_level(grid, page, "  Load balance", value[TALP_F_GPU_BALANCE]);
+    add_level(grid, page, "  Communication efficiency", value[TALP_F_GPU_COMMUNICATION_EFF]);
+    add_level(grid, page, "  Orchestration efficiency", value[TALP_F_GPU_ORCHESTRATION_EFF]);
+}
+
 void talp_summary_efficiency(talp_page *page, const talp_row *region) {
     const double *value = region->value;
     if (value[TALP_F_CPUS] == 0)
@@ -66,6 +77,8 @@ void talp_summary_efficiency(talp_page *page, const talp_row *region) {
         add_mpi_levels(&grid, page, value);
     if (uses_openmp(value))
         add_openmp_levels(&grid, page, value);
+    if (talp_pop_uses_gpu(region))
+        add_gpu_levels(&grid, page, value);
     talp_page_section(page);
     talp_grid_print(&grid, page);
 }
@@ -156,6 +169,10 @@ void talp_summary_losses(talp_page *page, const talp_row *region) {
     double cpu_ns = value[TALP_F_CPUS] * value[TALP_F_ELAPSED];
     loss_list losses = {0};
     double left = find_mpi_losses(&losses, value);
+    bool uses_gpu = talp_pop_uses_gpu(region);
+    if (uses_gpu)
+        add_loss(&losses, take(&left, value[TALP_F_OFFLOAD_EFF]),
+                 "Inside CUDA: launching, copying and waiting", NULL, NAN);
     bool sees_openmp = !isnan(value[TALP_F_OMP_PARALLEL_EFF]);
     if (sees_openmp)
         left = find_openmp_losses(&losses, value, left);
@@ -166,7 +183,8 @@ void talp_summary_losses(talp_page *page, const talp_row *region) {
     talp_grid_add(&grid, "Where the CPU time went");
     talp_grid_add(&grid, "CPU-seconds");
     talp_grid_add(&grid, "Share");
-    add_share(&grid, sees_openmp ? "Useful work" : "Outside MPI", left, cpu_ns);
+    const char *outside = uses_gpu ? "Outside MPI and CUDA" : "Outside MPI";
+    add_share(&grid, sees_openmp ? "Useful work" : outside, left, cpu_ns);
     for (size_t at = 0; at < losses.count; at++)
         add_share(&grid, losses.items[at].words, losses.items[at].share, cpu_ns);
     talp_page_section(page);

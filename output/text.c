@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "metrics/pop.h"
 #include "output/escape.h"
 #include "output/listing.h"
 #include "output/nodes.h"
@@ -54,6 +55,9 @@ void talp_write_text_process(FILE *out, const talp_row *row, const talp_row *pro
         {TALP_F_OMP_IMBALANCE, "Not useful OMP Load Imbalance"},
         {TALP_F_OMP_SCHEDULING, "Not useful OMP Scheduling"},
         {TALP_F_OMP_SERIALIZATION, "Not useful OMP Serialization"},
+        {TALP_F_GPU_RUNTIME, "Not useful GPU runtime"},
+        {TALP_F_GPU_USEFUL, "GPU kernel time"},
+        {TALP_F_GPU_COMMUNICATION, "GPU communication time"},
     };
     fputs("################# Monitoring Region Summary ##################\n", out);
     put_line(out, "Name", PROCESS_WIDTH, row->texts[0]);
@@ -70,6 +74,8 @@ void talp_write_text_process(FILE *out, const talp_row *row, const talp_row *pro
         fputs("]\n", out);
     }
     for (size_t at = 0; at < sizeof times / sizeof *times; at++) {
+        if (talp_field_is_of_gpu(times[at].field) && !talp_pop_uses_gpu(row))
+            continue;
         double time = row->value[times[at].field];
         put_label(out, times[at].label, PROCESS_WIDTH);
         fprintf(out, "%s%s\n", shown(times[at].field, time).text, isnan(time) ? "" : " ns");

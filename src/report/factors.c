@@ -121,6 +121,7 @@ bool talp_factor_matters(talp_factor_id factor, const talp_figures *columns, siz
 
 bool talp_factor_is_absent(talp_factor_id factor, const talp_figures *columns, size_t count) {
     const talp_factor *row = &talp_factors[factor];
-    return row->kind == TALP_FACTOR_MEASURED && talp_fields[row->field].from_trace &&
+    return row->kind == TALP_FACTOR_MEASURED &&
+           (talp_fields[row->field].from_trace || talp_field_is_of_gpu(row->field)) &&
            !talp_factor_matters(factor, columns, count);
 }

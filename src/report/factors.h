@@ -81,7 +81,8 @@ talp_figures talp_figures_of(const talp_setup *setup, const char *region,
 /* Whether a factor tells the reader anything in any of these columns. */
 bool talp_factor_matters(talp_factor_id factor, const talp_figures *columns, size_t count);
 
-/* Whether formats for machines leave it out: it takes a trace, and none of these columns has it. */
+/* Whether formats for machines leave it out: it takes a trace or a GPU, and none of these columns
+ * has it. */
 bool talp_factor_is_absent(talp_factor_id factor, const talp_figures *columns, size_t count);
 
 #endif

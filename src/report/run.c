@@ -1,5 +1,7 @@
 #include "src/report/run.h"
 
+#include "metrics/pop.h"
+
 #include <stdlib.h>
 
 #include "metrics/order.h"
@@ -81,10 +83,12 @@ void talp_run_warn(talp_run *run, const char *message) {
 bool talp_run_region(const talp_run *run, const char *name, talp_row *row) {
     if (!talp_profile_lookup(run->profile, TALP_T_REGIONS, 0, name, row))
         return false;
+    bool uses_gpu = talp_pop_uses_gpu(row);
     for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++) {
         const talp_field *about = &talp_fields[field];
         bool unseen = run->openmp_unseen && about->unit == TALP_UNIT_EFFICIENCY &&
                       about->needs == 1U << TALP_SOURCE_OPENMP;
+        unseen |= !uses_gpu && talp_field_is_of_gpu(field);
         if (unseen || (about->zero_if_unmeasured && row->value[field] == 0))
             row->value[field] = NAN;
     }

@@ -30,6 +30,9 @@ static const struct {
     [TALP_LOSS_FINE_GRAIN] = {"fineGrain", "OpenMP work in too small pieces",
                               talp_describe_fine_grain},
     [TALP_LOSS_LOCKS] = {"locks", "Threads queue for locks", talp_describe_locks},
+    [TALP_LOSS_IDLE_GPU] = {"idleGpu", "Idle GPU", talp_describe_idle_gpu},
+    [TALP_LOSS_GPU_COPIES] = {"gpuCopies", "Time lost to GPU copies", talp_describe_gpu_copies},
+    [TALP_LOSS_UNEVEN_GPUS] = {"unevenGpus", "Uneven work between GPUs", talp_describe_uneven_gpus},
 };
 
 static void add_findings(const talp_case *subject, talp_diagnosis *diagnosis) {
@@ -72,12 +75,15 @@ static void summarise_losses(talp_diagnosis *diagnosis) {
 static void judge(const talp_case *subject, talp_diagnosis *diagnosis) {
     const double *value = subject->region.value;
     char **summary = &diagnosis->summary;
+    /* A host that waits for a busy GPU has nothing to fix. */
+    bool by_gpu = !isnan(value[TALP_F_GPU_PARALLEL_EFF]);
+    talp_field_id judged = by_gpu ? TALP_F_GPU_PARALLEL_EFF : TALP_F_PARALLEL_EFF;
     /* With one runtime unmeasured, the other's efficiency is the most that the whole can be. */
-    bool complete = !isnan(value[TALP_F_PARALLEL_EFF]);
+    bool complete = !isnan(value[judged]);
     double efficiency = complete
-                            ? value[TALP_F_PARALLEL_EFF]
+                            ? value[judged]
                             : fmin(value[TALP_F_MPI_PARALLEL_EFF], value[TALP_F_OMP_PARALLEL_EFF]);
-    double on_cpus = 1 - subject->gain[TALP_LOSS_PLACEMENT] / diagnosis->elapsed_ns;
+    double on_cpus = by_gpu ? 1 : 1 - subject->gain[TALP_LOSS_PLACEMENT] / diagnosis->elapsed_ns;
     diagnosis->verdict = !isnan(efficiency) && !is_good(efficiency * on_cpus)
                              ? TALP_VERDICT_INEFFICIENT
                          : complete ? TALP_VERDICT_HEALTHY
@@ -88,6 +94,8 @@ static void judge(const talp_case *subject, talp_diagnosis *diagnosis) {
         talp_append(summary, "the run's");
     else
         talp_append(summary, "in region %s,", diagnosis->region);
+    if (by_gpu)
+        talp_append(summary, " GPU");
     if (isnan(efficiency))
         talp_append(summary, " parallel efficiency was not measured.");
     else
@@ -102,7 +110,7 @@ static void judge(const talp_case *subject, talp_diagnosis *diagnosis) {
         add_findings(subject, diagnosis);
         summarise_losses(diagnosis);
     } else if (diagnosis->verdict == TALP_VERDICT_HEALTHY) {
-        talp_append(summary, value[TALP_F_CPUS] == 1
+        talp_append(summary, value[TALP_F_CPUS] == 1 && !by_gpu
                                  ? "On one CPU, though, there is little to lose."
                                  : "To go faster, speed up the computation itself.");
     }

@@ -22,6 +22,7 @@ typedef void talp_describer(talp_draft *draft);
 talp_describer talp_describe_placement, talp_describe_within_nodes, talp_describe_between_nodes,
     talp_describe_communication, talp_describe_polling, talp_describe_io, talp_describe_serial,
     talp_describe_uneven_threads, talp_describe_fine_grain, talp_describe_locks,
+    talp_describe_idle_gpu, talp_describe_gpu_copies, talp_describe_uneven_gpus,
     talp_describe_serialization, talp_describe_transfer;
 
 void talp_add_caveats(const talp_case *subject, talp_diagnosis *diagnosis);

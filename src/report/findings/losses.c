@@ -80,6 +80,7 @@ static void divide(talp_case *subject) {
     } else {
         loss[TALP_LOSS_WITHIN_NODES] = take(&left, value[TALP_F_MPI_BALANCE]);
     }
+    double in_cuda = take(&left, value[TALP_F_OFFLOAD_EFF]);
     loss[TALP_LOSS_FINE_GRAIN] = take(&left, value[TALP_F_OMP_SCHEDULING_EFF]);
     double waiting = take(&left, value[TALP_F_OMP_BALANCE]);
     loss[TALP_LOSS_LOCKS] = take(&waiting, 1 - lock_share(subject));
@@ -91,6 +92,7 @@ static void divide(talp_case *subject) {
         (value[TALP_F_ELAPSED] - left) / (value[TALP_F_ELAPSED] * (1 - value[TALP_F_PARALLEL_EFF]));
     for (talp_loss kind = 0; subject->run->by_dlb && excess > 1 && kind < TALP_LOSS_COUNT; kind++)
         loss[kind] /= excess;
+    talp_divide_by_gpu(subject, in_cuda);
 }
 
 double talp_disturbed_share(const talp_run *run, const char *cause, talp_row *row) {

@@ -19,6 +19,9 @@ typedef enum {
     TALP_LOSS_UNEVEN_THREADS,
     TALP_LOSS_FINE_GRAIN,
     TALP_LOSS_LOCKS,
+    TALP_LOSS_IDLE_GPU,
+    TALP_LOSS_GPU_COPIES,
+    TALP_LOSS_UNEVEN_GPUS,
     TALP_LOSS_COUNT
 } talp_loss;
 
@@ -43,6 +46,9 @@ void talp_case_open(talp_case *subject, const talp_run *run, const talp_row *reg
 
 /* A step of that. */
 void talp_divide_by_replay(talp_case *subject);
+
+/* A later one, given the time per CPU inside CUDA. */
+void talp_divide_by_gpu(talp_case *subject, double in_cuda);
 
 /* For a row of MPI calls: the least wall time that the busiest rank can have spent in them. */
 double talp_time_of_busiest(const talp_case *subject, const talp_row *calls);

@@ -19,6 +19,7 @@ static const struct {
     [TALP_PART_SERIAL] = {"serial", "Idle in serial code", "M2 3h2"},
     [TALP_PART_WAITING] = {"waiting", "Waiting for threads", "M-1-1l8 8M-1 5l2 2M5-1l2 2"},
     [TALP_PART_RUNTIME] = {"runtime", "OpenMP runtime", "M3 0v6"},
+    [TALP_PART_CUDA] = {"offload", "Inside CUDA", "M0 3h6"},
     [TALP_PART_MPI] = {"mpi", "MPI", "M-1 7l8-8M-1 1l2-2M5 7l2-2"},
     [TALP_PART_UNMEASURED] = {"unmeasured", "Not measured", "M0 0l6 6M0 6l6-6"},
     [TALP_PART_LOST] = {"lost", "Not useful", "M-1 7l8-8M-1 1l2-2M5 7l2-2"},

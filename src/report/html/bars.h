@@ -16,6 +16,7 @@ typedef enum {
     TALP_PART_SERIAL,
     TALP_PART_WAITING,
     TALP_PART_RUNTIME,
+    TALP_PART_CUDA,
     TALP_PART_MPI,
     TALP_PART_UNMEASURED,
     TALP_PART_LOST, /* all that was not useful */

@@ -115,7 +115,8 @@ void talp_draw_diagnosis(talp_view *view, const talp_diagnosis *diagnosis) {
 
 static void put_level(FILE *out, const talp_factor *factor, double efficiency) {
     const char *grade = talp_html_class(talp_style_of_efficiency(efficiency));
-    fprintf(out, "<li style=--depth:%d><div><b>%s</b><small>", factor->depth - 1, factor->label);
+    fprintf(out, "<li style=--depth:%d><div><b>%s</b><small>",
+            factor->depth ? factor->depth - 1 : 0, factor->label);
     /* By node, the label says it all. */
     talp_html_text(out, factor->by_node ? "" : talp_fields[factor->field].description);
     fprintf(out, "</small></div><span%s>%s</span><svg%s aria-hidden=true>", grade,
@@ -139,7 +140,9 @@ void talp_draw_hierarchy(talp_view *view, const talp_run *run, const char *regio
         const talp_factor *factor = &talp_factors[id];
         double efficiency = figures.factor[id].median;
         if (factor->kind != TALP_FACTOR_MEASURED || talp_factor_unit(id) != TALP_UNIT_EFFICIENCY ||
-            (!mpi && !factor->openmp && id != TALP_FACTOR_PARALLEL_EFF))
+            talp_factor_is_absent(id, &figures, 1) ||
+            (!mpi && !factor->openmp && !talp_field_is_of_gpu(factor->field) &&
+             id != TALP_FACTOR_PARALLEL_EFF))
             continue;
         /* An unmeasured runtime gets one line, which says n/a. */
         if (isnan(efficiency) ? factor->depth <= 2 : talp_factor_matters(id, &figures, 1))

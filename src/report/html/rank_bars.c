@@ -13,6 +13,7 @@ static talp_bar bar_of(const talp_row *row, bool sees_openmp) {
         talp_part part;
         talp_field_id field;
     } shares[] = {{TALP_PART_USEFUL, TALP_F_USEFUL},
+                  {TALP_PART_CUDA, TALP_F_GPU_RUNTIME},
                   {TALP_PART_WAITING, TALP_F_OMP_IMBALANCE},
                   {TALP_PART_RUNTIME, TALP_F_OMP_SCHEDULING},
                   {TALP_PART_SERIAL, TALP_F_OMP_SERIALIZATION}};

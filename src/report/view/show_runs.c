@@ -49,6 +49,7 @@ static void print_tree_and_calls(talp_page *page, const void *context) {
 
 static void print_details(talp_page *page, const void *context) {
     const shown_run *shown = context;
+    talp_summary_gpu(page, &shown->report, row_limit(shown));
     talp_summary_counters(page, &shown->report, row_limit(shown));
     talp_summary_placement(page, &shown->report);
     talp_summary_notes(page, &shown->report);

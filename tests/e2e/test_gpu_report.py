@@ -1,0 +1,83 @@
+"""talp-report on runs with GPUs: figures worked on paper, and one run of the mock."""
+
+import json
+
+import pytest
+
+from gpu_runs import measure
+from harness import run
+
+S = 1_000_000_000
+
+
+def save(folder, name, in_cuda, kernels, copies=0.0, in_mpi=0.0, elapsed=10.0):
+    """A run with a rank and a GPU for each of `kernels`. Times are seconds on each."""
+    count, most, outside = len(kernels), max(kernels), elapsed - in_mpi
+    row = {
+        "numCpus": count, "numMpiRanks": count, "numNodes": 1, "numMeasurements": count,
+        "elapsedTime": elapsed * S, "usefulTime": count * (outside - in_cuda) * S,
+        "mpiTime": count * in_mpi * S, "parallelEfficiency": (outside - in_cuda) / elapsed,
+        "mpiParallelEfficiency": outside / elapsed, "mpiCommunicationEfficiency": outside / elapsed,
+        "mpiLoadBalance": 1, "ompParallelEfficiency": 1, "ompLoadBalance": 1,
+        "ompSchedulingEfficiency": 1, "ompSerializationEfficiency": 1,
+        "numGpus": count, "numGpuRuntimeCalls": 100, "gpuRuntimeTime": count * in_cuda * S,
+        "gpuUsefulTime": sum(kernels) * S, "gpuCommunicationTime": count * copies * S,
+        "maxGpuUsefulTime": most * S, "maxGpuActiveTime": (most + copies) * S,
+        "deviceOffloadEfficiency": 1 - in_cuda / outside,
+        "gpuParallelEfficiency": sum(kernels) / count / elapsed,
+        "gpuLoadBalance": sum(kernels) / count / most,
+        "gpuCommunicationEfficiency": most / (most + copies),
+        "gpuOrchestrationEfficiency": (most + copies) / elapsed}
+    (folder / name).write_text(json.dumps({
+        "dlbVersion": "3.5.0", "resources": {"numCpus": count, "numMpiRanks": count, "numNodes": 1},
+        "Application": {"Global": row}, "generator": "talp", "formatVersion": 1}))
+    return folder / name
+
+
+def report(talp, *words):
+    return run([talp.talp_report, *words]).stdout
+
+
+@pytest.mark.parametrize("times, gains, words", [
+    (dict(in_cuda=9.5, kernels=[9.5]), {}, "Healthy: the run's GPU parallel efficiency is 0.95"),
+    (dict(in_cuda=2, kernels=[2]), {"idleGpu": 8}, "waits for the host, which spends 80.0%"),
+    (dict(in_cuda=9, kernels=[2]), {"idleGpu": 8}, "90.0% of the time in 100 CUDA calls"),
+    (dict(in_cuda=9, kernels=[4], copies=5), {"gpuCopies": 5, "idleGpu": 1}, "for 50.0% of"),
+    (dict(in_cuda=10, kernels=[10, 2]), {"unevenGpus": 4}, "against a mean of 6.00 s"),
+    (dict(in_cuda=4, kernels=[4, 4], in_mpi=5), {"communication": 5, "idleGpu": 1}, "share a GPU"),
+    (dict(in_cuda=1, kernels=[7, 7], in_mpi=8), {"communication": 3}, "Inefficient"),
+])
+def test_findings(talp, tmp_path, times, gains, words):
+    path = save(tmp_path, "r.json", **times)
+    found = json.loads(report(talp, "--format", "json", path))["diagnosis"]["findings"]
+    assert {each["kind"]: each["gainTime"] / S for each in found} == pytest.approx(gains)
+    assert words in " ".join(report(talp, path).split())
+
+
+def test_compare_and_scaling(talp, tmp_path):
+    base = save(tmp_path, "base.json", in_cuda=5, kernels=[5])
+    slow = save(tmp_path, "slow.json", in_cuda=15, kernels=[5], copies=10, elapsed=20)
+    comparison = json.loads(report(talp, "compare", "--format", "json", base, slow))
+    change = comparison["regions"]["Global"]
+    assert change["cause"] == "deviceOffloadEfficiency"
+    assert change["deviceOffloadEfficiency"]["effect"] == pytest.approx(10 * S)
+    assert change["gpuCommunicationEfficiency"]["change"] == pytest.approx(-2 / 3)
+    wide = save(tmp_path, "wide.json", in_cuda=3, kernels=[3, 1], elapsed=6)
+    (line,) = (line for line in report(talp, "scaling", base, wide).splitlines()
+               if "GPU load balance" in line)
+    assert line.split()[3:] == ["1.00", "0.67"]
+
+
+def test_every_view_of_a_run_shows_the_gpu(talp, tmp_path):
+    _, result = measure(talp, tmp_path, "+send copy:0:0:150 -send kernel:0:150:200 wait:200",
+                        MOCK_DROPS=7)
+    views = [report(talp, "--format", form, tmp_path / "r.json")
+             for form in ("text", "markdown", "html")]
+    for text in (result.stderr, *views):
+        for words in ("Device offload efficiency", "GPU parallel efficiency", "Inside CUDA",
+                      "GPU use by region", "too late: 7 of"):
+            assert words in text
+    assert "Region send holds 100.0% of this loss" in " ".join(views[0].split())
+
+    (tmp_path / "r.csv").write_text(report(talp, "--format", "csv", tmp_path / "r.json"))
+    assert "only its JSON file" in " ".join(report(talp, tmp_path / "r.csv").split())
