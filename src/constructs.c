@@ -9,11 +9,11 @@
 #include "src/team_ledger.h"
 
 /* Written by the main thread, read by anyone, never freed. */
-typedef struct construct {
+typedef struct talp_construct {
     _Atomic int64_t slot[TALP_TEAM_SLOTS];
     _Atomic int widest;
     talp_code_location location;
-    struct construct *next;
+    struct talp_construct *next;
 } construct;
 
 static _Atomic(construct *) constructs;
@@ -35,9 +35,13 @@ static TALP_COLD construct *create(const void *code) {
     return made;
 }
 
-void talp_constructs_add(const void *code, int width, const int64_t *whole) {
+construct *talp_construct_at(const void *code) {
     construct *found = talp_pair_map_get(&by_code, code, NULL);
-    if (TALP_UNLIKELY(!found) && !(found = create(code)))
+    return TALP_LIKELY(found) ? found : create(code);
+}
+
+void talp_construct_add(construct *found, int width, const int64_t *whole) {
+    if (TALP_UNLIKELY(!found))
         return;
 #pragma GCC unroll 16
     for (int slot = 0; slot < TALP_TEAM_SLOTS; slot++)
@@ -54,11 +58,32 @@ static void forget(void) {
     }
 }
 
+/* A program may live in one parallel region, and be saved or end there. Adds what the main thread's
+ * team has done so far, if it runs this construct, and returns its width. */
+static int add_running(const construct *each, talp_ticks now, int64_t *slot) {
+    const talp_thread *thread = TALP_ACQUIRE(talp_main_thread);
+    const talp_team *team = TALP_ACQUIRE(thread->forked);
+    int64_t serial = team ? TALP_ACQUIRE(team->serial) : 0;
+    if (!(serial & 1) || TALP_ACQUIRE(team->construct) != each)
+        return 0;
+    talp_amounts so_far;
+    talp_thread_read(thread, now, &so_far);
+    for (int at = 0; at < TALP_TEAM_SLOTS; at++)
+        so_far.slot[at] -= TALP_LOAD(team->at_fork[at]);
+    if (so_far.slot[TALP_SLOT_ELAPSED] < 0 || TALP_ACQUIRE(team->serial) != serial)
+        return 0;
+    for (int at = 0; at < TALP_TEAM_SLOTS; at++)
+        slot[at] += so_far.slot[at];
+    return talp_team_width(team);
+}
+
 static void capture(talp_encoder *encoder, const talp_moment *moment) {
     for (const construct *each = TALP_ACQUIRE(constructs); each; each = each->next) {
         int64_t slot[TALP_TEAM_SLOTS];
         for (int at = 0; at < TALP_TEAM_SLOTS; at++)
             slot[at] = TALP_LOAD(each->slot[at]);
+        int running = add_running(each, moment->now, slot);
+        int widest = TALP_LOAD(each->widest);
         if (!slot[TALP_SLOT_ELAPSED] && !slot[TALP_SLOT_PARALLELS])
             continue;
         talp_parts parts = talp_parts_of(slot);
@@ -69,7 +94,7 @@ static void capture(talp_encoder *encoder, const talp_moment *moment) {
         row.texts[1] = each->location.build_id;
         double *value = row.value;
         value[TALP_F_PROCESSES] = 1;
-        value[TALP_F_TEAM_SIZE] = TALP_LOAD(each->widest);
+        value[TALP_F_TEAM_SIZE] = running > widest ? running : widest;
         value[TALP_F_OMP_PARALLELS] = (double)slot[TALP_SLOT_PARALLELS];
         value[TALP_F_OMP_TASKS] = (double)slot[TALP_SLOT_TASKS];
         value[TALP_F_ELAPSED] = talp_moment_ns(moment, (double)parts.elapsed);

@@ -4,7 +4,13 @@
 
 #include <stdint.h>
 
-/* Adds one finished team, given its TALP_TEAM_SLOTS amounts. From the main thread only. */
-void talp_constructs_add(const void *code, int width, const int64_t *whole);
+/* Both are for the main thread only. */
+struct talp_construct;
+
+/* Finds or makes it; NULL without memory. */
+struct talp_construct *talp_construct_at(const void *code);
+
+/* Adds one finished team, given its TALP_TEAM_SLOTS amounts. Ignores NULL. */
+void talp_construct_add(struct talp_construct *found, int width, const int64_t *whole);
 
 #endif

@@ -9,6 +9,7 @@ enum { PERCENT = 100 };
  * written at every join, and so kept off the cache lines that workers read. */
 static _Alignas(TALP_CACHE_LINE) _Atomic talp_ticks elapsed_by_width[TALP_MAX_CPUS + 1];
 static _Atomic int widest;
+static _Atomic int widest_before_restart;
 static _Atomic talp_ticks run_start;
 
 static int capped(int width) {
@@ -26,7 +27,14 @@ void talp_cpus_add_team(int width, talp_ticks elapsed) {
         TALP_STORE(widest, width);
 }
 
+int talp_cpus_widest_team(void) {
+    int before = TALP_LOAD(widest_before_restart);
+    int since = TALP_LOAD(widest);
+    return before > since ? before : since;
+}
+
 void talp_cpus_restart(talp_ticks now) {
+    TALP_STORE(widest_before_restart, talp_cpus_widest_team());
     for (int width = TALP_LOAD(widest); width > 0; width--)
         TALP_STORE(elapsed_by_width[width], 0);
     TALP_STORE(widest, 0);

@@ -12,6 +12,9 @@ bool talp_cpus_exceeds_share(int width);
 /* The main thread has joined an outermost team. */
 void talp_cpus_add_team(int width, talp_ticks elapsed);
 
+/* The most threads of any team joined so far, before a restart too. Safe in a signal handler. */
+int talp_cpus_widest_team(void);
+
 /* The run begins again at this tick. */
 void talp_cpus_restart(talp_ticks now);
 

@@ -1,5 +1,6 @@
 #include "src/figures.h"
 
+#include "src/lane.h"
 #include "src/team_ledger.h"
 
 /* Tallies that count in the same way. */
@@ -54,12 +55,23 @@ static int read_tally(const talp_tally *tally, talp_ticks now, talp_amounts *tot
     int slots = TALP_LOAD(tally->wide) ? TALP_SLOT_COUNT : TALP_NARROW_SLOTS;
     talp_amounts ledger;
     if (slots == TALP_SLOT_COUNT)
-        talp_thread_read(thread, now, &ledger);
+        talp_lane_read(tally->lane, now, &ledger);
     else
         for (talp_slot slot = 0; slot < TALP_NARROW_SLOTS; slot++)
             ledger.slot[slot] = talp_ledger_slot(&thread->ledger, slot, now);
     talp_tally_read(tally, &ledger, slots, totals);
     return slots;
+}
+
+/* Threads come and go, so more may have entered than ever ran at once. */
+static void fit_to_widest_team(group *team) {
+    const talp_team *latest = TALP_ACQUIRE(TALP_ACQUIRE(talp_main_thread)->forked);
+    int widest = (int)greater(talp_cpus_widest_team(), latest ? talp_team_width(latest) : 1);
+    if (team->threads <= widest)
+        return;
+    team->threads = widest;
+    team->longest =
+        greater(team->longest, (team->sum.slot[TALP_SLOT_ELAPSED] + widest - 1) / widest);
 }
 
 static void gather(const talp_tally *tally, bool of_path, talp_ticks now, groups *all) {
@@ -82,6 +94,8 @@ static void gather(const talp_tally *tally, bool of_path, talp_ticks now, groups
                 greater(into->longest_exclusive,
                         talp_span_read(&((const talp_path_tally *)tally)->exclusive, now));
     }
+    if (all->team.threads > 1)
+        fit_to_widest_team(&all->team);
 }
 
 static void add_main(const int64_t *slot, int cpus, cpu_time *time) {

@@ -4,8 +4,8 @@
 #include "src/capture.h"
 #include "src/gpu/device.h"
 #include "src/gpu/gpu.h"
+#include "src/lane.h"
 #include "src/lock.h"
-#include "src/team_ledger.h"
 
 talp_live_scale talp_live;
 
@@ -138,7 +138,7 @@ void talp_handle_reset(talp_region *region) {
     talp_ticks now = talp_clock_now();
     for (talp_tally *tally = TALP_ACQUIRE(region->tallies); tally; tally = tally->next) {
         talp_amounts ledger;
-        talp_thread_read(tally->lane->thread, now, &ledger);
+        talp_lane_read(tally->lane, now, &ledger);
         talp_tally_clear(tally, &ledger);
     }
     if (talp_gpu_is_measured())

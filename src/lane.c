@@ -4,6 +4,14 @@
 
 #include "src/drops.h"
 #include "src/lock.h"
+#include "src/team_ledger.h"
+
+void talp_lane_read(const talp_lane *lane, talp_ticks now, talp_amounts *out) {
+    if (lane->in_team)
+        talp_ledger_read(&lane->thread->ledger, now, out);
+    else
+        talp_thread_read(lane->thread, now, out);
+}
 
 static void *allocate(talp_lane *lane, size_t size) {
     void *tally = talp_pair_map_reserve(&lane->tallies) ? calloc(1, size) : NULL;

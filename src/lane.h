@@ -8,6 +8,9 @@
 talp_region_tally *talp_lane_region_tally(talp_lane *lane, talp_region *region);
 talp_path_tally *talp_lane_path_tally(talp_lane *lane, talp_region *region, talp_path *parent);
 
+/* The ledger that the lane's tallies follow. Inside a team, the other members have their own. */
+void talp_lane_read(const talp_lane *lane, talp_ticks now, talp_amounts *out);
+
 /* NULL if the lane has none yet. */
 static inline talp_region_tally *talp_lane_find(const talp_lane *lane, const talp_region *region) {
     talp_tally *newest = TALP_ACQUIRE(region->tallies);

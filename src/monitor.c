@@ -205,8 +205,10 @@ void talp_monitor_mpi_begin(int rank, int size, talp_reducer *reduce) {
         initialised_by_mpi = !initialised;
         initialised = true;
         talp_thread *thread = talp_thread_get();
+        /* An OpenMP worker does it on behalf of the thread that it works for. */
+        talp_thread *root = thread ? TALP_LOAD(thread->root) : NULL;
         if (thread)
-            TALP_RELEASE(talp_main_thread, thread);
+            TALP_RELEASE(talp_main_thread, root ? root : thread);
         /* MPI_Init may have bound the process. */
         talp_affinity_note(!TALP_LOAD(talp_threads)->next);
         TALP_CALL_COMPONENTS(settle);

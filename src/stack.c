@@ -8,7 +8,6 @@
 #include "src/lane.h"
 #include "src/listener.h"
 #include "src/lock.h"
-#include "src/team_ledger.h"
 
 static TALP_COLD bool grow(talp_thread *thread) {
     int capacity = thread->frame_capacity ? 2 * thread->frame_capacity : 32;
@@ -111,8 +110,11 @@ TALP_HOT_INLINE talp_outcome push(talp_thread *thread, talp_region *region, bool
 static void change_wide(talp_thread *thread, int from, int to, talp_ticks now,
                         void (*change)(talp_tally *, const talp_amounts *)) {
     talp_amounts ledger;
-    talp_thread_read(thread, now, &ledger);
+    const talp_lane *read = NULL;
     for (talp_frame *frame = &thread->frames[from]; frame < &thread->frames[to]; frame++) {
+        const talp_lane *lane = TALP_LOAD(frame->node->tally.lane);
+        if (lane != read)
+            talp_lane_read(read = lane, now, &ledger);
         change(&frame->node->tally, &ledger);
         if (frame->flat)
             change(&frame->flat->tally, &ledger);

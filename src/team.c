@@ -102,7 +102,8 @@ talp_team *talp_team_fork(const void *code, int max_size) {
     team->master = thread;
     team->outer = outer;
     team->outer_forked = thread->innermost_forked;
-    team->code = code;
+    bool is_listed = !outer && thread == TALP_LOAD(talp_main_thread);
+    TALP_RELEASE(team->construct, is_listed ? talp_construct_at(code) : NULL);
     team->barriers = 0;
     TALP_STORE(team->size, 1);
     TALP_STORE(team->scheduling, 0);
@@ -139,8 +140,10 @@ static void count_nested(talp_team *team, int more) {
 }
 
 /* A new worker has been idle until now, as far as any team is concerned. */
-static TALP_COLD talp_thread *hire(const talp_team *team) {
-    talp_thread *thread = talp_this_thread ? talp_this_thread : talp_thread_adopt(true);
+static TALP_COLD talp_thread *hire(const talp_team *team, int number) {
+    talp_thread *thread = talp_this_thread;
+    if (!thread)
+        thread = talp_thread_adopt(TALP_LOAD(team->root), talp_team_member(team, number));
     if (!thread)
         return NULL;
     talp_span *runtime = &thread->ledger.slot[TALP_SLOT_RUNTIME];
@@ -160,7 +163,7 @@ talp_thread *talp_team_begin_work(talp_team *team, int number, int size) {
         TALP_STORE(team->size, size);
         count_nested(team, size - 1);
     } else {
-        if (TALP_UNLIKELY(!thread || !thread->runtime_depth) && !(thread = hire(team)))
+        if (TALP_UNLIKELY(!thread || !thread->runtime_depth) && !(thread = hire(team, number)))
             return NULL;
         talp_members *members = TALP_ACQUIRE(team->members);
         if (TALP_UNLIKELY(number >= members->capacity))
@@ -231,7 +234,7 @@ static void count_for_process(const talp_team *team, const int64_t *whole) {
     talp_cpus_add_team(width, whole[TALP_SLOT_ELAPSED]);
     if (TALP_UNLIKELY(width > TALP_LOAD(talp_live.cpus)))
         SET_IF_CHANGED(talp_live.valid_until, 0);
-    talp_constructs_add(team->code, width, whole);
+    talp_construct_add(TALP_LOAD(team->construct), width, whole);
 }
 
 void talp_team_join(talp_team *team) {

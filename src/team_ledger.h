@@ -29,6 +29,7 @@ typedef struct talp_team {
     _Atomic int64_t serial;     /* odd from fork to join */
     _Atomic int64_t scheduling; /* of the stretches closed so far */
     _Atomic int64_t at_fork[TALP_TEAM_SLOTS];
+    _Atomic(struct talp_construct *) construct; /* of the main thread's outermost teams */
     /* Outermost teams: threads of nested teams beyond their forkers, now and at most. */
     _Atomic int nested_now;
     _Atomic int nested_most;
@@ -38,7 +39,6 @@ typedef struct talp_team {
     struct talp_team *outer;        /* the team that it was in at the fork */
     struct talp_team *outer_forked; /* the innermost that it had forked by then */
     struct talp_team *deeper;       /* the one to use for a fork from within this one */
-    const void *code;
     int barriers;
     int64_t idle_at_fork;
     int64_t idle_before_stretch;

@@ -50,18 +50,19 @@ void talp_threads_start(void (*at_end)(talp_thread *)) {
 
 /* A record keeps its role for good, since its tallies are judged by it. A worker may end before
  * its team has joined, and its record is needed until then. */
-static bool is_free(const talp_thread *thread, bool for_worker) {
-    if (TALP_ACQUIRE(thread->tid) || thread == TALP_LOAD(talp_main_thread))
+static bool is_free(const talp_thread *thread, const talp_thread *root) {
+    if (TALP_ACQUIRE(thread->tid) || thread == TALP_LOAD(talp_main_thread) ||
+        TALP_LOAD(thread->root) != root)
         return false;
-    if (!TALP_LOAD(thread->root))
-        return !for_worker;
     int64_t busy = -talp_ledger_slot(&thread->ledger, TALP_SLOT_RUNTIME, 0);
-    return for_worker && busy == TALP_LOAD(thread->joined[TALP_SLOT_RUNTIME]);
+    return !root || busy == TALP_LOAD(thread->joined[TALP_SLOT_RUNTIME]);
 }
 
-static talp_thread *unused_record(bool for_worker) {
+static talp_thread *unused_record(const talp_thread *root, talp_thread *predecessor) {
+    if (predecessor && is_free(predecessor, root))
+        return predecessor;
     for (talp_thread *thread = TALP_LOAD(talp_threads); thread; thread = thread->next)
-        if (is_free(thread, for_worker))
+        if (is_free(thread, root))
             return thread;
     talp_thread *thread = aligned_alloc(TALP_CACHE_LINE, sizeof *thread);
     if (thread) {
@@ -71,12 +72,12 @@ static talp_thread *unused_record(bool for_worker) {
     return thread;
 }
 
-talp_thread *talp_thread_adopt(bool for_worker) {
+talp_thread *talp_thread_adopt(const talp_thread *root, talp_thread *predecessor) {
     if (observing)
         return NULL;
     talp_lock();
     int tid = (int)syscall(SYS_gettid);
-    talp_thread *thread = tid == getpid() ? &first_thread : unused_record(for_worker);
+    talp_thread *thread = tid == getpid() ? &first_thread : unused_record(root, predecessor);
     if (thread) {
         TALP_STORE(thread->tid, tid);
         if (has_end_key && thread != &first_thread)

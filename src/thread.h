@@ -3,6 +3,8 @@
 #ifndef TALP_THREAD_H
 #define TALP_THREAD_H
 
+#include <stddef.h>
+
 #include "src/ledger.h"
 #include "src/pair_map.h"
 
@@ -75,12 +77,14 @@ extern _Atomic(talp_thread *) talp_threads TALP_HIDDEN;
 /* Lists the record of the process's first thread. `at_end` runs in each thread as it ends. */
 void talp_threads_start(void (*at_end)(talp_thread *));
 
-talp_thread *talp_thread_adopt(bool for_worker);
+/* Gives the calling thread a record. A worker names the thread that it works for, and the one that
+ * had its place in the team, if any; others pass NULL. */
+talp_thread *talp_thread_adopt(const talp_thread *root, talp_thread *predecessor);
 
 /* The caller's record, while the monitor is on. NULL without memory, or for an observer. */
 static inline talp_thread *talp_thread_get(void) {
     talp_thread *thread = talp_this_thread;
-    return TALP_LIKELY(thread) ? thread : talp_thread_adopt(false);
+    return TALP_LIKELY(thread) ? thread : talp_thread_adopt(NULL, NULL);
 }
 
 /* An observer is a thread that asked not to be measured. */

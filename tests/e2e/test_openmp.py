@@ -345,6 +345,29 @@ def test_teams_of_another_pthread_alone_are_unmeasured(talp, compiler, tmp_path)
     assert_unmeasured(awkward(talp, compiler, "all_in_a_pthread", tmp_path), "main thread")
 
 
+def test_threads_that_come_and_go_are_no_further_cpus(talp, compiler, tmp_path):
+    report = awkward(talp, compiler, "thread_churn", tmp_path)
+    assert_parts_sum(report)
+    inside = report["Application"]["inside"]
+    assert (inside["numCpus"], inside["numMeasurements"]) == (8, 8 * 200)
+
+
+def test_exit_inside_a_team_keeps_its_construct(talp, compiler, tmp_path):
+    report = awkward(talp, compiler, "exit_inside", tmp_path)
+    assert_parts_sum(report)
+    (construct,) = report["ompConstructs"]
+    assert (construct["numOmpParallels"], construct["maxTeamSize"]) == (1, 2)
+    assert construct["elapsedTime"] > 99 * MS
+
+
+def test_mpi_initialised_by_a_worker(talp, mpi, tmp_path):
+    program = talp.compile("openmp/init_in_team.c", "-fopenmp", mpi=mpi)
+    report, _ = measure(talp, [program], tmp_path, flags="--talp-cpus=2", launcher=mpi.launcher(1))
+    assert_parts_sum(report)
+    assert report["Application"]["Global"]["usefulTime"] > 99 * MS
+    assert report["run"]["numOtherThreads"] == 0
+
+
 def test_switched_off_it_changes_nothing(talp, compiler, tmp_path):
     result = run([constructs(talp, compiler), "task_reduction"], cwd=tmp_path)
     assert result.stderr == "" and not list(tmp_path.iterdir())

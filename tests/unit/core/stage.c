@@ -21,7 +21,7 @@ static int64_t fake_clock(void) {
 
 /* It must stay alive, or its record would go to the next one. */
 static void *lend_record(void *record) {
-    *(talp_thread **)record = talp_thread_adopt(true);
+    *(talp_thread **)record = talp_thread_adopt(threads[0], NULL);
     sem_post(&adopted);
     for (;;)
         pause();

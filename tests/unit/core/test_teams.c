@@ -201,6 +201,25 @@ static void a_region_keeps_its_team_when_an_outer_one_stops(void) {
     check("goes on", 2, 200, 0, 0, 0, 0);
 }
 
+static void events_in_a_region_inside_a_team_count_once(void) {
+    stage_begin();
+    talp_team *team = fork_team(2, 1);
+    for (int number = 0; number < 2; number++) {
+        as_thread(number);
+        talp_region_begin("events");
+        talp_task_count(talp_this_thread);
+    }
+    mpi_call(10);
+    ASSERT_EXACT(VALUE(region_row("events"), MPI_CALLS), 1);
+    for (int number = 0; number < 2; number++) {
+        as_thread(number);
+        talp_region_end("events");
+    }
+    work(2, (int64_t[]){0, 0}, 0);
+    talp_team_join(team);
+    ASSERT_EXACT(VALUE(region_row("events"), OMP_TASKS), 2);
+}
+
 /* Against the definitions, applied stretch by stretch. */
 static void any_teams_and_barriers(void) {
     uint64_t seed = 7;
@@ -255,6 +274,7 @@ CU_TestInfo unit_tests[] = {
     UNIT_TEST(nested_teams_add_their_threads),
     UNIT_TEST(a_region_inside_a_team_counts_the_threads_that_entered),
     UNIT_TEST(a_region_keeps_its_team_when_an_outer_one_stops),
+    UNIT_TEST(events_in_a_region_inside_a_team_count_once),
     UNIT_TEST(any_teams_and_barriers),
     CU_TEST_INFO_NULL,
 };
