@@ -28,9 +28,9 @@ static void release(const talp_trace_file *file, size_t *released, size_t offset
 
 /* A node that fails may leave zeros where its last writes were to go. */
 static bool has_chunk_at(const talp_trace_file *file, size_t offset) {
-    static const talp_trace_chunk zeros;
+    static const char zeros[sizeof(talp_trace_chunk)];
     return offset <= file->size && file->size - offset >= sizeof zeros &&
-           memcmp(file->bytes + offset, &zeros, sizeof zeros) != 0;
+           memcmp(file->bytes + offset, zeros, sizeof zeros) != 0;
 }
 
 static bool enter_chunk(talp_trace_cursor *cursor) {
@@ -156,7 +156,7 @@ static bool check_chunk(talp_trace_file *file, size_t offset, talp_problem *prob
 static bool find_cut(talp_trace_file *file, size_t offset, talp_problem *problem) {
     talp_trace_cursor cursor = {
         .file = file, .problem = problem, .at = offset, .chunk_end = offset};
-    for (talp_trace_record record; talp_trace_next(&cursor, &record);)
+    for (talp_trace_record record = {0}; talp_trace_next(&cursor, &record);)
         continue;
     file->last.ending = TALP_TRACE_GOES_ON;
     file->last.now = cursor.ticks;
