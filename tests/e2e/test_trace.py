@@ -185,7 +185,8 @@ def test_the_figures_are_the_jobs_own_and_survive_conversion(talp, pipeline, tmp
         run([talp.talp_report, "--format=csv", folder / name]).stdout)))
         for name in ("trace", "plain.json")]
     assert list(tables[0][0]) == [*tables[1][0], SERIALIZATION, TRANSFER, "idealTime"]
-    assert {row["name"]: float(row[TRANSFER]) for row in tables[0]}["Global"] == whole[TRANSFER]
+    transfer = {row["name"]: row[TRANSFER] for row in tables[0]}
+    assert (float(transfer["Global"]), transfer["main"]) == (whole[TRANSFER], "")
     compared = run([talp.talp_report, "compare", "--format=json", folder / "trace",
                     tmp_path / "again.json"]).stdout
     assert json.loads(compared)["regions"]["Global"][TRANSFER]["change"] == 0
