@@ -59,7 +59,12 @@ static int evidence_for(const talp_csv_layout *layout) {
     for (int text = 0; text < text_count; text++)
         if (layout->texts[text] < 0)
             return 0;
-    return text_count + (table->number != NULL) + timed;
+    int keys = text_count + (table->number != NULL);
+    /* The keys of a replay's tables are too few and too common to tell. */
+    for (talp_field_id field = 0; table->from_trace && field < TALP_FIELD_COUNT; field++)
+        if (talp_table_has(layout->table, field) && fields[field] < 0)
+            return 0;
+    return keys + timed + table->from_trace;
 }
 
 bool talp_csv_layout_of(const talp_csv_row *row, talp_csv_layout *layout) {

@@ -33,7 +33,10 @@ json_t *talp_json_value(talp_json_cursor *cursor) {
     if (value)
         cursor->at += (size_t)error.position;
     else if (json_error_code(&error) == json_error_premature_end_of_input ||
-             (size_t)error.position >= rest)
+             (size_t)error.position >= rest ||
+             /* The cut may fall within a character. */
+             (json_error_code(&error) == json_error_invalid_utf8 &&
+              (size_t)error.position + 3 >= rest))
         fail_cut(cursor);
     else
         talp_fail_at(input->problem, input->path, talp_json_line(cursor) + (size_t)error.line - 1,

@@ -7,8 +7,10 @@
 void talp_csv_runs(talp_view *view, const talp_runs *runs, const talp_selection *selection) {
     FILE *out = view->page.out;
     bool with_replay = false;
+    talp_row whole;
     for (size_t at = 0; at < runs->count; at++)
-        with_replay |= talp_profile_count(runs->items[at].profile, TALP_T_REPLAY) > 0;
+        with_replay |=
+            talp_run_whole(&runs->items[at], &whole) && !isnan(whole.value[TALP_F_IDEAL_TIME]);
     for (size_t at = 0; at < runs->count; at++) {
         talp_excerpt excerpt = talp_excerpt_of(selection, &runs->items[at]);
         view->page.failed |= !talp_write_csv_regions(out, &excerpt.report, at == 0, with_replay);
