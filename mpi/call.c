@@ -18,7 +18,6 @@ static TALP_COLD bool prepare_first_call(void) {
     return found;
 }
 
-#define FORWARD(arity, next) ((talp_word(*)(TALP_PARAMETERS_##arity))(next))(TALP_WORDS_##arity)
 #define LAST_WORD(arity) ((talp_word[]){0, TALP_WORDS_##arity}[arity])
 
 /* Several functions, so that the one that every call passes needs no stack frame. */
@@ -29,7 +28,7 @@ static TALP_COLD bool prepare_first_call(void) {
         talp_mpi_visit visit;                                                                  \
         talp_mpi_enter(&visit, arrival.caller, talp_mpi_symbols[arrival.symbol].function);     \
         TALP_MPI_CATCH_UNWINDING();                                                            \
-        talp_word result = FORWARD(arity, next);                                               \
+        talp_word result = TALP_FORWARD(next, arity);                                          \
         talp_mpi_leave(&visit);                                                                \
         return result;                                                                         \
     }                                                                                          \
@@ -52,7 +51,7 @@ static TALP_COLD bool prepare_first_call(void) {
         if (TALP_UNLIKELY(!next))                                                              \
             return first_##arity(TALP_WORDS_##arity);                                          \
         if (TALP_ACQUIRE(talp_state) != TALP_ON)                                               \
-            return FORWARD(arity, next);                                                       \
+            return TALP_FORWARD(next, arity);                                                  \
         if (TALP_UNLIKELY(TALP_ACQUIRE(talp_tracing)))                                         \
             return traced_##arity(TALP_WORDS_##arity);                                         \
         return timed_##arity(TALP_WORDS_##arity);                                              \

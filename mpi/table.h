@@ -6,8 +6,8 @@
 #include <stdint.h>
 
 #include "src/atomics.h"
+#include "src/forwarding.h"
 
-typedef uintptr_t talp_word;
 _Static_assert(sizeof(talp_word) == 8, "MPI_Offset and MPI_Count must fit a word");
 
 typedef void (*talp_mpi_code)(void);

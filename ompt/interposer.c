@@ -109,10 +109,10 @@ static talp_thread *prepare_task(const talp_runtime *runtime, talp_word *body) {
 
 #define FORK(name, version, count)                                                            \
     TALP_WRAPPER(name, version, count) {                                                      \
-        const talp_runtime *runtime = runtime_of_fork(a1);                                    \
+        const talp_runtime *runtime = runtime_of_fork(w0);                                    \
         bool passes = runtime->has_ompt || TALP_LOAD(talp_state) == TALP_OFF;                 \
         talp_team *team = passes ? NULL                                                       \
-                                 : fork_team(runtime, &a1, &a2, (unsigned)a3,                 \
+                                 : fork_team(runtime, &w0, &w1, (unsigned)w2,                 \
                                              INDEX_##name == INDEX_GOMP_parallel_reductions); \
         if (!team)                                                                            \
             return TALP_FORWARD(runtime->call[INDEX_##name], count);                          \
@@ -125,7 +125,7 @@ static talp_thread *prepare_task(const talp_runtime *runtime, talp_word *body) {
 
 #define OLD_FORK(name, version, count)                                                     \
     TALP_WRAPPER(name, version, count) {                                                   \
-        const talp_runtime *runtime = runtime_of_fork(a1);                                 \
+        const talp_runtime *runtime = runtime_of_fork(w0);                                 \
         if (!runtime->has_ompt && talp_monitor_is_on())                                    \
             talp_set_unmeasured(TALP_SOURCE_OPENMP,                                        \
                                 "the program uses libgomp as GCC did before 4.9; rebuild " \
@@ -168,8 +168,8 @@ static talp_thread *prepare_task(const talp_runtime *runtime, talp_word *body) {
 /* Never a tail call, which could write to arguments that older compilers do not pass. */
 #define TASK(name, version, count)                                              \
     TALP_WRAPPER(name, version, count) {                                        \
-        const talp_runtime *runtime = talp_runtime_for(&gnu, (const void *)a1); \
-        talp_thread *thread = prepare_task(runtime, &a1);                       \
+        const talp_runtime *runtime = talp_runtime_for(&gnu, (const void *)w0); \
+        talp_thread *thread = prepare_task(runtime, &w0);                       \
         if (thread)                                                             \
             talp_runtime_enter(thread);                                         \
         talp_word result = TALP_FORWARD(runtime->call[INDEX_##name], count);    \
