@@ -70,7 +70,7 @@ def plugin(talp, name):
 
 
 def bystander(talp):
-    return talp.compile("sampling/bystander.c", "-D_GNU_SOURCE", "-pthread")
+    return talp.compile("sampling/bystander.c", "-pthread")
 
 
 @pytest.mark.parametrize("mode, threads", [

@@ -1,5 +1,6 @@
 /* Does what a timer's signal could disturb, and fails if it is.
  * Usage: bystander calls|signals|processes|exec COUNT */
+#define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
