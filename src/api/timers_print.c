@@ -40,12 +40,14 @@ TALP_EXPORT int talp_timers_print(const char *path) {
                                 .reach = TALP_TO_ROOT};
     talp_profile *profile = NULL;
     bool done = talp_reduce(&reduction, &profile);
-    if (!done)
-        talp_warn_job("the timers were not printed: they could not be merged, for lack of memory "
-                      "or through an error in MPI");
-    /* After MPI_Finalize every rank has a profile, of its own timers. */
-    else if (profile && TALP_LOAD(talp_world.rank) <= 0)
-        done = path ? save(profile, path) : print(profile, stdout);
+    if (!done) {
+        bool has_own = talp_reduce_alone(&reduction, &profile);
+        talp_warn_job(has_own ? "the ranks' timers could not be merged, so only rank 0's are shown"
+                              : "the timers were not printed: out of memory");
+    }
+    /* After a failure or MPI_Finalize, every rank has a profile of its own timers. */
+    if (profile && TALP_LOAD(talp_world.rank) <= 0)
+        done = (path ? save(profile, path) : print(profile, stdout)) && done;
     talp_profile_free(profile);
     errno = application_errno;
     return done ? DLB_SUCCESS : DLB_ERR_UNKNOWN;
