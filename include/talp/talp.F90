@@ -186,7 +186,18 @@ contains
     character(*), intent(in) :: name
     real(c_float), intent(in) :: value
     integer, intent(out), optional :: ierr
-    call set_double(name, real(value, c_double), ierr)
+    character(32) :: form, text
+    real(c_double) :: typed
+    integer :: decimals
+    ! The shortest decimal that gives this value, since 0.1 would widen to 0.10000000149.
+    do decimals = 0, 8
+      write (form, '(a, i0, a)') '(es32.', decimals, ')'
+      write (text, form) value
+      read (text, *) typed
+      if (abs(typed) > huge(value)) cycle
+      if (transfer(real(typed, c_float), 0_c_int32_t) == transfer(value, 0_c_int32_t)) exit
+    end do
+    call set_double(name, typed, ierr)
   end subroutine
 
   type(talp_timer) function talp_timer_get(name) result(timer)

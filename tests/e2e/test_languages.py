@@ -62,7 +62,8 @@ def test_the_fortran_module_takes_ordinary_strings(talp, tmp_path):
         "total": 1, "total/step 1": 2, "total/step 0": 1, "total/unseen": 0}
     assert metadata(report) == {
         "case": ("cavity", "string"), "cells": ("64", "int"), "particles": (str(2**40), "int"),
-        "dt": ("0.5", "double"), "viscosity": ("0.1", "double")}
+        "dt": ("0.3", "double"), "limit": ("3.40282347e+38", "double"),
+        "viscosity": ("0.1", "double")}
 
 
 def test_the_fortran_module_compiles_out(talp, tmp_path):
@@ -137,6 +138,15 @@ def test_python_regions_see_mpi4py(measure_script, python_path, openmpi, tmp_pat
     (tmp_path / "timers.txt").unlink()
     run([*openmpi.launcher(2), sys.executable, "-B", SCRIPT, "ranks"], python_path, tmp_path)
     assert (tmp_path / "timers.txt").read_text().startswith("Timers of 2 ranks\n")
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("mpi4py"), reason="mpi4py is not installed")
+def test_timers_that_cannot_be_merged_are_rank_0s(python_path, openmpi):
+    script = "from mpi4py import MPI; import talp; talp.Timer('all').start(); talp.print_timers()"
+    result = run([*openmpi.launcher(2), sys.executable, "-B", "-c", script], python_path)
+    assert result.stdout.startswith("Timers of 1 of 2 ranks\nTotal (all): ")
+    assert result.stdout.count("Timers of") == 1
+    assert "loaded after the MPI library" in result.stderr and "only rank 0's" in result.stderr
 
 
 @pytest.mark.parametrize("language", ["c", "cpp", "f90", "py"])

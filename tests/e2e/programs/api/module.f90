@@ -10,7 +10,8 @@ program uses_module
   call talp_metadata_set("case", "cavity   ")
   call talp_metadata_set("cells", 64)
   call talp_metadata_set("particles", 2_int64**40)
-  call talp_metadata_set("dt", 0.5)
+  call talp_metadata_set("dt", 0.3)
+  call talp_metadata_set("limit", huge(1.0))
   call talp_metadata_set("viscosity", 0.1_real64)
 
   timer = talp_timer_get("total")
