@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from gpu_runs import measure
+from gpu_runs import measure, play
 from harness import run
 
 S = 1_000_000_000
@@ -81,3 +81,13 @@ def test_every_view_of_a_run_shows_the_gpu(talp, tmp_path):
 
     (tmp_path / "r.csv").write_text(report(talp, "--format", "csv", tmp_path / "r.json"))
     assert "only its JSON file" in " ".join(report(talp, tmp_path / "r.csv").split())
+
+
+@pytest.mark.parametrize("flags, files", [
+    (["--gpu", "--talp-summary=process", "--talp-output-file=r.csv"], "r.csv"),
+    (["--talp=mpi:gpu", "--talp-partial-output", "-o", "parts/r.json"], "parts"),
+])
+def test_process_records_count_cuda_once_as_time_outside_mpi(talp, openmpi, tmp_path, flags, files):
+    play(talp, tmp_path, "team:1 0@wait:400", [talp.talp_run, *flags], mpi=openmpi)
+    row = json.loads(report(talp, "--format", "json", tmp_path / files))["Application"]["Global"]
+    assert row["elapsedTime"] >= row["maxOutsideMpiProc"] >= 0.4 * S

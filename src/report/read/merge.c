@@ -41,22 +41,27 @@ static void close_node(talp_profile *job, talp_profile **node, int node_id) {
     *node = new_merged();
 }
 
-static void merge_process_region(talp_profile *node, talp_row row, int64_t rank) {
+static void merge_process_region(talp_profile *node, talp_row row, int64_t rank, bool by_dlb) {
     double *value = row.value;
+    double whole = value[TALP_F_CPUS] * value[TALP_F_ELAPSED];
+    double rest =
+        whole - value[TALP_F_USEFUL] - value[TALP_F_MPI] - fmax(value[TALP_F_GPU_RUNTIME], 0);
     /* The MPI efficiencies do not need OpenMP's parts. The row of UNMEASURED hides these zeros. */
     if (isnan(value[TALP_F_OMP_IMBALANCE])) {
         value[TALP_F_OMP_IMBALANCE] = value[TALP_F_OMP_SCHEDULING] = 0;
-        value[TALP_F_OMP_SERIALIZATION] =
-            value[TALP_F_CPUS] * value[TALP_F_ELAPSED] - value[TALP_F_USEFUL] - value[TALP_F_MPI];
+        value[TALP_F_OMP_SERIALIZATION] = rest;
         merge_row(
             node, TALP_T_UNMEASURED,
             &(talp_row){.texts = {talp_source_names[TALP_SOURCE_OPENMP], TALP_NO_OPENMP_REASON}});
     }
     /* DLB 3.7 counts threads that idle through an MPI call as serialization too. */
-    double rest = value[TALP_F_CPUS] * value[TALP_F_ELAPSED] - value[TALP_F_USEFUL] -
-                  value[TALP_F_MPI] - value[TALP_F_OMP_IMBALANCE] - value[TALP_F_OMP_SCHEDULING];
+    rest -= value[TALP_F_OMP_IMBALANCE] + value[TALP_F_OMP_SCHEDULING];
     if (value[TALP_F_OMP_SERIALIZATION] > rest + value[TALP_F_CPUS])
         value[TALP_F_OMP_SERIALIZATION] = fmax(rest, 0);
+    /* A CSV has no column for time in CUDA, which is time outside MPI all the same. */
+    rest -= value[TALP_F_OMP_SERIALIZATION];
+    if (isnan(value[TALP_F_GPU_RUNTIME]))
+        value[TALP_F_GPU_RUNTIME] = !by_dlb && rest > 0.01 * whole ? rest : 0;
     talp_pop_from_process(&row, (int)rank);
     merge_row(node, TALP_T_REGIONS, &row);
 }
@@ -89,7 +94,7 @@ talp_profile *talp_merge_process_records(const talp_run *run) {
     talp_profile *node = new_merged();
     for (size_t at = 0; at < count; at++) {
         talp_profile_get_raw(run->profile, TALP_T_PROCESS_REGIONS, records[at].index, &row);
-        merge_process_region(node, row, row.number);
+        merge_process_region(node, row, row.number, run->by_dlb);
         if (at + 1 == count || records[at + 1].node != records[at].node)
             close_node(job, &node, records[at].node);
     }
@@ -158,7 +163,7 @@ static void merge_part(talp_profile *node, const part *from) {
     talp_row row;
     for (size_t at = 0; at < talp_profile_count(profile, TALP_T_REGIONS); at++) {
         talp_profile_get_raw(profile, TALP_T_REGIONS, at, &row);
-        merge_process_region(node, row, from->process.number);
+        merge_process_region(node, row, from->process.number, from->run->by_dlb);
         talp_row record;
         bool recorded = talp_profile_lookup(profile, TALP_T_PROCESS_REGIONS, from->process.number,
                                             row.texts[0], &record);
