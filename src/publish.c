@@ -74,6 +74,27 @@ static void print_warnings(const talp_report *report) {
     }
 }
 
+static bool names_a_region(const talp_profile *profile, const char *item, size_t size) {
+    for (size_t index = 0; index < talp_profile_count(profile, TALP_T_REGIONS); index++) {
+        talp_row region;
+        talp_profile_get_raw(profile, TALP_T_REGIONS, index, &region);
+        if (talp_options_item_selects(item, size, region.texts[0]))
+            return true;
+    }
+    return false;
+}
+
+/* A mistyped name would leave a report without the region, and without a reason. */
+static void warn_of_unknown_selections(const talp_profile *profile) {
+    for (const char *item = talp_options_included(&talp_settings); *item;) {
+        size_t size = strcspn(item, ",");
+        if (size && !names_a_region(profile, item, size))
+            talp_warn("--talp-region-select names '%.*s', but the run has no such region",
+                      (int)size, item);
+        item += size + (item[size] == ',');
+    }
+}
+
 static bool write_file(const talp_report *report) {
     char path[PATH_MAX];
     bool named = talp_output_name_of_process(path);
@@ -105,6 +126,8 @@ bool talp_publish(const talp_profile *profile) {
         report.hostname = host.text;
 
     print_warnings(&report);
+    if (!talp_settings.partial_output && !(run.value[TALP_F_DROPPED] > 0))
+        warn_of_unknown_selections(profile);
     bool written = true;
     if (report.records && talp_settings.output_file)
         written = write_file(&report);

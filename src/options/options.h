@@ -3,6 +3,7 @@
 #define TALP_OPTIONS_OPTIONS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* What --talp switches on. */
 enum {
@@ -53,5 +54,11 @@ void talp_options_free(talp_options *options);
 
 /* Whether --talp-region-select leaves this region to be measured. */
 bool talp_options_select(const talp_options *options, const char *region);
+
+/* The names that it includes, between commas; empty if it only excludes. */
+const char *talp_options_included(const talp_options *options);
+
+/* Whether one item of that list stands for this region. */
+bool talp_options_item_selects(const char *item, size_t size, const char *region);
 
 #endif

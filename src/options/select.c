@@ -12,7 +12,7 @@ static bool is_keyword(const char *item, size_t size, const char *keyword) {
 }
 
 /* Spaces around an item may be part of the name, or only there to be readable. */
-static bool item_selects(const char *item, size_t size, const char *region) {
+bool talp_options_item_selects(const char *item, size_t size, const char *region) {
     if (equals(item, size, region))
         return true;
     for (; size > 0 && item[0] == ' '; size--)
@@ -23,17 +23,26 @@ static bool item_selects(const char *item, size_t size, const char *region) {
            (is_keyword(item, size, "global") && strcasecmp(region, "global") == 0);
 }
 
-bool talp_options_select(const talp_options *options, const char *region) {
-    const char *item = options->region_select;
-    if (!item)
-        return true;
+static const char *first_item(const char *list, bool *excludes) {
     const size_t prefix_size = strlen("exclude:");
-    bool excludes = strncasecmp(item, "exclude:", prefix_size) == 0;
-    if (excludes || strncasecmp(item, "include:", prefix_size) == 0)
-        item += prefix_size;
+    *excludes = strncasecmp(list, "exclude:", prefix_size) == 0;
+    return *excludes || strncasecmp(list, "include:", prefix_size) == 0 ? list + prefix_size : list;
+}
+
+const char *talp_options_included(const talp_options *options) {
+    bool excludes = true;
+    const char *list = options->region_select ? first_item(options->region_select, &excludes) : "";
+    return excludes ? "" : list;
+}
+
+bool talp_options_select(const talp_options *options, const char *region) {
+    if (!options->region_select)
+        return true;
+    bool excludes;
+    const char *item = first_item(options->region_select, &excludes);
     while (*item) {
         size_t size = strcspn(item, ",");
-        if (item_selects(item, size, region))
+        if (talp_options_item_selects(item, size, region))
             return !excludes;
         item += size + (item[size] == ',');
     }

@@ -110,6 +110,13 @@ def test_region_select(measure, choice, codes, regions, paths):
     assert list(report["Application"]) == regions.split()
     assert list(tree_calls(report)) == paths
     assert report["resources"]["numCpus"] == 1
+    assert warnings(result) == []
+
+
+def test_a_selected_region_that_does_not_exist_is_named(measure):
+    _, result = measure("selection", "--talp-region-select=global,outer,innr")
+    (warning,) = warnings(result)
+    assert "'innr'" in warning
 
 
 def test_metadata_keeps_its_last_value_and_its_type(measure):
