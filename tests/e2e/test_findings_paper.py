@@ -199,3 +199,10 @@ def test_a_csv_of_an_incomplete_run_comes_with_a_warning(talp, tmp_path):
                                 "run": {"numMpiRanks": 2, "worldSize": 3}}))
     result = run([talp.talp_report, "--format=csv", path])
     assert "Global" in result.stdout and f"{path}: the run is incomplete" in result.stderr
+
+
+def test_waiting_for_a_rank_that_has_died_is_no_communication(diagnose):
+    ranks = [rank(100, 1900), rank(400)]
+    killed = [{"state": "SIGTERM", "ranks": "0-1"}]
+    assert [gain for _, gain in gains(diagnose(ranks))] == [1600, 150]
+    assert gains(diagnose(ranks, savedStates=killed)) == gains(diagnose(ranks))[1:]
