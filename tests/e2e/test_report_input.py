@@ -227,6 +227,9 @@ def test_missing_input_is_named(report, tmp_path):
     assert f"{tmp_path}/gone\\x1b: No such file" in report.error(tmp_path / "gone\x1b")
     assert "no .json or .csv file" in report.error(tmp_path)
     assert "name a report" in report.error()
+    (tmp_path / "r.json.partial").mkdir()
+    (tmp_path / "r.json.partial" / "0-rank0.talp").touch()
+    assert f"saved its figures in {tmp_path}/r.json.partial" in report.error(tmp_path / "r.json")
 
 
 def test_pipes_and_a_full_disk(talp, tmp_path):

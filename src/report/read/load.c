@@ -185,6 +185,19 @@ static bool load_directory(loader *state, const char *path) {
     return ok;
 }
 
+/* A job that did not finish leaves a folder in place of its report. */
+static bool fail_to_find(talp_problem *problem, const char *path) {
+    const char *cause = strerror(errno);
+    char *folder = talp_printed("%s.partial", path);
+    if (talp_saved_is_at(folder))
+        talp_fail_at(problem, path, 0, "%s; an unfinished run saved its figures in %s", cause,
+                     folder);
+    else
+        talp_fail_at(problem, path, 0, "%s", cause);
+    free(folder);
+    return false;
+}
+
 bool talp_load(char *const *paths, size_t count, talp_runs *runs, talp_problem *problem) {
     loader state = {.runs = runs, .problem = problem};
     bool ok = true;
@@ -193,7 +206,7 @@ bool talp_load(char *const *paths, size_t count, talp_runs *runs, talp_problem *
         if (strcmp(paths[at], "-") == 0)
             ok = load_file(&state, paths[at]);
         else if (stat(paths[at], &status) != 0)
-            ok = talp_fail_at(problem, paths[at], 0, "%s", strerror(errno));
+            ok = fail_to_find(problem, paths[at]);
         else if (talp_trace_is_at(paths[at]))
             ok = !is_new(&state, paths[at], true) || talp_trace_load(paths[at], runs, problem);
         else if (talp_saved_is_at(paths[at]))
