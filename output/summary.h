@@ -25,6 +25,9 @@ void talp_summary_losses(talp_page *page, const talp_row *region);
 
 void talp_summary_regions(talp_page *page, const talp_report *report, size_t limit);
 
+/* A region's or path's entries per process, like the times beside them. */
+double talp_calls_of(const talp_row *row);
+
 /* Only when regions nest. */
 void talp_summary_tree(talp_page *page, const talp_report *report, size_t limit);
 

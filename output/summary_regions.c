@@ -30,8 +30,7 @@ static run_shape shape_of(const talp_report *report) {
                        .threads = run.value[TALP_F_CPUS] > (ranks > 1 ? ranks : 1)};
 }
 
-/* Per process, like the times beside it. */
-static double calls_of(const talp_row *row) {
+double talp_calls_of(const talp_row *row) {
     double processes = row->value[TALP_F_PROCESSES];
     if (isnan(processes))
         processes = row->value[TALP_F_RANKS];
@@ -41,7 +40,7 @@ static double calls_of(const talp_row *row) {
 static void add_region(talp_grid *grid, const talp_row *row, run_shape run) {
     const double *value = row->value;
     talp_cells_add_name(grid, row->texts[0]);
-    talp_cells_add(grid, true, talp_format_count, calls_of(row));
+    talp_cells_add(grid, true, talp_format_count, talp_calls_of(row));
     talp_cells_add(grid, true, talp_format_duration, value[TALP_F_ELAPSED]);
     talp_cells_add(grid, true, talp_format_percent, value[TALP_F_ELAPSED] / run.elapsed);
     talp_grid_add_efficiency(grid, value[TALP_F_PARALLEL_EFF]);
@@ -113,7 +112,7 @@ static void add_path(talp_grid *grid, const talp_row *row, path_depth depth, boo
     else
         talp_grid_addf(grid, TALP_STYLE_PLAIN, "%*s[%u] %s", 2 * MAX_INDENTS, "", depth,
                        row->texts[0]);
-    talp_cells_add(grid, true, talp_format_count, calls_of(row));
+    talp_cells_add(grid, true, talp_format_count, talp_calls_of(row));
     talp_cells_add(grid, true, talp_format_duration, value[TALP_F_EXCLUSIVE] / processes);
     talp_cells_add(grid, true, talp_format_duration, value[TALP_F_INCLUSIVE] / processes);
     talp_cells_add(grid, ranks, talp_format_duration, value[TALP_F_MIN_INCLUSIVE]);

@@ -34,7 +34,7 @@ def listed(text):
 def test_the_summary_the_regions_and_the_spread(report, two_nodes):
     text = report.text(two_nodes)
     assert cells(text, "between nodes")[0] == "0.75"
-    assert cells(text, "halo[1]") == "5.00 ms 12.5% 4 0.40 0.40 1.00".split()
+    assert cells(text, "halo[1]") == "5.00 ms 12.5% 1 0.40 0.40 1.00".split()
     assert cells(text, "Global", "over ranks") == "4 10.0 ms 0 35.0 ms 30.0 ms 40.0 ms 2".split()
     assert cells(text, "Global", "over nodes") == "2 20.0 ms 0 30.0 ms 30.0 ms 40.0 ms 1".split()
 

@@ -101,8 +101,7 @@ static void show_regions(talp_view *view, const shown_run *shown) {
         talp_sheet_add(&sheet, TALP_STYLE_PLAIN, talp_format_duration(value[TALP_F_ELAPSED]).text);
         talp_sheet_add(&sheet, TALP_STYLE_PLAIN,
                        whole_is_global ? talp_format_percent(share).text : "");
-        talp_sheet_add(&sheet, TALP_STYLE_PLAIN,
-                       talp_format_count(value[TALP_F_MEASUREMENTS]).text);
+        talp_sheet_add(&sheet, TALP_STYLE_PLAIN, talp_format_count(talp_calls_of(&row)).text);
         add_efficiency(&sheet, &view->page, true, value[TALP_F_PARALLEL_EFF]);
         add_efficiency(&sheet, &view->page, mpi, value[TALP_F_MPI_BALANCE]);
         add_efficiency(&sheet, &view->page, mpi, value[TALP_F_MPI_COMMUNICATION_EFF]);
@@ -162,7 +161,7 @@ static void show_warnings(talp_view *view, const talp_profile *profile) {
     for (size_t at = 0; at < talp_profile_count(profile, TALP_T_WARNINGS); at++) {
         talp_row row;
         talp_profile_get(profile, TALP_T_WARNINGS, at, &row);
-        talp_view_note(view, "%s", row.texts[0]);
+        talp_view_note(view, "Note: %s", row.texts[0]);
     }
 }
 
