@@ -35,7 +35,6 @@ full_build_packages() {
     need libomp-dev has_clang_header omp-tools.h
     need libhwloc-dev has_header hwloc.h
     need libpapi-dev has_header papi.h
-    need libunwind-dev has_header libunwind.h
     need libcunit1-dev has_header CUnit/CUnit.h
 }
 
