@@ -3,6 +3,7 @@
 
 import json
 from dataclasses import replace
+from typing import Callable
 
 from common import BARE, Setup, main, mpirun
 from query_speed import measure
@@ -43,7 +44,7 @@ def replaying(setup: Setup) -> None:
     print(f"replay_peak_mb {cost.peak_mb:.0f}")
 
 
-SECTIONS = {"trace": recording, "replay": replaying}
+SECTIONS: dict[str, Callable[[Setup], None]] = {"trace": recording, "replay": replaying}
 
 if __name__ == "__main__":
     main(SECTIONS, __doc__)
