@@ -88,11 +88,13 @@ typedef struct {
     double weight; /* least first */
 } candidate;
 
-static double weight_of(const talp_selection *selection, const double *value) {
+static double weight_of(const talp_selection *selection, const talp_row *row) {
+    const double *value = row->value;
     if (selection->sort == TALP_SORT_NAME)
         return 0;
+    /* The run leads, though a region that holds MPI_Init is longer. */
     if (selection->sort == TALP_SORT_TIME)
-        return -value[TALP_F_ELAPSED];
+        return strcmp(row->texts[0], TALP_GLOBAL_NAME) == 0 ? -INFINITY : -value[TALP_F_ELAPSED];
     if (selection->sort == TALP_SORT_LOSS)
         return value[TALP_F_USEFUL] - value[TALP_F_CPUS] * value[TALP_F_ELAPSED];
     talp_field_id field = selection->sort_field;
@@ -114,7 +116,7 @@ static candidate *add_candidates(const talp_selection *selection, const talp_run
         talp_profile_get(run->profile, TALP_T_REGIONS, at, &row);
         if (!(row.value[TALP_F_ELAPSED] > 0) || !talp_selection_matches(selection, row.texts[0]))
             continue;
-        double weight = weight_of(selection, row.value);
+        double weight = weight_of(selection, &row);
         candidates = talp_grown(candidates, *count, sizeof *candidates);
         candidates[(*count)++] = (candidate){row.texts[0], isnan(weight) ? INFINITY : weight};
     }

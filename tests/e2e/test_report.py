@@ -63,6 +63,12 @@ def test_region_sort_and_top(report, two_nodes, words, names):
     assert data["resources"]["numCpus"] == 4
 
 
+def test_the_run_leads_a_region_that_began_before_it(report, tmp_path):
+    path = write_run(tmp_path / "r.json", {"main": barrier(30), "Global": barrier(10)})
+    assert listed(report.text(path)) == ["Global", "main"]
+    assert "Region Global" in report.text("compare", path, path)
+
+
 def test_only_people_get_a_shortened_list(report, tmp_path):
     path = write_run(tmp_path / "r.json", {f"r{n}": barrier(n) for n in range(1, 26)})
     assert len(listed(report.text(path))) == 20 and "5 more regions" in report.text(path)
