@@ -134,7 +134,8 @@ def main(sections: Dict[str, Callable[[Setup], None]], description: Optional[str
     for name in options.sections:
         if name not in sections:
             parser.error(f"there is no section {name}; choose from {', '.join(sections)}")
-    peers = [prefix and prefix.resolve() for prefix in (options.dlb, options.caliper)]
+    dlb, caliper = (prefix and prefix.resolve() for prefix in (options.dlb, options.caliper))
     for name in options.sections or sections:
         with tempfile.TemporaryDirectory(prefix="talp-bench-") as scratch:
-            sections[name](Setup(options.build.resolve(), *peers, Path(scratch), options.rounds))
+            setup = Setup(options.build.resolve(), dlb, caliper, Path(scratch), options.rounds)
+            sections[name](setup)

@@ -28,6 +28,8 @@ static talp_row random_row(uint64_t *seed, int64_t number, const char *text) {
     }
     row.value[TALP_F_USEFUL] *= 0x1p40; /* beyond 64 bits */
     row.value[TALP_F_ELAPSED] = 1000;
+    row.value[TALP_F_PARALLEL_EFF] =
+        row.value[TALP_F_MPI_PARALLEL_EFF] * row.value[TALP_F_OMP_PARALLEL_EFF];
     row.value[TALP_F_RANKS] = 1; /* more than Global has would look like a row of totals */
     row.value[TALP_F_NODE_ID] = number > 0;
     return row;
