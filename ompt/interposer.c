@@ -36,7 +36,7 @@ static const talp_runtime_family gnu = {gnu_symbols, "GOMP_critical_end", true, 
 static const talp_runtime_family llvm = {llvm_symbols, "__kmpc_fork_call", false, &llvm_state};
 
 void talp_llvm_runtime_starts(const void *code) {
-    talp_runtime_for(&llvm, code);
+    talp_runtime_prepare(&llvm, code);
 }
 
 /* A team's for_workers. GOMP_parallel_reductions reads the first word of the data that it is given,

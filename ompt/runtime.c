@@ -171,10 +171,45 @@ static TALP_COLD const talp_runtime *any_runtime(const talp_runtime_family *fami
     return &none;
 }
 
+/* Where libomp asks for no tool, its first call to reach us may be a worker's, which must not wait
+ * for the loader. Until the first thread calls, the others use what they find without it. That
+ * does not keep the library loaded, so it holds only until the next unload. NULL for the first. */
+static TALP_COLD const talp_runtime *for_later_threads(const talp_runtime_family *family) {
+    static talp_runtime found;
+    static int (*_Atomic global_number)(void *);
+    static _Atomic unsigned long long holds_until;
+    unsigned long long next_unload = talp_object_unloads() + 1;
+    if (TALP_ACQUIRE(holds_until) != next_unload) {
+        talp_object only;
+        if (loaded_runtimes(family, &only) != 1)
+            return NULL;
+        const void *inside = talp_find_exports(family->probe, NULL).after_us;
+        talp_lock();
+        if (TALP_LOAD(holds_until) != next_unload) {
+            found.has_ompt = true;
+            for (int at = 0; family->symbols[at].name; at++)
+                found.call[at] = find_call(NULL, inside, &family->symbols[at]);
+            TALP_STORE(global_number, symbol_in(NULL, inside, "__kmpc_global_thread_num"));
+            TALP_RELEASE(holds_until, next_unload);
+        }
+        talp_unlock();
+    }
+    int (*number)(void *) = TALP_LOAD(global_number);
+    return number && number(NULL) != 0 ? &found : NULL;
+}
+
+void talp_runtime_prepare(const talp_runtime_family *family, const void *code) {
+    int saved_errno = errno;
+    learn(family, code);
+    errno = saved_errno;
+}
+
 const talp_runtime *talp_runtime_look_up(const talp_runtime_family *family, const void *code) {
     int saved_errno = errno;
-    const talp_runtime *runtime;
-    if (!recall(family, code, &runtime))
+    const talp_runtime *runtime = NULL;
+    if (TALP_UNLIKELY(!family->is_gnu && !TALP_ACQUIRE(family->state->runtime_count)))
+        runtime = for_later_threads(family);
+    if (!runtime && !recall(family, code, &runtime))
         runtime = learn(family, code);
     if (!runtime)
         runtime = family->is_gnu && talp_team_runtime ? talp_team_runtime : any_runtime(family);

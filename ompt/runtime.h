@@ -57,6 +57,9 @@ extern TALP_THREAD_LOCAL const talp_runtime *talp_team_runtime TALP_HIDDEN;
  * name our wrapper as the place. */
 extern TALP_THREAD_LOCAL const void *talp_forked_body TALP_HIDDEN;
 
+/* Resolves the runtime of this caller ahead of its first call, without calling into it. */
+void talp_runtime_prepare(const talp_runtime_family *family, const void *code);
+
 const talp_runtime *talp_runtime_look_up(const talp_runtime_family *family, const void *code);
 
 /* Never NULL. `code` is an address in the calling object. */

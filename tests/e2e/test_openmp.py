@@ -243,6 +243,13 @@ def test_runtime_loaded_late_by_python(talp, compiler, tmp_path):
     load_in_python(talp, tmp_path, module(talp, compiler))
 
 
+def test_team_in_a_constructor_without_ompt(talp, libomp, tmp_path):
+    script = "import ctypes, sys; print(ctypes.CDLL(sys.argv[1]).run_team())"
+    result = run([*talp.preload(""), sys.executable, "-c", script, module(talp, "clang")],
+                 env={"OMP_TOOL": "disabled"}, cwd=tmp_path)
+    assert result.stdout == "5050\n"
+
+
 @pytest.mark.parametrize("name", ["local.so", "global.so"])
 def test_two_copies_of_libgomp(talp, name, tmp_path):
     def renamed(path):
