@@ -40,7 +40,7 @@ def is_c_header(name: str) -> bool:
 
 
 def is_test(name: str) -> bool:
-    return name.startswith("tests/e2e/")
+    return name.startswith("tests/")
 
 
 def loose_flags() -> list[str]:

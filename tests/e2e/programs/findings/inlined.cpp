@@ -1,5 +1,7 @@
 // An MPI call in a function that is inlined into a member of a class template, and one in a lambda.
+#ifndef OMPI_SKIP_MPICXX
 #define OMPI_SKIP_MPICXX
+#endif
 #include <mpi.h>
 
 namespace grid {

@@ -255,7 +255,8 @@ static void nested(void) {
 #pragma omp parallel num_threads(2)
         {
             /* However late one is, all four run at once. */
-            for (running++; running < 4;)
+            running++;
+            while (atomic_load(&running) < 4)
                 work_ms(1);
             arrive();
             work(outer == 1 && me() == 1 ? 3 : 1);

@@ -56,8 +56,8 @@ static void many_wildcards(void) {
 
 static void complete_by(int how) {
     MPI_Request pair[2] = {MPI_REQUEST_NULL};
-    MPI_Status statuses[2];
-    int index[2];
+    MPI_Status statuses[2] = {0};
+    int index[2] = {0};
     int done = 0;
     if (gives) {
         send(how, WORLD, taker);
