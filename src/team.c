@@ -180,7 +180,7 @@ talp_thread *talp_team_begin_work(talp_team *team, int number, int size) {
 }
 
 /* Closes a stretch, at a barrier by its number from 1, or with 0 at the join. */
-TALP_HOT_INLINE void close_stretch(talp_team *team, int barrier, bool first, talp_ticks now) {
+TALP_HOT_INLINE void close_stretch(talp_team *team, int64_t barrier, bool first, talp_ticks now) {
     int64_t own_idle = barrier ? team->idle_at_barrier : idle_time(team->master, now);
     int64_t least = own_idle - team->idle_before_stretch;
     team->idle_before_stretch = own_idle;

@@ -39,7 +39,7 @@ typedef struct talp_team {
     struct talp_team *outer;        /* the team that it was in at the fork */
     struct talp_team *outer_forked; /* the innermost that it had forked by then */
     struct talp_team *deeper;       /* the one to use for a fork from within this one */
-    int barriers;
+    int64_t barriers;
     int64_t idle_at_fork;
     int64_t idle_before_stretch;
     int64_t idle_at_barrier;

@@ -55,7 +55,7 @@ typedef struct talp_thread {
     struct talp_team *innermost_forked; /* of those, the innermost that is running */
     int runtime_depth;  /* calls into the OpenMP runtime that its current task is in */
     int task_level;     /* tasks that have given way to the current one; kept for OMPT only */
-    int barriers;       /* passed in the team that it works for */
+    int64_t barriers;   /* passed in the team that it works for */
     talp_lane lanes[2]; /* outside and inside parallel regions */
     struct talp_region *name_cache[TALP_NAME_CACHE_SIZE];
 
