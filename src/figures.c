@@ -77,6 +77,8 @@ static void fit_to_widest_team(group *team) {
 static void gather(const talp_tally *tally, bool of_path, talp_ticks now, groups *all) {
     *all = (groups){0};
     for (; tally; tally = tally->next) {
+        if (TALP_ACQUIRE(tally->is_forgotten))
+            continue;
         talp_amounts totals;
         int slots = read_tally(tally, now, &totals);
         int64_t visits = TALP_LOAD(tally->visits);

@@ -17,7 +17,7 @@ talp_region talp_whole_run = {.handle = {.name = TALP_GLOBAL_NAME}};
 talp_region talp_global_region = {
     .handle = {.name = TALP_GLOBAL_NAME, ._data = &talp_global_region}};
 static window whole_run_window;
-static window handle_window;
+static window handle_window = {.tally = {.is_under_lock = true}};
 
 static talp_mark mark_of(const talp_amounts *ledger) {
     return (talp_mark){ledger->slot[TALP_SLOT_ELAPSED], ledger->slot[TALP_SLOT_MPI],

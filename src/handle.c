@@ -26,7 +26,8 @@ static talp_moment live_moment(talp_ticks now) {
 static int64_t finished_visits(const talp_region *region) {
     int64_t visits = 0;
     for (const talp_tally *tally = TALP_ACQUIRE(region->tallies); tally; tally = tally->next)
-        visits += TALP_LOAD(tally->visits) - talp_tally_is_open(tally);
+        if (!TALP_ACQUIRE(tally->is_forgotten))
+            visits += TALP_LOAD(tally->visits) - talp_tally_is_open(tally);
     return visits > 0 ? visits : 0;
 }
 
@@ -113,7 +114,7 @@ void talp_handle_stopped_slowly(talp_region_tally *flat, talp_ticks started, tal
     if (!TALP_LOAD(region->sole_tally) && !flat->tally.next && !lane->in_team &&
         TALP_LOAD(region->tallies) == &flat->tally) {
         talp_lock();
-        if (TALP_LOAD(region->tallies) == &flat->tally)
+        if (TALP_LOAD(region->tallies) == &flat->tally && !TALP_LOAD(flat->tally.is_forgotten))
             TALP_STORE(region->sole_tally, &flat->tally);
         talp_unlock();
     }
@@ -135,12 +136,19 @@ void talp_handles_join(talp_thread *member) {
 }
 
 void talp_handle_reset(talp_region *region) {
+    talp_lock();
     talp_ticks now = talp_clock_now();
     for (talp_tally *tally = TALP_ACQUIRE(region->tallies); tally; tally = tally->next) {
+        if (!tally->is_under_lock && TALP_LOAD(tally->lane)->thread != talp_this_thread) {
+            TALP_STORE(tally->is_forgotten, true);
+            continue;
+        }
         talp_amounts ledger;
         talp_lane_read(tally->lane, now, &ledger);
         talp_tally_clear(tally, &ledger);
     }
+    TALP_STORE(region->sole_tally, NULL);
+    talp_unlock();
     if (talp_gpu_is_measured())
         talp_device_forget(region);
     atomic_fetch_add(&region->resets, 1);

@@ -29,7 +29,7 @@ static TALP_COLD bool grow(talp_thread *thread) {
     return frames != NULL;
 }
 
-/* Points the region's tally at its node under `parent`. */
+/* Readies the region's tally, and points it at its node under `parent`. */
 static __attribute__((noinline)) talp_outcome place(talp_thread *thread, talp_region *region,
                                                     talp_path *parent, bool may_recurse,
                                                     talp_region_tally **found) {
@@ -37,6 +37,10 @@ static __attribute__((noinline)) talp_outcome place(talp_thread *thread, talp_re
     talp_region_tally *flat = *found ? *found : talp_lane_region_tally(lane, region);
     if (!flat)
         return TALP_DROPPED;
+    if (TALP_LOAD(flat->tally.is_forgotten) && !talp_tally_is_open(&flat->tally)) {
+        talp_tally_clear(&flat->tally, &(talp_amounts){0});
+        TALP_RELEASE(flat->tally.is_forgotten, false);
+    }
     talp_path_tally *node = talp_pair_map_get(&lane->tallies, region, parent);
     if (!node && !may_recurse && talp_path_contains(parent, region))
         return TALP_UNCHANGED;
@@ -74,7 +78,8 @@ TALP_HOT_INLINE void close_node(talp_thread *thread, talp_frame *frame, talp_mar
 TALP_HOT_INLINE talp_outcome push(talp_thread *thread, talp_region *region, bool may_recurse) {
     talp_path *parent = talp_stack_path(thread);
     talp_region_tally *flat = talp_lane_find(thread->lane, region);
-    if (TALP_UNLIKELY(!flat || flat->last_parent != parent)) {
+    if (TALP_UNLIKELY(!flat || flat->last_parent != parent ||
+                      TALP_LOAD(flat->tally.is_forgotten))) {
         talp_region_tally *placed = flat;
         talp_outcome outcome = place(thread, region, parent, may_recurse, &placed);
         if (outcome != TALP_DONE)

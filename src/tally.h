@@ -8,9 +8,13 @@
 typedef struct talp_tally {
     talp_span narrow[TALP_NARROW_SLOTS];
     _Atomic int64_t visits;
+    /* Set by another thread that resets the region. The owner clears the tally at its next visit,
+     * and until then it counts as empty. */
+    _Atomic bool is_forgotten;
+    bool is_under_lock;        /* as Global's, which any thread writes under the lock */
     _Atomic(talp_span *) wide; /* TALP_WIDE_SLOTS of them, from when they are first needed */
     _Atomic(talp_lane *) lane; /* changes only for Global, when MPI starts */
-    struct talp_tally *next; /* of the same region or path; set before it is listed */
+    struct talp_tally *next;   /* of the same region or path; set before it is listed */
 } talp_tally;
 
 /* The narrow slots of a ledger at one moment. */

@@ -220,6 +220,29 @@ static void events_in_a_region_inside_a_team_count_once(void) {
     ASSERT_EXACT(VALUE(region_row("events"), OMP_TASKS), 2);
 }
 
+/* Only its own thread may write a tally, so the others' are set aside until they come by again. */
+static void a_reset_reaches_other_threads(void) {
+    stage_begin();
+    dlb_monitor_t *shared = dlb_monitoring_region_register("reset");
+    talp_team *team = fork_team(2, 1);
+    as_thread(1);
+    dlb_monitoring_region_start(shared);
+    advance(100);
+    as_thread(0);
+    dlb_monitoring_region_reset(shared);
+    ASSERT_EXACT(VALUE(region_row("reset"), ELAPSED), 0);
+    as_thread(1);
+    advance(20);
+    CU_ASSERT_EQUAL(dlb_monitoring_region_stop(shared), DLB_SUCCESS);
+    dlb_monitoring_region_start(shared);
+    advance(3);
+    dlb_monitoring_region_stop(shared);
+    work(2, (int64_t[]){0, 0}, 0);
+    talp_team_join(team);
+    ASSERT_EXACT(VALUE(check("reset", 1, 3, 0, 0, 0, 0), MEASUREMENTS), 1);
+    ASSERT_EXACT(shared->elapsed_time, 3);
+}
+
 /* Against the definitions, applied stretch by stretch. */
 static void any_teams_and_barriers(void) {
     uint64_t seed = 7;
@@ -275,6 +298,7 @@ CU_TestInfo unit_tests[] = {
     UNIT_TEST(a_region_inside_a_team_counts_the_threads_that_entered),
     UNIT_TEST(a_region_keeps_its_team_when_an_outer_one_stops),
     UNIT_TEST(events_in_a_region_inside_a_team_count_once),
+    UNIT_TEST(a_reset_reaches_other_threads),
     UNIT_TEST(any_teams_and_barriers),
     CU_TEST_INFO_NULL,
 };
