@@ -81,4 +81,4 @@ static void check_at_close(void) {
 }
 
 TALP_COMPONENT(blind_spots) = {
-    .start = check_program, .mpi_begin = check_runtimes, .close = check_at_close};
+    .start = check_program, .after_mpi_begin = check_runtimes, .after_close = check_at_close};

@@ -33,6 +33,10 @@ typedef struct {
     void (*salvage)(talp_saved_state reason, bool may_go_on);
     /* Measuring has ended for good on this process; the final capture follows. */
     void (*close)(void);
+    /* After every mpi_begin, and after every close, without the lock: for what asks the loader.
+     * A constructor in another thread holds the loader's lock, and may be waiting for ours. */
+    void (*after_mpi_begin)(void);
+    void (*after_close)(void);
     /* On the process that has the merged profile. */
     void (*publish)(const talp_profile *profile);
 } talp_component;

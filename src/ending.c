@@ -1,9 +1,9 @@
 #include "src/ending.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "src/exports.h"
 #include "src/log.h"
 #include "src/monitor.h"
 #include "src/output_name.h"
@@ -68,9 +68,8 @@ void talp_ending_watch_exit(bool at_load) {
 }
 
 void talp_ending_watch_python(void) {
-    int (*is_up)(void) =
-        talp_role_is_interpreter() ? dlsym(RTLD_DEFAULT, "Py_IsInitialized") : NULL;
-    int (*at_its_exit)(void (*)(void)) = is_up && is_up() ? dlsym(RTLD_DEFAULT, "Py_AtExit") : NULL;
+    int (*is_up)(void) = talp_role_is_interpreter() ? talp_first_export("Py_IsInitialized") : NULL;
+    int (*at_its_exit)(void (*)(void)) = is_up && is_up() ? talp_first_export("Py_AtExit") : NULL;
     if (at_its_exit)
         at_its_exit(talp_ending_report_unless_mpi_will);
 }

@@ -3,6 +3,8 @@
 #ifndef TALP_EXPORTS_H
 #define TALP_EXPORTS_H
 
+#include <stddef.h>
+
 /* Definitions of one name; NULL where there is none. Our stubs never count. */
 typedef struct {
     void *in_chosen; /* in the object that holds the given address */
@@ -12,5 +14,11 @@ typedef struct {
 } talp_exports;
 
 talp_exports talp_find_exports(const char *name, const void *chosen);
+
+/* The first definition, or NULL. Unlike dlsym, this waits for no dlopen in another thread. */
+static inline void *talp_first_export(const char *name) {
+    talp_exports found = talp_find_exports(name, NULL);
+    return found.before_us ? found.before_us : found.after_us;
+}
 
 #endif

@@ -201,7 +201,8 @@ void talp_monitor_mpi_begin(int rank, int size, talp_reducer *reduce) {
     TALP_STORE(talp_world.rank, rank);
     TALP_STORE(talp_world.size, size);
     TALP_RELEASE(talp_world.reduce, reduce);
-    if (talp_monitor_is_on()) {
+    bool is_on = talp_monitor_is_on();
+    if (is_on) {
         initialised_by_mpi = !initialised;
         initialised = true;
         talp_thread *thread = talp_thread_get();
@@ -221,6 +222,8 @@ void talp_monitor_mpi_begin(int rank, int size, talp_reducer *reduce) {
         talp_salvage_plan();
     }
     talp_unlock();
+    if (is_on)
+        TALP_CALL_COMPONENTS(after_mpi_begin);
 }
 
 void talp_monitor_mpi_end(void) {
@@ -256,12 +259,15 @@ talp_table_set talp_monitor_wanted_tables(void) {
 void talp_monitor_close(void) {
     talp_lock();
     end_measuring();
-    if (!closed && talp_monitor_owes_report()) {
+    bool closes = !closed && talp_monitor_owes_report();
+    if (closes) {
         closed = true;
         initialised &= !initialised_by_mpi;
         TALP_CALL_COMPONENTS(close);
     }
     talp_unlock();
+    if (closes)
+        TALP_CALL_COMPONENTS(after_close);
 }
 
 void talp_monitor_waive_report(void) {

@@ -3,17 +3,15 @@
 
 #include "src/component.h"
 #include "src/launcher.h"
-#include "src/lock.h"
 #include "src/log.h"
 #include "src/placement/quota.h"
 #include "src/placement/topology.h"
 #include "src/settings.h"
 #include "src/world.h"
 
-/* Written under the lock, and `described` last. */
-static bool closed;
-static bool tried;
-static talp_row node;
+static _Atomic bool closed;
+static _Atomic bool tried;
+static talp_row node; /* written by the thread that sets `tried`, before `described` */
 static _Atomic bool described;
 
 static int lesser(int a, int b) {
@@ -22,10 +20,12 @@ static int lesser(int a, int b) {
 
 /* A process that reports apart from its neighbours cannot tell which cores they use. */
 static void describe_node(bool with_neighbours) {
-    talp_lock();
+    if (!atomic_load(&closed) || atomic_exchange(&tried, true))
+        return;
+    int saved_errno = errno;
     talp_topology topology;
     errno = 0;
-    if (closed && !tried && talp_topology_discover(&topology)) {
+    if (talp_topology_discover(&topology)) {
         talp_row_clear(&node);
         for (int level = 0; level < TALP_LEVEL_COUNT; level++)
             node.texts[level] = topology.levels[level];
@@ -40,8 +40,7 @@ static void describe_node(bool with_neighbours) {
         talp_warn_job("out of memory: a node's cores are unknown, so its placement is checked by "
                       "CPUs alone");
     }
-    tried |= closed;
-    talp_unlock();
+    errno = saved_errno;
 }
 
 static void lead_node(void) {
@@ -63,4 +62,4 @@ static void capture_node(talp_encoder *encoder, const talp_moment *moment) {
 }
 
 TALP_COMPONENT(node_topology) = {
-    .lead_node = lead_node, .close = close_placement, .capture = capture_node};
+    .lead_node = lead_node, .after_close = close_placement, .capture = capture_node};

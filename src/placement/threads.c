@@ -139,4 +139,4 @@ static void add_places_of_libgomp(void) {
     dlerror();
 }
 
-TALP_COMPONENT(thread_masks) = {.thread_end = keep_mask, .close = add_places_of_libgomp};
+TALP_COMPONENT(thread_masks) = {.thread_end = keep_mask, .after_close = add_places_of_libgomp};

@@ -1,0 +1,15 @@
+"""The monitor never waits for the loader while it holds its own lock."""
+
+import pytest
+
+from harness import load_json, run
+
+
+@pytest.mark.parametrize("moment", ["start", "end"])
+def test_a_constructor_in_another_thread(talp, mpi, moment, tmp_path):
+    module = talp.compile("busy_loader.c", "-DAS_MODULE", "-shared", "-fPIC", mpi=mpi, link=True)
+    program = talp.compile("busy_loader.c", "-rdynamic", "-Wl,--no-as-needed", "-lgomp", mpi=mpi,
+                           link=True)
+    run([program, moment, module], env={"DLB_ARGS": "--talp --talp-output-file=r.json"},
+        cwd=tmp_path, time_limit_s=30)
+    assert load_json(tmp_path / "r.json")["Application"]["work"]["numMeasurements"] == 1
