@@ -44,6 +44,7 @@ void talp_llvm_runtime_starts(const void *code) {
 enum { FIRST_WORD, BODY, DATA, RUNTIME };
 
 static void work_in_team(void *shared) {
+    talp_team_expect_work();
     talp_team *team = (talp_team *)((char *)shared - offsetof(talp_team, for_workers));
     const talp_runtime *runtime = TALP_ACQUIRE(team->for_workers[RUNTIME]);
     talp_outlined *body = TALP_LOAD(team->for_workers[BODY]);

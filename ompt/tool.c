@@ -93,16 +93,27 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parall
 
 static void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
                     ompt_data_t *task, const void *return_address) {
+    bool is_barrier = kind != ompt_sync_region_taskwait && kind != ompt_sync_region_taskgroup;
+    if (endpoint != ompt_scope_begin && is_barrier &&
+        (!parallel || (int)kind == LAST_BARRIER_OF_PARALLEL ||
+         (int)kind == LAST_BARRIER_OF_TEAMS)) {
+        /* A worker comes out of its last barrier only when it is given new work. */
+        const talp_team *team = own_team();
+        if (team)
+            talp_team_expect_join(team);
+        else
+            talp_team_expect_work();
+        return;
+    }
     talp_thread *thread = talp_team_thread();
     if (!thread)
         return;
     if (endpoint == ompt_scope_begin)
         talp_runtime_enter(thread);
-    else if (kind == ompt_sync_region_taskwait || kind == ompt_sync_region_taskgroup)
-        talp_runtime_leave(thread);
-    else if (parallel && (int)kind != LAST_BARRIER_OF_PARALLEL &&
-             (int)kind != LAST_BARRIER_OF_TEAMS)
+    else if (is_barrier)
         talp_team_pass_barrier(thread);
+    else
+        talp_runtime_leave(thread);
 }
 
 static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_data_t *task,

@@ -239,9 +239,7 @@ static void count_for_process(const talp_team *team, const int64_t *whole) {
 
 void talp_team_join(talp_team *team) {
     talp_thread *thread = team->master;
-    /* The workers' ledgers are in their caches: fetch them all at once. */
-    for (int number = TALP_LOAD(team->size) - 1; number > 0; number--)
-        __builtin_prefetch(talp_team_member(team, number));
+    talp_team_expect_join(team);
     talp_runtime_set_depth(thread, 1);
     talp_thread_widen(thread);
     talp_ticks now = talp_clock_now();

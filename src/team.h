@@ -11,12 +11,28 @@
  * code. NULL if it is not measured, and then none of the calls below are made for it. */
 talp_team *talp_team_fork(const void *code, int max_size);
 
+/* The last join took the ledger's cache line. Asking it back early, and for writing, lets that
+ * overlap with the runtime's own start. */
+static inline void talp_team_expect_work(void) {
+#if defined(__x86_64__)
+    __asm__ volatile("prefetchw (%0)" : : "r"(talp_this_thread));
+#else
+    __builtin_prefetch(talp_this_thread, 1);
+#endif
+}
+
 /* The calling thread starts its share of the team's work. Only number 0 need know the size.
  * Returns the thread's record, or NULL if it is not measured. */
 talp_thread *talp_team_begin_work(talp_team *team, int number, int size);
 
 /* The thread has come out of a barrier other than the team's last; in place of leaving. */
 void talp_team_pass_barrier(talp_thread *thread);
+
+/* All have arrived at the last barrier. Their ledgers are in their caches: fetch them at once. */
+static inline void talp_team_expect_join(const talp_team *team) {
+    for (int number = TALP_LOAD(team->size) - 1; number > 0; number--)
+        __builtin_prefetch(talp_team_member(team, number));
+}
 
 /* The forking thread is back from the team. */
 void talp_team_join(talp_team *team);
