@@ -1,14 +1,15 @@
-#!/usr/bin/python3
-"""What a trace costs to record, to store and to replay, as lines of `name value`."""
+"""What a trace costs to record, to store and to replay."""
 
 import json
 from dataclasses import replace
-from typing import Callable
 
-from common import BARE, Setup, main, mpirun
+from common import BARE, Setup, mpirun, print_table
 from query_speed import measure
 
 HALO_STEPS = 500_000
+CALLS = {"comm_rank": "`MPI_Comm_rank`", "failed_test": "`MPI_Test` that fails",
+         "exchange": "`MPI_Irecv`, `MPI_Isend` and `MPI_Waitall`", "sendrecv": "`MPI_Sendrecv`",
+         "allreduce": "`MPI_Allreduce`"}
 
 
 def recording(setup: Setup) -> None:
@@ -20,10 +21,9 @@ def recording(setup: Setup) -> None:
         {name: [*mpirun(1), *tool.words(), program] for name, tool in tools.items()})
     bare = best.pop("bare")
     floor = bare.pop("floor")
-    print(f"floor_ns {floor:.1f}")
-    for name, figures in best.items():
-        for call in bare:
-            print(f"{name}_{call}_floors {(figures[call] - bare[call]) / floor:.2f}")
+    print_table("Added per MPI call with `--talp-trace`, × the floor", ["Call", "Target", *best], [
+        [label, "≤ 4×", *(f"{(each[call] - bare[call]) / floor:.2f}×" for each in best.values())]
+        for call, label in CALLS.items()])
 
 
 def replaying(setup: Setup) -> None:
@@ -32,19 +32,14 @@ def replaying(setup: Setup) -> None:
     setup.run([*mpirun(2), "--mca", "mpi_yield_when_idle", "1",
                *setup.talp.with_flags("--talp-trace=halo").words(), program, HALO_STEPS])
     folder = setup.scratch / "halo"
-    command = [str(setup.build / "src/report/talp-report"), "--format=json", str(folder)]
+    command = [str(setup.talp_report), "--format=json", str(folder)]
     (replay,) = json.loads(setup.run(command))["replay"]
     if replay["numUnmatched"] or replay["numMessages"] != 4 * HALO_STEPS:
         raise SystemExit(f"the replay is wrong: {replay}")
     events = replay["numEvents"]
     size = sum(file.stat().st_size for file in folder.glob("*.trace"))
     cost = min((measure(command) for _ in range(setup.rounds)), key=lambda each: each.cpu_s)
-    print(f"bytes_per_event {size / events:.1f}")
-    print(f"replayed_million_events_per_s {events / cost.cpu_s / 1e6:.1f}")
-    print(f"replay_peak_mb {cost.peak_mb:.0f}")
-
-
-SECTIONS: dict[str, Callable[[Setup], None]] = {"trace": recording, "replay": replaying}
-
-if __name__ == "__main__":
-    main(SECTIONS, __doc__)
+    print_table("A solver's trace", ["Figure", "Target", "talp"], [
+        ["bytes per event", "≤ 24", f"{size / events:.1f}"],
+        ["million events replayed per CPU second", "≥ 5", f"{events / cost.cpu_s / 1e6:.1f}"],
+        ["peak memory of the replay, MB", "", f"{cost.peak_mb:.0f}"]])

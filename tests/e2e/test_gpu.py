@@ -213,7 +213,7 @@ def test_cuda_calls_in_a_trace(talp, tmp_path):
     assert Cali(tmp_path / "u.cali").events() == [("begin#region", "a"), ("end#region", "a")]
 
 
-def test_known_times_on_a_real_gpu(talp, tmp_path, record_property):
+def test_known_times_on_a_real_gpu(talp, tmp_path, record_testsuite_property):
     nvcc = TOOLKIT / "bin/nvcc"
     if not nvcc.exists():
         pytest.skip("nvcc is not installed")
@@ -227,7 +227,7 @@ def test_known_times_on_a_real_gpu(talp, tmp_path, record_property):
     assert bare.returncode == 0, bare.stderr
     by_events = json.loads(run([talp.talp_run, "--gpu", "-o", "r.json", program],
                                cwd=tmp_path).stdout)
-    record_property("added_ns_per_launch",
+    record_testsuite_property("added_ns_per_launch",
                     by_events.pop("launch_ns") - json.loads(bare.stdout)["launch_ns"])
     report = load_json(tmp_path / "r.json")
     assert report["run"]["numGpuRecordsDropped"] == 0
