@@ -228,7 +228,7 @@ def test_known_times_on_a_real_gpu(talp, tmp_path, record_testsuite_property):
     by_events = json.loads(run([talp.talp_run, "--gpu", "-o", "r.json", program],
                                cwd=tmp_path).stdout)
     record_testsuite_property("added_ns_per_launch",
-                    by_events.pop("launch_ns") - json.loads(bare.stdout)["launch_ns"])
+                              by_events.pop("launch_ns") - json.loads(bare.stdout)["launch_ns"])
     report = load_json(tmp_path / "r.json")
     assert report["run"]["numGpuRecordsDropped"] == 0
     for region, ms in by_events.items():
