@@ -1,4 +1,4 @@
-/* DLB's calls and the Regions' pitfalls that take several ranks. */
+/* DLB's calls, and the cases of regions that take several ranks. */
 #include <dlb.h>
 #include <dlb_talp.h>
 #include <mpi.h>
