@@ -33,7 +33,8 @@ libtalp = shared_library('talp', intercept_sources,
   include_directories: includes, gnu_symbol_visibility: 'hidden', c_args: library_c_args,
   link_whole: monitor_lib, link_with: [output_lib, metrics_lib], dependencies: libc_parts,
   # Thread destructors and runtimes keep pointers into the library, so it is never unloaded.
-  link_args: library_link_args + ['-Wl,-z,nodelete'], link_depends: library_link_depends,
+  # Lazy binding would take kilobytes of the application's stack.
+  link_args: library_link_args + ['-Wl,-z,nodelete,-z,now'], link_depends: library_link_depends,
   install: true)
 
 subdir('src/run')

@@ -73,3 +73,14 @@ void talp_ending_watch_python(void) {
     if (at_its_exit)
         at_its_exit(talp_ending_report_unless_mpi_will);
 }
+
+void talp_ending_abrupt(int status) {
+    (void)status;
+}
+
+void talp_ending_exec(const char *program, char *const *environment) {
+    (void)program;
+    (void)environment;
+}
+
+void talp_ending_exec_failed(void) {}

@@ -9,9 +9,11 @@
 #include "output/descriptor.h"
 #include "output/escape.h"
 #include "src/component.h"
+#include "src/guard.h"
 #include "src/launcher.h"
 #include "src/lock.h"
 #include "src/settings.h"
+#include "src/standard_error.h"
 #include "src/world.h"
 
 enum { MESSAGE_SIZE = 1024, MAX_REMEMBERED = 64, MAX_JOB_WARNINGS = 16 };
@@ -36,7 +38,7 @@ static void say(const char *prefix, const char *message) {
     size_t size = (size_t)(stpcpy(line, prefix) - line);
     size += talp_copy_terminal(line + size, sizeof line - size - 1, message);
     line[size++] = '\n';
-    talp_write_all(STDERR_FILENO, line, size);
+    talp_write_all(talp_standard_error(), line, size);
 }
 
 static void warn_now(const char *message) {
@@ -64,10 +66,10 @@ static void note_now(const char *message) {
 }
 
 static TALP_PRINTF(2, 0) void deliver(void (*to)(const char *), const char *format,
-                                      va_list arguments) {
+                                      va_list *arguments) {
     char message[MESSAGE_SIZE];
     talp_lock();
-    vsnprintf(message, sizeof message, format, arguments);
+    vsnprintf(message, sizeof message, format, *arguments);
     to(message);
     talp_unlock();
 }
@@ -75,21 +77,21 @@ static TALP_PRINTF(2, 0) void deliver(void (*to)(const char *), const char *form
 void talp_warn(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    deliver(warn_now, format, arguments);
+    TALP_GUARDED(deliver, warn_now, format, &arguments);
     va_end(arguments);
 }
 
 void talp_warn_job(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    deliver(keep_for_job, format, arguments);
+    TALP_GUARDED(deliver, keep_for_job, format, &arguments);
     va_end(arguments);
 }
 
 void talp_note(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    deliver(note_now, format, arguments);
+    TALP_GUARDED(deliver, note_now, format, &arguments);
     va_end(arguments);
 }
 

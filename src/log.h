@@ -1,5 +1,5 @@
 /* The library's messages: one line each on stderr, with control characters made visible.
- * A warning is not repeated. They leave errno alone, and take the monitor's lock. */
+ * A warning is not repeated. They bring their own guard, and take the monitor's lock. */
 #ifndef TALP_LOG_H
 #define TALP_LOG_H
 

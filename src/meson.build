@@ -1,5 +1,5 @@
 monitor_sources += files(
-  'exports.c', 'metadata.c',
+  'exports.c', 'guard.c', 'metadata.c', 'standard_error.c',
   'disturbances.c', 'private_library.c',
   'affinity.c', 'capture.c', 'clock.c', 'code_location.c', 'cpus.c', 'drops.c', 'figures.c',
   'global.c', 'handle.c', 'lane.c', 'launcher.c', 'listener.c', 'lock.c', 'log.c', 'monitor.c',

@@ -9,6 +9,11 @@ typedef enum { TALP_ASLEEP, TALP_OFF, TALP_ON, TALP_ENDED } talp_monitor_state;
 
 extern _Atomic talp_monitor_state talp_state TALP_HIDDEN;
 
+/* Whether it has yet to read the environment and decide. */
+static inline bool talp_monitor_is_asleep(void) {
+    return TALP_ACQUIRE(talp_state) == TALP_ASLEEP;
+}
+
 /* Reads the environment and starts the monitor if it says so. Returns whether it is on. */
 bool talp_monitor_wake(void);
 

@@ -108,3 +108,7 @@ void talp_signals_give_back(void) {
         if (action_is(signals[at], on_signal))
             restore_default(signals[at]);
 }
+
+bool talp_signals_in_handler(void) {
+    return false;
+}
