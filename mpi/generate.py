@@ -63,15 +63,22 @@ def symbols_of(function: Function) -> list[Symbol]:
         for suffix, more in in_fortran.items()]
 
 
-def stub(index: int, symbol: Symbol, handler: str) -> str:
+def stub(index: int, symbol: Symbol, traits: dict[str, str]) -> str:
+    handler = traits.get("handler", "")
+    parameters = f"TALP_PARAMETERS_{symbol.words}"
     words = ", ".join(f"w{word}" for word in range(symbol.words))
-    if handler:
+    if "variadic" in traits:
+        parameters += ", ..."
+        body = ("va_list rest; va_start(rest, w0); "
+                f"talp_word result = talp_mpi_on_{handler}(TALP_MPI_ARRIVAL({index}), w0, rest); "
+                "va_end(rest); return result;")
+    elif handler:
         body = (f"const talp_word words[] = {{{words or 0}}}; "
                 f"return talp_mpi_on_{handler}(TALP_MPI_ARRIVAL({index}), words);")
     else:
         body = (f"talp_mpi_arrived = TALP_MPI_ARRIVAL({index}); "
                 f"return talp_mpi_call_{symbol.words}({words});")
-    head = f"TALP_EXPORT talp_word talp_stub_{symbol.name}(TALP_PARAMETERS_{symbol.words})"
+    head = f"TALP_EXPORT talp_word talp_stub_{symbol.name}({parameters})"
     return (f"{head};\n{head} {{ {body} }}\n"
             f'__asm__(".symver talp_stub_{symbol.name}, {symbol.name}@{VERSION}");')
 
@@ -95,7 +102,7 @@ def source(functions: list[Function]) -> str:
         function_rows.append(f"{{{offset(function.name)}, {offset(function.category)}}},")
         has_strings = function.fortran_words > function.c_words + 1
         for symbol in symbols_of(function):
-            stubs.append(stub(len(stubs), symbol, function.traits.get("handler", "")))
+            stubs.append(stub(len(stubs), symbol, function.traits))
             ends_in_ierror = symbol.binding == "FORTRAN" and not has_strings
             symbol_rows.append(f"{{{offset(symbol.name)}, {number}, {symbol.words}, "
                                f"TALP_MPI_{symbol.binding}, {ends_in_ierror:d}}},")

@@ -12,10 +12,6 @@ static unsigned function_of(talp_mpi_arrival arrival) {
     return talp_mpi_symbols[arrival.symbol].function;
 }
 
-static bool is_fortran(talp_mpi_arrival arrival) {
-    return talp_mpi_symbols[arrival.symbol].binding == TALP_MPI_FORTRAN;
-}
-
 static talp_word forward(talp_mpi_arrival arrival, const talp_word *words) {
     talp_mpi_code next = talp_mpi_resolve(arrival);
     int count = talp_mpi_symbols[arrival.symbol].words;
@@ -99,25 +95,4 @@ talp_word talp_mpi_on_abort(talp_mpi_arrival arrival, const talp_word *words) {
     talp_word result = forward(arrival, words);
     talp_mpi_leave(&visit);
     return result;
-}
-
-talp_word talp_mpi_on_pcontrol(talp_mpi_arrival arrival, const talp_word *words) {
-    int level = is_fortran(arrival) ? *(const int *)words[0] : (int)words[0];
-    if (TALP_ACQUIRE(talp_state) == TALP_ON && level == 0)
-        talp_clock_pause(TALP_HOLD_PAUSED);
-    if (TALP_ACQUIRE(talp_state) == TALP_ON && level == 1)
-        talp_clock_resume(TALP_HOLD_PAUSED);
-    /* A tool beneath us may read further arguments. */
-    talp_word (*next)(talp_word, ...) = (talp_word(*)(talp_word, ...))talp_mpi_resolve(arrival);
-    return next ? next(words[0], words[1], words[2], words[3], words[4], words[5]) : 0;
-}
-
-/* MPI_Initialized and MPI_Finalized, which programs without MPI call through weak symbols. */
-talp_word talp_mpi_on_probe(talp_mpi_arrival arrival, const talp_word *words) {
-    if (talp_mpi_resolve(arrival))
-        return forward_timed(arrival, words);
-    for (int word = 0; word < talp_mpi_symbols[arrival.symbol].words; word++)
-        if (words[word])
-            *(int *)words[word] = 0;
-    return 0;
 }

@@ -3,6 +3,8 @@
 #ifndef TALP_MPI_HANDLERS_H
 #define TALP_MPI_HANDLERS_H
 
+#include <stdarg.h>
+
 #include "mpi/call.h"
 
 typedef talp_word talp_mpi_handler(talp_mpi_arrival arrival, const talp_word *words);
@@ -11,7 +13,8 @@ TALP_HIDDEN talp_mpi_handler talp_mpi_on_init;
 TALP_HIDDEN talp_mpi_handler talp_mpi_on_session_init;
 TALP_HIDDEN talp_mpi_handler talp_mpi_on_finalize;
 TALP_HIDDEN talp_mpi_handler talp_mpi_on_abort;
-TALP_HIDDEN talp_mpi_handler talp_mpi_on_pcontrol;
 TALP_HIDDEN talp_mpi_handler talp_mpi_on_probe;
+
+TALP_HIDDEN talp_word talp_mpi_on_pcontrol(talp_mpi_arrival arrival, talp_word first, va_list rest);
 
 #endif
