@@ -11,6 +11,7 @@
 #include "src/exports.h"
 #include "src/log.h"
 #include "src/monitor.h"
+#include "src/own_files.h"
 
 /* The ABIs that we know, each with a symbol that only its libraries export. */
 static const struct {
@@ -140,23 +141,13 @@ static void *look_up(const char *name, bool is_variable) {
 /* A rank without the plugin leaves the others waiting in our collective calls. So this allocates
  * nothing itself, and tries twice, in case the loader lacked memory for a moment. */
 static void *open_plugin(const char *abi) {
-    /* Beside the library: once installed, and in the build folder. */
-    static const char folders[][sizeof "talp"] = {"talp", "mpi"};
-    enum { FOLDERS = sizeof folders / sizeof *folders };
-    Dl_info self;
-    char real[PATH_MAX];
-    if (!dladdr(abis, &self))
+    char name[sizeof "mpi-.so" + sizeof abis->name];
+    char path[PATH_MAX];
+    snprintf(name, sizeof name, "mpi-%s.so", abi);
+    if (!talp_own_file(name, path))
         return NULL;
-    const char *library = realpath(self.dli_fname, real) ? real : self.dli_fname;
-    const char *file = strrchr(library, '/');
-    void *handle = NULL;
-    for (size_t at = 0; file && !handle && at < 2 * FOLDERS; at++) {
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%.*s/%s/mpi-%s.so", (int)(file - library), library,
-                 folders[at % FOLDERS], abi);
-        handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    }
-    return handle;
+    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    return handle ? handle : dlopen(path, RTLD_NOW | RTLD_LOCAL);
 }
 
 const talp_mpi_plugin *talp_mpi_load_plugin(void) {

@@ -1,6 +1,6 @@
 monitor_sources += files(
   'exports.c', 'guard.c', 'metadata.c', 'standard_error.c',
-  'disturbances.c', 'private_library.c',
+  'child.c', 'disturbances.c', 'own_files.c', 'private_library.c',
   'affinity.c', 'capture.c', 'clock.c', 'code_location.c', 'cpus.c', 'drops.c', 'figures.c',
   'global.c', 'handle.c', 'lane.c', 'launcher.c', 'listener.c', 'lock.c', 'log.c', 'monitor.c',
   'pair_map.c', 'path.c', 'publish.c', 'region.c', 'role.c', 'settings.c', 'stack.c', 'tally.c',

@@ -1,0 +1,31 @@
+/* Runs one of talp's own programs, for work that needs a library or a heap which we must not use
+ * inside the application. Their sources are in src/helpers/, and they are installed in
+ * libdir/talp/.
+ *
+ * The application cannot tell: it gets no SIGCHLD, its wait() finds no child, its atfork handlers
+ * do not run and its memory is not copied. The program runs without the preload, with all signals
+ * blocked, and dies with the calling thread. */
+#ifndef TALP_CHILD_H
+#define TALP_CHILD_H
+
+typedef struct {
+    /* argv, ended by NULL. The first is the program's name for talp_own_file. */
+    const char *const *arguments;
+    /* Its stdin, stdout and stderr; -1 gives /dev/null. The caller is suspended meanwhile, so a
+     * pipe to the caller would fill up: use a file, as from memfd_create. */
+    int descriptors[3];
+    /* Then it is killed. */
+    int limit_ms;
+} talp_child;
+
+enum {
+    TALP_CHILD_NOT_STARTED = -1, /* no such program, or no process or memory for it */
+    TALP_CHILD_TIMED_OUT = -2,
+    TALP_CHILD_KILLED = -3, /* by another signal, as in a crash */
+};
+
+/* Waits for the program. Returns its exit status, or one of the above. For guarded code. Safe in
+ * a signal handler: it takes no lock and does not use the heap. */
+int talp_child_run(const talp_child *child);
+
+#endif

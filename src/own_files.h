@@ -1,0 +1,12 @@
+/* The plugins and programs that come with the library: in talp/ beside it once installed, or in
+ * the build folder. The library's folder is noted at load time, before the program can chdir. */
+#ifndef TALP_OWN_FILES_H
+#define TALP_OWN_FILES_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+/* False if there is no file of this name. Safe in a signal handler. */
+bool talp_own_file(const char *name, char path[PATH_MAX]);
+
+#endif
