@@ -17,7 +17,8 @@ def talp(build_dir, tmp_path_factory):
     stage = tmp_path_factory.mktemp("install")
     run(["meson", "install", "--no-rebuild", "--quiet", "-C", build_dir, "--destdir", stage])
     (library,) = stage.rglob("libtalp.so")
-    return Install(library.parents[1], tmp_path_factory.mktemp("programs"))
+    return Install(library.parents[1], tmp_path_factory.mktemp("programs"),
+                   traps=bool(os.environ.get("TALP_TEST_TRAPS")))
 
 
 def installed(name):

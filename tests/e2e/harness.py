@@ -1,16 +1,20 @@
 """Compiles and runs programs against an installed talp, always under a time limit."""
 
+import contextlib
 import json
 import os
 import shutil
 import signal
 import subprocess
+import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 TIME_LIMIT_S = 120
+LAUNCHER_GRACE_S = 5
 MS = 1_000_000
 
 LANGUAGES = {".c": "c", ".cpp": "c++", ".f90": "fortran", ".F90": "fortran"}
@@ -37,25 +41,104 @@ def start(command, env=None, cwd=None):
         encoding="utf-8", errors="surrogateescape")
 
 
+def process_status(pid):
+    """The parent and the session of a process, or None once it has ended."""
+    try:
+        fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+    except (FileNotFoundError, ProcessLookupError):
+        return None
+    # A process whose main thread has ended looks like a zombie, but has further threads.
+    if fields[0] in (b"Z", b"X") and int(fields[17]) <= 1:
+        return None
+    return int(fields[1]), int(fields[3])
+
+
+def is_running(pid):
+    return process_status(pid) is not None
+
+
+def family(process, known=()):
+    """The running processes of a command: its session, the writers of its stderr, the `known`
+    ones, and their descendants. Launchers give their ranks other groups and sessions."""
+    pids = (int(name) for name in os.listdir("/proc") if name.isdigit())
+    running = {pid: status for pid in pids if (status := process_status(pid))}
+    found = {pid for pid, (_, session) in running.items() if session == process.pid or pid in known}
+    if not process.stderr.closed:
+        pipe = os.readlink(f"/proc/self/fd/{process.stderr.fileno()}")
+        for pid in running:
+            with contextlib.suppress(OSError):
+                if os.readlink(f"/proc/{pid}/fd/2") == pipe:
+                    found.add(pid)
+    while children := {pid for pid, (parent, _) in running.items() if parent in found} - found:
+        found |= children
+    return found
+
+
+def end(process, known=()):
+    """Ends a command and all that it started; returns its stdout and stderr."""
+    members = family(process, known)
+    # SIGTERM first, so that an MPI launcher removes its files.
+    process.terminate()
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.communicate(timeout=2)
+    deadline = time.monotonic() + TIME_LIMIT_S
+    while members := family(process, members):
+        assert time.monotonic() < deadline, f"{members} survive SIGKILL"
+        for pid in members:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        time.sleep(0.01)
+    return process.communicate(timeout=TIME_LIMIT_S)
+
+
 def finish(process, status=0, time_limit_s=TIME_LIMIT_S):
     """Waits for a command, and checks its exit status unless `status` is None."""
     try:
         out, err = process.communicate(timeout=time_limit_s)
-    except subprocess.TimeoutExpired:
-        # SIGTERM first, so that an MPI launcher takes its ranks along.
-        os.killpg(process.pid, signal.SIGTERM)
-        try:
-            process.communicate(timeout=10)
-        except subprocess.TimeoutExpired:
-            os.killpg(process.pid, signal.SIGKILL)
+    except BaseException:
+        print(*end(process), sep="\n")
         raise
     assert status is None or process.returncode == status, (
         f"{process.args} exited with {process.returncode}\n{out}\n{err}")
     return subprocess.CompletedProcess(process.args, process.returncode, out, err)
 
 
+def finish_killed(process, pids, time_limit_s=TIME_LIMIT_S):
+    """Waits for a job whose ranks die, and requires only that the ranks, `pids`, end.
+
+    Open MPI 4.1's mpirun may then hang, with or without talp. Such a launcher is ended, and the
+    result's returncode is None."""
+    deadline = time.monotonic() + time_limit_s
+    while any(map(is_running, pids)):
+        if time.monotonic() > deadline:
+            running = list(filter(is_running, pids))
+            out, err = end(process, running)
+            raise AssertionError(f"the ranks with pids {running} did not end\n{out}\n{err}")
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.communicate(timeout=0.05)
+        time.sleep(0.01)
+    try:
+        out, err = process.communicate(timeout=LAUNCHER_GRACE_S)
+    except subprocess.TimeoutExpired:
+        return subprocess.CompletedProcess(process.args, None, *end(process))
+    return subprocess.CompletedProcess(process.args, process.returncode, out, err)
+
+
 def run(command, env=None, cwd=None, status=0, time_limit_s=TIME_LIMIT_S):
     return finish(start(command, env, cwd), status, time_limit_s)
+
+
+def run_killed(mpi, ranks, command, env=None, cwd=None, time_limit_s=TIME_LIMIT_S):
+    """Starts a job whose ranks die, and finishes it with finish_killed()."""
+    with tempfile.TemporaryDirectory() as folder:
+        note_pid = ["sh", "-c", ': > "$0/$$"; exec "$@"', folder]
+        process = start([*mpi.launcher(ranks), *note_pid, *command], env, cwd)
+        deadline = time.monotonic() + time_limit_s
+        while len(os.listdir(folder)) < ranks and process.poll() is None:
+            if time.monotonic() > deadline:
+                raise AssertionError("the ranks did not start\n" + "\n".join(end(process)))
+            time.sleep(0.01)
+        return finish_killed(process, [int(name) for name in os.listdir(folder)], time_limit_s)
 
 
 def load_json(path):
@@ -88,7 +171,8 @@ class Mpi:
 
 
 class Install:
-    def __init__(self, prefix, scratch):
+    def __init__(self, prefix, scratch, traps=False):
+        """With `traps`, every program that is compiled dies of floating-point errors."""
         self.prefix = prefix
         self.library = prefix / "lib" / "libtalp.so"
         self.include = prefix / "include" / "talp"
@@ -96,6 +180,9 @@ class Install:
         self.talp_report = prefix / "bin" / "talp-report"
         self._scratch = scratch
         self._built = {}
+        self._traps = []
+        if traps:
+            self._traps = [self.compile("habits/traps.c", "-c", "-fPIC"), "-lm"]
 
     def compile(self, source, *flags, mpi=None, compiler=None, link=False):
         """Builds a file of programs/ once per session; with `link`, against libtalp."""
@@ -110,7 +197,8 @@ class Install:
             if link:
                 command += [f"-L{self.library.parent}", f"-Wl,-rpath,{self.library.parent}",
                             "-Wl,--push-state,--no-as-needed", "-ltalp", "-Wl,--pop-state"]
-            run([*command, *flags], cwd=folder)
+            traps = [] if {"-shared", "-c"} & set(flags) else self._traps
+            run([*command, *flags, *traps], cwd=folder)
             self._built[key] = folder / path.stem
         return self._built[key]
 

@@ -4,13 +4,14 @@ import shutil
 
 import pytest
 
-from harness import MS, run
+from harness import MS, run, run_killed
 from trace_runs import cases, record, report, timeline, warnings_of
 
 
 @pytest.mark.parametrize("how", ["sigterm", "abort", "exit", "sigkill"])
 def test_a_job_that_dies_leaves_a_usable_trace(talp, mpi, how, tmp_path):
-    result = record(talp, mpi, tmp_path, [cases(talp, mpi), "pipeline", how], status=None)
+    command = [*talp.preload("--talp --talp-trace=trace"), cases(talp, mpi), "pipeline", how]
+    result = run_killed(mpi, 2, command, cwd=tmp_path)
     assert result.returncode != 0
     document = report(talp, tmp_path)
     (replay,) = document["replay"]

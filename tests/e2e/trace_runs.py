@@ -5,10 +5,10 @@ import json
 from harness import run
 
 
-def record(talp, mpi, folder, command, ranks=2, flags="", status=0):
+def record(talp, mpi, folder, command, ranks=2, flags=""):
     """Leaves the trace in folder/trace."""
     preload = talp.preload(f"--talp --talp-trace=trace {flags}")
-    return run([*mpi.launcher(ranks), *preload, *command], cwd=folder, status=status)
+    return run([*mpi.launcher(ranks), *preload, *command], cwd=folder)
 
 
 def cases(talp, mpi):
