@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "src/atomics.h"
+#include "src/guard.h"
 #include "src/launcher.h"
 #include "src/lock.h"
 
@@ -27,7 +28,7 @@ static void keep(const talp_cpuset *cpus) {
     TALP_STORE(count, talp_cpuset_count(cpus));
 }
 
-void talp_affinity_note(bool replace) {
+static void note(bool replace) {
     talp_lock();
     talp_cpuset own = {0};
     talp_cpuset launcher = {0};
@@ -44,6 +45,10 @@ void talp_affinity_note(bool replace) {
         TALP_STORE(share, even < 1 ? 1 : even < cpus ? even : cpus);
     }
     talp_unlock();
+}
+
+void talp_affinity_note(bool replace) {
+    TALP_GUARDED(note, replace);
 }
 
 void talp_affinity_widen(const talp_cpuset *cpus) {

@@ -5,7 +5,8 @@
 
 #include "metrics/cpuset.h"
 
-/* Takes in the calling thread's mask. With `replace`, masks taken before are forgotten. */
+/* Takes in the calling thread's mask. With `replace`, masks taken before are forgotten. It brings
+ * its own guard. */
 void talp_affinity_note(bool replace);
 
 /* Adds these CPUs. The share stays as it is. Call under the lock. */

@@ -5,6 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "src/guard.h"
 #include "src/lock.h"
 
 #if defined(__x86_64__)
@@ -99,7 +100,7 @@ void talp_clock_inject(int64_t (*read_ns)(void)) {
     talp_clock_mark_origin();
 }
 
-bool talp_clock_pause(talp_clock_hold reason) {
+static bool hold(talp_clock_hold reason) {
     talp_lock();
     bool changed = !(holds & reason);
     if (!holds) {
@@ -113,7 +114,7 @@ bool talp_clock_pause(talp_clock_hold reason) {
     return changed;
 }
 
-bool talp_clock_resume(talp_clock_hold reason) {
+static bool release(talp_clock_hold reason) {
     talp_lock();
     bool changed = holds & reason;
     holds &= ~(unsigned)reason;
@@ -125,13 +126,25 @@ bool talp_clock_resume(talp_clock_hold reason) {
     return changed;
 }
 
-double talp_clock_ns_per_tick(void) {
+bool talp_clock_pause(talp_clock_hold reason) {
+    return TALP_GUARDED(hold, reason);
+}
+
+bool talp_clock_resume(talp_clock_hold reason) {
+    return TALP_GUARDED(release, reason);
+}
+
+talp_scale talp_clock_scale(void) {
     if (!on_cycles)
-        return 1;
+        return TALP_SCALE_ONE;
     reading now = read_both();
-    return now.cycles > origin.cycles
-               ? (double)(now.ns - origin.ns) / (double)(now.cycles - origin.cycles)
-               : 1;
+    return now.cycles > origin.cycles ? (talp_scale)((talp_int128)(now.ns - origin.ns) *
+                                                     TALP_SCALE_ONE / (now.cycles - origin.cycles))
+                                      : TALP_SCALE_ONE;
+}
+
+double talp_clock_ns_per_tick(void) {
+    return (double)talp_clock_scale() / TALP_SCALE_ONE;
 }
 
 int64_t talp_clock_origin_ns(void) {

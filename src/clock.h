@@ -55,11 +55,26 @@ typedef enum {
     TALP_HOLD_ENDED = 2,
 } talp_clock_hold;
 
-/* Each returns false if that reason was already set, or already clear. */
+/* Each returns false if that reason was already set, or already clear. They bring their own guard.
+ */
 bool talp_clock_pause(talp_clock_hold reason);
 bool talp_clock_resume(talp_clock_hold reason);
 
+/* Nanoseconds per tick in fixed point, since hot paths must raise no floating-point flag. */
+typedef int64_t talp_scale;
+enum { TALP_SCALE_BITS = 52 };
+#define TALP_SCALE_ONE ((talp_scale)1 << TALP_SCALE_BITS)
+
+__extension__ typedef __int128 talp_int128;
+
+static inline int64_t talp_scaled(talp_ticks ticks, talp_scale scale) {
+    return (int64_t)((talp_int128)ticks * scale >> TALP_SCALE_BITS);
+}
+
 /* Measured against CLOCK_MONOTONIC from the origin to now; costs a few clock readings. */
+talp_scale talp_clock_scale(void);
+
+/* The same, for guarded code. */
 double talp_clock_ns_per_tick(void);
 
 /* CLOCK_MONOTONIC at tick 0, in nanoseconds. */

@@ -1,5 +1,4 @@
 /* The table DISTURBANCES: what makes a run's times less trustworthy. */
-#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -38,12 +37,10 @@ static int64_t read_queued(int tid) {
     char path[64] = "/proc/self/task/";
     strcpy(talp_cpuset_put_number(path + strlen(path), tid), "/schedstat");
     char text[96] = "";
-    int saved_errno = errno;
     int file = open(path, O_RDONLY | O_CLOEXEC);
     bool was_read = file >= 0 && read(file, text, sizeof text - 1) > 0;
     if (file >= 0)
         close(file);
-    errno = saved_errno;
     const char *at = text;
     next_number(&at); /* time on a CPU */
     int64_t queued = next_number(&at);

@@ -46,8 +46,33 @@ void talp_figures_of_region(const talp_region *region, const talp_moment *moment
                             talp_figures *out);
 void talp_figures_of_path(const talp_path *path, const talp_moment *moment, talp_figures *out);
 
+/* The rest uses no floating point, and may run on the hot path. */
+
+talp_cpus talp_cpus_at(talp_ticks now);
+
+/* As in talp_figures. CPUs times nanoseconds can exceed 64 bits. */
+typedef struct {
+    int cpus;
+    talp_int128 elapsed;
+    talp_int128 useful;
+    talp_int128 mpi;
+    talp_int128 imbalance;
+    talp_int128 scheduling;
+    talp_int128 serialization;
+    talp_int128 gpu;
+    talp_int128 lock;
+} talp_times;
+
 /* Like talp_figures_of_region, but if no counted thread entered, as if the others were a team. */
-void talp_figures_for_handle(const talp_region *region, const talp_moment *moment,
-                             talp_figures *out);
+void talp_figures_for_handle(const talp_region *region, talp_ticks now, talp_scale scale, int cpus,
+                             talp_times *times, talp_amounts *counts);
+
+/* A region as a timer shows it. Threads run side by side, so this is the longest one's time. */
+typedef struct {
+    talp_ticks ticks;
+    int64_t visits;
+} talp_wall_time;
+
+talp_wall_time talp_wall_time_of(const talp_region *region);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "metrics/schema.h"
 #include "src/component.h"
+#include "src/guard.h"
 #include "src/handle.h"
 #include "src/lock.h"
 #include "src/team_ledger.h"
@@ -67,16 +68,17 @@ static talp_outcome set_open(bool open) {
         talp_tally_close_wide(tally, &ledger);
         talp_tally_close(tally, mark_of(&ledger));
         talp_handle_refresh(&talp_global_region);
-        talp_handle_set_visit(&talp_global_region.handle, handle_window.started, now);
+        if (!TALP_LOAD(talp_live.is_withheld))
+            talp_handle_set_visit(&talp_global_region.handle, handle_window.started, now);
     }
     talp_unlock();
     return changes ? TALP_DONE : TALP_UNCHANGED;
 }
 
 talp_outcome talp_global_start(void) {
-    return set_open(true);
+    return TALP_GUARDED(set_open, true);
 }
 
 talp_outcome talp_global_stop(void) {
-    return set_open(false);
+    return TALP_GUARDED(set_open, false);
 }

@@ -1,4 +1,5 @@
-/* Keeps the public struct of a region, which applications read directly, up to date. */
+/* Keeps the public struct of a region, which applications read directly, up to date. This happens
+ * on the hot path, and so in integers. */
 #ifndef TALP_HANDLE_H
 #define TALP_HANDLE_H
 
@@ -7,9 +8,10 @@
 /* What turns ticks into figures, cached. Any thread may renew it. */
 typedef struct {
     _Atomic talp_ticks valid_until;
-    _Atomic double ns_per_tick;
+    _Atomic talp_scale scale;
     _Atomic int cpus;
     _Atomic int64_t origin_ns;
+    _Atomic bool is_withheld;
 } talp_live_scale;
 
 extern talp_live_scale talp_live TALP_HIDDEN;
@@ -22,37 +24,36 @@ static inline int talp_saturated_int(int64_t count) {
     return count < INT32_MAX ? (int)count : INT32_MAX;
 }
 
-/* For the 64-bit fields of public structs, which cannot say "unmeasured" and show 0. */
-static inline int64_t talp_saturated_int64(double value) {
-    return value >= 0x1p63 ? INT64_MAX : value > 0 ? (int64_t)value : 0;
-}
-
 /* From all of the region's tallies, with open visits up to now. */
 void talp_handle_refresh(talp_region *region);
 
 /* Gives the handle to the application, and keeps it current from now on. */
 dlb_monitor_t *talp_handle_watch(talp_region *region);
 
+/* From now on no handle gets figures: the application would read them in another layout. */
+void talp_handles_withhold(void);
+
 void talp_handle_stopped_slowly(talp_region_tally *flat, talp_ticks started, talp_ticks now);
 
 /* Refreshes the regions that this member of a team has stopped. */
 void talp_handles_join(talp_thread *member);
 
-/* Forgets the region's visits so far, on all threads. Its place in the tree keeps them. */
+/* Forgets the region's visits so far, on all threads. Its place in the tree keeps them. For guarded
+ * code. */
 void talp_handle_reset(talp_region *region);
 
 static inline void talp_handle_set_visit(dlb_monitor_t *handle, talp_ticks started,
                                          talp_ticks now) {
-    double scale = TALP_LOAD(talp_live.ns_per_tick);
+    talp_scale scale = TALP_LOAD(talp_live.scale);
     int64_t origin = TALP_LOAD(talp_live.origin_ns);
-    TALP_SET_FIELD(handle, start_time, origin + (int64_t)((double)started * scale));
-    TALP_SET_FIELD(handle, stop_time, origin + (int64_t)((double)now * scale));
+    TALP_SET_FIELD(handle, start_time, origin + talp_scaled(started, scale));
+    TALP_SET_FIELD(handle, stop_time, origin + talp_scaled(now, scale));
 }
 
 /* The calling thread has closed its tally, which now holds `total`. The usual case is inline: a
  * region of one thread alone, with no OpenMP inside. */
-static inline void talp_handle_stopped(talp_region_tally *flat, talp_mark total, talp_ticks started,
-                                       talp_ticks now) {
+TALP_HOT_INLINE void talp_handle_stopped(talp_region_tally *flat, talp_mark total,
+                                         talp_ticks started, talp_ticks now) {
     talp_tally *tally = &flat->tally;
     talp_region *region = flat->region;
     if (!TALP_LOAD(region->is_watched))
@@ -62,11 +63,11 @@ static inline void talp_handle_stopped(talp_region_tally *flat, talp_mark total,
         talp_handle_stopped_slowly(flat, started, now);
         return;
     }
-    double scale = TALP_LOAD(talp_live.ns_per_tick);
+    talp_scale scale = TALP_LOAD(talp_live.scale);
     const talp_thread *thread = TALP_LOAD(tally->lane)->thread;
     int cpus = thread == TALP_LOAD(talp_main_thread) ? TALP_LOAD(talp_live.cpus) : 1;
-    int64_t elapsed = (int64_t)((double)total.now * scale);
-    int64_t mpi = (int64_t)((double)total.mpi * scale);
+    int64_t elapsed = talp_scaled(total.now, scale);
+    int64_t mpi = talp_scaled(total.mpi, scale);
     dlb_monitor_t *handle = &region->handle;
     talp_handle_set_visit(handle, started, now);
     TALP_SET_FIELD(handle, num_cpus, cpus);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "src/drops.h"
+#include "src/guard.h"
 #include "src/lock.h"
 #include "src/team_ledger.h"
 
@@ -20,12 +21,9 @@ static void *allocate(talp_lane *lane, size_t size) {
     return tally;
 }
 
-talp_region_tally *talp_lane_region_tally(talp_lane *lane, talp_region *region) {
-    talp_region_tally *flat = talp_lane_find(lane, region);
-    if (flat)
-        return flat;
+static talp_region_tally *add_region_tally(talp_lane *lane, talp_region *region) {
     talp_lock();
-    flat = allocate(lane, sizeof *flat);
+    talp_region_tally *flat = allocate(lane, sizeof *flat);
     if (flat) {
         flat->region = region;
         talp_pair_map_put(&lane->tallies, region, NULL, flat);
@@ -36,13 +34,15 @@ talp_region_tally *talp_lane_region_tally(talp_lane *lane, talp_region *region) 
     return flat;
 }
 
-talp_path_tally *talp_lane_path_tally(talp_lane *lane, talp_region *region, talp_path *parent) {
-    talp_path_tally *node = talp_pair_map_get(&lane->tallies, region, parent);
-    if (node)
-        return node;
+talp_region_tally *talp_lane_region_tally(talp_lane *lane, talp_region *region) {
+    talp_region_tally *flat = talp_lane_find(lane, region);
+    return flat ? flat : TALP_GUARDED(add_region_tally, lane, region);
+}
+
+static talp_path_tally *add_path_tally(talp_lane *lane, talp_region *region, talp_path *parent) {
     talp_lock();
     talp_path *path = talp_path_child(parent, region);
-    node = path ? allocate(lane, sizeof *node) : NULL;
+    talp_path_tally *node = path ? allocate(lane, sizeof *node) : NULL;
     if (node) {
         node->path = path;
         talp_pair_map_put(&lane->tallies, region, parent, node);
@@ -50,4 +50,9 @@ talp_path_tally *talp_lane_path_tally(talp_lane *lane, talp_region *region, talp
     }
     talp_unlock();
     return node;
+}
+
+talp_path_tally *talp_lane_path_tally(talp_lane *lane, talp_region *region, talp_path *parent) {
+    talp_path_tally *node = talp_pair_map_get(&lane->tallies, region, parent);
+    return node ? node : TALP_GUARDED(add_path_tally, lane, region, parent);
 }

@@ -9,6 +9,7 @@
 #include "output/number.h"
 #include "src/component.h"
 #include "src/drops.h"
+#include "src/guard.h"
 #include "src/lock.h"
 #include "src/log.h"
 
@@ -32,7 +33,7 @@ static _Atomic(entry *) *list_end = &entries;
 static int entry_count;
 
 /* A replaced value is freed by the first change that finds nobody reading. */
-static value *retired;
+static _Atomic(value *) retired; /* atomic, so that a forked child finds a whole list */
 static _Atomic int readers;
 
 static entry *find(const char *name, uint64_t hash) {
@@ -101,36 +102,45 @@ static bool put(const char *name, const char *text, const char *type) {
     return true;
 }
 
-bool talp_metadata_put(const char *name, const char *text, const char *type) {
+static bool put_text(const char *name, const char *text, const char *type) {
     talp_lock();
     bool kept = put(name, text, type);
     talp_unlock();
     return kept;
 }
 
-bool talp_metadata_put_int(const char *name, int64_t number) {
+static bool put_int(const char *name, int64_t number) {
     char text[sizeof "-9223372036854775808"];
     snprintf(text, sizeof text, "%" PRId64, number);
-    return talp_metadata_put(name, text, "int");
+    return put_text(name, text, "int");
+}
+
+static bool put_uint(const char *name, uint64_t number) {
+    char text[sizeof "18446744073709551615"];
+    snprintf(text, sizeof text, "%" PRIu64, number);
+    return put_text(name, text, "uint");
+}
+
+static bool put_double(const char *name, const double *number) {
+    if (isfinite(*number))
+        return put_text(name, talp_format_real(*number).text, "double");
+    return put_text(name, isnan(*number) ? "nan" : *number > 0 ? "inf" : "-inf", "double");
+}
+
+bool talp_metadata_put(const char *name, const char *text, const char *type) {
+    return TALP_GUARDED(put_text, name, text, type);
+}
+
+bool talp_metadata_put_int(const char *name, int64_t number) {
+    return TALP_GUARDED(put_int, name, number);
 }
 
 bool talp_metadata_put_uint(const char *name, uint64_t number) {
-    char text[sizeof "18446744073709551615"];
-    snprintf(text, sizeof text, "%" PRIu64, number);
-    return talp_metadata_put(name, text, "uint");
+    return TALP_GUARDED(put_uint, name, number);
 }
 
 bool talp_metadata_put_double(const char *name, double number) {
-    if (!isfinite(number))
-        return talp_metadata_put(name,
-                                 isnan(number) ? "nan"
-                                 : number > 0  ? "inf"
-                                               : "-inf",
-                                 "double");
-    talp_lock(); /* for errno */
-    bool kept = put(name, talp_format_real(number).text, "double");
-    talp_unlock();
-    return kept;
+    return TALP_GUARDED(put_double, name, &number);
 }
 
 void talp_metadata_each(talp_metadata_visitor *visit, void *context) {

@@ -5,6 +5,7 @@
 
 #include "metrics/hash.h"
 #include "src/drops.h"
+#include "src/guard.h"
 #include "src/lock.h"
 #include "src/settings.h"
 
@@ -84,16 +85,18 @@ static talp_region *create(const char *name, const char *kind) {
     return region;
 }
 
-talp_region *talp_region_register(const char *name, const char *kind) {
-    talp_region *region = talp_region_find(name);
-    if (region)
-        return region;
+static talp_region *find_or_create(const char *name, const char *kind) {
     talp_lock();
-    region = talp_region_find(name);
+    talp_region *region = talp_region_find(name);
     if (!region)
         region = create(name, kind);
     talp_unlock();
     return region;
+}
+
+talp_region *talp_region_register(const char *name, const char *kind) {
+    talp_region *region = talp_region_find(name);
+    return region ? region : TALP_GUARDED(find_or_create, name, kind);
 }
 
 void talp_regions_reselect(void) {

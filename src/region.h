@@ -19,6 +19,7 @@ typedef struct talp_region {
     _Atomic talp_ticks refreshed_at; /* by a join */
     _Atomic uint32_t colour;         /* 0xAARRGGBB, or 0 if none was given */
     _Atomic(const char *) kind;      /* a string that outlives it: "region", "loop", "phase", … */
+    _Atomic(struct talp_timer *) timer; /* belongs to api/timers.c */
 } talp_region;
 
 typedef struct talp_region_tally {

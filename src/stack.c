@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "src/drops.h"
+#include "src/guard.h"
 #include "src/handle.h"
 #include "src/lane.h"
 #include "src/listener.h"
@@ -90,7 +91,7 @@ TALP_HOT_INLINE talp_outcome push(talp_thread *thread, talp_region *region, bool
     bool recursive = node->path->recursive;
     if (TALP_UNLIKELY(recursive && !may_recurse))
         return TALP_UNCHANGED;
-    if (TALP_UNLIKELY(thread->depth == thread->frame_capacity) && !grow(thread))
+    if (TALP_UNLIKELY(thread->depth == thread->frame_capacity) && !TALP_GUARDED(grow, thread))
         return TALP_DROPPED;
     if (TALP_HAS_LISTENERS())
         notify_begin(thread, node->path, false);

@@ -1,16 +1,14 @@
 #include "src/tally.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 #include "src/drops.h"
+#include "src/guard.h"
 
 void talp_tally_open_wide(talp_tally *tally, const talp_amounts *ledger) {
     talp_span *wide = TALP_LOAD(tally->wide);
     if (!wide) {
-        int saved_errno = errno;
-        wide = calloc(TALP_WIDE_SLOTS, sizeof *wide);
-        errno = saved_errno;
+        wide = TALP_GUARDED(calloc, TALP_WIDE_SLOTS, sizeof *wide);
         if (!wide) {
             talp_drop(TALP_DROP_MEMORY);
             return;

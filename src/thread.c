@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "src/drops.h"
+#include "src/guard.h"
 #include "src/lock.h"
 #include "src/path.h"
 
@@ -72,9 +73,7 @@ static talp_thread *unused_record(const talp_thread *root, talp_thread *predeces
     return thread;
 }
 
-talp_thread *talp_thread_adopt(const talp_thread *root, talp_thread *predecessor) {
-    if (observing)
-        return NULL;
+static talp_thread *adopt(const talp_thread *root, talp_thread *predecessor) {
     talp_lock();
     int tid = (int)syscall(SYS_gettid);
     talp_thread *thread = tid == getpid() ? &first_thread : unused_record(root, predecessor);
@@ -88,6 +87,15 @@ talp_thread *talp_thread_adopt(const talp_thread *root, talp_thread *predecessor
     talp_this_thread = thread;
     talp_unlock();
     return thread;
+}
+
+talp_thread *talp_thread_adopt(const talp_thread *root, talp_thread *predecessor) {
+    return observing ? NULL : TALP_GUARDED(adopt, root, predecessor);
+}
+
+bool talp_threads_are_inherited(void) {
+    int pid = TALP_LOAD(first_thread.tid);
+    return pid && pid != getpid();
 }
 
 void talp_thread_set_observer(bool observer) {

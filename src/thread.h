@@ -58,6 +58,7 @@ typedef struct talp_thread {
     int64_t barriers;   /* passed in the team that it works for */
     talp_lane lanes[2]; /* outside and inside parallel regions */
     struct talp_region *name_cache[TALP_NAME_CACHE_SIZE];
+    struct talp_nvtx_buffer *nvtx_name; /* belongs to tools/ */
 
     /* A worker's ledger as of the last join, and more for team.c; written by the forking thread. */
     _Alignas(TALP_CACHE_LINE) _Atomic int64_t joined[TALP_SLOT_COUNT];
@@ -86,6 +87,10 @@ static inline talp_thread *talp_thread_get(void) {
     talp_thread *thread = talp_this_thread;
     return TALP_LIKELY(thread) ? thread : talp_thread_adopt(NULL, NULL);
 }
+
+/* Whether this is a forked child of a process that measured. Its other threads stopped wherever
+ * they were, so only what can be read without the lock is sure to be whole. */
+bool talp_threads_are_inherited(void);
 
 /* An observer is a thread that asked not to be measured. */
 void talp_thread_set_observer(bool observer);

@@ -50,9 +50,15 @@ int talp_region_begin(const char *name);
 int talp_region_end(const char *name);
 
 /* The same for a caller that cannot keep the name until the end. talp_region_enter gives the
- * region's handle, or NULL if this entry is not measured, which talp_region_leave accepts. */
+ * region's handle, which is current after talp_region_leave, or NULL if this entry is not measured,
+ * which talp_region_leave accepts. */
 dlb_monitor_t *talp_region_enter(const char *name);
 int talp_region_leave(dlb_monitor_t *entered);
+
+/* The same without a handle to keep current, which is faster. The guards of talp.hpp use these. */
+typedef struct talp_scope talp_scope;
+talp_scope *talp_scope_begin(const char *name);
+int talp_scope_end(talp_scope *scope);
 
 /* Gives the region of this name a colour for timelines: 0xRRGGBB, or 0xAARRGGBB. */
 int talp_region_set_colour(const char *name, uint32_t colour);

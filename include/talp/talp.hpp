@@ -43,7 +43,7 @@ class scope {
     explicit scope(const char *name, colour shade = {}) noexcept {
         if (shade.given)
             talp_region_set_colour(name, shade.value);
-        entered_ = talp_region_enter(name);
+        entered_ = talp_scope_begin(name);
     }
     explicit scope(const std::string &name, colour shade = {}) noexcept
         : scope(name.c_str(), shade) {}
@@ -59,12 +59,12 @@ class scope {
     // Leaves it early. Further calls do nothing.
     void end() noexcept {
         if (entered_)
-            talp_region_leave(entered_);
+            talp_scope_end(entered_);
         entered_ = nullptr;
     }
 
   private:
-    dlb_monitor_t *entered_;
+    talp_scope *entered_;
 };
 
 // A region around a loop, with a region "NAME iteration" inside that counts its passes.

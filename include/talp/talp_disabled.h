@@ -26,6 +26,11 @@ static inline dlb_monitor_t *talp_disabled_entry(int unevaluated) {
     return NULL;
 }
 
+static inline talp_scope *talp_disabled_scope(int unevaluated) {
+    (void)unevaluated;
+    return NULL;
+}
+
 static inline dlb_monitor_t *talp_disabled_handle(int unevaluated) {
     static dlb_monitor_t handle;
     (void)unevaluated;
@@ -46,6 +51,8 @@ static inline dlb_monitor_t *talp_disabled_handle(int unevaluated) {
 #define talp_region_end(name) TALP_DISABLED_1(name)
 #define talp_region_enter(name) talp_disabled_entry(TALP_UNEVALUATED(name))
 #define talp_region_leave(entered) TALP_DISABLED_1(entered)
+#define talp_scope_begin(name) talp_disabled_scope(TALP_UNEVALUATED(name))
+#define talp_scope_end(scope) TALP_DISABLED_1(scope)
 #define talp_region_set_colour(name, colour) TALP_DISABLED_2(name, colour)
 #define talp_measurement_pause() talp_disabled_code(0)
 #define talp_measurement_resume() talp_disabled_code(0)

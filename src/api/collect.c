@@ -4,9 +4,12 @@
 
 #include "dlb_talp.h"
 #include "src/api/common.h"
+#include "src/api/stand_in.h"
 #include "src/capture.h"
 #include "src/component.h"
+#include "src/guard.h"
 #include "src/handle.h"
+#include "src/log.h"
 
 static void no_rows(talp_encoder *encoder, void *context) {
     (void)encoder;
@@ -17,7 +20,7 @@ static void no_rows(talp_encoder *encoder, void *context) {
 static int take_part_unmonitored(talp_reach reach, talp_table_set tables) {
     talp_reduction reduction = {.source = no_rows, .tables = tables, .reach = reach};
     talp_profile *profile = NULL;
-    if (TALP_LOAD(talp_world.size) > 1 && !talp_api_caller_is_older())
+    if (TALP_LOAD(talp_world.size) > 1 && !talp_api_structs_differ())
         talp_reduce(&reduction, &profile);
     talp_profile_free(profile);
     return DLB_ERR_NOTALP;
@@ -29,7 +32,7 @@ static int collect(const dlb_monitor_t *handle, talp_reach reach, talp_table_set
     tables |= TALP_TABLE_BIT(TALP_T_REGIONS) | TALP_TABLE_BIT(TALP_T_UNMEASURED);
     if (!talp_monitor_is_on())
         return take_part_unmonitored(reach, tables);
-    if (talp_api_caller_is_older())
+    if (talp_api_structs_differ())
         return DLB_ERR_NOCOMP;
     TALP_CALL_COMPONENTS(settle);
     /* A rank with no open region must still take part, or the others would wait for ever. */
@@ -39,8 +42,11 @@ static int collect(const dlb_monitor_t *handle, talp_reach reach, talp_table_set
                                 .context = region ? region : &nothing,
                                 .tables = tables,
                                 .reach = reach};
-    if (!talp_reduce(&reduction, profile))
+    if (!talp_reduce(&reduction, profile)) {
+        talp_warn_job("a DLB_TALP_Collect call failed, since the ranks could not merge their "
+                      "figures. Every rank must make that call");
         return DLB_ERR_UNKNOWN;
+    }
     if (!region) {
         talp_profile_free(*profile);
         return DLB_ERR_NOENT;
@@ -138,7 +144,7 @@ bool talp_api_node_metrics(const talp_profile *node, const char *name,
     return true;
 }
 
-TALP_EXPORT int DLB_TALP_CollectPOPMetrics(dlb_monitor_t *monitor, dlb_pop_metrics_t *pop_metrics) {
+static int collect_job(dlb_monitor_t *monitor, dlb_pop_metrics_t *pop_metrics) {
     talp_profile *profile;
     const char *name;
     int code = collect(monitor, TALP_TO_ALL, 0, &profile, &name);
@@ -152,8 +158,7 @@ TALP_EXPORT int DLB_TALP_CollectPOPMetrics(dlb_monitor_t *monitor, dlb_pop_metri
     return found ? DLB_SUCCESS : DLB_ERR_UNKNOWN;
 }
 
-TALP_EXPORT int DLB_TALP_CollectPOPNodeMetrics(dlb_monitor_t *monitor,
-                                               dlb_node_metrics_t *node_metrics) {
+static int collect_node(dlb_monitor_t *monitor, dlb_node_metrics_t *node_metrics) {
     talp_profile *profile;
     const char *name;
     int code = collect(monitor, TALP_WITHIN_NODE,
@@ -166,7 +171,17 @@ TALP_EXPORT int DLB_TALP_CollectPOPNodeMetrics(dlb_monitor_t *monitor,
     return found ? DLB_SUCCESS : DLB_ERR_UNKNOWN;
 }
 
-TALP_EXPORT int DLB_TALP_CollectNodeMetrics(dlb_monitor_t *monitor,
-                                            dlb_node_metrics_t *node_metrics) {
-    return DLB_TALP_CollectPOPNodeMetrics(monitor, node_metrics);
+TALP_DLB_CALL(int, DLB_TALP_CollectPOPMetrics,
+              (dlb_monitor_t * monitor, dlb_pop_metrics_t *metrics), (monitor, metrics)) {
+    return TALP_GUARDED(collect_job, monitor, metrics);
+}
+
+TALP_DLB_CALL(int, DLB_TALP_CollectPOPNodeMetrics,
+              (dlb_monitor_t * monitor, dlb_node_metrics_t *metrics), (monitor, metrics)) {
+    return TALP_GUARDED(collect_node, monitor, metrics);
+}
+
+TALP_DLB_CALL(int, DLB_TALP_CollectNodeMetrics,
+              (dlb_monitor_t * monitor, dlb_node_metrics_t *metrics), (monitor, metrics)) {
+    return TALP_GUARDED(collect_node, monitor, metrics);
 }

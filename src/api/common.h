@@ -27,9 +27,14 @@ static inline int talp_api_code(talp_outcome outcome) {
                                        : DLB_ERR_NOMEM;
 }
 
-/* Whether we are preloaded into a program that was built for an older DLB, whose structs are
- * smaller. */
-bool talp_api_caller_is_older(void);
+/* For the 64-bit fields of public structs, which cannot say "unmeasured" and show 0. */
+static inline int64_t talp_saturated_int64(double value) {
+    return value >= 0x1p63 ? INT64_MAX : value > 0 ? (int64_t)value : 0;
+}
+
+/* Whether we are preloaded into a program that was built for a DLB whose structs are not those of
+ * 3.7. It then warns, once. It brings its own guard. */
+bool talp_api_structs_differ(void);
 
 /* Fills the struct from the profile of one node, with its PROCESS_REGIONS. False if the profile
  * has no such region. */

@@ -1,5 +1,4 @@
 /* DLB's calls for a monitor in another process. */
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -8,8 +7,9 @@
 #include "dlb_talp.h"
 #include "metrics/order.h"
 #include "src/api/common.h"
+#include "src/api/stand_in.h"
 #include "src/capture.h"
-#include "src/handle.h"
+#include "src/guard.h"
 #include "src/salvage/live.h"
 #include "src/settings.h"
 
@@ -17,7 +17,7 @@ static _Atomic int attachments;
 
 /* The caller may be a monitor and no application, so this does not wake it. */
 static bool find_place(talp_live_place *place) {
-    if (TALP_ACQUIRE(talp_state) != TALP_ASLEEP) {
+    if (!talp_monitor_is_asleep()) {
         *place = talp_live_place_of(talp_settings.shm_key);
         return attachments > 0 || talp_settings.external_profiler;
     }
@@ -32,11 +32,9 @@ static bool find_place(talp_live_place *place) {
 
 /* On success the caller frees the profile. */
 static int read_node(int pid, talp_profile **node) {
-    int application_errno = errno;
     talp_live_place place;
     bool may_look = find_place(&place);
     *node = may_look ? talp_live_read(&place, pid) : NULL;
-    errno = application_errno;
     return *node ? DLB_SUCCESS : may_look ? DLB_ERR_NOMEM : DLB_ERR_NOSHMEM;
 }
 
@@ -44,23 +42,27 @@ static const char *region_named(const char *name) {
     return !name || strcasecmp(name, TALP_GLOBAL_NAME) == 0 ? TALP_GLOBAL_NAME : name;
 }
 
-TALP_EXPORT int DLB_TALP_Attach(void) {
+TALP_DLB_CALL(int, DLB_TALP_Attach, (void), ()) {
     attachments++;
     return DLB_SUCCESS;
 }
 
-TALP_EXPORT int DLB_TALP_Detach(void) {
+TALP_DLB_CALL(int, DLB_TALP_Detach, (void), ()) {
     int count = attachments;
     while (count > 0 && !atomic_compare_exchange_weak(&attachments, &count, count - 1))
         continue;
     return count > 0 ? DLB_SUCCESS : DLB_ERR_NOSHMEM;
 }
 
-TALP_EXPORT int DLB_TALP_GetNumCPUs(int *ncpus) {
+static int count_cpus(int *ncpus) {
     if (!ncpus)
         return DLB_ERR_UNKNOWN;
     *ncpus = (int)sysconf(_SC_NPROCESSORS_ONLN);
     return DLB_SUCCESS;
+}
+
+TALP_DLB_CALL(int, DLB_TALP_GetNumCPUs, (int *ncpus), (ncpus)) {
+    return TALP_GUARDED(count_cpus, ncpus);
 }
 
 typedef struct {
@@ -85,18 +87,21 @@ static bool add_pid(void *context, int folder, const char *name, int pid) {
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): it is written through the list */
-TALP_EXPORT int DLB_TALP_GetPidList(int *pidlist, int *nelems, int max_len) {
+static int list_pids(int *pidlist, int *nelems, int max_len) {
     if (!nelems || (!pidlist && max_len > 0))
         return DLB_ERR_UNKNOWN;
-    int application_errno = errno;
     pid_list list = {.pids = pidlist, .capacity = max_len};
     talp_live_place place;
     int code = !find_place(&place)                       ? DLB_ERR_NOSHMEM
                : talp_live_visit(&place, add_pid, &list) ? DLB_SUCCESS
                                                          : DLB_ERR_NOMEM;
     *nelems = list.count;
-    errno = application_errno;
     return code;
+}
+
+TALP_DLB_CALL(int, DLB_TALP_GetPidList, (int *pidlist, int *nelems, int max_len),
+              (pidlist, nelems, max_len)) {
+    return TALP_GUARDED(list_pids, pidlist, nelems, max_len);
 }
 
 static int own_times(double *mpi_time, double *useful_time) {
@@ -111,7 +116,7 @@ static int own_times(double *mpi_time, double *useful_time) {
     return DLB_SUCCESS;
 }
 
-TALP_EXPORT int DLB_TALP_GetTimes(int pid, double *mpi_time, double *useful_time) {
+static int get_times(int pid, double *mpi_time, double *useful_time) {
     if (!mpi_time || !useful_time)
         return DLB_ERR_UNKNOWN;
     if (pid == 0 || pid == getpid())
@@ -130,8 +135,13 @@ TALP_EXPORT int DLB_TALP_GetTimes(int pid, double *mpi_time, double *useful_time
     return found ? DLB_SUCCESS : DLB_ERR_NOPROC;
 }
 
-TALP_EXPORT int DLB_TALP_GetNodeTimes(const char *name, dlb_node_times_t *node_times_list,
-                                      int *nelems, int max_len) {
+TALP_DLB_CALL(int, DLB_TALP_GetTimes, (int pid, double *mpi_time, double *useful_time),
+              (pid, mpi_time, useful_time)) {
+    return TALP_GUARDED(get_times, pid, mpi_time, useful_time);
+}
+
+static int get_node_times(const char *name, dlb_node_times_t *node_times_list, int *nelems,
+                          int max_len) {
     if (!nelems || (!node_times_list && max_len > 0))
         return DLB_ERR_UNKNOWN;
     *nelems = 0;
@@ -156,7 +166,13 @@ TALP_EXPORT int DLB_TALP_GetNodeTimes(const char *name, dlb_node_times_t *node_t
     return code;
 }
 
-TALP_EXPORT int DLB_TALP_QueryPOPNodeMetrics(const char *name, dlb_node_metrics_t *node_metrics) {
+TALP_DLB_CALL(int, DLB_TALP_GetNodeTimes,
+              (const char *name, dlb_node_times_t *node_times_list, int *nelems, int max_len),
+              (name, node_times_list, nelems, max_len)) {
+    return TALP_GUARDED(get_node_times, name, node_times_list, nelems, max_len);
+}
+
+static int query_node(const char *name, dlb_node_metrics_t *node_metrics) {
     if (!node_metrics)
         return DLB_ERR_UNKNOWN;
     talp_profile *node;
@@ -166,4 +182,9 @@ TALP_EXPORT int DLB_TALP_QueryPOPNodeMetrics(const char *name, dlb_node_metrics_
     bool found = talp_api_node_metrics(node, region_named(name), node_metrics);
     talp_profile_free(node);
     return found ? DLB_SUCCESS : DLB_ERR_NOENT;
+}
+
+TALP_DLB_CALL(int, DLB_TALP_QueryPOPNodeMetrics,
+              (const char *name, dlb_node_metrics_t *node_metrics), (name, node_metrics)) {
+    return TALP_GUARDED(query_node, name, node_metrics);
 }

@@ -1,13 +1,13 @@
 /* The calls of talp.h, and DLB's spellings of them. */
 #include <stdio.h>
-#include <strings.h>
 
 #include "dlb_talp.h"
 #include "src/api/entries.h"
+#include "src/api/stand_in.h"
 #include "src/capture.h"
 #include "src/component.h"
+#include "src/guard.h"
 #include "src/handle.h"
-#include "src/log.h"
 #include "src/publish.h"
 
 /* Handed out past a limit, since real codes abort on NULL. It is never selected. */
@@ -26,19 +26,28 @@ static bool is_ordinary(const dlb_monitor_t *handle) {
     return (uintptr_t)handle > 1 && handle != &talp_global_region.handle;
 }
 
+static talp_region *register_anonymous(void) {
+    static _Atomic int count;
+    char name[sizeof "Anonymous Region -2147483648"];
+    snprintf(name, sizeof name, "Anonymous Region %d", ++count);
+    return talp_region_register(name, "region");
+}
+
+/* Not strcasecmp, which follows the application's locale. The word is in lower case. */
+static bool spells(const char *name, const char *word) {
+    for (; *word && (*name | ('a' - 'A')) == *word; word++)
+        name++;
+    return !*word && !*name;
+}
+
 TALP_EXPORT dlb_monitor_t *dlb_monitoring_region_register(const char *name) {
-    static _Atomic int anonymous_count;
-    char anonymous[sizeof "Anonymous Region -2147483648"];
     talp_monitor_is_on();
-    if (!name || !*name) {
-        snprintf(anonymous, sizeof anonymous, "Anonymous Region %d", ++anonymous_count);
-        name = anonymous;
-    } else if (strcasecmp(name, TALP_GLOBAL_NAME) == 0) {
+    if (name && spells(name, "global"))
         return &talp_global_region.handle;
-    } else if (strcasecmp(name, "all") == 0) {
+    if (name && spells(name, "all"))
         return NULL;
-    }
-    talp_region *region = talp_region_register(name, "region");
+    talp_region *region =
+        name && *name ? talp_region_register(name, "region") : TALP_GUARDED(register_anonymous);
     return region ? talp_handle_watch(region) : &unmeasured_region.handle;
 }
 
@@ -73,16 +82,11 @@ TALP_EXPORT int dlb_monitoring_region_reset(dlb_monitor_t *handle) {
     if (!region)
         return DLB_ERR_NOENT;
     dlb_monitoring_region_stop(&region->handle);
-    talp_handle_reset(region);
+    TALP_GUARDED(talp_handle_reset, region);
     return DLB_SUCCESS;
 }
 
-TALP_EXPORT int dlb_monitoring_region_report(const dlb_monitor_t *handle) {
-    if (!talp_monitor_is_on())
-        return DLB_ERR_NOTALP;
-    talp_region *region = talp_api_region(handle);
-    if (!region)
-        return DLB_ERR_NOENT;
+static int report(talp_region *region) {
     TALP_CALL_COMPONENTS(settle);
     talp_profile *profile;
     talp_reduction one = {
@@ -92,6 +96,13 @@ TALP_EXPORT int dlb_monitoring_region_report(const dlb_monitor_t *handle) {
     talp_publish_region(profile, talp_region_name(region));
     talp_profile_free(profile);
     return DLB_SUCCESS;
+}
+
+TALP_EXPORT int dlb_monitoring_region_report(const dlb_monitor_t *handle) {
+    if (!talp_monitor_is_on())
+        return DLB_ERR_NOTALP;
+    talp_region *region = talp_api_region(handle);
+    return region ? TALP_GUARDED(report, region) : DLB_ERR_NOENT;
 }
 
 TALP_EXPORT int talp_region_begin(const char *name) {
@@ -110,7 +121,15 @@ TALP_EXPORT int talp_region_end(const char *name) {
 
 TALP_EXPORT dlb_monitor_t *talp_region_enter(const char *name) {
     talp_region *region = talp_api_enter(name, "region");
-    return region ? &region->handle : NULL;
+    return region ? talp_handle_watch(region) : NULL;
+}
+
+TALP_EXPORT talp_scope *talp_scope_begin(const char *name) {
+    return (talp_scope *)talp_api_enter(name, "region");
+}
+
+TALP_EXPORT int talp_scope_end(talp_scope *scope) {
+    return talp_api_leave((talp_region *)scope);
 }
 
 TALP_EXPORT int talp_region_leave(dlb_monitor_t *entered) {
@@ -142,43 +161,45 @@ TALP_EXPORT int talp_measurement_resume(void) {
     return talp_clock_resume(TALP_HOLD_PAUSED) ? DLB_SUCCESS : DLB_NOUPDT;
 }
 
-TALP_EXPORT dlb_monitor_t *DLB_MonitoringRegionRegister(const char *name) {
-    static _Atomic bool checked;
-    if (talp_monitor_is_on() && !TALP_LOAD(checked) && !atomic_exchange(&checked, true) &&
-        talp_api_caller_is_older())
-        talp_warn_job(
-            "this program is linked to a DLB before 3.7, whose structs differ: times that "
-            "it reads from a handle are wrong. The report is right. Rebuild it with talp");
+TALP_DLB_CALL(dlb_monitor_t *, DLB_MonitoringRegionRegister, (const char *name), (name)) {
+    if (talp_monitor_is_on())
+        talp_api_structs_differ();
     return dlb_monitoring_region_register(name);
 }
 
-TALP_EXPORT dlb_monitor_t *DLB_MonitoringRegionGetGlobal(void) {
-    return talp_monitor_is_on() ? &talp_global_region.handle : NULL;
+static dlb_monitor_t *global_handle(void) {
+    if (!talp_monitor_is_on())
+        return NULL;
+    talp_api_structs_differ();
+    return &talp_global_region.handle;
 }
 
-TALP_EXPORT const dlb_monitor_t *DLB_MonitoringRegionGetMPIRegion(void) {
-    return DLB_MonitoringRegionGetGlobal();
+TALP_DLB_CALL(const dlb_monitor_t *, DLB_MonitoringRegionGetMPIRegion, (void), ()) {
+    return global_handle();
 }
 
-TALP_EXPORT int DLB_MonitoringRegionsUpdate(void) {
-    talp_thread *thread;
-    int code = talp_api_thread(&thread);
-    if (code)
-        return code;
+static void refresh_open_regions(const talp_thread *thread) {
     TALP_CALL_COMPONENTS(settle);
     talp_handle_refresh(&talp_global_region);
     for (int at = 0; at < thread->depth; at++)
         talp_handle_refresh(thread->frames[at].region);
-    return DLB_SUCCESS;
 }
 
-TALP_EXPORT dlb_monitor_t *DLB_MonitoringRegionGetImplicit(void)
-    TALP_ALIAS_OF(DLB_MonitoringRegionGetGlobal);
-TALP_EXPORT int DLB_MonitoringRegionStart(dlb_monitor_t *handle)
-    TALP_ALIAS_OF(dlb_monitoring_region_start);
-TALP_EXPORT int DLB_MonitoringRegionStop(dlb_monitor_t *handle)
-    TALP_ALIAS_OF(dlb_monitoring_region_stop);
-TALP_EXPORT int DLB_MonitoringRegionReset(dlb_monitor_t *handle)
-    TALP_ALIAS_OF(dlb_monitoring_region_reset);
-TALP_EXPORT int DLB_MonitoringRegionReport(const dlb_monitor_t *handle)
-    TALP_ALIAS_OF(dlb_monitoring_region_report);
+TALP_DLB_CALL(int, DLB_MonitoringRegionsUpdate, (void), ()) {
+    talp_thread *thread;
+    int code = talp_api_thread(&thread);
+    if (!code)
+        TALP_GUARDED(refresh_open_regions, thread);
+    return code;
+}
+
+TALP_ROUTE(talp_dlb, global_handle, dlb_monitor_t *, DLB_MonitoringRegionGetGlobal, (void), ())
+TALP_ROUTE(talp_dlb, global_handle, dlb_monitor_t *, DLB_MonitoringRegionGetImplicit, (void), ())
+TALP_ROUTE(talp_dlb, dlb_monitoring_region_start, int, DLB_MonitoringRegionStart,
+           (dlb_monitor_t * handle), (handle))
+TALP_ROUTE(talp_dlb, dlb_monitoring_region_stop, int, DLB_MonitoringRegionStop,
+           (dlb_monitor_t * handle), (handle))
+TALP_ROUTE(talp_dlb, dlb_monitoring_region_reset, int, DLB_MonitoringRegionReset,
+           (dlb_monitor_t * handle), (handle))
+TALP_ROUTE(talp_dlb, dlb_monitoring_region_report, int, DLB_MonitoringRegionReport,
+           (const dlb_monitor_t *handle), (handle))

@@ -7,15 +7,14 @@
 #include "src/api/common.h"
 #include "src/drops.h"
 #include "src/figures.h"
+#include "src/guard.h"
 #include "src/handle.h"
 #include "src/lock.h"
 #include "src/metadata.h"
 
-/* In ticks, whose length in nanoseconds is refined as the run goes on. */
-typedef struct {
-    double ticks;
-    int64_t calls;
-} totals;
+/* In ticks, whose length in nanoseconds is refined as the run goes on. Starting and stopping a
+ * borrowed timer is a hot path, so these are integers. */
+typedef talp_wall_time totals;
 
 /* A timer within one phase. It shows `kept` and, while it follows, what the region has gained. */
 typedef struct {
@@ -29,9 +28,10 @@ typedef struct {
 
 struct talp_timer {
     talp_region *region;
-    _Atomic bool plain; /* listed and not borrowed: start and stop are the region's own */
+    _Atomic bool listed; /* by this phase */
+    _Atomic bool plain;  /* listed and not borrowed: start and stop are the region's own */
     view view;
-    struct talp_timer *next;
+    _Atomic(struct talp_timer *) next;
 };
 
 /* A phase that is set aside: the views of the timers that there were, in their order. */
@@ -47,46 +47,25 @@ typedef struct phase {
 } phase;
 
 /* All under the lock, as are the views. */
-static talp_timer *timers;
-static talp_timer **list_end = &timers;
+static _Atomic(talp_timer *) timers;
+static _Atomic(talp_timer *) *list_end = &timers;
 static size_t timer_count;
-static talp_pair_map by_region;
 static int places;
 static phase *aside;
-
-static totals region_totals(const talp_region *region) {
-    /* A region has tallies only if the monitor has started, which a moment needs. */
-    if (!TALP_ACQUIRE(region->tallies))
-        return (totals){0};
-    talp_moment moment = talp_moment_now();
-    moment.ns_per_tick = 1;
-    talp_figures figures;
-    talp_figures_of_region(region, &moment, &figures);
-    /* Threads run side by side, so their times do not add up to wall time. */
-    double other = figures.other_thread_elapsed;
-    return (totals){figures.elapsed > other ? figures.elapsed : other, figures.visits};
-}
-
-static bool is_open(const talp_region *region) {
-    for (const talp_tally *tally = TALP_ACQUIRE(region->tallies); tally; tally = tally->next)
-        if (talp_tally_is_open(tally))
-            return true;
-    return false;
-}
 
 static totals shown(const talp_timer *timer) {
     const view *seen = &timer->view;
     if (!seen->follows)
         return seen->kept;
-    totals now = region_totals(timer->region);
+    totals now = talp_wall_time_of(timer->region);
     if (seen->base_resets != TALP_LOAD(timer->region->resets))
         return now;
     return (totals){seen->kept.ticks + now.ticks - seen->base.ticks,
-                    seen->kept.calls + now.calls - seen->base.calls};
+                    seen->kept.visits + now.visits - seen->base.visits};
 }
 
 static void follow(talp_timer *timer) {
-    timer->view.base = region_totals(timer->region);
+    timer->view.base = talp_wall_time_of(timer->region);
     timer->view.base_resets = TALP_LOAD(timer->region->resets);
     timer->view.follows = true;
 }
@@ -98,6 +77,7 @@ static void hold(talp_timer *timer) {
 
 static void set_view(talp_timer *timer, view fresh) {
     timer->view = fresh;
+    TALP_STORE(timer->listed, fresh.place != 0);
     TALP_STORE(timer->plain, fresh.place && !fresh.borrowed);
 }
 
@@ -115,30 +95,28 @@ static void list(talp_timer *timer) {
 }
 
 static talp_timer *create(talp_region *region) {
-    talp_timer *timer = talp_pair_map_reserve(&by_region) ? calloc(1, sizeof *timer) : NULL;
+    talp_timer *timer = calloc(1, sizeof *timer);
     if (!timer) {
         talp_drop(TALP_DROP_MEMORY);
         return NULL;
     }
     timer->region = region;
     if (aside)
-        zero(timer, 0, is_open(region));
+        zero(timer, 0, talp_region_is_open(region));
     else
         timer->view.follows = true;
-    talp_pair_map_put(&by_region, region, NULL, timer);
-    *list_end = timer;
+    TALP_RELEASE(region->timer, timer);
+    TALP_RELEASE(*list_end, timer);
     list_end = &timer->next;
     timer_count++;
     return timer;
 }
 
-TALP_EXPORT talp_timer *talp_timer_get(const char *name) {
-    if (!name)
-        return NULL;
-    talp_lock();
+static talp_timer *find_or_create(const char *name) {
     talp_monitor_switch_on();
+    talp_lock();
     talp_region *region = talp_region_register(name, "region");
-    talp_timer *timer = region ? talp_pair_map_get(&by_region, region, NULL) : NULL;
+    talp_timer *timer = region ? TALP_LOAD(region->timer) : NULL;
     if (region && !timer)
         timer = create(region);
     if (timer)
@@ -147,24 +125,32 @@ TALP_EXPORT talp_timer *talp_timer_get(const char *name) {
     return timer;
 }
 
-static TALP_COLD int switch_slowly(talp_timer *timer, bool on) {
+TALP_EXPORT talp_timer *talp_timer_get(const char *name) {
+    if (!name)
+        return NULL;
+    /* Callers may look a timer up at each use. */
+    const talp_region *region = talp_region_find(name);
+    talp_timer *timer = region ? TALP_ACQUIRE(region->timer) : NULL;
+    return timer && TALP_LOAD(timer->listed) ? timer : TALP_GUARDED(find_or_create, name);
+}
+
+static __attribute__((noinline)) int switch_slowly(talp_timer *timer, bool on) {
     talp_lock();
     if (on)
         list(timer);
-    int code = DLB_SUCCESS;
-    if (!timer->view.borrowed) {
-        dlb_monitor_t *handle = &timer->region->handle;
-        code = on ? dlb_monitoring_region_start(handle) : dlb_monitoring_region_stop(handle);
-    } else if (timer->view.follows == on) {
-        code = DLB_NOUPDT;
-    } else if (on) {
-        timer->view.kept.calls += TALP_LOAD(talp_clock.running);
+    bool borrowed = timer->view.borrowed;
+    bool changes = borrowed && timer->view.follows != on;
+    if (changes && on) {
+        timer->view.kept.visits += TALP_LOAD(talp_clock.running);
         follow(timer);
-    } else {
+    } else if (changes) {
         hold(timer);
     }
     talp_unlock();
-    return code;
+    if (borrowed)
+        return changes ? DLB_SUCCESS : DLB_NOUPDT;
+    dlb_monitor_t *handle = &timer->region->handle;
+    return on ? dlb_monitoring_region_start(handle) : dlb_monitoring_region_stop(handle);
 }
 
 TALP_EXPORT int talp_timer_start(talp_timer *timer) {
@@ -179,7 +165,7 @@ TALP_EXPORT int talp_timer_stop(talp_timer *timer) {
     return timer ? switch_slowly(timer, false) : DLB_ERR_NOENT;
 }
 
-TALP_EXPORT int talp_timer_clear(talp_timer *timer) {
+static int clear(talp_timer *timer) {
     int code = talp_timer_stop(timer);
     if (code < 0)
         return code;
@@ -191,29 +177,36 @@ TALP_EXPORT int talp_timer_clear(talp_timer *timer) {
     return DLB_SUCCESS;
 }
 
+TALP_EXPORT int talp_timer_clear(talp_timer *timer) {
+    return TALP_GUARDED(clear, timer);
+}
+
 /* NaN if it is not measured. */
-static double nanoseconds(const talp_timer *timer, double ticks) {
+static double nanoseconds(const talp_timer *timer, talp_ticks ticks) {
     if (!TALP_LOAD(timer->region->selected))
         return NAN;
-    return ticks > 0
-               ? talp_moment_ns(&(talp_moment){.ns_per_tick = talp_clock_ns_per_tick()}, ticks)
-               : 0;
+    talp_moment moment = {.ns_per_tick = talp_clock_ns_per_tick()};
+    return talp_moment_ns(&moment, (double)ticks);
+}
+
+static void read_seconds(const talp_timer *timer, double *seconds) {
+    talp_lock();
+    *seconds = nanoseconds(timer, shown(timer).ticks) / 1e9;
+    talp_unlock();
 }
 
 TALP_EXPORT double talp_timer_seconds(talp_timer *timer) {
-    if (!timer)
-        return NAN;
-    talp_lock();
-    double ns = nanoseconds(timer, shown(timer).ticks);
-    talp_unlock();
-    return ns / 1e9;
+    double seconds = NAN;
+    if (timer)
+        TALP_GUARDED(read_seconds, timer, &seconds);
+    return seconds;
 }
 
 static void set_aside(phase *saving) {
     *saving = (phase){aside, aside ? aside->depth + 1 : 1, places, timer_count};
     size_t at = 0;
     for (talp_timer *timer = timers; timer; timer = timer->next, at++) {
-        bool open = is_open(timer->region);
+        bool open = talp_region_is_open(timer->region);
         if (!open)
             hold(timer);
         saving->saved[at].view = timer->view;
@@ -224,7 +217,7 @@ static void set_aside(phase *saving) {
     places = 0;
 }
 
-TALP_EXPORT int talp_timers_set_aside(void) {
+static int begin_phase(void) {
     talp_lock();
     bool too_deep = aside && aside->depth == TALP_MAX_DEPTH;
     phase *saving = too_deep ? NULL : malloc(sizeof *saving + timer_count * sizeof *saving->saved);
@@ -236,13 +229,17 @@ TALP_EXPORT int talp_timers_set_aside(void) {
     return saving ? DLB_SUCCESS : DLB_ERR_NOMEM;
 }
 
+TALP_EXPORT int talp_timers_set_aside(void) {
+    return talp_threads_are_inherited() ? DLB_ERR_NOTALP : TALP_GUARDED(begin_phase);
+}
+
 static void restore(const phase *outer) {
     size_t at = 0;
     for (talp_timer *timer = timers; timer; timer = timer->next, at++) {
         if (timer->view.place)
             talp_timer_stop(timer);
         if (at >= outer->count) {
-            zero(timer, 0, outer->outer && is_open(timer->region));
+            zero(timer, 0, outer->outer && talp_region_is_open(timer->region));
             continue;
         }
         set_view(timer, outer->saved[at].view);
@@ -253,7 +250,7 @@ static void restore(const phase *outer) {
     places = outer->places;
 }
 
-TALP_EXPORT int talp_timers_restore(void) {
+static int end_phase(void) {
     talp_lock();
     phase *outer = aside;
     int code = outer ? DLB_SUCCESS : DLB_NOUPDT;
@@ -262,6 +259,10 @@ TALP_EXPORT int talp_timers_restore(void) {
     free(outer);
     talp_unlock();
     return code;
+}
+
+TALP_EXPORT int talp_timers_restore(void) {
+    return talp_threads_are_inherited() ? DLB_ERR_NOTALP : TALP_GUARDED(end_phase);
 }
 
 static void capture_timer(talp_encoder *encoder, const talp_timer *timer) {
@@ -276,7 +277,7 @@ static void capture_timer(talp_encoder *encoder, const talp_timer *timer) {
     value[TALP_F_INCLUSIVE] = value[TALP_F_MIN_INCLUSIVE] = value[TALP_F_MAX_INCLUSIVE] =
         nanoseconds(timer, now.ticks);
     if (!isnan(value[TALP_F_INCLUSIVE]))
-        value[TALP_F_MAX_CALLS] = (double)now.calls;
+        value[TALP_F_MAX_CALLS] = (double)now.visits;
     talp_encoder_row(encoder, TALP_T_TREE, &row);
 }
 

@@ -1,15 +1,14 @@
 #include "src/caliper/attribute.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "caliper/cali.h"
 #include "metrics/hash.h"
+#include "src/api/stand_in.h"
 #include "src/caliper/events.h"
 #include "src/drops.h"
+#include "src/guard.h"
 #include "src/lock.h"
 #include "src/log.h"
 
@@ -34,7 +33,7 @@ static _Atomic(const talp_cali_attribute *) *bucket_of(const char *name) {
     return &buckets[talp_hash_text(name) % BUCKETS];
 }
 
-TALP_EXPORT cali_id_t cali_find_attribute(const char *name) {
+cali_id_t talp_cali_attribute_find(const char *name) {
     if (!name)
         return CALI_INV_ID;
     for (const talp_cali_attribute *each = TALP_ACQUIRE(*bucket_of(name)); each; each = each->next)
@@ -67,56 +66,88 @@ static cali_id_t add(const char *name, cali_attr_type type, int properties) {
     return id;
 }
 
-TALP_EXPORT cali_id_t cali_create_attribute(const char *name, cali_attr_type type, int properties) {
-    cali_id_t id = cali_find_attribute(name);
-    if (id != CALI_INV_ID || !name)
-        return id;
+static cali_id_t find_or_add(const char *name, cali_attr_type type, int properties) {
     talp_lock();
-    id = cali_find_attribute(name);
+    cali_id_t id = talp_cali_attribute_find(name);
     if (id == CALI_INV_ID)
         id = add(name, type, properties);
     talp_unlock();
     return id;
 }
 
-TALP_EXPORT cali_id_t cali_make_loop_iteration_attribute(const char *loop) {
-    static const char prefix[] = "iteration#";
+cali_id_t talp_cali_attribute_create(const char *name, cali_attr_type type, int properties) {
+    cali_id_t id = talp_cali_attribute_find(name);
+    return id != CALI_INV_ID || !name ? id : TALP_GUARDED(find_or_add, name, type, properties);
+}
+
+TALP_ROUTE(talp_caliper, talp_cali_attribute_find, cali_id_t, cali_find_attribute,
+           (const char *name), (name))
+TALP_ROUTE(talp_caliper, talp_cali_attribute_create, cali_id_t, cali_create_attribute,
+           (const char *name, cali_attr_type type, int properties), (name, type, properties))
+
+static const char iteration_prefix[] = "iteration#";
+
+/* `name` has room for the prefix and `length` bytes of the loop's name. */
+TALP_HOT_INLINE cali_id_t iteration_attribute(char *name, const char *loop, size_t length) {
+    *(char *)mempcpy(stpcpy(name, iteration_prefix), loop, length) = '\0';
+    /* Only a trace can miss it, so nobody else is warned of a limit. */
+    bool fits = TALP_LOAD(next_id) < TALP_CALI_MAX_ATTRIBUTES &&
+                sizeof iteration_prefix + length <= TALP_MAX_NAME_BYTES + 1;
+    if (!fits && !talp_cali_events_wanted(TALP_CALI_WANT_TRACE))
+        return talp_cali_attribute_find(name);
+    return talp_cali_attribute_create(name, CALI_TYPE_INT,
+                                      CALI_ATTR_ASVALUE | CALI_ATTR_SCOPE_THREAD);
+}
+
+static cali_id_t long_iteration_attribute(const char *loop, size_t length) {
+    char name[sizeof iteration_prefix + TALP_MAX_NAME_BYTES];
+    return iteration_attribute(name, loop, length);
+}
+
+TALP_CALIPER_CALL(cali_id_t, cali_make_loop_iteration_attribute, (const char *loop), (loop)) {
+    enum { SHORT_NAME_BYTES = 512 };
     if (!loop)
         return CALI_INV_ID;
     /* A name that is cut here is still too long, and is refused. */
-    char name[sizeof prefix + TALP_MAX_NAME_BYTES];
     size_t length = strnlen(loop, TALP_MAX_NAME_BYTES);
-    *(char *)mempcpy(stpcpy(name, prefix), loop, length) = '\0';
-    /* Only a trace can miss it, so nobody else is warned of a limit. */
-    bool fits = TALP_LOAD(next_id) < TALP_CALI_MAX_ATTRIBUTES &&
-                sizeof prefix + length <= TALP_MAX_NAME_BYTES + 1;
-    if (!fits && !talp_cali_events_wanted(TALP_CALI_WANT_TRACE))
-        return cali_find_attribute(name);
-    return cali_create_attribute(name, CALI_TYPE_INT, CALI_ATTR_ASVALUE | CALI_ATTR_SCOPE_THREAD);
+    if (TALP_UNLIKELY(length > SHORT_NAME_BYTES))
+        return TALP_GUARDED(long_iteration_attribute, loop, length);
+    char name[sizeof iteration_prefix + SHORT_NAME_BYTES];
+    return iteration_attribute(name, loop, length);
 }
 
-TALP_EXPORT const char *cali_attribute_name(cali_id_t attribute) {
+TALP_CALIPER_CALL(const char *, cali_attribute_name, (cali_id_t attribute), (attribute)) {
     const talp_cali_attribute *found = talp_cali_attribute_at(attribute);
     return found ? found->name : NULL;
 }
 
-TALP_EXPORT cali_attr_type cali_attribute_type(cali_id_t attribute) {
+TALP_CALIPER_CALL(cali_attr_type, cali_attribute_type, (cali_id_t attribute), (attribute)) {
     const talp_cali_attribute *found = talp_cali_attribute_at(attribute);
     return found ? found->type : CALI_TYPE_INV;
 }
 
-TALP_EXPORT int cali_attribute_properties(cali_id_t attribute) {
+TALP_CALIPER_CALL(int, cali_attribute_properties, (cali_id_t attribute), (attribute)) {
     const talp_cali_attribute *found = talp_cali_attribute_at(attribute);
     return found ? found->properties : 0;
 }
 
-static const char *real_text(double real, talp_number *buffer) {
-    if (!isfinite(real))
-        return isnan(real) ? "nan" : real > 0 ? "inf" : "-inf";
-    int saved_errno = errno;
-    *buffer = talp_format_real(real);
-    errno = saved_errno;
+static const char *real_text(const double *real, talp_number *buffer) {
+    if (!isfinite(*real))
+        return isnan(*real) ? "nan" : *real > 0 ? "inf" : "-inf";
+    *buffer = talp_format_real(*real);
     return buffer->text;
+}
+
+/* Not snprintf, which takes kilobytes of the application's stack. */
+static const char *whole_text(uint64_t magnitude, bool negative, talp_number *buffer) {
+    char *first = buffer->text + sizeof buffer->text - 1;
+    *first = '\0';
+    do
+        *--first = (char)('0' + magnitude % 10);
+    while (magnitude /= 10);
+    if (negative)
+        *--first = '-';
+    return first;
 }
 
 const char *talp_cali_value_text(talp_cali_value value, talp_number *buffer) {
@@ -126,13 +157,12 @@ const char *talp_cali_value_text(talp_cali_value value, talp_number *buffer) {
     case CALI_TYPE_BOOL:
         return value.as.integer ? "true" : "false";
     case CALI_TYPE_DOUBLE:
-        return real_text(value.as.real, buffer);
+        return TALP_GUARDED(real_text, &value.as.real, buffer);
     case CALI_TYPE_INT:
-        snprintf(buffer->text, sizeof buffer->text, "%" PRId64, value.as.integer);
-        return buffer->text;
+        return whole_text(value.as.integer < 0 ? -value.as.natural : value.as.natural,
+                          value.as.integer < 0, buffer);
     default:
-        snprintf(buffer->text, sizeof buffer->text, "%" PRIu64, value.as.natural);
-        return buffer->text;
+        return whole_text(value.as.natural, false, buffer);
     }
 }
 

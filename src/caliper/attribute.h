@@ -37,6 +37,10 @@ static inline const talp_cali_attribute *talp_cali_attribute_at(cali_id_t id) {
     return id < TALP_CALI_MAX_ATTRIBUTES ? TALP_ACQUIRE(talp_cali_attributes[id]) : NULL;
 }
 
+/* As cali_find_attribute and cali_create_attribute. */
+cali_id_t talp_cali_attribute_find(const char *name);
+cali_id_t talp_cali_attribute_create(const char *name, cali_attr_type type, int properties);
+
 /* A value as text, which for a number lives in `buffer`. */
 const char *talp_cali_value_text(talp_cali_value value, talp_number *buffer);
 

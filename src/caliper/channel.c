@@ -213,12 +213,13 @@ void talp_cali_channel_flush(talp_cali_channel *channel) {
     if (!behaviours[config].flush || is_inherited(channel) ||
         (channel->whole_run && talp_role_is_helper()))
         return;
-    int saved_errno = errno;
     talp_cali_events_settle();
     talp_gpu_settle();
     behaviours[config].flush(channel);
+    if (channel->flushes_alone)
+        behaviours[config].flush(channel);
+    channel->flushes_alone = false;
     talp_cali_probe_disown_io();
-    errno = saved_errno;
 }
 
 talp_table_set talp_cali_channel_tables(const talp_cali_channel *channel) {

@@ -22,6 +22,7 @@ typedef struct {
     talp_cali_settings settings;
 
     bool running;
+    bool flushes_alone; /* set by a merge that failed, until that flush is over */
     talp_cali_window window;
     talp_cali_spool spool;
     talp_sampler *sampler;

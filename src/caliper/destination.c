@@ -11,6 +11,7 @@
 #include "src/log.h"
 #include "src/role.h"
 #include "src/settings.h"
+#include "src/standard_error.h"
 #include "src/world.h"
 
 /* A pattern for talp_path_expand in the making. */
@@ -148,6 +149,12 @@ bool talp_cali_deliver(const talp_cali_channel *channel, const talp_cali_globals
     if (!talp_cali_destination(path, &is_stream, channel, globals, naming)) {
         talp_warn("%s cannot write its output: %s", config, strerror(errno));
         return false;
+    }
+    if (strcmp(path, "/dev/stderr") == 0) {
+        int descriptor = talp_standard_error();
+        if (descriptor < 0)
+            return false;
+        snprintf(path, sizeof path, "/dev/fd/%d", descriptor);
     }
     /* What the application has printed so far comes first. */
     if (strcmp(path, "/dev/stdout") == 0)

@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "caliper/cali.h"
 #include "output/descriptor.h"
+#include "src/api/stand_in.h"
 #include "src/caliper/channel.h"
 #include "src/caliper/early.h"
 #include "src/caliper/events.h"
@@ -16,10 +16,12 @@
 #include "src/caliper/samples.h"
 #include "src/component.h"
 #include "src/gpu/gpu.h"
+#include "src/guard.h"
 #include "src/launcher.h"
 #include "src/lock.h"
 #include "src/log.h"
 #include "src/monitor.h"
+#include "src/standard_error.h"
 
 /* Written under the lock. */
 static talp_cali_group group;
@@ -36,7 +38,7 @@ static void complain(const char *error) {
     int length =
         snprintf(line, sizeof line, "== CALIPER: %s: %s (no config runs)\n", variable, error);
     if (talp_launcher_rank() <= 0)
-        talp_write_all(STDERR_FILENO, line, (size_t)length);
+        talp_write_all(talp_standard_error(), line, (size_t)length);
     else
         talp_warn_job("%s: %s", variable, error);
 }
@@ -49,11 +51,15 @@ static void configure(const char *configs) {
         complain(group.request.error);
 }
 
+static void wake_if_samples_tell(void) {
+    if (talp_monitor_is_asleep() && talp_cali_samples_are_telling())
+        talp_monitor_wake();
+}
+
 static void wake_for_samples(int status, void *unused) {
     (void)status;
     (void)unused;
-    if (TALP_LOAD(talp_state) == TALP_ASLEEP && talp_cali_samples_are_telling())
-        talp_monitor_wake();
+    TALP_GUARDED(wake_if_samples_tell);
 }
 
 /* The monitor may not wake until exit, when it is too late to load a library. */
@@ -74,7 +80,7 @@ static void load(void) {
     const char *configs = getenv(variable);
     if (configs && strstr(configs, "cuda"))
         attach_to_cuda(configs);
-    if (!configs || !strstr(configs, "sample") || TALP_LOAD(talp_state) != TALP_ASLEEP)
+    if (!configs || !strstr(configs, "sample") || !talp_monitor_is_asleep())
         return;
     /* A mistake is reported when the monitor wakes, so not by every command of a script. */
     if (talp_cali_parse(&group.request, configs, false) && talp_cali_group_start_sampling(&group))
@@ -165,24 +171,32 @@ static void set_key(const char *key, const char *value, bool overrides) {
             configure(value);
     }
     talp_unlock();
-    if (TALP_LOAD(talp_state) == TALP_ON)
+}
+
+static void set_and_hand_over(const char *key, const char *value, bool overrides) {
+    TALP_GUARDED(set_key, key, value, overrides);
+    if (key && strcmp(key, variable) == 0 && TALP_LOAD(talp_state) == TALP_ON)
         talp_cali_early_hand_over();
 }
 
-TALP_EXPORT void cali_config_set(const char *key, const char *value) {
-    set_key(key, value, true);
+TALP_CALIPER_CALL(void, cali_config_set, (const char *key, const char *value), (key, value)) {
+    set_and_hand_over(key, value, true);
 }
 
-TALP_EXPORT void cali_config_preset(const char *key, const char *value) {
-    set_key(key, value, false);
+TALP_CALIPER_CALL(void, cali_config_preset, (const char *key, const char *value), (key, value)) {
+    set_and_hand_over(key, value, false);
 }
 
-TALP_EXPORT void cali_flush(int options) {
-    (void)options;
+static void flush_traces(void) {
     talp_lock();
     for (int index = 0; index < group.request.config_count && TALP_LOAD(talp_state) == TALP_ON;
          index++)
         if (group.request.configs[index] == TALP_CALI_EVENT_TRACE)
             talp_cali_channel_flush(&group.channels[index]);
     talp_unlock();
+}
+
+TALP_CALIPER_CALL(void, cali_flush, (int options), (options)) {
+    (void)options;
+    TALP_GUARDED(flush_traces);
 }

@@ -3,9 +3,11 @@
 #include <string.h>
 
 #include "caliper/cali-manager.h"
+#include "src/api/stand_in.h"
 #include "src/caliper/channel.h"
 #include "src/caliper/early.h"
 #include "src/caliper/parse.h"
+#include "src/guard.h"
 #include "src/lock.h"
 #include "src/log.h"
 #include "src/monitor.h"
@@ -17,24 +19,40 @@ typedef struct {
 
 static const char no_memory[] = "out of memory";
 
-/* Around a bare allocation, the lock is taken because it keeps errno. */
+/* A forked child leaves its managers alone: they share their spools and file names with the parent,
+ * and another thread may have been changing their windows. */
+static manager_state *usable(const cali_ConfigManager *manager) {
+    return talp_threads_are_inherited() ? NULL : manager->addr;
+}
 
-TALP_EXPORT cali_ConfigManager *cali_ConfigManager_new(cali_ConfigManager *manager) {
-    talp_lock();
-    *manager = (cali_ConfigManager){.addr = calloc(1, sizeof(manager_state))};
-    talp_unlock();
+TALP_CALIPER_CALL(cali_ConfigManager *, cali_ConfigManager_new, (cali_ConfigManager * manager),
+                  (manager)) {
+    *manager = (cali_ConfigManager){.addr = TALP_GUARDED(calloc, 1, sizeof(manager_state))};
     return manager;
 }
 
-TALP_EXPORT void cali_ConfigManager_delete(cali_ConfigManager *manager) {
-    manager_state *state = manager ? manager->addr : NULL;
-    if (!state)
-        return;
+static void destroy(manager_state *state) {
     talp_lock();
     talp_cali_group_clear(&state->group);
-    free(state);
-    manager->addr = NULL;
     talp_unlock();
+    free(state);
+}
+
+TALP_CALIPER_CALL(void, cali_ConfigManager_delete, (cali_ConfigManager * manager), (manager)) {
+    if (!manager)
+        return;
+    if (usable(manager))
+        TALP_GUARDED(destroy, manager->addr);
+    manager->addr = NULL;
+}
+
+static bool add(manager_state *state, const char *configs, bool keeps_unknown) {
+    talp_lock();
+    bool added = talp_cali_parse(&state->group.request, configs ? configs : "", keeps_unknown);
+    talp_unlock();
+    if (!added)
+        memcpy(state->error, state->group.request.error, sizeof state->error);
+    return added;
 }
 
 TALP_EXPORT bool talp_cali_manager_add(cali_ConfigManager *manager, const char *configs,
@@ -42,20 +60,17 @@ TALP_EXPORT bool talp_cali_manager_add(cali_ConfigManager *manager, const char *
     manager_state *state = manager->addr;
     if (!state)
         return false;
-    talp_cali_request *request = &state->group.request;
+    const talp_cali_request *request = &state->group.request;
     size_t first = request->count;
-    talp_lock();
-    bool added = talp_cali_parse(request, configs ? configs : "", visit != NULL);
-    talp_unlock();
-    if (!added)
-        memcpy(state->error, request->error, sizeof state->error);
+    bool added = TALP_GUARDED(add, state, configs, visit != NULL);
     for (size_t at = first; visit && at < request->count; at++)
         if (request->items[at].scope == TALP_CALI_UNKNOWN)
             visit(request->items[at].key, request->items[at].value, context);
     return added;
 }
 
-TALP_EXPORT void cali_ConfigManager_add(cali_ConfigManager *manager, const char *configs) {
+TALP_CALIPER_CALL(void, cali_ConfigManager_add, (cali_ConfigManager * manager, const char *configs),
+                  (manager, configs)) {
     talp_cali_manager_add(manager, configs, NULL, NULL);
 }
 
@@ -64,24 +79,23 @@ static const char *error_of(const cali_ConfigManager *manager) {
     return state ? state->error : no_memory;
 }
 
-TALP_EXPORT bool cali_ConfigManager_error(cali_ConfigManager *manager) {
+TALP_CALIPER_CALL(bool, cali_ConfigManager_error, (cali_ConfigManager * manager), (manager)) {
     return *error_of(manager) != '\0';
 }
 
-TALP_EXPORT void cali_ConfigManager_error_msg_bufferify(cali_ConfigManager *manager,
-                                                        cali_SHROUD_array *message) {
-    talp_lock();
-    char *copy = strdup(error_of(manager));
-    talp_unlock();
+TALP_CALIPER_CALL(void, cali_ConfigManager_error_msg_bufferify,
+                  (cali_ConfigManager * manager, cali_SHROUD_array *message), (manager, message)) {
+    char *copy = TALP_GUARDED(strdup, error_of(manager));
     const char *text = copy ? copy : no_memory;
     *message = (cali_SHROUD_array){
         .cxx.addr = copy, .addr.ccharp = text, .elem_len = strlen(text), .size = 1};
 }
 
-TALP_EXPORT void cali_SHROUD_memory_destructor(cali_SHROUD_capsule_data *capsule) {
+TALP_CALIPER_CALL(void, cali_SHROUD_memory_destructor, (cali_SHROUD_capsule_data * capsule),
+                  (capsule)) {
     if (!capsule)
         return;
-    free(capsule->addr);
+    TALP_GUARDED(free, capsule->addr);
     capsule->addr = NULL;
 }
 
@@ -104,42 +118,48 @@ static void set_default(manager_state *state, const char *config, const char *op
     talp_unlock();
 }
 
-TALP_EXPORT void cali_ConfigManager_set_default_parameter(cali_ConfigManager *manager,
-                                                          const char *option, const char *value) {
-    set_default(manager->addr, NULL, option, value);
+TALP_CALIPER_CALL(void, cali_ConfigManager_set_default_parameter,
+                  (cali_ConfigManager * manager, const char *option, const char *value),
+                  (manager, option, value)) {
+    TALP_GUARDED(set_default, manager->addr, NULL, option, value);
 }
 
-TALP_EXPORT void cali_ConfigManager_set_default_parameter_for_config(cali_ConfigManager *manager,
-                                                                     const char *config,
-                                                                     const char *option,
-                                                                     const char *value) {
+TALP_CALIPER_CALL(void, cali_ConfigManager_set_default_parameter_for_config,
+                  (cali_ConfigManager * manager, const char *config, const char *option,
+                   const char *value),
+                  (manager, config, option, value)) {
     if (config)
-        set_default(manager->addr, config, option, value);
+        TALP_GUARDED(set_default, manager->addr, config, option, value);
 }
 
-TALP_EXPORT void cali_ConfigManager_start(cali_ConfigManager *manager) {
+TALP_CALIPER_CALL(void, cali_ConfigManager_start, (cali_ConfigManager * manager), (manager)) {
     manager_state *state = manager->addr;
     if (!state || !state->group.request.config_count)
         return;
-    if (!talp_monitor_switch_on()) {
+    if (!TALP_GUARDED(talp_monitor_switch_on)) {
         talp_warn_job(
             "a ConfigManager was started after measuring had ended, and measures nothing");
         return;
     }
-    talp_cali_group_start(&state->group, false);
+    TALP_GUARDED(talp_cali_group_start, &state->group, false);
     talp_cali_early_hand_over();
 }
 
-TALP_EXPORT void cali_ConfigManager_stop(cali_ConfigManager *manager) {
-    manager_state *state = manager->addr;
+TALP_CALIPER_CALL(void, cali_ConfigManager_stop, (cali_ConfigManager * manager), (manager)) {
+    manager_state *state = usable(manager);
     if (state)
-        talp_cali_group_stop(&state->group);
+        TALP_GUARDED(talp_cali_group_stop, &state->group);
 }
 
-TALP_EXPORT void cali_ConfigManager_flush(cali_ConfigManager *manager) {
-    manager_state *state = manager->addr;
-    for (int index = 0; state && index < state->group.request.config_count; index++)
-        talp_cali_channel_flush(talp_cali_group_channel(&state->group, index));
+static void flush(talp_cali_group *group) {
+    for (int index = 0; index < group->request.config_count; index++)
+        talp_cali_channel_flush(talp_cali_group_channel(group, index));
+}
+
+TALP_CALIPER_CALL(void, cali_ConfigManager_flush, (cali_ConfigManager * manager), (manager)) {
+    manager_state *state = usable(manager);
+    if (state)
+        TALP_GUARDED(flush, &state->group);
 }
 
 TALP_EXPORT const char *talp_cali_config_name(int index) {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "src/caliper/thread.h"
-#include "src/lock.h"
+#include "src/guard.h"
 #include "src/stack.h"
 
 /* The depth limit, and as many again for regions that are deselected. */
@@ -27,7 +27,6 @@ static void forget_ended(talp_cali_thread *own) {
 
 static TALP_COLD bool grow(talp_cali_thread *own) {
     int capacity = own->nested_capacity ? 2 * own->nested_capacity : 32;
-    talp_lock();
     talp_cali_nested *nested =
         capacity <= MAX_NESTED ? realloc(own->nested, (size_t)capacity * sizeof *nested) : NULL;
     if (nested) {
@@ -36,7 +35,6 @@ static TALP_COLD bool grow(talp_cali_thread *own) {
     } else {
         talp_drop(capacity <= MAX_NESTED ? TALP_DROP_MEMORY : TALP_DROP_DEPTH);
     }
-    talp_unlock();
     return nested != NULL;
 }
 
@@ -46,7 +44,7 @@ void talp_cali_nested_begin(talp_thread *thread, const talp_cali_attribute *attr
     if (!own)
         return;
     forget_ended(own);
-    if (TALP_UNLIKELY(own->nested_count == own->nested_capacity) && !grow(own)) {
+    if (TALP_UNLIKELY(own->nested_count == own->nested_capacity) && !TALP_GUARDED(grow, own)) {
         own->nested_overflow++;
         return;
     }

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "src/guard.h"
 #include "src/log.h"
 #include "src/tools/nvtx_abi.h"
 
@@ -14,6 +15,7 @@ enum { NVTX_VERSION = 3, NVTX_EXPORT_VERSION = 3, MODULES = 7, SLOTS = 16 };
 static nvtx_function hooks[MODULES][SLOTS];
 static nvtx_function *slots[MODULES][SLOTS + 1];
 static bool attached;
+static _Atomic bool tried;
 
 static int get_module(int module, nvtx_function ***table, unsigned *size) {
     static const unsigned sizes[MODULES] = {0, 16, 9, 15, 7, 16, 7};
@@ -71,6 +73,12 @@ static void attach(void) {
     attached = !obstacle;
 }
 
+static void attach_once(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, attach);
+    TALP_RELEASE(tried, true);
+}
+
 static uint32_t colour_of(const talp_region *region) {
     static const uint32_t palette[] = {0xFF4E79A7, 0xFFF28E2B, 0xFFE15759, 0xFF76B7B2, 0xFF59A14F,
                                        0xFFEDC948, 0xFFB07AA1, 0xFFFF9DA7, 0xFF9C755F, 0xFF86BCB6,
@@ -83,9 +91,9 @@ static uint32_t colour_of(const talp_region *region) {
 }
 
 void talp_cali_nvtx_push(talp_cali_thread *own, const talp_path *path) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (TALP_UNLIKELY(!TALP_ACQUIRE(tried)))
+        TALP_GUARDED(attach_once);
     int saved_errno = errno;
-    pthread_once(&once, attach);
     if (attached) {
         nvtx_event range = {.version = NVTX_VERSION,
                             .size = sizeof range,

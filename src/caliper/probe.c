@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "src/gpu/calls.h"
+#include "src/guard.h"
 #include "src/lock.h"
 
 /* More than a program calls functions in one place. */
@@ -83,7 +84,7 @@ static talp_cali_probe *probe_for(talp_cali_thread *own, const talp_path *path,
     const talp_lane *lane = own->thread->lane;
     talp_pair_map *map = &own->probes[lane->in_team];
     talp_cali_probe *probe = talp_pair_map_get(map, path, function);
-    return TALP_LIKELY(probe) ? probe : add_probe(map, lane, path, function);
+    return TALP_LIKELY(probe) ? probe : TALP_GUARDED(add_probe, map, lane, path, function);
 }
 
 void talp_cali_probe_enter_call(talp_cali_thread *own, const talp_path *path,
@@ -115,7 +116,7 @@ static bool note_reading(_Atomic source_state *state, int64_t size) {
 
 static talp_cali_io read_io(talp_cali_thread *own) {
     talp_cali_io now;
-    int64_t size = TALP_LOAD(io_state) == FAILED ? 0 : talp_cali_thread_io(&now);
+    int64_t size = TALP_LOAD(io_state) == FAILED ? 0 : talp_cali_thread_io(&own->text, &now);
     if (!note_reading(&io_state, size))
         return (talp_cali_io){0};
     talp_cali_io moved = {now.read - own->read, now.written - own->written};
@@ -131,7 +132,8 @@ static int64_t greater(int64_t a, int64_t b) {
 /* The most that is known to have been resident since the thread's last reading. */
 static int64_t read_memory(talp_cali_thread *own, bool has_reading) {
     talp_cali_memory now;
-    int64_t size = TALP_LOAD(memory_state) == FAILED ? 0 : talp_cali_process_memory(&now);
+    int64_t size =
+        TALP_LOAD(memory_state) == FAILED ? 0 : talp_cali_process_memory(&own->text, &now);
     if (!note_reading(&memory_state, size))
         return 0;
     int64_t most = !has_reading           ? now.resident

@@ -155,7 +155,7 @@ static talp_table_set tables_of(const talp_cali_channel *channel, bool merged) {
 
 bool talp_cali_can_merge(const talp_cali_channel *channel) {
     return talp_cali_is_on(&channel->settings, TALP_CALI_ACROSS_RANKS) &&
-           TALP_ACQUIRE(talp_world.reduce);
+           TALP_ACQUIRE(talp_world.reduce) && !channel->flushes_alone;
 }
 
 static void capture_channel(talp_encoder *encoder, void *context) {
@@ -178,16 +178,21 @@ talp_profile *talp_cali_gather(talp_cali_channel *channel, talp_row_source *sour
                                talp_table_set tables) {
     const char *config = talp_cali_configs[talp_cali_channel_config(channel)].names[0];
     bool merged = talp_cali_can_merge(channel);
-    if (!merged && channel->has_run && TALP_LOAD(talp_world.size) > 1 &&
+    if (!merged && !channel->flushes_alone && channel->has_run && TALP_LOAD(talp_world.size) > 1 &&
         talp_cali_is_on(&channel->settings, TALP_CALI_ACROSS_RANKS))
         talp_warn_job("%s was flushed after MPI_Finalize, so each rank reports alone. Flush before "
                       "it",
                       config);
     talp_reduction reduction = {.source = source, .context = channel, .tables = tables};
     talp_profile *profile = NULL;
-    if (!(merged ? talp_reduce : talp_reduce_alone)(&reduction, &profile))
-        talp_warn_job("%s cannot merge its figures, for lack of memory or through an error in MPI",
-                      config);
+    if (!merged && !talp_reduce_alone(&reduction, &profile))
+        talp_warn("%s cannot write its output: out of memory", config);
+    if (merged && !talp_reduce(&reduction, &profile)) {
+        talp_warn("%s could not merge the ranks' figures, so rank %d reports its own. Every rank "
+                  "must flush, or give aggregate_across_ranks=false",
+                  config, TALP_LOAD(talp_world.rank));
+        channel->flushes_alone = true;
+    }
     return profile;
 }
 

@@ -28,7 +28,8 @@ talp_cali_naming talp_cali_record_naming(const char *usual, talp_cali_format for
 bool talp_cali_can_merge(const talp_cali_channel *channel);
 
 /* The source's rows, over the job if it can be, to free. NULL on the other ranks, and with a
- * warning on failure. The source's context is the channel. */
+ * warning on failure; the channel is then flushed again, alone. The source's context is the
+ * channel. */
 talp_profile *talp_cali_gather(talp_cali_channel *channel, talp_row_source *source,
                                talp_table_set tables);
 

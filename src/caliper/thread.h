@@ -3,7 +3,9 @@
 #ifndef TALP_CALIPER_THREAD_H
 #define TALP_CALIPER_THREAD_H
 
+#include "src/caliper/kernel.h"
 #include "src/drops.h"
+#include "src/guard.h"
 #include "src/thread.h"
 
 /* A region that was begun as the value of a nested attribute. */
@@ -34,6 +36,7 @@ typedef struct talp_cali_thread {
     int64_t written;
     int64_t resident;
     int64_t peak;
+    talp_cali_proc_text *text; /* for reading them; too large for the stack */
 
     /* trace.c: the thread appends up to `used`; the rest is under the lock. */
     unsigned char *events;
@@ -55,7 +58,7 @@ talp_cali_thread *talp_cali_thread_adopt(talp_thread *thread);
 /* Takes the caller's own record. NULL without memory. */
 static inline talp_cali_thread *talp_cali_thread_of(talp_thread *thread) {
     talp_cali_thread *own = talp_cali_this_thread;
-    return TALP_LIKELY(own) ? own : talp_cali_thread_adopt(thread);
+    return TALP_LIKELY(own) ? own : TALP_GUARDED(talp_cali_thread_adopt, thread);
 }
 
 #endif

@@ -5,6 +5,7 @@
 #include "caliper/RegionProfile.h"
 #include "src/caliper/early.h"
 #include "src/caliper/metrics.h"
+#include "src/guard.h"
 #include "src/lock.h"
 #include "src/monitor.h"
 
@@ -12,39 +13,62 @@ struct talp_cali_times {
     talp_cali_window window;
 };
 
-TALP_EXPORT talp_cali_times *talp_cali_times_new(void) {
-    return calloc(1, sizeof(talp_cali_times));
+/* In a forked child, another thread may have been changing the window. */
+static bool is_usable(const talp_cali_times *times) {
+    return times && !talp_threads_are_inherited();
 }
 
-TALP_EXPORT void talp_cali_times_delete(talp_cali_times *times) {
-    talp_cali_times_stop(times);
-    talp_cali_times_clear(times);
+TALP_EXPORT talp_cali_times *talp_cali_times_new(void) {
+    return TALP_GUARDED(calloc, 1, sizeof(talp_cali_times));
+}
+
+static bool start(talp_cali_window *window) {
+    if (window->running || !talp_monitor_switch_on())
+        return false;
+    talp_lock();
+    talp_cali_window_start(window);
+    talp_unlock();
+    return true;
+}
+
+static void stop(talp_cali_window *window) {
+    talp_lock();
+    if (window->running)
+        talp_cali_window_stop(window);
+    talp_unlock();
+}
+
+static void forget(talp_cali_window *window) {
+    stop(window);
+    talp_cali_window_free(window);
+    *window = (talp_cali_window){0};
+}
+
+static void destroy(talp_cali_times *times) {
+    forget(&times->window);
     free(times);
 }
 
+TALP_EXPORT void talp_cali_times_delete(talp_cali_times *times) {
+    if (is_usable(times))
+        TALP_GUARDED(destroy, times);
+}
+
 TALP_EXPORT void talp_cali_times_start(talp_cali_times *times) {
-    if (!times || times->window.running || !talp_monitor_switch_on())
-        return;
-    talp_lock();
-    talp_cali_window_start(&times->window);
-    talp_unlock();
-    talp_cali_early_hand_over();
+    if (is_usable(times) && TALP_GUARDED(start, &times->window))
+        talp_cali_early_hand_over();
 }
 
 TALP_EXPORT void talp_cali_times_stop(talp_cali_times *times) {
-    talp_lock();
-    if (times && times->window.running)
-        talp_cali_window_stop(&times->window);
-    talp_unlock();
+    if (is_usable(times))
+        TALP_GUARDED(stop, &times->window);
 }
 
 TALP_EXPORT void talp_cali_times_clear(talp_cali_times *times) {
-    if (!times)
+    if (!is_usable(times))
         return;
     bool was_running = times->window.running;
-    talp_cali_times_stop(times);
-    talp_cali_window_free(&times->window);
-    times->window = (talp_cali_window){0};
+    TALP_GUARDED(forget, &times->window);
     if (was_running)
         talp_cali_times_start(times);
 }
@@ -56,25 +80,49 @@ static const talp_path *owner_of(const talp_path *path, const char *kind) {
     return path;
 }
 
+/* A walk over the paths, which leaves the guard for each call of the visitor: that may throw. */
+typedef struct {
+    const talp_cali_window *window;
+    const char *kind;
+    talp_ticks now;
+    double s_per_tick;
+    double whole_s;
+    const talp_path *path;
+    double inclusive_s;
+    double exclusive_s;
+} walk;
+
+static void begin_walk(walk *own) {
+    own->now = talp_clock_now();
+    own->s_per_tick = talp_clock_ns_per_tick() / 1e9;
+    own->whole_s = (double)talp_cali_window_length(own->window, own->now) * own->s_per_tick;
+}
+
+/* Moves to the next path that has a part of some region's time, and returns that region. */
+static const talp_region *next_part(walk *own) {
+    while ((own->path = TALP_ACQUIRE(own->path->next))) {
+        talp_lock();
+        talp_cali_amounts amounts = talp_cali_path_amounts(own->window, own->path, own->now);
+        talp_unlock();
+        const talp_path *owner = owner_of(own->path, own->kind);
+        talp_ticks inclusive = owner == own->path && !owner->recursive ? amounts.time : 0;
+        own->inclusive_s = (double)inclusive * own->s_per_tick;
+        own->exclusive_s = (double)amounts.exclusive * own->s_per_tick;
+        if (owner->region && (amounts.calls || amounts.time))
+            return owner->region;
+    }
+    return NULL;
+}
+
 TALP_EXPORT double talp_cali_times_visit(const talp_cali_times *times, const char *kind,
                                          talp_cali_time_visitor *visit, void *context) {
-    if (!times || times->window.failed)
+    if (!is_usable(times) || times->window.failed)
         return NAN;
     if (!times->window.running && !times->window.offset)
         return 0;
-    talp_ticks now = talp_clock_now();
-    double s_per_tick = talp_clock_ns_per_tick() / 1e9;
-    for (const talp_path *path = TALP_ACQUIRE(talp_root_path.next); path;
-         path = TALP_ACQUIRE(path->next)) {
-        /* Not around the visitor, which may throw. */
-        talp_lock();
-        talp_cali_amounts amounts = talp_cali_path_amounts(&times->window, path, now);
-        talp_unlock();
-        const talp_path *owner = owner_of(path, kind);
-        talp_ticks inclusive = owner == path && !path->recursive ? amounts.time : 0;
-        if (owner->region && (amounts.calls || amounts.time))
-            visit(talp_region_name(owner->region), (double)inclusive * s_per_tick,
-                  (double)amounts.exclusive * s_per_tick, context);
-    }
-    return (double)talp_cali_window_length(&times->window, now) * s_per_tick;
+    walk own = {.window = &times->window, .kind = kind, .path = &talp_root_path};
+    TALP_GUARDED(begin_walk, &own);
+    for (const talp_region *region; (region = TALP_GUARDED(next_part, &own));)
+        visit(talp_region_name(region), own.inclusive_s, own.exclusive_s, context);
+    return own.whole_s;
 }

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "output/descriptor.h"
+#include "src/guard.h"
 #include "src/lock.h"
 #include "src/log.h"
 
@@ -71,7 +72,7 @@ void talp_cali_trace_add(talp_cali_thread *own, talp_cali_event *event, const ch
     event->text_size = text ? (uint32_t)(length / 8 + 1) * 8 : 0;
     size_t size = sizeof *event + event->text_size;
     if (TALP_UNLIKELY(!own->events || TALP_LOAD(own->used) + size > TALP_CALI_BUFFER_SIZE) &&
-        !make_room(own))
+        !TALP_GUARDED(make_room, own))
         return;
     event->ticks = talp_clock_now();
     unsigned char *end = mempcpy(own->events + TALP_LOAD(own->used), event, sizeof *event);

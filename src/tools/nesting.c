@@ -5,6 +5,7 @@
 
 #include "src/api/entries.h"
 #include "src/drops.h"
+#include "src/guard.h"
 #include "src/handle.h"
 #include "src/lock.h"
 
@@ -21,13 +22,17 @@ static TALP_THREAD_LOCAL stack *stacks;
 static pthread_key_t end_key;
 static bool has_end_key; /* under the lock */
 
-static void free_stacks(void *unused) {
-    (void)unused;
+static void free_stacks(void) {
     for (stack *each; (each = stacks);) {
         stacks = each->next;
         free(each->entries);
         free(each);
     }
+}
+
+static void end_thread(void *unused) {
+    (void)unused;
+    TALP_GUARDED(free_stacks);
 }
 
 static stack *find(const void *owner) {
@@ -43,7 +48,7 @@ static TALP_COLD stack *add(const void *owner) {
     if (added) {
         *added = (stack){.next = stacks, .owner = owner};
         stacks = added;
-        has_end_key = has_end_key || pthread_key_create(&end_key, free_stacks) == 0;
+        has_end_key = has_end_key || pthread_key_create(&end_key, end_thread) == 0;
         if (has_end_key)
             pthread_setspecific(end_key, added);
     } else {
@@ -59,7 +64,6 @@ static TALP_COLD bool grow(stack *full) {
         return false;
     }
     int capacity = full->capacity ? 2 * full->capacity : 16;
-    talp_lock();
     talp_region **entries = realloc(full->entries, (size_t)capacity * sizeof *entries);
     if (entries) {
         full->entries = entries;
@@ -67,16 +71,15 @@ static TALP_COLD bool grow(stack *full) {
     } else {
         talp_drop(TALP_DROP_MEMORY);
     }
-    talp_unlock();
     return entries != NULL;
 }
 
 int talp_nesting_push(const void *owner, const char *name, talp_region **entered) {
     *entered = NULL;
     stack *own = find(owner);
-    if (TALP_UNLIKELY(!own) && !(own = add(owner)))
+    if (TALP_UNLIKELY(!own) && !(own = TALP_GUARDED(add, owner)))
         return -1;
-    if (TALP_LIKELY(own->depth < own->capacity) || grow(own))
+    if (TALP_LIKELY(own->depth < own->capacity) || TALP_GUARDED(grow, own))
         *entered = own->entries[own->depth] = talp_api_enter(name, "region");
     return talp_saturated_int(own->depth++);
 }

@@ -41,11 +41,10 @@ static void forget_abandoned(void) {
 
 TALP_COMPONENT(nvtx) = {.close = forget_abandoned};
 
-static const char *name_of(talp_nvtx_buffer *buffer, const char *domain, const nvtx_event *event) {
+static const char *name_of(const char *domain, const nvtx_event *event) {
     if (TALP_UNLIKELY(TALP_LOAD(any_abandoned)) && talp_this_thread && talp_monitor_is_on())
         leave_abandoned(talp_this_thread);
-    return talp_nvtx_name(buffer, domain, event ? event->message_type : 0,
-                          event ? event->message : NULL);
+    return talp_nvtx_name(domain, event ? event->message_type : 0, event ? event->message : NULL);
 }
 
 static void paint(talp_region *region, const nvtx_event *event) {
@@ -54,9 +53,8 @@ static void paint(talp_region *region, const nvtx_event *event) {
 }
 
 static int domain_push(const char *domain, const nvtx_event *event) {
-    talp_nvtx_buffer buffer;
     talp_region *region;
-    int level = talp_nesting_push(domain, name_of(&buffer, domain, event), &region);
+    int level = talp_nesting_push(domain, name_of(domain, event), &region);
     paint(region, event);
     return level;
 }
@@ -71,8 +69,7 @@ static uint64_t own_thread_id(void) {
 
 /* A range's id is its thread's id and its region's token. */
 static uint64_t domain_start(const char *domain, const nvtx_event *event) {
-    talp_nvtx_buffer buffer;
-    talp_region *region = talp_api_enter(name_of(&buffer, domain, event), "region");
+    talp_region *region = talp_api_enter(name_of(domain, event), "region");
     paint(region, event);
     return own_thread_id() << 32 | talp_token_of(region);
 }

@@ -25,7 +25,7 @@ typedef void talp_cali_time_visitor(const char *region, double inclusive_s, doub
 
 /* Visits parts of the time of the regions of one kind, or of all if `kind` is empty; a region's
  * time is the sum of its parts. Returns the seconds for which the profile has run, or NaN if its
- * figures were lost for lack of memory. */
+ * figures were lost for lack of memory, and in a forked child. */
 double talp_cali_times_visit(const talp_cali_times *times, const char *kind,
                              talp_cali_time_visitor *visit, void *context);
 

@@ -6,6 +6,16 @@ int DLB_Init(int ncpus, const_dlb_cpu_set_t mask, const char *dlb_args) {
     return DLB_ERR_UNKNOWN;
 }
 
+int DLB_Lend(void) {
+    return DLB_ERR_UNKNOWN;
+}
+
+#ifdef MNGO
+void *DLB_MNGO_RegionRegister(const char *name) {
+    return NULL;
+}
+#endif
+
 #ifdef MINOR
 int DLB_GetVersion(int *major, int *minor, int *patch) {
     *major = 3;

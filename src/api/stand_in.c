@@ -1,0 +1,90 @@
+#include "src/api/stand_in.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/exports.h"
+#include "src/guard.h"
+#include "src/monitor.h"
+#include "src/settings.h"
+#include "src/thread.h"
+
+bool talp_flags_switch_on(const char *flags) {
+    talp_options options;
+    talp_options_init(&options);
+    talp_options_parse(&options, flags, NULL, NULL);
+    talp_options_parse(&options, getenv("DLB_ARGS"), NULL, NULL);
+    bool enabled = options.enabled;
+    talp_options_free(&options);
+    return enabled;
+}
+
+static bool talp_is_asked_for(void) {
+    return talp_monitor_is_asleep() ? talp_flags_switch_on(NULL) : talp_settings.enabled;
+}
+
+static bool caliper_is_asked_for(void) {
+    const char *configs = getenv("CALI_CONFIG");
+    return (configs && *configs) || talp_is_asked_for();
+}
+
+talp_library talp_dlb = {.marker = "DLB_Lend", .is_asked_for = talp_is_asked_for};
+talp_library talp_caliper = {.marker = "cali_push_snapshot", .is_asked_for = caliper_is_asked_for};
+
+void *talp_real_function(const talp_library *library, const char *name) {
+    /* After a fork, glibc frees the lock that dlsym takes, but not that of dl_iterate_phdr. */
+    if (talp_threads_are_inherited()) {
+        void *function = dlsym(RTLD_NEXT, name);
+        dlerror();
+        return function;
+    }
+    /* This also finds a library that only a plug-in is linked to. */
+    const void *marker = talp_first_export(library->marker);
+    return marker ? talp_find_exports(name, marker).in_chosen : NULL;
+}
+
+static int needs_talp(struct dl_phdr_info *object, size_t size, void *context) {
+    (void)size;
+    (void)context;
+    const ElfW(Dyn) *entries = NULL;
+    for (int at = 0; at < object->dlpi_phnum; at++)
+        if (object->dlpi_phdr[at].p_type == PT_DYNAMIC)
+            entries = (const void *)(object->dlpi_addr + object->dlpi_phdr[at].p_vaddr);
+    uintptr_t names = 0;
+    for (const ElfW(Dyn) *entry = entries; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_STRTAB)
+            names = entry->d_un.d_ptr;
+    /* The loader has made this address absolute, unless the section is read-only. */
+    names += names < object->dlpi_addr ? object->dlpi_addr : 0;
+    for (const ElfW(Dyn) *entry = entries; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_NEEDED &&
+            strcmp((const char *)(names + entry->d_un.d_val), "libtalp.so") == 0)
+            return 1;
+    return 0;
+}
+
+bool talp_stands_in(talp_library *library) {
+    if (TALP_LOAD(library->choice) == TALP_UNDECIDED) {
+        /* Code that is linked to talp mixes these calls with talp's own, on the same handles. */
+        bool passes = !talp_threads_are_inherited() &&
+                      talp_real_function(library, library->marker) && !library->is_asked_for() &&
+                      !dl_iterate_phdr(needs_talp, NULL);
+        atomic_compare_exchange_strong(&library->choice, &(talp_choice){TALP_UNDECIDED},
+                                       passes ? TALP_PASSING_ON : TALP_STANDING_IN);
+    }
+    return TALP_LOAD(library->choice) == TALP_STANDING_IN;
+}
+
+static void *look_up(talp_library *library, const char *name) {
+    return talp_stands_in(library) ? NULL : talp_real_function(library, name);
+}
+
+void *talp_passed_to(talp_library *library, const char *name, _Atomic(void *) *found) {
+    if (TALP_LOAD(library->choice) == TALP_STANDING_IN)
+        return NULL;
+    if (!TALP_LOAD(*found))
+        TALP_STORE(*found, TALP_GUARDED(look_up, library, name));
+    return TALP_LOAD(*found);
+}
