@@ -129,8 +129,9 @@ def test_fortran_include_files(talp, tmp_path, form):
     assert flat_calls(load_json(tmp_path / "f.json")) == {"solver": 1}
 
 
-@pytest.mark.parametrize("release", [[], ["-DMINOR=5"], ["-DMINOR=6"], ["-DMINOR=7"]], ids=str)
-def test_a_program_linked_to_an_older_dlb_is_never_overrun(talp, tmp_path, release):
+@pytest.mark.parametrize("release", [[], ["-DMINOR=5"], ["-DMINOR=6"], ["-DMINOR=7"],
+                                     ["-DMINOR=7", "-DMNGO"], ["-DMINOR=8"]], ids=str)
+def test_a_program_linked_to_another_dlb_is_warned_and_not_overrun(talp, tmp_path, release):
     compiler = ["gcc", f"-I{talp.include}", f"-I{PROGRAMS}"]
     run([*compiler, *release, "-shared", "-fPIC", PROGRAMS / "api/old_dlb.c", "-o", "libdlb.so"],
         cwd=tmp_path)
@@ -138,11 +139,13 @@ def test_a_program_linked_to_an_older_dlb_is_never_overrun(talp, tmp_path, relea
         cwd=tmp_path)
     report, result = talp.measure([tmp_path / "a.out"], tmp_path)
     assert flat_calls(report) == {"solver": 1}
-    outcomes = [tuple(map(int, line.split())) for line in result.stdout.splitlines()]
+    handle, *outcomes = [tuple(map(int, line.split())) for line in result.stdout.splitlines()]
+    is_newer = "-DMNGO" in release or "-DMINOR=8" in release
+    assert handle == ((0, 0) if is_newer else (1, 1))
     if release == ["-DMINOR=7"]:
         (pop_code, pop_bytes), (node_code, node_bytes) = outcomes
         assert pop_code == node_code == 0 and 376 < pop_bytes <= 384 and 176 < node_bytes <= 184
         assert warnings(result) == []
     else:
         assert outcomes == [(-12, 0), (-12, 0)]
-        assert "DLB before 3.7" in result.stderr
+        assert ("DLB after 3.7" if is_newer else "DLB before 3.7") in result.stderr

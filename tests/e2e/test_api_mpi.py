@@ -1,5 +1,9 @@
 """The region API on several ranks."""
 
+import pytest
+
+from caliper_runs import script
+from harness import load_json
 from region_checks import flat_calls, tree, tree_calls, warnings
 
 
@@ -46,3 +50,18 @@ def test_pauses_by_pcontrol_and_by_our_calls_count_nowhere(talp, mpi, tmp_path):
     assert flat_calls(report) == {"all but the pauses": 2, "while paused": 0}
     calls = {row["function"]: row["numMpiCalls"] for row in report["mpiFunctions"]}
     assert calls["MPI_Barrier"] == 2
+
+
+@pytest.mark.parametrize("step, warning, output", [
+    ("0/flush", "rank 0 reports its own", "Inclusive time"),
+    ("1/flush", "rank 1 reports its own", "Inclusive time"),
+    ("0/timers:/dev/stderr", "Every rank must call talp_timers_print", "timer"),
+    ("0/collect", "Every rank must make that call", "-1")])
+def test_a_collective_call_that_one_rank_makes_alone_ends(talp, mpich, tmp_path, step, warning,
+                                                          output):
+    result = script(talp, tmp_path, f"init add:runtime-report start begin:a end:a {step} finalize",
+                    env={"DLB_ARGS": "--talp --talp-output-file=r.json"}, mpi=mpich)
+    assert any(warning in line for line in warnings(result))
+    assert any(output in line for line in (result.stdout + result.stderr).splitlines()
+               if not line.startswith("talp:"))
+    assert flat_calls(load_json(tmp_path / "r.json"))["a"] == 2

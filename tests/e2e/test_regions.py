@@ -32,6 +32,10 @@ def test_regions_open_at_the_end_are_closed_and_named_once(measure):
     assert "'outer', 'inner'" in warning
 
 
+def test_the_handle_of_an_entry_is_current_once_it_is_left(measure):
+    assert flat_calls(measure("entered")[0]) == {"entered": 3}
+
+
 def test_misplaced_calls_disturb_nothing(measure):
     report, result = measure("misuse")
     assert tree_calls(report) == {"outer": 1, "outer/inner": 1, "outer/inner/innermost": 1}

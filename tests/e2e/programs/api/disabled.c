@@ -14,6 +14,8 @@ static void annotate(const char *name, long number) {
     talp_region_end(name);
     dlb_monitor_t *entered = talp_region_enter(name);
     talp_region_leave(entered);
+    talp_scope *scope = talp_scope_begin(name);
+    talp_scope_end(scope);
     talp_region_set_colour(name, 0xFF0000);
     talp_measurement_pause();
     talp_measurement_resume();

@@ -1,4 +1,4 @@
-/* Prints the code of each Collect call, and how many bytes it changed. */
+/* Prints what a handle holds, then the code of each Collect call, and how many bytes it changed. */
 #include <dlb_talp.h>
 
 #include "api/scenario.h"
@@ -22,6 +22,7 @@ static void print_outcome(int code) {
 int main(void) {
     dlb_monitor_t *handle = DLB_MonitoringRegionRegister("solver");
     CHECK(DLB_MonitoringRegionStart(handle) == 0 && DLB_MonitoringRegionStop(handle) == 0);
+    printf("%d %d\n", handle->num_measurements, handle->stop_time != 0);
     memset(&room, UNTOUCHED, sizeof room);
     print_outcome(DLB_TALP_CollectPOPMetrics(handle, &room.pop));
     print_outcome(DLB_TALP_CollectPOPNodeMetrics(handle, &room.node));

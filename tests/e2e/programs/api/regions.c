@@ -52,6 +52,15 @@ static void misuse(void) {
     CHECK(STOP("outer") == DLB_NOUPDT);
 }
 
+static void entered(void) {
+    bounds limits = {0};
+    for (int visit = 1; visit <= 3; visit++) {
+        dlb_monitor_t *handle;
+        TIMED(limits, handle = talp_region_enter("entered"), 5, talp_region_leave(handle));
+        CHECK(handle->num_measurements == visit && is_within(handle->elapsed_time, limits));
+    }
+}
+
 static double descend(int levels, long ms) {
     talp_region_begin("descend");
     double worked = ms ? work_ms(ms) : 0;
@@ -171,6 +180,7 @@ int main(int argc, char **argv) {
     SCENARIO(overlap)
     SCENARIO(left_open)
     SCENARIO(misuse)
+    SCENARIO(entered)
     SCENARIO(recursion)
     SCENARIO(long_names)
     SCENARIO(too_long)

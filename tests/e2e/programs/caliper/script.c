@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #ifdef WITH_MPI
+#include <dlb_talp.h>
 #include <mpi.h>
 #endif
 
@@ -176,6 +177,9 @@ static void step(const char *verb, char *text) {
     ON("chdir", CHECK(chdir(text) == 0))
     ON("locale", CHECK(setlocale(LC_ALL, text)))
     ON("limit", CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){number(text), number(text)}) == 0))
+    ON("lose_stderr", close(2); CHECK(open(text, O_WRONLY | O_CREAT, 0600) == 2))
+    ON("timers", talp_timer_get("timer"); talp_timers_print(text))
+    ON("collect", printf("%d\n", DLB_TALP_CollectPOPMetrics(NULL, &(dlb_pop_metrics_t){0})))
     ON("quit", _exit(0))
 #ifdef WITH_MPI
     ON("init", MPI_Init(NULL, NULL); MPI_Comm_rank(MPI_COMM_WORLD, &rank))
