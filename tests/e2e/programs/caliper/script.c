@@ -2,6 +2,7 @@
  * alone. */
 #include <caliper/cali-manager.h>
 #include <caliper/cali.h>
+#include <dlb_talp.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
@@ -14,7 +15,6 @@
 #include <unistd.h>
 
 #ifdef WITH_MPI
-#include <dlb_talp.h>
 #include <mpi.h>
 #endif
 
