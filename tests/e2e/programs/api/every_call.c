@@ -86,7 +86,7 @@ static void check_state(int traps) {
         current_call = #__VA_ARGS__;                                    \
         errno = EDOM;                                                   \
         __VA_ARGS__;                                                    \
-        size_t untouched = paints ? 0 : PAINTED_BYTES;                  \
+        size_t untouched = lowest ? 0 : PAINTED_BYTES;                  \
         while (untouched < PAINTED_BYTES && lowest[untouched] == PAINT) \
             untouched++;                                                \
         if (PAINTED_BYTES - untouched > most_stack) {                   \
