@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,13 +15,27 @@
 
 enum { MAX_NAMED_FAULTS = 5 };
 
+#define NAME(signal) [TALP_SAVED_##signal] = #signal
 const char *const talp_saved_state_names[TALP_SAVED_STATE_COUNT] = {
-    [TALP_SAVED_SNAPSHOT] = "snapshot", [TALP_SAVED_SIGTERM] = "SIGTERM",
-    [TALP_SAVED_SIGINT] = "SIGINT",     [TALP_SAVED_MPI_ABORT] = "MPI_Abort",
+    [TALP_SAVED_SNAPSHOT] = "snapshot", [TALP_SAVED_MPI_ABORT] = "MPI_Abort",
     [TALP_SAVED_EXIT] = "exit",         [TALP_SAVED_UNMERGED] = "finished",
     [TALP_SAVED_RUNNING] = "running",   [TALP_SAVED_KILLED] = "killed",
-    [TALP_SAVED_MISSING] = "missing",
+    [TALP_SAVED_MISSING] = "missing",   TALP_SAVED_SIGNALS(NAME),
 };
+
+#define NUMBER(signal) [TALP_SAVED_##signal] = (signal)
+static const int signal_numbers[TALP_SAVED_STATE_COUNT] = {TALP_SAVED_SIGNALS(NUMBER)};
+
+talp_saved_state talp_saved_state_of_signal(int number) {
+    talp_saved_state state = 0;
+    while (state < TALP_SAVED_STATE_COUNT && (!number || signal_numbers[state] != number))
+        state++;
+    return state;
+}
+
+int talp_saved_signal(talp_saved_state state) {
+    return signal_numbers[state];
+}
 
 void talp_saver_row(const talp_saver *saver, talp_row *row) {
     talp_row_clear(row);

@@ -9,11 +9,19 @@
 
 #define TALP_SAVED_EXTENSION ".talp"
 
+/* The signals that a process saves for. Each ends it by default. */
+// clang-format off
+#define TALP_SAVED_SIGNALS(X) \
+    X(SIGSEGV), X(SIGBUS), X(SIGFPE), X(SIGILL), X(SIGABRT), X(SIGTRAP), X(SIGSYS), \
+    X(SIGTERM), X(SIGINT), X(SIGHUP), X(SIGQUIT), X(SIGALRM), X(SIGUSR1), X(SIGUSR2), X(SIGXCPU), \
+    X(SIGXFSZ), X(SIGPIPE), X(SIGVTALRM), X(SIGPROF), X(SIGIO), X(SIGPWR)
+// clang-format on
+#define TALP_STATE_OF(signal) TALP_SAVED_##signal
+
 typedef enum {
     /* Why a process saved. */
     TALP_SAVED_SNAPSHOT,
-    TALP_SAVED_SIGTERM,
-    TALP_SAVED_SIGINT,
+    TALP_SAVED_SIGNALS(TALP_STATE_OF),
     TALP_SAVED_MPI_ABORT,
     TALP_SAVED_EXIT,     /* without MPI_Finalize */
     TALP_SAVED_UNMERGED, /* at its end, where the ranks did not meet or could not merge */
@@ -26,6 +34,12 @@ typedef enum {
 
 /* As the tables SAVED and STATES spell them. */
 extern const char *const talp_saved_state_names[TALP_SAVED_STATE_COUNT];
+
+/* TALP_SAVED_STATE_COUNT for any other signal. Safe in a signal handler. */
+talp_saved_state talp_saved_state_of_signal(int number);
+
+/* 0 for a state that is no signal. */
+int talp_saved_signal(talp_saved_state state);
 
 enum { TALP_JOB_TAG_SIZE = 17 };
 

@@ -61,16 +61,17 @@ static void tell_verdict(const narrator *to, const talp_row *run) {
         tell(to, TALP_STYLE_POOR, "Incomplete run: these are the figures that it saved%s.", when);
 }
 
+#define ENDED_BY(signal) [TALP_SAVED_##signal] = "ended by " #signal
+
 static void tell_states(const narrator *to) {
     static const char *const words[TALP_SAVED_STATE_COUNT] = {
-        [TALP_SAVED_SIGTERM] = "ended by SIGTERM",
-        [TALP_SAVED_SIGINT] = "ended by SIGINT",
         [TALP_SAVED_MPI_ABORT] = "called MPI_Abort",
         [TALP_SAVED_EXIT] = "exited without MPI_Finalize",
         [TALP_SAVED_UNMERGED] = "ran to the end",
         [TALP_SAVED_RUNNING] = "running",
         [TALP_SAVED_KILLED] = "killed or crashed after the last snapshot",
         [TALP_SAVED_MISSING] = "missing; killed, crashed or not monitored",
+        TALP_SAVED_SIGNALS(ENDED_BY),
     };
     for (talp_saved_state state = 0; state < TALP_SAVED_STATE_COUNT; state++) {
         talp_row row;

@@ -88,7 +88,10 @@ static size_t index_of(const symbol_table *table, const char *name) {
 static int visit(struct dl_phdr_info *object, size_t size, void *context) {
     (void)size;
     search *wanted = context;
-    wanted->has_passed_us |= holds(object, (uintptr_t)visit);
+    if (holds(object, (uintptr_t)visit)) {
+        wanted->has_passed_us = true;
+        return 0;
+    }
     symbol_table table = table_of(object);
     size_t index = table.symbols && table.names ? index_of(&table, wanted->name) : STN_UNDEF;
     if (index == STN_UNDEF)

@@ -133,6 +133,10 @@ bool talp_is_guarded(void) {
     return outermost != NULL;
 }
 
+const sigset_t *talp_guard_application_mask(void) {
+    return &outermost->application_mask;
+}
+
 void talp_guard_allow_signals(void) {
     pthread_sigmask(SIG_SETMASK, &outermost->application_mask, NULL);
 }

@@ -10,6 +10,7 @@
 #ifndef TALP_GUARD_H
 #define TALP_GUARD_H
 
+#include <signal.h>
 #include <stdbool.h>
 
 #include "src/atomics.h"
@@ -27,6 +28,9 @@ bool talp_is_guarded(void);
  * no lock meanwhile. These do not nest. */
 void talp_guard_allow_signals(void);
 void talp_guard_block_signals(void);
+
+/* In guarded code: the signal mask that the application had. It lies on the application's stack. */
+const sigset_t *talp_guard_application_mask(void);
 
 /* The rest serves the macro. */
 

@@ -48,13 +48,13 @@ bool talp_unwind_is_ours(const talp_unwinder *unwinder) {
 }
 
 /* The kernel reads the new mask before it finds that -1 is no way to apply one. */
-static bool is_readable(uintptr_t address) {
+bool talp_is_readable(uintptr_t address) {
     return syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) < 0 && errno == EINVAL;
 }
 
 __attribute__((no_sanitize_address)) static bool load(talp_unwinder *unwinder, uintptr_t *word) {
     uintptr_t page = *word / SMALLEST_PAGE;
-    if (!*word || *word % sizeof *word || (page != unwinder->readable_page && !is_readable(*word)))
+    if (!*word || *word % sizeof *word || (page != unwinder->readable_page && !talp_is_readable(*word)))
         return false;
     unwinder->readable_page = page;
     *word = *(const uintptr_t *)*word;

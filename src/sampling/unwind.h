@@ -26,6 +26,9 @@ bool talp_can_unwind(void);
 /* Whether the frame is talp's own. */
 bool talp_unwind_is_ours(const talp_unwinder *unwinder);
 
+/* Whether the word at the address is. Changes errno. */
+bool talp_is_readable(uintptr_t address);
+
 void talp_unwind_begin(talp_unwinder *unwinder, const ucontext_t *context);
 
 typedef enum { TALP_UNWOUND, TALP_UNWIND_AT_TOP, TALP_UNWIND_LOST } talp_unwind_outcome;

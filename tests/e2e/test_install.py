@@ -15,6 +15,9 @@ BUILD_LIMIT_S = 1200
 AS_NEEDED = "-Wl,--as-needed"
 TOOL_ENTRY_POINT = re.compile(r"ompt_start_tool|kokkosp_\w+|InitializeInjectionNvtx2")
 WRAPPER = re.compile(r"(p?mpix?|gomp|omp|__kmpc)_\w+", re.IGNORECASE)
+# These have the default version, so that dlsym finds them for a sanitizer that stands before us.
+LIBC_WRAPPER = re.compile(r"(__)?sigaction|(s|bsd_|(__)?sysv_)?signal|sigset|sigaltstack"
+                          r"|(quick)?_[eE]xit|f?exec[lv](p?e?|eat)")
 
 
 def assert_monitored(program, mpi, folder, region="Global"):
@@ -124,6 +127,7 @@ def test_the_library_exports_its_headers_and_hides_its_wrappers_from_the_linker(
         (hidden if ats == "@" else linkable).add(name)
     declared = declared_symbols(talp.include, tmp_path)
     assert "dlb_monitoring_region_start" in declared
+    linkable = {name for name in linkable if not LIBC_WRAPPER.fullmatch(name)}
     assert {name for name in linkable if not TOOL_ENTRY_POINT.fullmatch(name)} == declared
     assert {"MPI_Init", "PMPI_Init", "mpi_init_"} <= hidden
     assert [name for name in hidden if not WRAPPER.fullmatch(name)] == []

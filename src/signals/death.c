@@ -1,0 +1,115 @@
+#include "src/signals/death.h"
+
+#include <stdint.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "src/atomics.h"
+#include "src/guard.h"
+#include "src/salvage/salvage.h"
+#include "src/salvage/signals.h"
+#include "src/signals/actions.h"
+#include "src/signals/kinds.h"
+#include "src/signals/libc.h"
+
+/* A process that cannot save within this time is killed. */
+enum { DEADLINE_S = 30 };
+
+static _Atomic pid_t dying; /* the process in which a thread is saving before it dies */
+
+bool talp_death_is_watched(int number) {
+    /* A container's first process ignores a signal with the default action, unless it is a fault.
+     */
+    return talp_saved_state_of_signal(number) != TALP_SAVED_STATE_COUNT &&
+           (getpid() != 1 || talp_signal_is_fault(number));
+}
+
+/* The C library's calls would leave the sampling signal open. */
+static uint64_t set_kernel_mask(uint64_t mask) {
+    uint64_t before = 0;
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, &before, sizeof mask);
+    return before;
+}
+
+/* Only SIGKILL gets a process out of a file system that hangs. The library's timer calls are not
+ * safe in a signal handler; the kernel's are. */
+static int set_deadline(void) {
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
+    struct itimerspec deadline = {.it_value = {.tv_sec = DEADLINE_S}};
+    int timer = -1;
+    if (syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) == 0)
+        syscall(SYS_timer_settime, timer, 0, &deadline, NULL);
+    return timer;
+}
+
+void talp_signals_await_death(void) {
+    while (dying && dying == getpid())
+        syscall(SYS_ppoll, NULL, 0, NULL, NULL, 0); /* pause() is a cancellation point */
+}
+
+/* On the guard's stack, the kernel takes the stack for signals to be free, and would put the next
+ * frame on top of this signal's. */
+static void save(int number, const ucontext_t *context, bool is_final) {
+    (void)context;
+    stack_t signal_stack;
+    bool is_set_aside =
+        talp_libc()->sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, &signal_stack) == 0;
+    (is_final ? talp_salvage_save : talp_salvage_save_for_now)(talp_saved_state_of_signal(number));
+    set_kernel_mask(UINT64_MAX);
+    if (is_set_aside)
+        talp_libc()->sigaltstack(&signal_stack, NULL);
+}
+
+void talp_signal_repeat(int number, const siginfo_t *info) {
+    set_kernel_mask(UINT64_MAX);
+    if (syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), number, info) != 0)
+        raise(number);
+}
+
+/* A core file shows the registers, the cause and the sender that it would have shown without us. */
+static void die_after_return(int number, const siginfo_t *info, ucontext_t *context) {
+    talp_signal_repeat(number, info);
+    /* The kernel's mask is shorter than a sigset_t, so sigfillset would write past it. */
+    for (int other = 1; other < NSIG; other++)
+        sigaddset(&context->uc_sigmask, other);
+    sigdelset(&context->uc_sigmask, number);
+}
+
+static void die_now(int number) {
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    raise(number);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+    /* A debugger withheld the signal. */
+    syscall(SYS_exit_group, 128 + number);
+}
+
+void talp_death_by_signal(int number, siginfo_t *info, ucontext_t *context) {
+    pid_t process = getpid();
+    if (process == 1 && info->si_code <= 0)
+        return;
+    set_kernel_mask(UINT64_MAX);
+    if (talp_actions_are_taken()) {
+        if (atomic_exchange(&dying, process) == process)
+            talp_signals_await_death();
+        int deadline = set_deadline();
+        TALP_GUARDED(save, number, context, true);
+        /* A core dump or a debugger may take longer. */
+        syscall(SYS_timer_delete, deadline);
+    }
+    talp_actions_exchange(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    if (talp_signal_dumps_core(number))
+        die_after_return(number, info, context);
+    else
+        die_now(number);
+}
+
+void talp_death_may_follow(int number, const ucontext_t *context) {
+    if (!talp_actions_are_taken())
+        return;
+    uint64_t mask = set_kernel_mask(UINT64_MAX);
+    TALP_GUARDED(save, number, context, false);
+    set_kernel_mask(mask);
+}

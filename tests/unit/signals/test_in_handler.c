@@ -1,0 +1,118 @@
+#include <setjmp.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "src/guard.h"
+#include "src/salvage/signals.h"
+#include "tests/unit/unit.h"
+
+static const int flag_sets[] = {0, SA_SIGINFO, SA_NODEFER, SA_ONSTACK, SA_NODEFER | SA_RESETHAND};
+
+static volatile int seen;
+static volatile int seen_guarded;
+static sigjmp_buf way_out;
+
+static void look(int number) {
+    (void)number;
+    seen = talp_signals_in_handler();
+    seen_guarded = TALP_GUARDED(talp_signals_in_handler);
+}
+
+static void look_and_jump(int number) {
+    look(number);
+    siglongjmp(way_out, 1);
+}
+
+static void handle(int number, void (*handler)(int), int flags) {
+    seen = seen_guarded = -1;
+    sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = flags}, NULL);
+}
+
+/* Below the frame that the last signal left on the stack, which it does not overwrite. */
+__attribute__((noinline)) static bool asks_from_deeper(void) {
+    volatile char unused[65536];
+    unused[0] = talp_signals_in_handler();
+    return unused[0];
+}
+
+static void a_handler_from_before_is_adopted(void) {
+    handle(SIGCHLD, look, 0);
+    raise(SIGCHLD);
+    CU_ASSERT_EQUAL(seen, false);
+    talp_signals_take();
+    raise(SIGCHLD);
+    CU_ASSERT_EQUAL(seen, true);
+}
+
+static void a_handler_returns(void) {
+    talp_signals_take();
+    for (size_t at = 0; at < sizeof flag_sets / sizeof *flag_sets; at++) {
+        handle(SIGRTMIN, look, flag_sets[at]);
+        raise(SIGRTMIN);
+        CU_ASSERT(seen == true && seen_guarded == true);
+        CU_ASSERT_FALSE(asks_from_deeper());
+    }
+}
+
+static void a_handler_jumps_out(void) {
+    talp_signals_take();
+    for (volatile size_t at = 0; at < sizeof flag_sets / sizeof *flag_sets; at++) {
+        handle(SIGALRM, look_and_jump, flag_sets[at]);
+        if (!sigsetjmp(way_out, true))
+            raise(SIGALRM);
+        CU_ASSERT(seen == true && seen_guarded == true);
+        CU_ASSERT_FALSE(flag_sets[at] & SA_NODEFER ? talp_signals_in_handler()
+                                                   : asks_from_deeper());
+    }
+}
+
+static void a_jump_leaves_the_signal_blocked(void) {
+    talp_signals_take();
+    handle(SIGUSR2, look_and_jump, 0);
+    if (!sigsetjmp(way_out, false))
+        raise(SIGUSR2);
+    CU_ASSERT_EQUAL(seen, true);
+    CU_ASSERT_FALSE(talp_signals_in_handler());
+}
+
+static bool is_interrupted_while_waiting(void) {
+    talp_guard_allow_signals();
+    raise(SIGUSR1);
+    talp_guard_block_signals();
+    return talp_signals_in_handler();
+}
+
+static void a_handler_interrupts_guarded_code(void) {
+    talp_signals_take();
+    handle(SIGUSR1, look, 0);
+    CU_ASSERT_FALSE(TALP_GUARDED(is_interrupted_while_waiting));
+    CU_ASSERT_EQUAL(seen, true);
+}
+
+static void nothing(int number) {
+    (void)number;
+}
+
+static void look_after_another(int number) {
+    raise(SIGURG);
+    look(number);
+}
+
+static void a_handler_is_interrupted_by_another(void) {
+    talp_signals_take();
+    handle(SIGURG, nothing, 0);
+    handle(SIGUSR1, look_after_another, 0);
+    raise(SIGUSR1);
+    CU_ASSERT_EQUAL(seen, true);
+    CU_ASSERT_FALSE(asks_from_deeper());
+}
+
+CU_TestInfo unit_tests[] = {
+    UNIT_TEST(a_handler_from_before_is_adopted),
+    UNIT_TEST(a_handler_returns),
+    UNIT_TEST(a_handler_jumps_out),
+    UNIT_TEST(a_jump_leaves_the_signal_blocked),
+    UNIT_TEST(a_handler_interrupts_guarded_code),
+    UNIT_TEST(a_handler_is_interrupted_by_another),
+    CU_TEST_INFO_NULL,
+};
