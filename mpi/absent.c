@@ -1,13 +1,19 @@
-/* Programs without MPI find our stubs through weak symbols, and call them. */
+/* In a process without MPI, libraries find our stubs through weak symbols, and call them. */
 #include "mpi/handlers.h"
 #include "mpi/loader.h"
+#include "mpi/timing.h"
 
 /* MPI_Initialized and MPI_Finalized: without MPI, the answer is no. */
 talp_word talp_mpi_on_probe(talp_mpi_arrival arrival, const talp_word *words) {
     int count = talp_mpi_symbols[arrival.symbol].words;
-    if (talp_mpi_resolve(arrival)) {
-        talp_mpi_arrived = arrival;
-        return count == 1 ? talp_mpi_call_1(words[0]) : talp_mpi_call_2(words[0], words[1]);
+    talp_mpi_code next = talp_mpi_resolve(arrival);
+    if (next) {
+        talp_mpi_visit visit;
+        talp_mpi_enter(&visit, arrival.caller, talp_mpi_symbols[arrival.symbol].function);
+        talp_word result = count == 1 ? ((talp_word(*)(TALP_PARAMETERS_1))next)(words[0])
+                                      : ((talp_word(*)(TALP_PARAMETERS_2))next)(words[0], words[1]);
+        talp_mpi_leave(&visit);
+        return result;
     }
     for (int word = 0; word < count; word++)
         if (words[word])

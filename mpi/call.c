@@ -4,6 +4,7 @@
 #include "mpi/loader.h"
 #include "mpi/timing.h"
 #include "mpi/trace.h"
+#include "src/guard.h"
 
 TALP_THREAD_LOCAL talp_mpi_arrival talp_mpi_arrived;
 
@@ -13,7 +14,7 @@ static TALP_COLD bool prepare_first_call(void) {
     bool found = talp_mpi_resolve(arrival) != NULL;
     /* The bindings and MPI itself use the PMPI names, even in the midst of MPI_Init. */
     if (found && talp_mpi_symbols[arrival.symbol].binding != TALP_MPI_PROFILING)
-        talp_mpi_job_catch_up();
+        TALP_GUARDED(talp_mpi_job_catch_up);
     talp_mpi_arrived = arrival;
     return found;
 }

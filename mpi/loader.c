@@ -1,7 +1,6 @@
 #include "mpi/loader.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
@@ -9,6 +8,7 @@
 #include <string.h>
 
 #include "src/exports.h"
+#include "src/guard.h"
 #include "src/log.h"
 #include "src/monitor.h"
 #include "src/own_files.h"
@@ -58,12 +58,10 @@ static void *find_local(const char *name, const void *caller) {
 
 /* dlsym passes over the version of our own stubs. */
 static void *find_next(const char *name, const void *caller) {
-    int saved_errno = errno;
     void *found = dlsym(RTLD_NEXT, name);
     found = found ? found : find_local(name, caller);
     pin(found);
     dlerror();
-    errno = saved_errno;
     return found;
 }
 
@@ -87,7 +85,7 @@ talp_mpi_code talp_mpi_resolve(talp_mpi_arrival arrival) {
     if (loads == last_miss.loads && arrival.symbol == last_miss.symbol)
         return NULL;
     const char *name = talp_mpi_names + talp_mpi_symbols[arrival.symbol].name;
-    next = (talp_mpi_code)find_next(name, arrival.caller);
+    next = (talp_mpi_code)TALP_GUARDED(find_next, name, arrival.caller);
     if (next) {
         TALP_RELEASE(talp_mpi_next[arrival.symbol], next);
     } else {
@@ -123,13 +121,15 @@ bool talp_mpi_precedes_us(void) {
     return found.before_us && !found.after_us;
 }
 
-bool talp_mpi_sees_every_caller(void) {
-    int saved_errno = errno;
+static bool is_global(void) {
     void *program = dlopen(NULL, RTLD_LAZY);
     void *global = program ? dlsym(program, "talp_region_begin") : NULL;
     dlerror();
-    errno = saved_errno;
-    return global && !talp_mpi_precedes_us();
+    return global != NULL;
+}
+
+bool talp_mpi_sees_every_caller(void) {
+    return TALP_GUARDED(is_global) && !talp_mpi_precedes_us();
 }
 
 /* From MPI itself, past any tool; but the program may hold its own copy of a variable. */
@@ -150,8 +150,7 @@ static void *open_plugin(const char *abi) {
     return handle ? handle : dlopen(path, RTLD_NOW | RTLD_LOCAL);
 }
 
-const talp_mpi_plugin *talp_mpi_load_plugin(void) {
-    int saved_errno = errno;
+static const talp_mpi_plugin *load_plugin(void) {
     const char *abi = "unknown";
     for (size_t at = 0; !in_mpi_library && at < sizeof abis / sizeof *abis; at++)
         if ((in_mpi_library = find_next(abis[at].marker, NULL)))
@@ -165,9 +164,12 @@ const talp_mpi_plugin *talp_mpi_load_plugin(void) {
                       "talp with -Dmpicc= and this MPI's compiler wrapper",
                       abi);
     dlerror();
-    errno = saved_errno;
     TALP_RELEASE(loaded_plugin, plugin);
     return plugin;
+}
+
+const talp_mpi_plugin *talp_mpi_load_plugin(void) {
+    return TALP_GUARDED(load_plugin);
 }
 
 const talp_mpi_plugin *talp_mpi_loaded_plugin(void) {

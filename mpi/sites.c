@@ -5,11 +5,12 @@
 
 #include "src/code_location.h"
 #include "src/drops.h"
+#include "src/guard.h"
 #include "src/lock.h"
 
 typedef struct site {
     talp_code_location location;
-    _Atomic(const talp_mpi_tally *) tallies;
+    _Atomic(talp_mpi_tally *) tallies;
     struct site *next;
 } site;
 
@@ -69,30 +70,46 @@ static site *site_at(unsigned function, const talp_code_location *location) {
     return found;
 }
 
-TALP_COLD talp_mpi_tally *talp_mpi_tally_create(talp_thread *thread, const void *caller,
-                                                unsigned function) {
-    talp_pair_map *tallies = &TALP_LOAD(thread->mpi)->tallies;
-    const void *key = talp_mpi_function_key(function);
-    if (tallies->count >= TALP_MPI_MAX_SITES)
-        caller = NULL;
-    talp_mpi_tally *tally = talp_pair_map_get(tallies, caller, key);
-    if (tally)
-        return tally;
-
-    talp_code_location location = caller ? talp_locate_code(caller) : nowhere;
-    talp_lock();
-    site *place = site_at(function, &location);
-    if (place && talp_pair_map_reserve(tallies) && (tally = new_record(sizeof *tally))) {
+/* The thread has one already if the site was called from another address, or before an unload. */
+static talp_mpi_tally *tally_at(site *place, const talp_thread *thread, unsigned function) {
+    talp_mpi_tally *tally = TALP_LOAD(place->tallies);
+    while (tally && tally->thread != thread)
+        tally = tally->next;
+    if (!tally && (tally = new_record(sizeof *tally))) {
         tally->function = function;
         tally->thread = thread;
         tally->next = TALP_LOAD(place->tallies);
         TALP_RELEASE(place->tallies, tally);
-        talp_pair_map_put(tallies, caller, key, tally);
-    } else {
-        talp_drop(TALP_DROP_MEMORY);
     }
+    return tally;
+}
+
+static talp_mpi_tally *learn(talp_thread *thread, const void *caller, unsigned function) {
+    talp_pair_map *tallies = &TALP_LOAD(thread->mpi)->tallies;
+    talp_code_location location = caller ? talp_locate_code(caller) : nowhere;
+    talp_lock();
+    site *place = site_at(function, &location);
+    talp_mpi_tally *tally = place ? tally_at(place, thread, function) : NULL;
+    if (!tally)
+        talp_drop(TALP_DROP_MEMORY);
+    else if (talp_pair_map_reserve(tallies))
+        talp_pair_map_put(tallies, caller, talp_mpi_function_key(function), tally);
     talp_unlock();
     return tally;
+}
+
+TALP_COLD talp_mpi_tally *talp_mpi_tally_find(talp_thread *thread, const void *caller,
+                                              unsigned function) {
+    talp_mpi_thread *own = TALP_LOAD(thread->mpi);
+    uint64_t unloads = TALP_LOAD(talp_unloads);
+    if (own->unloads != unloads)
+        talp_pair_map_clear(&own->tallies);
+    own->unloads = unloads;
+    if (own->tallies.count >= TALP_MPI_MAX_SITES)
+        caller = NULL;
+    talp_mpi_tally *tally =
+        talp_pair_map_get(&own->tallies, caller, talp_mpi_function_key(function));
+    return tally ? tally : TALP_GUARDED(learn, thread, caller, function);
 }
 
 static sums sums_of(const site *place, const talp_moment *moment) {

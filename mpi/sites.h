@@ -6,6 +6,7 @@
 #include "mpi/table.h"
 #include "src/component.h"
 #include "src/thread.h"
+#include "src/unloads.h"
 
 /* Of a process. Further sites share one row for each function, which names no place. */
 enum { TALP_MPI_MAX_SITES = 4096 };
@@ -17,22 +18,23 @@ typedef struct talp_mpi_tally {
     _Atomic talp_ticks compute;
     unsigned function;
     const talp_thread *thread;
-    const struct talp_mpi_tally *next; /* of the same site */
+    struct talp_mpi_tally *next; /* of the same site */
 } talp_mpi_tally;
 
 /* What talp_thread's member `mpi` points to. */
 typedef struct talp_mpi_thread {
     talp_pair_map tallies; /* (return address, function) */
+    uint64_t unloads;      /* the talp_unloads for which those addresses hold */
     /* Of the call in progress, or of the last one. Others may read the first two. */
     _Atomic(talp_mpi_tally *) current;
     _Atomic talp_ticks changed_at; /* when it began, or ended */
     const struct talp_mpi_visit *visit;
 } talp_mpi_thread;
 
-/* NULL without memory. */
+/* For guarded code. NULL without memory. */
 talp_mpi_thread *talp_mpi_thread_create(talp_thread *thread);
 
-talp_mpi_tally *talp_mpi_tally_create(talp_thread *thread, const void *caller, unsigned function);
+talp_mpi_tally *talp_mpi_tally_find(talp_thread *thread, const void *caller, unsigned function);
 
 static inline const void *talp_mpi_function_key(unsigned function) {
     return (const void *)(uintptr_t)function;
@@ -41,9 +43,11 @@ static inline const void *talp_mpi_function_key(unsigned function) {
 /* NULL without memory. */
 static inline talp_mpi_tally *talp_mpi_tally_of(talp_thread *thread, talp_mpi_thread *own,
                                                 const void *caller, unsigned function) {
+    if (TALP_UNLIKELY(own->unloads != TALP_LOAD(talp_unloads)))
+        return talp_mpi_tally_find(thread, caller, function);
     talp_mpi_tally *tally =
         talp_pair_map_slot(&own->tallies, caller, talp_mpi_function_key(function))->value;
-    return TALP_LIKELY(tally) ? tally : talp_mpi_tally_create(thread, caller, function);
+    return TALP_LIKELY(tally) ? tally : talp_mpi_tally_find(thread, caller, function);
 }
 
 /* The rows of the threads that Global counts. Safe in a signal handler. */

@@ -2,6 +2,7 @@
 
 #include "mpi/trace.h"
 #include "src/capture.h"
+#include "src/guard.h"
 #include "src/log.h"
 
 static _Atomic bool started;
@@ -11,7 +12,9 @@ TALP_COLD talp_thread *talp_mpi_thread_prepare(void) {
     if (!TALP_LOAD(started) || talp_is_unmeasured(TALP_SOURCE_MPI))
         return NULL;
     talp_thread *thread = talp_thread_get();
-    return thread && (TALP_LOAD(thread->mpi) || talp_mpi_thread_create(thread)) ? thread : NULL;
+    if (!thread || TALP_LOAD(thread->mpi))
+        return thread;
+    return TALP_GUARDED(talp_mpi_thread_create, thread) ? thread : NULL;
 }
 
 void talp_mpi_timing_start(const void *caller, unsigned function) {
@@ -49,12 +52,12 @@ _Unwind_Reason_Code talp_mpi_unwinding(int version, _Unwind_Action actions,
 }
 
 void talp_mpi_enter_unlisted(talp_mpi_visit *visit) {
-    talp_thread *thread = talp_mpi_claim(visit);
-    if (!thread)
+    talp_mpi_thread *own = talp_mpi_claim(visit);
+    if (!own)
         return;
-    TALP_RELEASE(TALP_LOAD(thread->mpi)->current, NULL);
+    TALP_RELEASE(own->current, NULL);
     unlisted_since = talp_clock_now();
-    talp_span_open(&thread->ledger.slot[TALP_SLOT_MPI], unlisted_since);
+    talp_span_open(&visit->thread->ledger.slot[TALP_SLOT_MPI], unlisted_since);
 }
 
 TALP_COLD void talp_mpi_left_unlisted(void) {

@@ -54,31 +54,34 @@ talp_mpi_is_within(const talp_mpi_visit *inner, const talp_mpi_visit *outer) {
     return is_below && outer->seal == talp_mpi_seal_of(outer);
 }
 
-/* The thread that is to book this call, or NULL. */
-TALP_HOT_INLINE talp_thread *talp_mpi_claim(talp_mpi_visit *visit) {
+/* The record of the thread that is to book this call, or NULL. */
+TALP_HOT_INLINE talp_mpi_thread *talp_mpi_claim(talp_mpi_visit *visit) {
     talp_thread *thread = talp_this_thread;
     visit->thread = NULL;
     if (TALP_UNLIKELY(TALP_LOAD(talp_state) != TALP_ON))
         return NULL;
-    if (TALP_UNLIKELY(!thread || !TALP_LOAD(thread->mpi)) && !(thread = talp_mpi_thread_prepare()))
-        return NULL;
-    talp_mpi_thread *own = TALP_LOAD(thread->mpi);
+    talp_mpi_thread *own = TALP_LIKELY(thread) ? TALP_LOAD(thread->mpi) : NULL;
+    if (TALP_UNLIKELY(!own)) {
+        if (!(thread = talp_mpi_thread_prepare()))
+            return NULL;
+        own = TALP_LOAD(thread->mpi);
+    }
     if (talp_ledger_in_mpi(&thread->ledger)) {
         if (TALP_LIKELY(talp_mpi_is_within(visit, own->visit)))
             return NULL;
         talp_mpi_abandon(thread);
     }
-    visit->thread = thread;
     visit->seal = talp_mpi_seal_of(visit);
     own->visit = visit;
-    return thread;
+    visit->thread = thread;
+    return own;
 }
 
 TALP_HOT_INLINE void talp_mpi_enter(talp_mpi_visit *visit, const void *caller, unsigned function) {
-    talp_thread *thread = talp_mpi_claim(visit);
+    talp_mpi_thread *own = talp_mpi_claim(visit);
+    talp_thread *thread = visit->thread;
     if (!thread)
         return;
-    talp_mpi_thread *own = TALP_LOAD(thread->mpi);
     talp_mpi_tally *tally = talp_mpi_tally_of(thread, own, caller, function);
     TALP_RELEASE(own->current, tally);
     if (TALP_HAS_LISTENERS() && tally)
@@ -114,9 +117,12 @@ TALP_HOT_INLINE void talp_mpi_close(talp_thread *thread, talp_mpi_thread *own) {
 
 TALP_HOT_INLINE void talp_mpi_leave(const talp_mpi_visit *visit) {
     talp_thread *thread = visit->thread;
+    if (!thread)
+        return;
+    talp_mpi_thread *own = TALP_LOAD(thread->mpi);
     /* It is closed already if a call within it was unwound, or ran on another stack. */
-    if (thread && TALP_LIKELY(TALP_LOAD(thread->mpi)->visit == visit))
-        talp_mpi_close(thread, TALP_LOAD(thread->mpi));
+    if (TALP_LIKELY(own->visit == visit))
+        talp_mpi_close(thread, own);
 }
 
 #endif

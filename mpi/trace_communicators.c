@@ -1,8 +1,8 @@
 #include "mpi/trace_communicators.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
+#include "src/guard.h"
 #include "src/pair_map.h"
 #include "src/trace/buffer.h"
 
@@ -13,17 +13,17 @@ talp_mpi_inspector talp_mpi_abi;
 static talp_pair_map by_handle;
 static talp_pair_map founded; /* for each set of members, how many communicators they have made */
 
+static void *add_entry(talp_pair_map *map, uint64_t key, size_t size) {
+    void *entry = talp_pair_map_reserve(map) ? calloc(1, size) : NULL;
+    if (entry)
+        talp_pair_map_put(map, (const void *)key, NULL, entry);
+    return entry;
+}
+
 /* A zeroed one if the key is new; NULL without memory. */
 static void *entry_of(talp_pair_map *map, uint64_t key, size_t size) {
     void *entry = talp_pair_map_get(map, (const void *)key, NULL);
-    if (entry)
-        return entry;
-    int application_errno = errno;
-    entry = talp_pair_map_reserve(map) ? calloc(1, size) : NULL;
-    if (entry)
-        talp_pair_map_put(map, (const void *)key, NULL, entry);
-    errno = application_errno;
-    return entry;
+    return entry ? entry : TALP_GUARDED(add_entry, map, key, size);
 }
 
 /* `sides` is NULL for a foreign one. The side with the lower leader takes the first places. */
@@ -51,10 +51,7 @@ static talp_traced_communicator *define(uintptr_t handle, uint64_t id,
 }
 
 static bool describe(uintptr_t handle, bool with_members, talp_mpi_sides *sides) {
-    int application_errno = errno;
-    bool is_inside = talp_mpi_abi.describe(handle, with_members, sides);
-    errno = application_errno;
-    return is_inside;
+    return TALP_GUARDED(talp_mpi_abi.describe, handle, with_members, sides);
 }
 
 static uint64_t lowest_leader(const talp_mpi_sides *sides) {

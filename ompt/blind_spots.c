@@ -1,11 +1,15 @@
 /* Finds the runtimes that neither back end can see, so that their threads are reported as
  * unmeasured and never as perfectly efficient. */
 #include <dlfcn.h>
+#include <string.h>
 
 #include "ompt/arrival.h"
 #include "ompt/tool.h"
+#include "src/bindings.h"
 #include "src/capture.h"
 #include "src/component.h"
+#include "src/exports.h"
+#include "src/object_text.h"
 #include "src/team_ledger.h"
 
 /* Not by dlopen, which at exit would run the runtime's constructors a second time. */
@@ -22,6 +26,14 @@ static bool we_come_first(void) {
             (first.kind == TALP_NO_RUNTIME && first.position <= self.position));
 }
 
+/* dlsym passes over the version of our wrappers, and gives such a tool the runtime's own call. */
+static bool tool_forwards_past_us(void) {
+    const void *wrapper = talp_export_before_us("GOMP_parallel");
+    talp_object tool;
+    return talp_object_at(wrapper, &tool) && tool.kind == TALP_NO_RUNTIME &&
+           talp_object_refers_to(wrapper, "dlsym") && !talp_object_refers_to(wrapper, "dlvsym");
+}
+
 static const char *obstacle(const talp_object *runtime) {
     if (runtime->kind == TALP_OTHER_RUNTIME)
         return talp_ompt_is_attached() ? NULL
@@ -33,6 +45,9 @@ static const char *obstacle(const talp_object *runtime) {
         return "the program's libomp was built without OMPT; preload one that has it";
     if (talp_we_came_too_late(runtime))
         return talp_came_too_late;
+    if (tool_forwards_past_us())
+        return "a tool ahead of libtalp passes its calls to libgomp by dlsym; preload libtalp "
+               "first, or use talp-run";
     return we_come_first() ? NULL
                            : "libgomp was loaded ahead of libtalp; preload libtalp or use talp-run";
 }
@@ -44,6 +59,35 @@ static void check_runtimes(void) {
         if (reason)
             talp_set_unmeasured(TALP_SOURCE_OPENMP, reason);
     }
+}
+
+/* A module that starts its teams in libgomp itself, or a libomp that asks itself for a tool. One
+ * that stands ahead of us does so too, but then looks further. */
+static bool leads_past_us(const talp_binding *binding, const void *unused) {
+    (void)unused;
+    static const char fork[] = "GOMP_parallel";
+    bool forks = strncmp(binding->name, fork, sizeof fork - 1) == 0 &&
+                 strcmp(binding->name, "GOMP_parallel_end") != 0;
+    talp_object runtime;
+    if ((!forks && strcmp(binding->name, "ompt_start_tool") != 0) ||
+        !talp_object_at(binding->target, &runtime) || runtime.kind == TALP_NO_RUNTIME)
+        return false;
+    if (forks)
+        return binding->symbol->st_shndx == SHN_UNDEF && runtime.kind == TALP_GNU_RUNTIME &&
+               !offers_ompt(&runtime);
+    return (uintptr_t)binding->target == binding->object->dlpi_addr + binding->symbol->st_value &&
+           !talp_export_before_us(binding->name);
+}
+
+static void check_modules_from(const void *first) {
+    talp_object runtime;
+    if (!talp_next_runtime_object(-1, &runtime) || talp_is_unmeasured(TALP_SOURCE_OPENMP) ||
+        !talp_any_object_binds(first, leads_past_us))
+        return;
+    check_runtimes(); /* which may know a better reason */
+    talp_set_unmeasured(TALP_SOURCE_OPENMP,
+                        "a module's calls go straight to the runtime, as RTLD_DEEPBIND makes "
+                        "them; load it without that flag");
 }
 
 static void check_program(void) {
@@ -77,8 +121,11 @@ static void check_other_threads(void) {
 
 static void check_at_close(void) {
     check_runtimes();
+    check_modules_from(NULL);
     check_other_threads();
 }
 
-TALP_COMPONENT(blind_spots) = {
-    .start = check_program, .after_mpi_begin = check_runtimes, .after_close = check_at_close};
+TALP_COMPONENT(blind_spots) = {.start = check_program,
+                               .after_mpi_begin = check_runtimes,
+                               .before_unload = check_modules_from,
+                               .after_close = check_at_close};

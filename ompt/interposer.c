@@ -9,6 +9,7 @@
 #include "src/capture.h"
 #include "src/monitor.h"
 #include "src/team.h"
+#include "src/unloads.h"
 
 #define CALL(kind, name, version, count) INDEX_##name,
 enum {
@@ -66,7 +67,7 @@ static void share(talp_team *team, int index, const void *value) {
 /* By the outlined function, since the call itself may be a tail call. */
 static const talp_runtime *runtime_of_fork(talp_word body) {
     if (!TALP_LOAD(gnu_state.universal))
-        talp_runtime_revalidate(&gnu);
+        talp_notice_unloads();
     const talp_runtime *runtime = talp_runtime_for(&gnu, (const void *)body);
     talp_forked_body = runtime->has_ompt ? (const void *)body : NULL;
     return runtime;
@@ -178,6 +179,23 @@ static talp_thread *prepare_task(const talp_runtime *runtime, talp_word *body) {
             talp_runtime_leave(thread);                                         \
         __asm__ volatile("");                                                   \
         return result;                                                          \
+    }
+
+/* A `target nowait` region that runs on the host is a task. For a device, libgomp finds the code by
+ * the function's address, which must then stay as it is. */
+static bool is_host_task(const talp_runtime *runtime, int device, unsigned flags) {
+    enum { NOWAIT = 1, HOST_FALLBACK = -2 };
+    return (flags & NOWAIT) && member_of(runtime, false) &&
+           (device == HOST_FALLBACK || (runtime->device_count && !runtime->device_count()));
+}
+
+/* libomp lacks this call, so a GCC program that runs on it takes it from libgomp. */
+#define TARGET(name, version, count)                                                         \
+    TALP_WRAPPER(name, version, count) {                                                     \
+        const talp_runtime *runtime = talp_runtime_for(&gnu, (const void *)w1);              \
+        if (is_host_task(runtime, (int)w0, (unsigned)w6))                                    \
+            w1 = (talp_word)talp_task_thunk((talp_outlined *)w1);                            \
+        return TALP_FORWARD(talp_runtime_call_or_other(&gnu, runtime, INDEX_##name), count); \
     }
 
 /* Only the runtime knows how deep the nest is, so this passes on as many words as any could be. */

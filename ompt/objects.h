@@ -27,10 +27,4 @@ bool talp_object_at(const void *address, talp_object *object);
 /* The runtime that was loaded next after this position; start with -1. False after the last. */
 bool talp_next_runtime_object(int position, talp_object *object);
 
-/* How many objects have been unloaded. */
-unsigned long long talp_object_unloads(void);
-
-/* Whether an object's constants or symbol names have these bytes. The program is at position 0. */
-bool talp_object_contains(int position, const char *text);
-
 #endif

@@ -1,13 +1,14 @@
 #include "ompt/runtime.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <stddef.h>
 
 #include "ompt/objects.h"
 #include "src/exports.h"
+#include "src/guard.h"
 #include "src/lock.h"
 #include "src/log.h"
+#include "src/unloads.h"
 
 TALP_THREAD_LOCAL const talp_runtime *talp_team_runtime;
 TALP_THREAD_LOCAL const void *talp_forked_body;
@@ -70,6 +71,7 @@ static const talp_runtime *runtime_at(const talp_runtime_family *family, const v
                             .thread_number = symbol_in(handle, probe, "omp_get_thread_num"),
                             .team_size = symbol_in(handle, probe, "omp_get_num_threads"),
                             .max_team_size = symbol_in(handle, probe, "omp_get_max_threads"),
+                            .device_count = symbol_in(handle, probe, "omp_get_num_devices"),
                             .has_ompt = symbol_in(handle, probe, "__kmpc_fork_call") != NULL};
     for (int at = 0; family->symbols[at].name; at++)
         runtime.call[at] = find_call(scope, probe, &family->symbols[at]);
@@ -118,6 +120,11 @@ static const talp_runtime *bound_runtime(const talp_runtime_family *family,
 static void remember(const talp_runtime_family *family, const talp_object *object,
                      const talp_runtime *runtime) {
     talp_lock();
+    uint64_t unloads = TALP_LOAD(talp_unloads);
+    if (TALP_LOAD(family->state->unloads) != unloads) {
+        TALP_STORE(family->state->caller_count, 0);
+        TALP_RELEASE(family->state->unloads, unloads);
+    }
     int count = TALP_LOAD(family->state->caller_count);
     if (count < TALP_MAX_CALLERS) {
         talp_caller *caller = &family->state->callers[count];
@@ -132,6 +139,8 @@ static void remember(const talp_runtime_family *family, const talp_object *objec
 
 static bool recall(const talp_runtime_family *family, const void *code,
                    const talp_runtime **runtime) {
+    if (TALP_ACQUIRE(family->state->unloads) != TALP_LOAD(talp_unloads))
+        return false;
     for (int at = TALP_ACQUIRE(family->state->caller_count) - 1; at >= 0; at--) {
         talp_caller *caller = &family->state->callers[at];
         uintptr_t start = TALP_ACQUIRE(caller->start);
@@ -144,85 +153,98 @@ static bool recall(const talp_runtime_family *family, const void *code,
     return false;
 }
 
-static TALP_COLD const talp_runtime *learn(const talp_runtime_family *family, const void *code) {
-    talp_object caller;
+static const talp_runtime *learn_caller(const talp_runtime_family *family,
+                                        const talp_object *caller) {
     talp_object self;
-    if (!talp_object_at(code, &caller))
-        return NULL;
     /* An outlined function that ends in a tail call returns into our wrapper. */
-    bool is_self = talp_object_at((const void *)learn, &self) && self.start == caller.start;
-    const talp_runtime *runtime = is_self ? NULL : bound_runtime(family, &caller);
-    remember(family, &caller, runtime);
+    bool is_self = talp_object_at((const void *)learn_caller, &self) && self.start == caller->start;
+    const talp_runtime *runtime = is_self ? NULL : bound_runtime(family, caller);
+    remember(family, caller, runtime);
+    dlerror(); /* or the application would find our failures there */
     return runtime;
 }
 
-static TALP_COLD const talp_runtime *any_runtime(const talp_runtime_family *family) {
-    static talp_runtime none;
-    talp_object first;
-    if (!TALP_ACQUIRE(family->state->runtime_count) && loaded_runtimes(family, &first))
-        bound_runtime(family, &first);
-    if (TALP_ACQUIRE(family->state->runtime_count))
-        return &family->state->runtimes[0];
+/* Generated code comes here with every call, and is spared the guard. */
+static TALP_COLD const talp_runtime *learn(const talp_runtime_family *family, const void *code) {
+    talp_object caller;
+    return talp_object_at(code, &caller) ? TALP_GUARDED(learn_caller, family, &caller) : NULL;
+}
+
+static void fill_provisional(const talp_runtime_family *family, uint64_t unloads) {
+    talp_runtime_state *state = family->state;
+    talp_runtime found = {.has_ompt = true}; /* so that no team is measured */
+    for (int at = 0; family->symbols[at].name; at++) {
+        void *call = talp_find_exports(family->symbols[at].name, NULL).after_us;
+        found.call[at] = call ? call : (void *)missing_call;
+    }
+    found.probe = talp_find_exports(family->probe, NULL).after_us;
+    found.global_number = symbol_in(NULL, found.probe, "__kmpc_global_thread_num");
     talp_lock();
-    none.has_ompt = true; /* so that no call is measured */
-    for (int at = 0; at < TALP_MAX_CALLS; at++)
-        none.call[at] = (void *)missing_call;
+    if (TALP_LOAD(state->provisional_unloads) != unloads) {
+        state->provisional = found;
+        TALP_RELEASE(state->provisional_unloads, found.probe ? unloads : 0);
+    }
     talp_unlock();
-    return &none;
+}
+
+/* The first runtime after us, for a caller that must not wait for the loader or allocate. This does
+ * not keep the library loaded, so it holds only until the next unload. */
+static TALP_COLD const talp_runtime *provisional(const talp_runtime_family *family) {
+    uint64_t unloads = talp_notice_unloads();
+    if (TALP_ACQUIRE(family->state->provisional_unloads) != unloads)
+        TALP_GUARDED(fill_provisional, family, unloads);
+    return &family->state->provisional;
+}
+
+static const talp_runtime *first_runtime(const talp_runtime_family *family) {
+    talp_object first;
+    if (loaded_runtimes(family, &first))
+        bound_runtime(family, &first);
+    return TALP_ACQUIRE(family->state->runtime_count) ? &family->state->runtimes[0]
+                                                      : provisional(family);
+}
+
+static const talp_runtime *any_runtime(const talp_runtime_family *family) {
+    return TALP_ACQUIRE(family->state->runtime_count) ? &family->state->runtimes[0]
+                                                      : TALP_GUARDED(first_runtime, family);
 }
 
 /* Where libomp asks for no tool, its first call to reach us may be a worker's, which must not wait
- * for the loader. Until the first thread calls, the others use what they find without it. That
- * does not keep the library loaded, so it holds only until the next unload. NULL for the first. */
+ * for the loader. NULL for the first thread, which may. */
 static TALP_COLD const talp_runtime *for_later_threads(const talp_runtime_family *family) {
-    static talp_runtime found;
-    static int (*_Atomic global_number)(void *);
-    static _Atomic unsigned long long holds_until;
-    unsigned long long next_unload = talp_object_unloads() + 1;
-    if (TALP_ACQUIRE(holds_until) != next_unload) {
-        talp_object only;
-        if (loaded_runtimes(family, &only) != 1)
-            return NULL;
-        const void *inside = talp_find_exports(family->probe, NULL).after_us;
-        talp_lock();
-        if (TALP_LOAD(holds_until) != next_unload) {
-            found.has_ompt = true;
-            for (int at = 0; family->symbols[at].name; at++)
-                found.call[at] = find_call(NULL, inside, &family->symbols[at]);
-            TALP_STORE(global_number, symbol_in(NULL, inside, "__kmpc_global_thread_num"));
-            TALP_RELEASE(holds_until, next_unload);
-        }
-        talp_unlock();
-    }
-    int (*number)(void *) = TALP_LOAD(global_number);
-    return number && number(NULL) != 0 ? &found : NULL;
+    talp_object only;
+    if (TALP_ACQUIRE(family->state->provisional_unloads) != talp_notice_unloads() &&
+        loaded_runtimes(family, &only) != 1)
+        return NULL;
+    const talp_runtime *found = provisional(family);
+    return found->global_number && found->global_number(NULL) != 0 ? found : NULL;
 }
 
 void talp_runtime_prepare(const talp_runtime_family *family, const void *code) {
-    int saved_errno = errno;
-    learn(family, code);
-    errno = saved_errno;
+    if (!talp_is_guarded())
+        learn(family, code);
 }
 
 const talp_runtime *talp_runtime_look_up(const talp_runtime_family *family, const void *code) {
-    int saved_errno = errno;
     const talp_runtime *runtime = NULL;
     if (TALP_UNLIKELY(!family->is_gnu && !TALP_ACQUIRE(family->state->runtime_count)))
         runtime = for_later_threads(family);
-    if (!runtime && !recall(family, code, &runtime))
+    if (!runtime && !recall(family, code, &runtime)) {
+        /* Guarded code has called the program's own malloc, perhaps by way of the loader. */
+        if (talp_is_guarded())
+            return provisional(family);
         runtime = learn(family, code);
+    }
     if (!runtime)
         runtime = family->is_gnu && talp_team_runtime ? talp_team_runtime : any_runtime(family);
-    errno = saved_errno;
     return runtime;
 }
 
-void talp_runtime_revalidate(const talp_runtime_family *family) {
-    unsigned long long unloads = talp_object_unloads();
-    if (unloads == TALP_LOAD(family->state->unloads))
-        return;
-    talp_lock();
-    TALP_STORE(family->state->unloads, unloads);
-    TALP_STORE(family->state->caller_count, 0);
-    talp_unlock();
+void *talp_runtime_call_or_other(const talp_runtime_family *family, const talp_runtime *runtime,
+                                 int index) {
+    void *call = runtime->call[index];
+    void *other = call == (void *)missing_call
+                      ? talp_find_exports(family->symbols[index].name, NULL).after_us
+                      : NULL;
+    return other ? other : call;
 }

@@ -21,7 +21,9 @@ typedef struct {
     int (*thread_number)(void);
     int (*team_size)(void);
     int (*max_team_size)(void);
-    bool has_ompt; /* libomp, which also offers libgomp's calls */
+    int (*device_count)(void);
+    int (*global_number)(void *); /* of the provisional runtime only */
+    bool has_ompt;                /* libomp, which also offers libgomp's calls */
     const void *probe;
 } talp_runtime;
 
@@ -37,7 +39,9 @@ typedef struct {
     _Atomic(const talp_runtime *) universal; /* set if every caller is bound to the same one */
     _Atomic int runtime_count;
     _Atomic int caller_count;
-    _Atomic unsigned long long unloads; /* the loader's count, for which `callers` holds */
+    _Atomic uint64_t unloads;             /* the talp_unloads for which `callers` holds */
+    _Atomic uint64_t provisional_unloads; /* the same for `provisional` */
+    talp_runtime provisional;
     talp_runtime runtimes[TALP_MAX_RUNTIMES];
     talp_caller callers[TALP_MAX_CALLERS];
 } talp_runtime_state;
@@ -73,7 +77,8 @@ static inline const talp_runtime *talp_runtime_for(const talp_runtime_family *fa
  * the first call might otherwise be a worker's, which must not wait for the loader. */
 void talp_llvm_runtime_starts(const void *code);
 
-/* Drops what is known of callers if an object was unloaded, since another may take its place. */
-void talp_runtime_revalidate(const talp_runtime_family *family);
+/* The runtime's call, or if it lacks that one, any other runtime's. Slow in that case. */
+void *talp_runtime_call_or_other(const talp_runtime_family *family, const talp_runtime *runtime,
+                                 int index);
 
 #endif

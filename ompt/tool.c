@@ -10,6 +10,7 @@
 #include "ompt/arrival.h"
 #include "ompt/runtime.h"
 #include "src/capture.h"
+#include "src/guard.h"
 #include "src/monitor.h"
 #include "src/team.h"
 
@@ -212,11 +213,17 @@ static const char other_tool[] = "another OMPT tool is attached; run without it"
 typedef ompt_start_tool_result_t *tool_starter(unsigned version, const char *runtime);
 TALP_EXPORT tool_starter ompt_start_tool;
 
+static tool_starter *next_tool(void) {
+    tool_starter *next = dlsym(RTLD_NEXT, "ompt_start_tool");
+    dlerror();
+    return next;
+}
+
 /* A runtime takes one tool. Another one was put there on purpose, so it goes first. */
 ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime) {
     static ompt_start_tool_result_t ours = {.initialize = initialize, .finalize = finalize};
     talp_llvm_runtime_starts(__builtin_return_address(0));
-    tool_starter *next = dlsym(RTLD_NEXT, "ompt_start_tool");
+    tool_starter *next = TALP_GUARDED(next_tool);
     ompt_start_tool_result_t *theirs = next ? next(version, runtime) : NULL;
     if (theirs || user_named_another_tool()) {
         TALP_STORE(declined_because, other_tool);

@@ -1,13 +1,13 @@
 #include "src/code_location.h"
 
-#include <link.h>
-#include <stdbool.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "metrics/string_pool.h"
+#include "src/atomics.h"
 #include "src/drops.h"
+#include "src/dynamic_section.h"
 #include "src/lock.h"
 
 enum { MAX_BUILD_ID_BYTES = 64 };
@@ -19,7 +19,15 @@ typedef struct {
     char build_id[2 * MAX_BUILD_ID_BYTES + 1];
 } search;
 
-static talp_string_pool strings; /* under the lock */
+/* Constant once it is listed, and never freed. */
+typedef struct module {
+    const struct module *next;
+    const char *path;
+    char build_id[2 * MAX_BUILD_ID_BYTES + 1];
+    char name[]; /* the loader's */
+} module;
+
+static _Atomic(const module *) modules; /* written under the lock */
 
 static size_t padded(size_t size, size_t alignment) {
     return (size + alignment - 1) / alignment * alignment;
@@ -43,11 +51,7 @@ static int visit(struct dl_phdr_info *object, size_t size, void *context) {
     (void)size;
     search *found = context;
     const ElfW(Phdr) *end = object->dlpi_phdr + object->dlpi_phnum;
-    bool inside = false;
-    for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < end; segment++)
-        inside |= segment->p_type == PT_LOAD &&
-                  found->address - object->dlpi_addr - segment->p_vaddr < segment->p_memsz;
-    if (!inside)
+    if (!talp_segment_at(object, found->address))
         return 0;
     found->load_bias = object->dlpi_addr;
     found->name = *object->dlpi_name ? object->dlpi_name : "/proc/self/exe";
@@ -59,24 +63,51 @@ static int visit(struct dl_phdr_info *object, size_t size, void *context) {
     return 1;
 }
 
-static const char *pooled(const char *text) {
-    const char *kept = talp_string_pool_add(&strings, text);
-    if (!kept)
+static const module *find_module(const search *wanted) {
+    const module *each = TALP_ACQUIRE(modules);
+    while (each &&
+           (strcmp(each->name, wanted->name) != 0 || strcmp(each->build_id, wanted->build_id) != 0))
+        each = each->next;
+    return each;
+}
+
+/* A file that is loaded under a second name keeps its first record's strings. */
+static const module *list_module(module *added) {
+    for (const module *each = TALP_LOAD(modules); each; each = each->next)
+        if (strcmp(each->path, added->path) == 0 && strcmp(each->build_id, added->build_id) == 0)
+            added->path = each->path;
+    added->next = TALP_LOAD(modules);
+    TALP_RELEASE(modules, added);
+    return added;
+}
+
+/* On a parallel file system realpath is slow, so it runs once and holds up no other thread. */
+static const module *add_module(const search *wanted) {
+    char resolved[PATH_MAX];
+    const char *path = realpath(wanted->name, resolved) ? resolved : wanted->name;
+    module *added = malloc(sizeof *added + strlen(wanted->name) + strlen(path) + 2);
+    if (!added) {
         talp_drop(TALP_DROP_MEMORY);
-    return kept ? kept : "";
+        return NULL;
+    }
+    memcpy(added->build_id, wanted->build_id, sizeof added->build_id);
+    char *room = stpcpy(added->name, wanted->name) + 1;
+    added->path = memcpy(room, path, strlen(path) + 1);
+    talp_lock();
+    const module *listed = list_module(added);
+    talp_unlock();
+    return listed;
 }
 
 talp_code_location talp_locate_code(const void *address) {
+    static const char none[] = "";
     search found = {.address = (uintptr_t)address};
     /* Generated code has addresses that differ from rank to rank, so it all counts as one place. */
     if (!dl_iterate_phdr(visit, &found))
-        return (talp_code_location){"", "", 0};
-
-    talp_lock();
-    char *path = realpath(found.name, NULL);
-    talp_code_location location = {pooled(path ? path : found.name), pooled(found.build_id),
-                                   (int64_t)(found.address - found.load_bias)};
-    free(path);
-    talp_unlock();
-    return location;
+        return (talp_code_location){none, none, 0};
+    const module *known = find_module(&found);
+    if (!known && !(known = add_module(&found)))
+        return (talp_code_location){none, none, 0};
+    return (talp_code_location){known->path, known->build_id,
+                                (int64_t)(found.address - found.load_bias)};
 }

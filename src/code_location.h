@@ -4,14 +4,15 @@
 
 #include <stdint.h>
 
-/* The strings last for good. Both are empty for an address in no loaded object. */
+/* The strings last for good. Both are empty for an address in no loaded object. Two locations
+ * lie in the same build of the same file if their `module` pointers are equal. */
 typedef struct {
     const char *module;   /* absolute path */
     const char *build_id; /* hexadecimal; empty if the module has none */
     int64_t offset;       /* the address in the ELF file's own terms, as addr2line takes it */
 } talp_code_location;
 
-/* Takes the loader's lock, so call it once per address. It leaves errno alone. */
+/* For guarded code. It takes the loader's lock, so call it once per address. */
 talp_code_location talp_locate_code(const void *address);
 
 #endif

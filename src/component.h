@@ -37,6 +37,9 @@ typedef struct {
      * A constructor in another thread holds the loader's lock, and may be waiting for ours. */
     void (*after_mpi_begin)(void);
     void (*after_close)(void);
+    /* The application calls dlclose for the object that holds this address, which may take later
+     * objects along. Without the lock; the monitor is on, or still asleep. */
+    void (*before_unload)(const void *address);
     /* On the process that has the merged profile. */
     void (*publish)(const talp_profile *profile);
 } talp_component;

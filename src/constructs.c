@@ -5,8 +5,9 @@
 #include "src/code_location.h"
 #include "src/component.h"
 #include "src/drops.h"
-#include "src/lock.h"
+#include "src/guard.h"
 #include "src/team_ledger.h"
+#include "src/unloads.h"
 
 /* Written by the main thread, read by anyone, never freed. */
 typedef struct talp_construct {
@@ -17,27 +18,45 @@ typedef struct talp_construct {
 } construct;
 
 static _Atomic(construct *) constructs;
+static talp_pair_map by_location;
 static talp_pair_map by_code;
+static uint64_t by_code_unloads; /* the talp_unloads for which it holds; 0 while it has no room */
 
-static TALP_COLD construct *create(const void *code) {
-    talp_code_location location = talp_locate_code(code);
-    talp_lock();
-    construct *made = talp_pair_map_reserve(&by_code) ? calloc(1, sizeof *made) : NULL;
-    if (made) {
-        made->location = location;
-        made->next = TALP_LOAD(constructs);
-        talp_pair_map_put(&by_code, code, NULL, made);
-        TALP_RELEASE(constructs, made);
-    } else {
+static construct *construct_of(talp_code_location location) {
+    const void *offset = (const void *)(uintptr_t)location.offset;
+    construct *found = talp_pair_map_get(&by_location, location.module, offset);
+    if (found || !talp_pair_map_reserve(&by_location) || !(found = calloc(1, sizeof *found)))
+        return found;
+    found->location = location;
+    found->next = TALP_LOAD(constructs);
+    talp_pair_map_put(&by_location, location.module, offset, found);
+    TALP_RELEASE(constructs, found);
+    return found;
+}
+
+static construct *learn(const void *code) {
+    uint64_t unloads = TALP_LOAD(talp_unloads);
+    if (by_code_unloads != unloads)
+        talp_pair_map_clear(&by_code);
+    construct *found = construct_of(talp_locate_code(code));
+    if (!found) {
         talp_drop(TALP_DROP_MEMORY);
+    } else if (talp_pair_map_reserve(&by_code)) {
+        talp_pair_map_put(&by_code, code, NULL, found);
+        by_code_unloads = unloads;
     }
-    talp_unlock();
-    return made;
+    return found;
+}
+
+static TALP_COLD construct *learn_guarded(const void *code) {
+    return TALP_GUARDED(learn, code);
 }
 
 construct *talp_construct_at(const void *code) {
-    construct *found = talp_pair_map_get(&by_code, code, NULL);
-    return TALP_LIKELY(found) ? found : create(code);
+    construct *found = TALP_LIKELY(by_code_unloads == TALP_LOAD(talp_unloads))
+                           ? talp_pair_map_slot(&by_code, code, NULL)->value
+                           : NULL;
+    return TALP_LIKELY(found) ? found : learn_guarded(code);
 }
 
 void talp_construct_add(construct *found, int width, const int64_t *whole) {

@@ -3,6 +3,7 @@
 #ifndef TALP_EXPORTS_H
 #define TALP_EXPORTS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Definitions of one name; NULL where there is none. Our stubs never count. */
@@ -14,6 +15,12 @@ typedef struct {
 } talp_exports;
 
 talp_exports talp_find_exports(const char *name, const void *chosen);
+
+/* The same as `before_us`, without searching the objects after us. */
+void *talp_export_before_us(const char *name);
+
+/* Whether a reference to this name was bound to one of our stubs for MPI or OpenMP. */
+bool talp_is_stub(const char *name, const void *address);
 
 /* The first definition, or NULL. Unlike dlsym, this waits for no dlopen in another thread. */
 static inline void *talp_first_export(const char *name) {

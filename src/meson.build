@@ -5,6 +5,8 @@ monitor_sources += files(
   'global.c', 'handle.c', 'lane.c', 'launcher.c', 'listener.c', 'lock.c', 'log.c', 'monitor.c',
   'pair_map.c', 'path.c', 'publish.c', 'region.c', 'role.c', 'settings.c', 'stack.c', 'tally.c',
   'constructs.c', 'team.c', 'team_ledger.c', 'thread.c', 'world.c')
+monitor_sources += files('bindings.c', 'dynamic_section.c', 'object_text.c', 'unloads.c')
+intercept_sources += files('asan_options.c', 'dlclose.c', 'weak_references.c')
 
 subdir('api')
 subdir('caliper')

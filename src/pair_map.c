@@ -23,3 +23,9 @@ void talp_pair_map_put(talp_pair_map *map, const void *first, const void *second
     *talp_pair_map_slot(map, first, second) = (talp_pair_entry){first, second, value};
     map->count++;
 }
+
+void talp_pair_map_clear(talp_pair_map *map) {
+    for (size_t at = 0; at < map->capacity; at++)
+        map->entries[at] = (talp_pair_entry){0};
+    map->count = 0;
+}

@@ -42,4 +42,7 @@ bool talp_pair_map_reserve(talp_pair_map *map);
 /* Adds an absent key, after talp_pair_map_reserve. The value is not NULL. */
 void talp_pair_map_put(talp_pair_map *map, const void *first, const void *second, void *value);
 
+/* Removes every entry, and keeps the room. */
+void talp_pair_map_clear(talp_pair_map *map);
+
 #endif

@@ -13,6 +13,7 @@
 #include "src/constructs.h"
 #include "src/cpus.h"
 #include "src/drops.h"
+#include "src/guard.h"
 #include "src/handle.h"
 #include "src/lock.h"
 #include "src/monitor.h"
@@ -45,10 +46,10 @@ static void *allocate_lines(size_t size) {
     return lines ? memset(lines, 0, size) : NULL;
 }
 
-static TALP_COLD bool make_room(talp_team **slot, int max_size) {
+static bool add_members(talp_thread *thread, talp_team **slot, int max_size) {
     talp_lock();
-    if (!*slot)
-        *slot = allocate_lines(sizeof **slot);
+    if (!*slot && (*slot = allocate_lines(sizeof **slot)))
+        (*slot)->master = thread;
     int capacity = 2 * max_size;
     talp_members *members =
         *slot ? allocate_lines(sizeof *members + (size_t)capacity * sizeof *members->thread) : NULL;
@@ -64,13 +65,18 @@ static TALP_COLD bool make_room(talp_team **slot, int max_size) {
     return members != NULL;
 }
 
+static TALP_COLD bool make_room(talp_thread *thread, talp_team **slot, int max_size) {
+    return TALP_GUARDED(add_members, thread, slot, max_size);
+}
+
 /* The team record for the thread's next fork, large enough. */
 static talp_team *next_team(talp_thread *thread, int max_size) {
     talp_team **slot =
         thread->innermost_forked ? &thread->innermost_forked->deeper : &thread->teams;
     const talp_members *members = *slot ? TALP_LOAD((*slot)->members) : NULL;
     max_size = max_size < 1 ? 1 : max_size < TALP_MAX_CPUS ? max_size : TALP_MAX_CPUS;
-    if (TALP_UNLIKELY(!members || members->capacity < max_size) && !make_room(slot, max_size))
+    if (TALP_UNLIKELY(!members || members->capacity < max_size) &&
+        !make_room(thread, slot, max_size))
         return NULL;
     return *slot;
 }
@@ -99,7 +105,6 @@ talp_team *talp_team_fork(const void *code, int max_size) {
     SET_IF_CHANGED(team->path, path);
     SET_IF_CHANGED(team->root, root);
     SET_IF_CHANGED(team->outermost, outermost);
-    team->master = thread;
     team->outer = outer;
     team->outer_forked = thread->innermost_forked;
     bool is_listed = !outer && thread == TALP_LOAD(talp_main_thread);
@@ -140,7 +145,7 @@ static void count_nested(talp_team *team, int more) {
 }
 
 /* A new worker has been idle until now, as far as any team is concerned. */
-static TALP_COLD talp_thread *hire(const talp_team *team, int number) {
+static talp_thread *set_up_worker(const talp_team *team, int number) {
     talp_thread *thread = talp_this_thread;
     if (!thread)
         thread = talp_thread_adopt(TALP_LOAD(team->root), talp_team_member(team, number));
@@ -155,6 +160,10 @@ static TALP_COLD talp_thread *hire(const talp_team *team, int number) {
     if (TALP_LOAD(team->root) == TALP_LOAD(talp_main_thread))
         talp_affinity_note(false);
     return thread;
+}
+
+static TALP_COLD talp_thread *hire(const talp_team *team, int number) {
+    return talp_thread_is_observer() ? NULL : TALP_GUARDED(set_up_worker, team, number);
 }
 
 talp_thread *talp_team_begin_work(talp_team *team, int number, int size) {

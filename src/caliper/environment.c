@@ -69,7 +69,7 @@ static void attach_to_cuda(const char *configs) {
     for (int index = 0; valid && index < request.config_count; index++) {
         talp_cali_settings settings = talp_cali_request_settings(&request, index);
         if (talp_cali_needs_gpu(&settings))
-            talp_gpu_attach();
+            talp_gpu_attach_early();
     }
     talp_cali_request_free(&request);
 }

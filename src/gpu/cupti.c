@@ -9,6 +9,7 @@
 #include "src/gpu/cupti_load.h"
 #include "src/gpu/device.h"
 #include "src/gpu/gpu.h"
+#include "src/guard.h"
 #include "src/salvage/background.h"
 
 /* Refused a buffer, CUPTI drops records and counts them. */
@@ -55,14 +56,16 @@ static void on_event(void *unused, int domain, uint32_t id, const void *data) {
     errno = application_errno;
 }
 
-static void lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records) {
-    int application_errno = errno;
+static void allocate_buffer(uint8_t **buffer, size_t *size) {
     *buffer = ++buffers_lent <= MOST_BUFFERS ? malloc(BUFFER_BYTES) : NULL;
     if (!*buffer)
         buffers_lent--;
     *size = *buffer ? BUFFER_BYTES : 0;
+}
+
+static void lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records) {
     *most_records = 0;
-    errno = application_errno;
+    TALP_GUARDED(allocate_buffer, buffer, size);
 }
 
 static void take_record(const talp_cupti_record *record) {
@@ -96,12 +99,7 @@ static void count_dropped(void) {
         talp_device_drop((int64_t)dropped);
 }
 
-/* Runs in CUPTI's own thread, or in one that flushes. */
-static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t used) {
-    (void)context;
-    (void)stream;
-    (void)size;
-    int application_errno = errno;
+static void take_records(uint8_t *buffer, size_t used) {
     talp_cupti_record *record = NULL;
     int result = TALP_CUPTI_ERROR_MAX_LIMIT_REACHED;
     while (used && !(result = cupti.ActivityGetNextRecord(buffer, used, &record)))
@@ -111,7 +109,14 @@ static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t 
     count_dropped();
     buffers_lent -= buffer != NULL;
     free(buffer);
-    errno = application_errno;
+}
+
+/* Runs in CUPTI's own thread, or in one that flushes. */
+static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t used) {
+    (void)context;
+    (void)stream;
+    (void)size;
+    TALP_GUARDED(take_records, buffer, used);
 }
 
 /* CUPTI's own clock is the time of day, which may be set back. */

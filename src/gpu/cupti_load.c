@@ -64,6 +64,14 @@ static bool is_known(uint32_t version) {
            (version >= TALP_CUPTI_FIRST_OF_13_0 && version <= TALP_CUPTI_LAST_OF_13_0);
 }
 
+/* In CUPTI 13.2, cuptiGetVersion starts the driver, and recurses without end if that fails. So the
+ * releases from 13.2 on are known by a function that they added, and are never called. */
+static bool is_13_2_or_later(void *library) {
+    bool has_it = dlsym(library, "cuptiActivityGetStructSize") != NULL;
+    dlerror();
+    return has_it;
+}
+
 const char *talp_cupti_load(talp_cuda_functions *cuda, talp_cupti_functions *cupti) {
     void *driver = open_library("libcuda.so.1", 0);
     int driver_version = 0;
@@ -72,6 +80,9 @@ const char *talp_cupti_load(talp_cuda_functions *cuda, talp_cupti_functions *cup
         return "no CUDA driver: libcuda.so.1 is missing or a stub";
 
     void *library = open_cupti(driver_version);
+    if (library && is_13_2_or_later(library))
+        return "CUPTI is that of CUDA 13.2 or later; put that of CUDA 12 or 13.0 first on "
+               "LD_LIBRARY_PATH";
     int (*get_version)(uint32_t *) = NULL;
     uint32_t version = 0;
     if (!library ||

@@ -3,19 +3,23 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "src/capture.h"
 #include "src/component.h"
+#include "src/exports.h"
 #include "src/global.h"
 #include "src/gpu/calls.h"
 #include "src/gpu/cupti.h"
 #include "src/gpu/device.h"
 #include "src/gpu/launches.h"
+#include "src/guard.h"
 #include "src/listener.h"
 #include "src/lock.h"
 #include "src/log.h"
 #include "src/monitor.h"
+#include "src/object_text.h"
 #include "src/salvage/background.h"
 #include "src/settings.h"
 
@@ -24,6 +28,7 @@ static bool has_tried;
 static _Atomic bool is_switched_on;
 static _Atomic pid_t user_of_cuda; /* this process once it has a context; a forked child is not */
 
+static _Atomic bool is_exiting;
 static _Atomic(const char *) failure;
 
 /* Held across each flush, so that none is under way when CUDA is torn down. */
@@ -54,23 +59,43 @@ void talp_gpu_fail(const char *cause) {
     atomic_compare_exchange_strong(&failure, &none, cause);
 }
 
-void talp_gpu_attach(void) {
+/* Runs before the destructors of the libraries that were loaded after us. */
+__attribute__((destructor)) static void note_exit(void) {
+    TALP_STORE(is_exiting, true);
+}
+
+/* During exit, dlopen would run the constructors of objects whose destructors have run. */
+static void attach(void) {
     talp_lock();
     if (!has_tried) {
         has_tried = true;
-        talp_gpu_fail(talp_cupti_attach());
+        talp_gpu_fail(TALP_LOAD(is_exiting) ? "measuring began only as the process ended; start "
+                                              "it with talp-run"
+                                            : talp_cupti_attach());
     }
     talp_unlock();
+}
+
+/* Shells, launchers and helpers inherit the preload and the flags, and show none of these signs. A
+ * static CUDA runtime holds the name of the driver. */
+static bool is_meant_to_be_measured(void) {
+    const char *started = getenv("TALP_RUN_PID");
+    const char *preload = getenv("LD_PRELOAD");
+    return (started && strtol(started, NULL, 10) == getpid()) || !preload ||
+           !strstr(preload, "libtalp") || talp_first_export("cuInit") ||
+           talp_first_export("cudaLaunchKernel") || talp_object_contains(0, "libcuda.so.1");
+}
+
+void talp_gpu_attach_early(void) {
+    if (is_meant_to_be_measured())
+        attach();
 }
 
 static bool uses_cuda(void) {
     return TALP_LOAD(user_of_cuda) && TALP_LOAD(user_of_cuda) == getpid();
 }
 
-static void flush(bool for_good) {
-    if (!uses_cuda())
-        return;
-    int application_errno = errno;
+static void take_records(bool for_good) {
     pthread_mutex_lock(&flushing);
     if (!has_stopped && for_good) {
         has_stopped = true;
@@ -82,7 +107,11 @@ static void flush(bool for_good) {
         talp_device_update();
     }
     pthread_mutex_unlock(&flushing);
-    errno = application_errno;
+}
+
+static void flush(bool for_good) {
+    if (uses_cuda())
+        TALP_GUARDED(take_records, for_good);
 }
 
 void talp_gpu_settle(void) {
@@ -103,10 +132,7 @@ static void keep_flushing(void) {
 
 /* Exit handlers run last first, so this one comes before those that CUDA and CUPTI have registered
  * by now. The monitor's own comes after them, when a flush would no longer be safe. */
-void talp_gpu_note_context(void) {
-    /* In a forked child the monitor is not on, and CUPTI has lost its thread. */
-    if (TALP_LIKELY(TALP_LOAD(user_of_cuda)) || TALP_LOAD(talp_state) != TALP_ON)
-        return;
+static void begin_flushing(void) {
     talp_lock();
     if (!TALP_LOAD(user_of_cuda)) {
         if (atexit(stop) == 0) {
@@ -117,6 +143,12 @@ void talp_gpu_note_context(void) {
         }
     }
     talp_unlock();
+}
+
+void talp_gpu_note_context(void) {
+    /* In a forked child the monitor is not on, and CUPTI has lost its thread. */
+    if (TALP_UNLIKELY(!TALP_LOAD(user_of_cuda)) && TALP_LOAD(talp_state) == TALP_ON)
+        TALP_GUARDED(begin_flushing);
 }
 
 static void synchronize(void) {
@@ -145,7 +177,7 @@ void talp_gpu_switch_on(void) {
     /* Also without --talp-gpu-sync: a join adds up its workers' CUDA time only for listeners. */
     static talp_listener listener = {.region_begin = region_begins, .region_end = region_ends};
     talp_lock();
-    talp_gpu_attach();
+    attach();
     if (!atomic_exchange(&is_switched_on, true) && talp_gpu_is_measured())
         talp_listen(&listener);
     say_failure();
@@ -162,13 +194,19 @@ static void load(void) {
     talp_options_init(&options);
     talp_options_parse(&options, getenv("DLB_ARGS"), NULL, NULL);
     if (is_in_flags(&options))
-        talp_gpu_attach();
+        talp_gpu_attach_early();
     talp_options_free(&options);
 }
 
 static void start(void) {
-    if (is_in_flags(&talp_settings))
-        talp_gpu_switch_on();
+    if (!is_in_flags(&talp_settings))
+        return;
+    /* With MPI, Global begins only now. */
+    bool comes_late = !has_tried && TALP_LOAD(talp_world.rank) < 0 && talp_first_export("cuInit");
+    talp_gpu_switch_on();
+    if (comes_late && talp_gpu_is_measured())
+        talp_warn_job("the program loaded CUDA before measuring began, and Global lacks the GPU "
+                      "work until then; start it with talp-run");
 }
 
 static void mpi_begins(void) {

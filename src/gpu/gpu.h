@@ -4,10 +4,11 @@
 
 #include "src/figures.h"
 
-/* Attaches to CUDA, unless that was tried before. At load time, or before exit has begun. */
-void talp_gpu_attach(void);
+/* At load time, in guarded code: attaches to CUDA, unless the process may be a bystander. */
+void talp_gpu_attach_early(void);
 
-/* Measures the GPU from now on, or says why it cannot. The monitor must be starting or on. */
+/* Measures the GPU from now on, or says why it cannot. For guarded code, while the monitor is
+ * starting or on. */
 void talp_gpu_switch_on(void);
 
 /* Makes the device times show all work that CUPTI has whole records of. */

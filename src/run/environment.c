@@ -61,24 +61,26 @@ static const char *preload_name(const char *library) {
     return name;
 }
 
-/* Ours must precede any preloaded MPI, but AddressSanitizer insists on being the very first. */
+/* Ours must precede any preloaded MPI or tool. */
 static void preload(const char *name) {
     char *others = run_format("%s", get("LD_PRELOAD"));
-    char *first = NULL;
-    char *last = run_format("%s", name);
+    char *list = run_format("%s", name);
     char *rest = others;
-    for (const char *other; (other = strsep(&rest, preload_separators));) {
-        const char *file = basename(other);
-        if (strstr(file, "libasan") || strstr(file, "libclang_rt.asan"))
-            run_append(&first, ":", other);
-        else if (strcmp(other, name) != 0)
-            run_append(&last, ":", other);
-    }
-    run_append(&first, ":", last);
-    set("LD_PRELOAD", first);
-    free(first);
-    free(last);
+    for (const char *other; (other = strsep(&rest, preload_separators));)
+        if (strcmp(other, name) != 0)
+            run_append(&list, ":", other);
+    set("LD_PRELOAD", list);
+    free(list);
     free(others);
+}
+
+/* AddressSanitizer insists on being the first library. libtalp.so waives that through the
+ * sanitizer's default options, but a program may have defaults of its own. */
+static void let_address_sanitizer_follow(void) {
+    char *options = run_format("%s", "verify_asan_link_order=0");
+    run_append(&options, ":", get("ASAN_OPTIONS"));
+    set("ASAN_OPTIONS", options);
+    free(options);
 }
 
 /* Lets a script import talp. It goes last, so that the user's own folders win. */
@@ -93,9 +95,10 @@ static void add_python_package(const char *library) {
     free(folder);
 }
 
-void run_set_environment(const char *flags, bool is_application) {
+void run_set_environment(const char *flags) {
     char *library = find_library();
     preload(preload_name(library));
+    let_address_sanitizer_follow();
     set("DLB_ARGS", flags);
     /* Kokkos refuses to start if its two variables disagree. */
     if (!getenv("KOKKOS_TOOLS_LIBS") && !getenv("KOKKOS_PROFILE_LIBRARY"))
@@ -105,10 +108,7 @@ void run_set_environment(const char *flags, bool is_application) {
     add_python_package(library);
     free(library);
 
-    unsetenv("TALP_RUN_PID");
-    if (is_application) {
-        char *pid = run_format("%ld", (long)getpid());
-        set("TALP_RUN_PID", pid);
-        free(pid);
-    }
+    char *pid = run_format("%ld", (long)getpid());
+    set("TALP_RUN_PID", pid);
+    free(pid);
 }

@@ -2,10 +2,8 @@
 #ifndef TALP_RUN_ENVIRONMENT_H
 #define TALP_RUN_ENVIRONMENT_H
 
-#include <stdbool.h>
-
-/* With `is_application`, this process reports even if it uses no MPI, OpenMP or API. Ends the
- * process if the library cannot be found or preloaded. */
-void run_set_environment(const char *flags, bool is_application);
+/* This process will then report even if it uses no MPI, OpenMP or API, unless one that it starts
+ * does. Ends the process if the library cannot be found or preloaded. */
+void run_set_environment(const char *flags);
 
 #endif

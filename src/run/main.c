@@ -14,16 +14,18 @@ int main(int argc, char **argv) {
     run_arguments arguments = run_read_arguments(argv);
     const char *program = arguments.command[0];
 
-    const char *obstacle = run_preload_obstacle(program);
-    if (obstacle)
-        run_warn("%s %s, so libtalp.so cannot be preloaded into it; it runs unmeasured", program,
-                 obstacle);
-    bool is_launcher = run_is_launcher(program);
-    if (is_launcher)
+    run_obstacle obstacle = run_preload_obstacle(program);
+    if (obstacle.reason)
+        run_warn("%s%s %s, so libtalp.so cannot be preloaded into it; it runs unmeasured",
+                 obstacle.interpreter ? "the script's interpreter " : "",
+                 obstacle.interpreter ? obstacle.interpreter : program, obstacle.reason);
+    free(obstacle.interpreter);
+    if (run_is_launcher(program))
         run_warn("ranks on other nodes may go unmeasured; write '%s ... talp-run PROGRAM' instead",
                  program);
 
-    run_set_environment(arguments.flags, !is_launcher);
+    if (!obstacle.is_other_system)
+        run_set_environment(arguments.flags);
     free(arguments.flags);
     execvp(program, arguments.command);
     int cause = errno;

@@ -4,8 +4,14 @@
 
 #include <stdbool.h>
 
-/* Why the loader will ignore LD_PRELOAD for this command ("is set-uid"), or NULL. */
-const char *run_preload_obstacle(const char *command);
+/* Why libtalp.so cannot be preloaded. */
+typedef struct {
+    const char *reason;   /* such as "is set-uid"; NULL if it can be */
+    char *interpreter;    /* the file at fault, if the command is a script; a new string */
+    bool is_other_system; /* its loader would complain of the preload, or fail */
+} run_obstacle;
+
+run_obstacle run_preload_obstacle(const char *command);
 
 bool run_is_launcher(const char *command);
 

@@ -1,12 +1,10 @@
 #include "src/trace/buffer.h"
 
-#include <errno.h>
-#include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #include "output/file.h"
+#include "src/guard.h"
 #include "src/log.h"
 #include "src/settings.h"
 #include "src/trace/files.h"
@@ -33,7 +31,7 @@ TALP_COLD bool talp_trace_wait_for_lock(void) {
 }
 
 /* A warning takes the monitor's lock, whose holder may be waiting for ours. */
-TALP_COLD void talp_trace_warn(void) {
+static void unlock_and_warn(void) {
     talp_trace.owes_warning = false;
     TALP_RELEASE(talp_trace.owner, NULL);
     if (write_error)
@@ -43,6 +41,10 @@ TALP_COLD void talp_trace_warn(void) {
         talp_warn_job("the trace ends early, at its limit of %.0f kB a process; raise "
                       "--talp-trace-limit",
                       talp_settings.trace_limit_mb * 1e3);
+}
+
+TALP_COLD void talp_trace_warn(void) {
+    TALP_GUARDED(unlock_and_warn);
 }
 
 /* So that the chunk which reaches the limit stays within it. */
@@ -110,22 +112,15 @@ static void write_chunk(talp_trace_ending ending) {
         TALP_STORE(talp_tracing, false);
 }
 
-TALP_COLD void talp_trace_flush(talp_trace_ending ending) {
-    int application_errno = errno;
-    sigset_t all;
-    sigset_t mask;
-    /* A handler that ends the trace must not find half a chunk written. */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &mask);
-    /* Nor may a thread be cancelled in write, with the lock. */
-    int cancellation;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+/* The guard holds back signals, whose handler would find half a chunk written. */
+static void flush(talp_trace_ending ending) {
     if (TALP_LOAD(talp_tracing))
         write_chunk(ending);
     start_chunk();
-    pthread_setcancelstate(cancellation, NULL);
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
-    errno = application_errno;
+}
+
+TALP_COLD void talp_trace_flush(talp_trace_ending ending) {
+    TALP_GUARDED(flush, ending);
 }
 
 TALP_COLD void talp_trace_put_name(talp_trace_kind kind, uint64_t number, const char *name) {

@@ -56,8 +56,8 @@ static inline void talp_trace_unlock(void) {
 /* Drops what there was, and begins a trace whose tick 0 is now. False without memory. */
 bool talp_trace_begin(void);
 
-/* Writes the records as a chunk, or drops them once the trace has ended. It leaves errno alone, and
- * is safe in a signal handler. */
+/* Writes the records as a chunk, or drops them once the trace has ended. It brings its own
+ * guard, and is safe in a signal handler. */
 void talp_trace_flush(talp_trace_ending ending);
 
 static inline unsigned char *talp_trace_reserve(size_t size) {

@@ -10,15 +10,22 @@ from harness import load_json, run
 TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 
 
-def play(talp, folder, steps, before=(), mpi=None, status=0, **env):
-    """`before` are the words ahead of the program; with `mpi`, there are two ranks."""
+def mock_library(talp, *flags):
+    """It goes by the names of the driver and of CUPTI too, in its own folder."""
     header = TOOLKIT / "include/cupti_activity.h"
     if not header.exists() or "CUpti_ActivityKernel10" not in header.read_text():
         pytest.skip("the headers of CUDA 13's CUPTI are not installed")
-    mock = talp.compile("gpu/mock.c", "-shared", "-fPIC", "-pthread", f"-I{TOOLKIT}/include")
+    mock = talp.compile("gpu/mock.c", "-shared", "-fPIC", "-pthread", f"-I{TOOLKIT}/include",
+                        *flags)
     for name in ("libcuda.so.1", "libcupti.so.13"):
         if not mock.with_name(name).exists():
             mock.with_name(name).symlink_to(mock)
+    return mock
+
+
+def play(talp, folder, steps, before=(), mpi=None, status=0, **env):
+    """`before` are the words ahead of the program; with `mpi`, there are two ranks."""
+    mock = mock_library(talp)
     flags = ["-DWITH_MPI"] if mpi else []
     player = talp.compile("gpu/player.c", str(mock), "-fopenmp", *flags, mpi=mpi, link=True)
     return run([*(mpi.launcher(2) if mpi else []), *before, player, *steps.split()], cwd=folder,

@@ -4,11 +4,12 @@ CUPTI where there is no driver, and with a real GPU where there is one."""
 import ctypes
 import json
 import re
+import sys
 
 import pytest
 
 from caliper_files import Cali
-from gpu_runs import TOOLKIT, measure, play
+from gpu_runs import TOOLKIT, measure, mock_library, play
 from harness import MS, PROGRAMS, load_json, run
 from region_checks import tree, warnings
 
@@ -154,6 +155,33 @@ def test_what_stops_the_measuring_is_named_and_the_job_goes_on(talp, tmp_path, s
     (line,) = warnings(result)
     cells = cuda_table(result.stderr)["a"]
     assert cause in line and cells[0] >= 0.005 and cells[2:] == [None] * 3
+
+
+def test_a_cupti_that_cannot_be_asked_its_version_is_not(talp, tmp_path):
+    mock = mock_library(talp, "-DAS_13_2")
+    result = run([talp.talp_run, "--gpu", "-o", "r.json", talp.compile("launch/plain.c")],
+                 cwd=tmp_path, env={"LD_LIBRARY_PATH": mock.parent})
+    assert_unmeasured(load_json(tmp_path / "r.json"), result, "CUDA 13.2 or later")
+
+
+def test_a_bystander_loads_nothing_of_cuda(talp, tmp_path):
+    result = run([*talp.preload("--talp=gpu"), "cat", "/proc/self/maps"], cwd=tmp_path,
+                 env={"LD_LIBRARY_PATH": mock_library(talp).parent})
+    assert "libtalp" in result.stdout and str(mock_library(talp)) not in result.stdout
+
+
+@pytest.mark.parametrize("late", [False, True], ids=["linked", "loaded"])
+def test_a_program_that_talp_run_did_not_start(talp, late, tmp_path):
+    flags = talp.preload("--talp=gpu --talp-output-file=r.json")
+    if late:
+        mock = mock_library(talp)
+        script = "import ctypes; ctypes.CDLL('libcuda.so.1'); ctypes.CDLL(None).DLB_Init(0, 0, 0)"
+        result = run([*flags, sys.executable, "-c", script], cwd=tmp_path,
+                     env={"LD_LIBRARY_PATH": mock.parent})
+        assert "lacks the GPU work until then" in result.stderr
+    else:
+        assert not warnings(play(talp, tmp_path, "kernel:0:0:10 +a -a", flags))
+        assert device_ms(load_json(tmp_path / "r.json")["Application"]["Global"]) == (10, 0)
 
 
 def test_without_a_driver(talp, tmp_path):

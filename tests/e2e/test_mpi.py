@@ -181,6 +181,24 @@ def test_pcontrol_pauses(talp, mpi, tmp_path):
     assert calls_by_function(report)["MPI_Barrier"] == 2
 
 
+def test_pcontrol_passes_every_argument_on(talp, tmp_path):
+    tool = talp.compile("mpi/pcontrol.c", "-DAS_TOOL", "-shared", "-fPIC")
+    program = talp.compile("mpi/pcontrol.c", str(tool))
+    assert run([*talp.preload(), program], cwd=tmp_path).stdout == (
+        "0.5 a 1.5 b 2.5 c 3.5 d 4.5 e 5.5 f 6.5 g 7.5 h 8.5 i 9.5 j 10.5\n")
+
+
+@pytest.mark.parametrize("flags", ["", "--talp-trace=trace"])
+def test_first_uses_take_little_stack_and_leave_no_mark(talp, mpi, flags, tmp_path):
+    # Lazy binding would take more stack than we do.
+    command = ["env", "LD_BIND_NOW=1", talp.compile("mpi/first_uses.c", "-fopenmp", "-lm", mpi=mpi)]
+    (bare,) = printed(run([*mpi.launcher(1), *command]), "stack")
+    report, result = talp.measure(command, tmp_path, mpi.launcher(1), flags)
+    (monitored,) = printed(result, "stack")
+    assert calls_by_function(report)["MPI_Send"] == 100_000
+    assert monitored.pop("stack") - bare.pop("stack") <= 4096 and monitored == bare
+
+
 def test_switched_on_after_mpi_init(talp, mpi, tmp_path):
     steps = ["work=0,200", "barrier", "init=--talp", "work=100", "barrier"]
     flags = "DLB_ARGS=--talp-summary=all --talp-output-file=report.json"

@@ -135,6 +135,20 @@ def test_another_pmpi_tool(talp, mpi, tmp_path, tool_first, style):
     assert [path.name for path in tmp_path.iterdir()] == ["report.json"]
 
 
+@pytest.mark.parametrize("tool_first", [True, False], ids=["tool-first", "talp-first"])
+def test_a_tool_that_forwards_a_wait_by_dlsym(talp, mpi, tmp_path, tool_first):
+    tool = talp.compile("mpi/tool.c", "-shared", "-fPIC", "-DBARRIER_BY_DLSYM", mpi=mpi)
+    both = f"{tool} {talp.library}" if tool_first else f"{talp.library} {tool}"
+    run([*mpi.launcher(2), "env", f"LD_PRELOAD={both}", f"DLB_ARGS={FLAGS}",
+         plan_program(talp, mpi), "barrier"], cwd=tmp_path)
+    report = load_json(tmp_path / "report.json")
+    if tool_first:
+        assert "dlsym" in report["unmeasured"]["mpi"]
+        assert report["Application"]["Global"]["parallelEfficiency"] is None
+    else:
+        assert "mpi" not in report["unmeasured"] and calls_by_function(report)["MPI_Barrier"] == 2
+
+
 def test_a_spawned_job_has_its_own_report(talp, openmpi, tmp_path):
     run([*openmpi.launcher(1), "-x", f"LD_PRELOAD={talp.library}", "-x", f"DLB_ARGS={FLAGS}",
          talp.compile("mpi/spawn.c", mpi=openmpi)], cwd=tmp_path)
@@ -197,7 +211,20 @@ def test_switched_off_it_does_nothing(talp, mpi, tmp_path):
     assert "TALP" not in result.stderr.upper() and not list(tmp_path.iterdir())
 
 
-def test_a_program_without_mpi_is_told_so(talp, tmp_path):
-    program = talp.compile("mpi/without_mpi.c", "-fPIE", "-pie")
-    result = run([*talp.preload(FLAGS), program], cwd=tmp_path)
+@pytest.mark.parametrize("flags", ["", FLAGS], ids=["off", "on"])
+@pytest.mark.parametrize("binding", ["-Wl,-z,now", "-Wl,-z,norelro"])
+def test_a_program_finds_no_stub_through_a_weak_symbol(talp, flags, binding, tmp_path):
+    program = talp.compile("launch/weak.c", "-fPIE", "-pie", binding)
+    assert run([*talp.preload(flags), program], cwd=tmp_path).stdout == "0 0 0 1\n"
+
+
+def test_a_weak_symbol_stays_where_mpi_is_loaded(talp, mpi, tmp_path):
+    library = {"openmpi": "-lmpi", "mpich": "-lmpich"}[mpi.name]
+    program = talp.compile("launch/weak.c", "-Wl,--no-as-needed", library, "-lgomp", mpi=mpi)
+    assert run([*talp.preload(""), program], cwd=tmp_path).stdout.split()[::2] == ["1", "1"]
+
+
+def test_a_library_without_mpi_is_told_so(talp, tmp_path):
+    module = talp.compile("mpi/without_mpi.c", "-shared", "-fPIC")
+    result = run([*talp.preload(FLAGS), talp.compile("mpi/host.c", "-ldl"), module], cwd=tmp_path)
     assert result.stderr == "" and not list(tmp_path.iterdir())

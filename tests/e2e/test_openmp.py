@@ -375,6 +375,37 @@ def test_mpi_initialised_by_a_worker(talp, mpi, tmp_path):
     assert report["run"]["numOtherThreads"] == 0
 
 
+@pytest.mark.parametrize("flags", ["", "--talp --talp-output-file=report.json"], ids=["off", "on"])
+def test_a_malloc_that_uses_critical(talp, flags, tmp_path):
+    program = talp.compile("openmp/own_malloc.c", "-fopenmp", "-fno-builtin")
+    assert run([*talp.preload(flags), program], cwd=tmp_path, time_limit_s=30).stdout == "200\n"
+    if flags:
+        assert load_json(tmp_path / "report.json")["Application"]["Global"]["numOmpParallels"] == 1
+
+
+def test_target_nowait_on_the_host_is_useful(talp, tmp_path):
+    program = talp.compile("openmp/target.c", "-fopenmp", "-foffload=disable")
+    report, result = measure(talp, [program], tmp_path)
+    (construct,) = report["ompConstructs"]
+    assert construct["numOmpTasks"] == 2
+    assert construct["usefulTime"] / MS > float(result.stdout) - 1 > 199
+
+
+def test_target_regions_reach_a_plugins_libgomp_beside_libomp(talp, libomp, tmp_path):
+    plugin = talp.compile("openmp/target.c", "-fopenmp", "-foffload=disable", "-shared", "-fPIC",
+                          "-Dmain=play", "-Dnowait=")
+    _, result = measure(talp, [talp.compile("plugins/host.c", "-ldl"), plugin], tmp_path,
+                        preload=[libomp])
+    assert float(result.stdout.split()[1]) >= 200
+
+
+def test_a_tool_ahead_of_us_that_forwards_by_dlsym_is_unmeasured(talp, tmp_path):
+    tool = talp.compile("openmp/gomp_tool.c", "-shared", "-fPIC")
+    run([constructs(talp, "gcc"), "barrier"], cwd=tmp_path,
+        env={"LD_PRELOAD": tool, "DLB_ARGS": "--talp --talp-output-file=report.json"})
+    assert_unmeasured(load_json(tmp_path / "report.json"), "dlsym")
+
+
 def test_switched_off_it_changes_nothing(talp, compiler, tmp_path):
     result = run([constructs(talp, compiler), "task_reduction"], cwd=tmp_path)
     assert result.stderr == "" and not list(tmp_path.iterdir())

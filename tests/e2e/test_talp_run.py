@@ -1,6 +1,7 @@
 """talp-run: what it hands to the program, and what it refuses."""
 
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -8,6 +9,7 @@ import signal
 import pytest
 
 from harness import load_json, run
+from sanitized import fixed_layout
 
 PLAIN = "launch/plain.c"
 
@@ -102,11 +104,21 @@ def test_other_preloads_and_tools_are_kept(talp):
     assert "KOKKOS_TOOLS_LIBS" not in older
 
 
-def test_a_preloaded_address_sanitizer_stays_first(talp):
+def test_a_preloaded_address_sanitizer_keeps_working(talp):
     runtime = run(["gcc", "-print-file-name=libasan.so"]).stdout.strip()
     result = run([talp.talp_run, talp.compile(PLAIN, "-fsanitize=address")],
                  env={"LD_PRELOAD": runtime, "ASAN_OPTIONS": "detect_leaks=0"})
     assert result.stdout == "ran\n" and "efficiency" in result.stderr
+
+
+@pytest.mark.parametrize("how", ["talp-run", "talp-run, own defaults", "preload"])
+def test_a_program_with_the_address_sanitizer_runs_and_is_still_checked(talp, how, tmp_path):
+    flags = ["-DOWN_DEFAULTS"] * ("own" in how)
+    program = talp.compile("launch/sanitized.c", "-fsanitize=address", "-fopenmp", *flags)
+    command = [*fixed_layout(), *(talp.preload() if how == "preload" else [talp.talp_run]), program]
+    result = run(command, cwd=tmp_path)
+    assert result.stdout == "ran\n" and "efficiency" in result.stderr
+    assert "heap-buffer-overflow" in run([*command, "fault"], cwd=tmp_path, status=1).stderr
 
 
 def test_the_library_is_found_through_a_link_and_in_the_build_folder(talp, build_dir, tmp_path):
@@ -171,6 +183,49 @@ def test_a_static_program_is_named_and_still_runs(talp, how):
     program = talp.compile(PLAIN, how)
     result = run([talp.talp_run, program.name], env={"PATH": f"/absent:{program.parent}"})
     assert result.stdout == "ran\n" and "is linked statically" in result.stderr
+
+
+@pytest.mark.parametrize("line", ["{0}", " {0} -x", "/usr/bin/env plain", "./inner",
+                                  "/usr/bin/env -S A=b plain -x"])
+def test_a_scripts_static_interpreter_is_named(talp, line, tmp_path):
+    program = talp.compile(PLAIN, "-static")
+    for name, first in ("script", line.format(program)), ("inner", program):
+        (tmp_path / name).write_text(f"#!{first}\n")
+        (tmp_path / name).chmod(0o755)
+    result = run([talp.talp_run, "./script"], env={"PATH": program.parent}, cwd=tmp_path)
+    assert result.stdout == "ran\n" and result.stderr.count("\n") == 1
+    assert f"interpreter {program} is linked statically" in result.stderr
+
+
+def test_a_script_that_is_its_own_interpreter_fails_as_without_talp(talp, tmp_path):
+    (tmp_path / "script").write_text("#!./script\n")
+    (tmp_path / "script").chmod(0o755)
+    assert len(messages(run([talp.talp_run, "./script"], cwd=tmp_path, status=126))) == 1
+
+
+@pytest.mark.parametrize("offset, value, cause", [
+    (4, 1, "is a 32-bit program"), (18, 2, "is built for another processor")])
+def test_a_program_of_another_kind_is_named(talp, offset, value, cause, tmp_path):
+    """The offsets are those of the ELF header's class and machine."""
+    content = bytearray(talp.compile(PLAIN).read_bytes())
+    content[offset] = value
+    (tmp_path / "program").write_bytes(content)
+    assert cause in run([talp.talp_run, "./program"], cwd=tmp_path, status=None).stderr
+
+
+def test_a_program_for_musl_gets_no_preload(talp, tmp_path):
+    """musl's loader would refuse to start it. Here glibc's goes under that name."""
+    (loader,) = re.findall(r"interpreter: (.*)\]", run(["readelf", "-l", talp.talp_run]).stdout)
+    (tmp_path / "ld-musl.so.1").symlink_to(loader)
+    program = talp.compile(PLAIN, f"-Wl,--dynamic-linker={tmp_path}/ld-musl.so.1")
+    result = run([talp.talp_run, program], cwd=tmp_path)
+    assert result.stdout == "ran\n" and result.stderr.count("\n") == 1 and "musl" in result.stderr
+
+
+def test_a_launcher_is_told_that_talp_run_started_it(talp, tmp_path):
+    (tmp_path / "mpirun").symlink_to(shutil.which("sh"))
+    result = run([talp.talp_run, "./mpirun", "-c", "echo $(($$ - TALP_RUN_PID))"], cwd=tmp_path)
+    assert result.stdout == "0\n" and "talp-run PROGRAM" in result.stderr
 
 
 def test_a_set_gid_program_is_named_and_still_runs(talp, tmp_path):

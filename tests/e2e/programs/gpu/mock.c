@@ -112,6 +112,10 @@ void mock_fail_fatally(void) {
     subscriber = NULL;
 }
 
+CUresult cuInit(unsigned flags) {
+    abort(); /* the application may yet fork */
+}
+
 CUresult cuDriverGetVersion(int *version) {
     *version = CUDA_VERSION;
     return CUDA_SUCCESS;
@@ -128,7 +132,15 @@ CUresult cuCtxSynchronize(void) {
     return CUDA_SUCCESS;
 }
 
+#ifdef AS_13_2
+void added_in_13_2(void) __asm__("cuptiActivityGetStructSize");
+void added_in_13_2(void) {}
+#endif
+
 CUptiResult cuptiGetVersion(uint32_t *version) {
+#ifdef AS_13_2
+    abort(); /* as that release does, in effect, when the driver fails to start */
+#endif
     *version = setting("MOCK_VERSION", 130001);
     return CUPTI_SUCCESS;
 }

@@ -1,5 +1,5 @@
 /* Another PMPI tool, which counts what it sees. With -DBY_DLSYM it finds PMPI_Init and
- * PMPI_Finalize with dlsym, which leads past libtalp. */
+ * PMPI_Finalize with dlsym, which leads past libtalp; with -DBARRIER_BY_DLSYM, MPI_Barrier. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -22,7 +22,11 @@ int MPI_Init(int *argc, char ***argv) {
 
 int MPI_Barrier(MPI_Comm comm) {
     barriers++;
+#ifdef BARRIER_BY_DLSYM
+    return ((__typeof__(MPI_Barrier) *)dlsym(RTLD_NEXT, "MPI_Barrier"))(comm);
+#else
     return PMPI_Barrier(comm);
+#endif
 }
 
 int MPI_Ibarrier(MPI_Comm comm, MPI_Request *request) {

@@ -1,4 +1,4 @@
-/* Has no MPI, and asks through weak symbols whether it has. */
+/* A module that has no MPI, and asks through weak symbols whether it has. */
 #include <errno.h>
 
 #include "work.h"
@@ -7,7 +7,9 @@ int MPI_Initialized(int *flag) __attribute__((weak));
 int MPI_Barrier(void *comm) __attribute__((weak));
 void mpi_barrier_(int *comm, int *error) __attribute__((weak));
 
-int main(void) {
+int module_start(void);
+
+int module_start(void) {
     int flag = 1;
     int error = 0;
     CHECK(MPI_Initialized && MPI_Barrier && mpi_barrier_);
