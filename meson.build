@@ -37,6 +37,7 @@ libtalp = shared_library('talp', intercept_sources,
   link_args: library_link_args + ['-Wl,-z,nodelete,-z,now'], link_depends: library_link_depends,
   install: true)
 
+subdir('src/helpers')
 subdir('src/run')
 subdir('src/report')
 subdir('include')

@@ -171,3 +171,41 @@ int talp_child_run(const talp_child *child) {
         munmap(own, size);
     return result;
 }
+
+talp_child_output talp_child_ask(const char *const *arguments, int input, int limit_ms) {
+    talp_child_output output = {.result = TALP_CHILD_NOT_STARTED};
+    int file = memfd_create("talp-output", MFD_CLOEXEC);
+    if (file < 0)
+        return output;
+    output.result = talp_child_run(&(talp_child){arguments, {input, file, -1}, limit_ms});
+    off_t size = lseek(file, 0, SEEK_END);
+    void *text = size > 0 ? mmap(NULL, (size_t)size, PROT_READ, MAP_SHARED, file, 0) : NULL;
+    close(file);
+    if (text == MAP_FAILED)
+        return (talp_child_output){.result = TALP_CHILD_NOT_STARTED};
+    output.text = text;
+    output.size = text ? (size_t)size : 0;
+    return output;
+}
+
+const char *talp_child_next_text(const talp_child_output *output, size_t *at) {
+    const char *text = *at < output->size ? output->text + *at : NULL;
+    const char *end = text ? memchr(text, '\0', output->size - *at) : NULL;
+    if (!end)
+        return NULL;
+    *at += (size_t)(end - text) + 1;
+    return text;
+}
+
+void talp_child_output_free(talp_child_output *output) {
+    if (output->text)
+        munmap((void *)output->text, output->size);
+    *output = (talp_child_output){0};
+}
+
+const char *talp_child_failure(int result) {
+    return result == TALP_CHILD_NOT_STARTED ? "is missing, or could not be started"
+           : result == TALP_CHILD_TIMED_OUT ? "took too long"
+           : result == TALP_CHILD_KILLED    ? "was killed"
+                                            : "failed";
+}

@@ -8,6 +8,8 @@
 #ifndef TALP_CHILD_H
 #define TALP_CHILD_H
 
+#include <stddef.h>
+
 typedef struct {
     /* argv, ended by NULL. The first is the program's name for talp_own_file. */
     const char *const *arguments;
@@ -27,5 +29,23 @@ enum {
 /* Waits for the program. Returns its exit status, or one of the above. For guarded code. Safe in
  * a signal handler: it takes no lock and does not use the heap. */
 int talp_child_run(const talp_child *child);
+
+/* What a program has written to its stdout. */
+typedef struct {
+    int result;       /* of talp_child_run */
+    const char *text; /* a mapping, which a NUL need not end; NULL if it is empty */
+    size_t size;
+} talp_child_output;
+
+/* Runs a program with `input` as its stdin, and collects its output. As safe as talp_child_run. */
+talp_child_output talp_child_ask(const char *const *arguments, int input, int limit_ms);
+
+/* The next of the NUL-ended texts in it, from `*at` on, or NULL. */
+const char *talp_child_next_text(const talp_child_output *output, size_t *at);
+
+void talp_child_output_free(talp_child_output *output);
+
+/* For a warning: what befell a program with this result other than 0, as in "took too long". */
+const char *talp_child_failure(int result);
 
 #endif

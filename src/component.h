@@ -9,6 +9,9 @@
 
 /* Any member may be NULL. */
 typedef struct {
+    /* Before `load` and before `start`, without the lock: for what has to load a library. The flags
+     * are those of DLB_Init, or NULL. It may be called again. */
+    void (*before_start)(const char *flags);
     /* At load time, if the environment switches the monitor on. Do next to nothing. */
     void (*load)(void);
     /* Once, when the monitor starts, under its lock. The settings are known. */

@@ -1,38 +1,78 @@
 #include "src/private_library.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-static size_t count_of(const char *const *texts) {
-    size_t count = 0;
-    while (texts && texts[count])
-        count++;
-    return count;
+#include "output/descriptor.h"
+
+/* Far from the numbers that programs and shells pick, and below the usual limit of 1024. */
+enum { LOWEST_DESCRIPTOR = 500 };
+
+/* The loader has accepted the original, and ignores DT_DEBUG in a library. */
+static void remove_soname(char *image) {
+    const ElfW(Ehdr) *header = (const void *)image;
+    const ElfW(Phdr) *segments = (const void *)(image + header->e_phoff);
+    for (int at = 0; at < header->e_phnum; at++) {
+        if (segments[at].p_type != PT_DYNAMIC)
+            continue;
+        for (ElfW(Dyn) *entry = (void *)(image + segments[at].p_offset); entry->d_tag != DT_NULL;
+             entry++)
+            if (entry->d_tag == DT_SONAME)
+                entry->d_tag = DT_DEBUG;
+    }
 }
 
-/* The second libc starts with the application's own array, which its next setenv may free. */
-static bool copy_environment(void *library, const char *const *settings) {
-    void *(*allocate)(size_t, size_t) = dlsym(library, "calloc");
-    const char ***variables = dlsym(library, "environ");
-    size_t own = count_of(settings);
-    size_t inherited = count_of((const char *const *)environ);
-    const char **copy = allocate && variables ? allocate(own + inherited + 1, sizeof *copy) : NULL;
-    if (!copy)
+static bool copy_library(int copy, const char *path) {
+    struct stat status;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
         return false;
-    for (size_t at = 0; at < own + inherited; at++)
-        copy[at] = at < own ? settings[at] : environ[at - own];
-    *variables = copy;
-    return true;
+    size_t size = fstat(file, &status) == 0 ? (size_t)status.st_size : 0;
+    char *image = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0);
+    close(file);
+    if (image == MAP_FAILED)
+        return false;
+    remove_soname(image);
+    bool copied = talp_write_all(copy, image, size);
+    munmap(image, size);
+    return copied;
 }
 
-void *talp_private_library_open(const char *const *files, const char *const *settings) {
-    void *library = NULL;
-    for (; *files && !library; files++)
-        library = dlmopen(LM_ID_NEWLM, *files, RTLD_NOW | RTLD_LOCAL);
-    if (library && !copy_environment(library, settings))
-        library = NULL;
+/* The descriptor stays open, or a debugger would follow the name to some other file. */
+static void *open_copy(const char *original) {
+    int copy = memfd_create(basename(original), MFD_CLOEXEC);
+    if (copy < 0)
+        return NULL;
+    int moved = fcntl(copy, F_DUPFD_CLOEXEC, LOWEST_DESCRIPTOR);
+    if (moved >= 0) {
+        close(copy);
+        copy = moved;
+    }
+    char name[sizeof TALP_PRIVATE_LIBRARY_PREFIX "-2147483648"];
+    snprintf(name, sizeof name, TALP_PRIVATE_LIBRARY_PREFIX "%d", copy);
+    void *library = copy_library(copy, original) ? dlopen(name, RTLD_NOW | RTLD_LOCAL) : NULL;
+    if (!library)
+        close(copy);
+    return library;
+}
+
+/* Loading the original finds its file, and brings in what it depends on by its own search path. */
+void *talp_private_library_open(const char *const *files) {
+    void *original = NULL;
+    for (; *files && !original; files++)
+        original = dlopen(*files, RTLD_NOW | RTLD_LOCAL);
+    struct link_map *found;
+    void *library = original && dlinfo(original, RTLD_DI_LINKMAP, &found) == 0
+                        ? open_copy(found->l_name)
+                        : NULL;
+    if (original)
+        dlclose(original);
     dlerror(); /* or the application would find our failures there */
     return library;
 }

@@ -53,6 +53,7 @@ test_packages() {
     # Before LLVM 14 as Debian 12 packs it, the sanitizers came with clang itself.
     want libclang-rt-dev has_sanitizers
     want locales test -f /usr/share/i18n/locales/de_DE
+    want valgrind has valgrind
     want man-db has man
     want lammps has lmp
     want lammps-examples test -d /usr/share/lammps/examples

@@ -1,6 +1,7 @@
 /* When the threads' meters are opened and read, and the table COUNTERS. */
 #include "src/counters/counters.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +10,7 @@
 #include "src/counters/failure.h"
 #include "src/counters/meter.h"
 #include "src/global.h"
+#include "src/guard.h"
 #include "src/listener.h"
 #include "src/lock.h"
 #include "src/log.h"
@@ -27,6 +29,7 @@ typedef enum { UNASKED, COUNTING, FAILED } counting_state;
 static talp_events events;
 static char *prepared_for; /* the list of events, or NULL before the first try */
 static int preparation_failure;
+static bool is_forked;
 static double reading_cost_ns;
 static _Atomic counting_state state;
 
@@ -48,19 +51,32 @@ static TALP_COLD void fail(int failure) {
     talp_unlock();
 }
 
+/* A forked child would read and stop its parent's counters. */
+static void leave_meters_to_parent(void) {
+    own_meter = NULL;
+    is_forked = true;
+    preparation_failure = TALP_COUNTERS_FORKED;
+    if (TALP_LOAD(state) == COUNTING)
+        TALP_STORE(state, FAILED);
+}
+
 /* Finds out what can be counted by starting the calling thread's meter. It says nothing yet. */
 static int prepare(const char *list) {
+    static bool watches_forks;
     close_own_meter();
     free(events.names);
     free(prepared_for);
     prepared_for = strdup(list);
     if (!talp_events_parse(&events, list) || !prepared_for)
         return TALP_COUNTERS_NO_MEMORY;
-    if (talp_papi_is_in_use())
-        return TALP_COUNTERS_IN_USE;
-    int failure = talp_papi_load();
+    if (is_forked)
+        return TALP_COUNTERS_FORKED;
+    talp_papi_load();
+    int failure = talp_papi_is_in_use() ? TALP_PAPI_IN_USE : talp_papi_load_error();
     if (!failure)
         failure = talp_meter_open(&events, &own_meter);
+    if (own_meter && !watches_forks)
+        watches_forks = pthread_atfork(NULL, NULL, leave_meters_to_parent) == 0;
     if (own_meter)
         reading_cost_ns = talp_meter_cost(own_meter);
     return failure;
@@ -76,7 +92,7 @@ static void prepare_for(const talp_options *options) {
 static TALP_COLD void open_own_meter(void) {
     talp_lock();
     talp_events own = events;
-    int failure = talp_meter_open(&own, &own_meter);
+    int failure = talp_papi_is_in_use() ? TALP_PAPI_IN_USE : talp_meter_open(&own, &own_meter);
     for (int at = 0; at < events.count && !failure; at++)
         failure = events.event[at].error ? 0 : own.event[at].error;
     if (failure)
@@ -88,15 +104,15 @@ static TALP_COLD void open_own_meter(void) {
 static void turn_to(talp_thread *thread, unsigned set, unsigned cleared) {
     if (TALP_ACQUIRE(state) != COUNTING) {
         if (own_meter)
-            close_own_meter();
+            TALP_GUARDED(close_own_meter);
         return;
     }
     if (own_meter) {
         int failure = talp_meter_read(own_meter, &events, thread);
         if (failure)
-            fail(failure);
+            TALP_GUARDED(fail, failure);
     } else if (talp_thread_is_counted(thread)) {
-        open_own_meter();
+        TALP_GUARDED(open_own_meter);
     }
     if (own_meter)
         TALP_STORE(own_meter->aside, (TALP_LOAD(own_meter->aside) | set) & ~cleared);
@@ -152,7 +168,17 @@ static void end_thread(talp_thread *thread) {
     if (!own_meter)
         return;
     turn_to(thread, 0, 0);
-    close_own_meter();
+    TALP_GUARDED(close_own_meter);
+}
+
+static void load_papi(const char *flags) {
+    talp_options options;
+    talp_options_init(&options);
+    talp_options_parse(&options, flags, NULL, NULL);
+    talp_options_parse(&options, getenv("DLB_ARGS"), NULL, NULL);
+    if (options.measure & TALP_MEASURE_COUNTERS && (options.enabled || getenv("CALI_CONFIG")))
+        talp_papi_load();
+    talp_options_free(&options);
 }
 
 /* Without MPI, Global begins here, long before OpenMP or the API may start the monitor. */
@@ -177,7 +203,7 @@ static void start(void) {
     if (!(talp_settings.measure & TALP_MEASURE_COUNTERS))
         return;
     prepare_for(&talp_settings);
-    int failure = talp_papi_is_in_use() ? TALP_COUNTERS_IN_USE : preparation_failure;
+    int failure = talp_papi_is_in_use() ? TALP_PAPI_IN_USE : preparation_failure;
     if (failure) {
         fail(failure);
         return;
@@ -203,7 +229,7 @@ static void close_counters(void) {
         talp_figures global;
         talp_figures_of_region(&talp_whole_run, &moment, &global);
         if (talp_papi_is_in_use())
-            fail(TALP_COUNTERS_IN_USE);
+            fail(TALP_PAPI_IN_USE);
         else if (lacks_counts(&moment, &global))
             talp_warn_job("counters are not measured: " UNREAD_CAUSE
                           "; end the run in the main thread, outside parallel regions");
@@ -260,7 +286,8 @@ double talp_counters_overhead_ns(void) {
     return (double)readings * reading_cost_ns;
 }
 
-TALP_COMPONENT(counters) = {.load = load,
+TALP_COMPONENT(counters) = {.before_start = load_papi,
+                            .load = load,
                             .start = start,
                             .clock_turns = clock_turns,
                             .settle = settle,

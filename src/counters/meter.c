@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "src/counters/failure.h"
+#include "src/guard.h"
 #include "src/stack.h"
 
 /* No CPU comes near these. The slack is for counters that are read one after the other. */
@@ -57,22 +58,29 @@ int talp_meter_open(talp_events *events, talp_meter **opened) {
     return read_totals(meter, events, meter->totals);
 }
 
-static bool is_plausible(const talp_events *events, const double *counts, int64_t took_ns) {
+static bool is_plausible(const talp_events *events, const int64_t *counts, int64_t took_ns) {
     for (int at = 0; at < events->count; at++)
         if (counts[at] < (at < TALP_FIXED_EVENTS ? 0 : -SLACK_EVENTS))
             return false;
     return !talp_events_have_ipc(events) ||
-           (counts[TALP_CYCLES] <= MOST_GHZ * (double)took_ns + SLACK_EVENTS &&
+           (counts[TALP_CYCLES] <= MOST_GHZ * took_ns + SLACK_EVENTS &&
             counts[TALP_INSTRUCTIONS] <= MOST_IPC * counts[TALP_CYCLES] + SLACK_EVENTS);
 }
 
-/* The part of a stretch in which the clock ran. Only its own thread can read a meter, so when
- * another thread paused or resumed meanwhile, the counts are divided by time. */
-static double measured_share(const talp_meter *meter, int turns, talp_ticks now, int64_t took_ns) {
-    if (turns == TALP_LOAD(meter->turns))
-        return turns & 1 ? 0 : 1;
-    double ran_ns = (double)(now - TALP_LOAD(meter->read_at)) * talp_clock_ns_per_tick();
-    return ran_ns <= 0 ? 0 : ran_ns < (double)took_ns ? ran_ns / (double)took_ns : 1;
+/* Every stretch has some instructions, if only ours. */
+static bool lacks_instructions(const talp_events *events, const long long *totals,
+                               const int64_t *counts) {
+    return !counts[TALP_INSTRUCTIONS] && talp_events_have_ipc(events) &&
+           counts[TALP_CYCLES] > (totals[TALP_INSTRUCTIONS] ? SLACK_EVENTS : 0);
+}
+
+/* Only its own thread can read a meter. So when another thread paused or resumed meanwhile, the
+ * counts are divided by time. */
+static void keep_measured_share(int64_t *counts, talp_ticks ran, int64_t took_ns) {
+    double ran_ns = (double)ran * talp_clock_ns_per_tick();
+    double share = ran_ns <= 0 ? 0 : ran_ns < (double)took_ns ? ran_ns / (double)took_ns : 1;
+    for (int at = 0; at < TALP_MAX_COUNTERS; at++)
+        counts[at] = (int64_t)(share * (double)counts[at]);
 }
 
 int talp_meter_read(talp_meter *meter, const talp_events *events, talp_thread *thread) {
@@ -81,23 +89,26 @@ int talp_meter_read(talp_meter *meter, const talp_events *events, talp_thread *t
     int error = read_totals(meter, events, totals);
     if (error)
         return error;
-    double counts[TALP_MAX_COUNTERS] = {0};
+    int64_t counts[TALP_MAX_COUNTERS] = {0};
     for (int at = 0; at < events->count; at++)
-        counts[at] = (double)(long long)((unsigned long long)totals[at] - meter->totals[at]);
+        counts[at] = (int64_t)((unsigned long long)totals[at] - meter->totals[at]);
     int64_t took_ns = wall_ns() - meter->read_at_ns;
     if (!is_plausible(events, counts, took_ns))
         return TALP_COUNTERS_IMPLAUSIBLE;
+    if (lacks_instructions(events, totals, counts))
+        return TALP_COUNTERS_STUCK;
 
     int turns = TALP_LOAD(talp_meter_turns);
+    bool has_turned = turns != TALP_LOAD(meter->turns);
     talp_ticks now = talp_clock_now();
     /* The monitor's own collective calls are MPI time of which listeners are not told. */
     bool useful = !TALP_LOAD(meter->aside) && !talp_ledger_in_mpi(&thread->ledger);
-    double share = useful ? measured_share(meter, turns, now, took_ns) : 0;
-    if (share > 0) {
+    if (useful && has_turned)
+        TALP_GUARDED(keep_measured_share, &counts[0], now - TALP_LOAD(meter->read_at), took_ns);
+    if (useful && (has_turned || !(turns & 1))) {
         talp_thread_widen(thread);
         for (int at = 0; at < events->count; at++)
-            talp_span_add(&thread->ledger.slot[TALP_SLOT_COUNTERS + at],
-                          (int64_t)(share * counts[at]));
+            talp_span_add(&thread->ledger.slot[TALP_SLOT_COUNTERS + at], counts[at]);
     }
     memcpy(meter->totals, totals, sizeof totals);
     meter->read_at_ns = began_ns;
@@ -108,7 +119,7 @@ int talp_meter_read(talp_meter *meter, const talp_events *events, talp_thread *t
     if (began_ns - meter->looked_at_ns < LOOK_EVERY_NS)
         return 0;
     meter->looked_at_ns = began_ns;
-    return talp_papi_is_in_use() ? TALP_COUNTERS_IN_USE : 0;
+    return talp_papi_is_in_use() ? TALP_PAPI_IN_USE : 0;
 }
 
 double talp_meter_cost(const talp_meter *meter) {

@@ -1,8 +1,8 @@
 #include "src/counters/papi.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <link.h>
-#include <locale.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,11 +10,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "src/exports.h"
 #include "src/ledger.h"
 #include "src/private_library.h"
 
 /* The calls below are the same in all these versions. */
 enum { OLDEST_MAJOR = 5, NEWEST_MAJOR = 7, MOST_MINORS = 10 };
+enum { PATIENCE_MS = 2000 };
 enum { PAPI_EINVAL = -1, CPU_COMPONENT = 0 };
 
 /* A derived event takes several descriptors. */
@@ -52,9 +54,6 @@ static struct {
     const char *(*error_text)(int error);
 } papi;
 
-/* That of PAPI's libc. */
-static locale_t (*use_locale)(locale_t);
-
 static int is_papi(struct dl_phdr_info *module, size_t size, void *unused) {
     (void)size;
     (void)unused;
@@ -62,7 +61,7 @@ static int is_papi(struct dl_phdr_info *module, size_t size, void *unused) {
     return slash && strncmp(slash + 1, "libpapi.so", strlen("libpapi.so")) == 0;
 }
 
-/* Our own copy is in another namespace, and so is not listed. */
+/* Our own copy has another name. */
 bool talp_papi_is_in_use(void) {
     return dl_iterate_phdr(is_papi, NULL) != 0;
 }
@@ -104,11 +103,13 @@ static int load_once(void) {
     static const char *const files[] = {"libpapi.so",     "libpapi.so.7.3", "libpapi.so.7.2",
                                         "libpapi.so.7.1", "libpapi.so.7.0", "libpapi.so.6.0",
                                         "libpapi.so.5.7", "libpapi.so.5",   NULL};
-    void *library = talp_private_library_open(files, NULL);
+    /* A PAPI that is linked into the program could also take over the copy's own calls. */
+    if (talp_papi_is_in_use() || talp_first_export("PAPI_library_init"))
+        return TALP_PAPI_IN_USE;
+    void *library = talp_private_library_open(files);
     if (!library)
         return TALP_PAPI_MISSING;
-    if (!talp_library_bind(library, "PAPI_", function_names, &papi) ||
-        !talp_library_bind(library, "", (const char *[]){"uselocale", NULL}, &use_locale))
+    if (!talp_library_bind(library, "PAPI_", function_names, &papi))
         return TALP_PAPI_OTHER_VERSION;
     int error = initialise();
     if (!error)
@@ -116,13 +117,19 @@ static int load_once(void) {
     return error;
 }
 
-int talp_papi_load(void) {
-    static bool tried;
-    static int error;
-    if (!tried)
-        error = load_once();
-    tried = true;
-    return error;
+static _Atomic int load_error = TALP_PAPI_NOT_LOADED;
+
+void talp_papi_load(void) {
+    static _Atomic bool claimed;
+    if (!atomic_exchange(&claimed, true))
+        load_error = load_once();
+    /* Not for ever: the caller may be a constructor, for which the other thread's dlopen waits. */
+    for (int waited = 0; load_error == TALP_PAPI_NOT_LOADED && waited < PATIENCE_MS; waited++)
+        usleep(1000);
+}
+
+int talp_papi_load_error(void) {
+    return load_error;
 }
 
 /* The descriptors that will be handed out next. False if they reach into the last quarter of the
@@ -169,8 +176,6 @@ int talp_papi_open(talp_papi_event *events, int count, int *set) {
     int descriptors[MOST_DESCRIPTORS];
     if (!find_free_descriptors(descriptors))
         return TALP_PAPI_NO_FILES;
-    /* Only the libc that creates a thread sets up its tables for isalpha and the like. */
-    use_locale(LC_GLOBAL_LOCALE);
     int error = papi.create(set);
     int added = error ? 0 : add_events(*set, events, count);
     if (added)
@@ -183,7 +188,14 @@ int talp_papi_open(talp_papi_event *events, int count, int *set) {
 }
 
 int talp_papi_read(int set, long long *totals) {
-    return papi.read(set, totals);
+    /* PAPI calls read, which is a cancellation point. */
+    int application_errno = errno;
+    int cancellation;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    int error = papi.read(set, totals);
+    pthread_setcancelstate(cancellation, NULL);
+    errno = application_errno;
+    return error;
 }
 
 void talp_papi_close(int *set) {

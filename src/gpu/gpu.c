@@ -137,7 +137,7 @@ static void begin_flushing(void) {
     if (!TALP_LOAD(user_of_cuda)) {
         if (atexit(stop) == 0) {
             TALP_STORE(user_of_cuda, getpid());
-            talp_background_start("talp-gpu", keep_flushing);
+            talp_background_start_sharing("talp-gpu", keep_flushing);
         } else {
             talp_gpu_fail("out of memory");
         }

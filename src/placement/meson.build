@@ -1,1 +1,1 @@
-monitor_sources += files('node.c', 'quota.c', 'threads.c', 'topology.c')
+monitor_sources += files('node.c', 'threads.c')

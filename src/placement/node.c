@@ -1,46 +1,45 @@
-/* The table TOPOLOGIES. Only one process of a node loads hwloc, and only once measuring is over. */
-#include <errno.h>
+/* The table TOPOLOGIES. Only one process of a node runs talp-topology, and only once measuring is
+ * over. */
+#include <stdlib.h>
 
+#include "metrics/placement.h"
+#include "src/child.h"
 #include "src/component.h"
 #include "src/launcher.h"
 #include "src/log.h"
-#include "src/placement/quota.h"
-#include "src/placement/topology.h"
 #include "src/settings.h"
 #include "src/world.h"
+
+enum { TIME_LIMIT_MS = 10000 };
 
 static _Atomic bool closed;
 static _Atomic bool tried;
 static talp_row node; /* written by the thread that sets `tried`, before `described` */
 static _Atomic bool described;
 
-static int lesser(int a, int b) {
-    return a < b ? a : b;
-}
-
 /* A process that reports apart from its neighbours cannot tell which cores they use. */
 static void describe_node(bool with_neighbours) {
     if (!atomic_load(&closed) || atomic_exchange(&tried, true))
         return;
-    int saved_errno = errno;
-    talp_topology topology;
-    errno = 0;
-    if (talp_topology_discover(&topology)) {
-        talp_row_clear(&node);
-        for (int level = 0; level < TALP_LEVEL_COUNT; level++)
-            node.texts[level] = topology.levels[level];
-        if (with_neighbours) {
-            int cpus = lesser(talp_quota_cpus(""), topology.cpus);
-            node.value[TALP_F_USABLE_CPUS] = lesser(cpus, topology.allowed_cpus);
-            node.value[TALP_F_USABLE_CORES] =
-                lesser((cpus * topology.cores - 1) / topology.cpus + 1, topology.allowed_cores);
-        }
-        TALP_RELEASE(described, true);
-    } else if (errno == ENOMEM) {
-        talp_warn_job("out of memory: a node's cores are unknown, so its placement is checked by "
-                      "CPUs alone");
+    /* Never freed, since the row points into it. */
+    talp_child_output output =
+        talp_child_ask((const char *const[]){"talp-topology", NULL}, -1, TIME_LIMIT_MS);
+    size_t at = 0;
+    talp_row_clear(&node);
+    for (int level = 0; level < TALP_LEVEL_COUNT; level++)
+        node.texts[level] = talp_child_next_text(&output, &at);
+    const char *cpus = talp_child_next_text(&output, &at);
+    const char *cores = talp_child_next_text(&output, &at);
+    if (cores && with_neighbours) {
+        node.value[TALP_F_USABLE_CPUS] = (double)strtol(cpus, NULL, 10);
+        node.value[TALP_F_USABLE_CORES] = (double)strtol(cores, NULL, 10);
     }
-    errno = saved_errno;
+    if (cores)
+        TALP_RELEASE(described, true);
+    else if (output.result)
+        talp_warn_job("a node's cores are unknown, so its placement is checked by CPUs alone: "
+                      "talp-topology %s",
+                      talp_child_failure(output.result));
 }
 
 static void lead_node(void) {

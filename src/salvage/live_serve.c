@@ -83,10 +83,10 @@ static int create(const talp_live_place *place) {
 }
 
 void talp_live_serve(const char *key) {
-    static bool tried;
-    if (tried)
+    static pid_t tried_by;
+    if (tried_by == getpid())
         return;
-    tried = true;
+    tried_by = getpid();
     talp_live_place place = talp_live_place_of(key);
     talp_live_visit(&place, NULL, NULL);
     server = getpid();

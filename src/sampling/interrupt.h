@@ -16,8 +16,8 @@ enum { TALP_SAMPLE_SIGNAL = __SIGRTMIN + 1 };
 /* Runs with all signals blocked, and may change errno. */
 typedef void talp_timer_handler(const siginfo_t *info, const ucontext_t *context);
 
-/* Installs the handler, unless it still is. Under the lock, once the process has started a thread,
- * which is when glibc installs its own. False on a system where this cannot work. */
+/* Installs the handler, unless it still is. Under the lock, and again once the process has started
+ * a thread, which is when glibc installs its own. False on a system where this cannot work. */
 bool talp_interrupt_take(talp_timer_handler *handler);
 
 #endif

@@ -7,6 +7,7 @@
 #include "output/caliper/samples.h"
 #include "src/log.h"
 #include "src/path.h"
+#include "src/private_library.h"
 #include "src/sampling/symbols.h"
 
 /* A row of SAMPLE_NODES; 0 is none. */
@@ -15,7 +16,9 @@ typedef int64_t node_id;
 typedef struct {
     const talp_sampler *sampler;
     const talp_sample_node *nodes;
-    node_id *ids; /* for each node that was visited, its region path or call path */
+    node_id *ids;    /* for each node that was visited, its region path or call path */
+    int64_t *counts; /* as they were at first, since handlers may go on counting */
+    bool *is_asked;
     talp_symbols symbols;
     talp_profile *profile;
     bool failed;
@@ -49,9 +52,14 @@ static node_id add_region(naming *run, const talp_path *path) {
                         : 0;
 }
 
-/* The handler leaves out the library's own frames, but does not know its MPI plugins. */
+static bool is_private_copy(const talp_sample_module *module) {
+    return module && strstr(module->name, TALP_PRIVATE_LIBRARY_PREFIX);
+}
+
+/* The handler leaves out the library's own frames, but does not know its MPI plugins or its PAPI.
+ */
 static bool is_plugin(const talp_sample_module *module) {
-    return module && strstr(module->name, "/talp/mpi-");
+    return is_private_copy(module) || (module && strstr(module->name, "/talp/mpi-"));
 }
 
 static node_id add_call_path(naming *run, uint32_t index) {
@@ -117,24 +125,43 @@ static void add_samples(naming *run, uint32_t index, int64_t count, talp_row row
     run->failed |= talp_profile_add(run->profile, TALP_T_SAMPLES, &row, 0) < 0;
 }
 
+static void ask_for_names(naming *run, uint32_t index) {
+    const talp_sampling *wanted = &run->sampler->sampling;
+    for (; index && !run->is_asked[index]; index = run->nodes[index].parent) {
+        const talp_sample_step *step = &run->nodes[index].step;
+        bool is_wanted = step->kind == TALP_STEP_FUNCTION ? wanted->call_paths || wanted->functions
+                                                          : step->kind == TALP_STEP_INSTRUCTION;
+        run->is_asked[index] = true;
+        if (is_wanted && !is_private_copy(step->owner))
+            run->failed |= !talp_symbols_ask(&run->symbols, step);
+    }
+}
+
 talp_profile *talp_sample_rows(const talp_sampler *sampler, const char *config, int rank) {
     uint32_t size;
     naming run = {.sampler = sampler,
                   .nodes = talp_sample_tree_nodes(sampler->tree, &size),
                   .profile = talp_profile_new(TALP_PROFILE_MERGED)};
     run.ids = calloc(size, sizeof *run.ids);
-    run.failed = !run.profile || !run.ids;
-    for (uint32_t index = 0; index < size && !run.failed; index++) {
-        int64_t count = run.nodes[index].count;
-        if (count)
-            add_samples(&run, index, count, (talp_row){.number = rank, .texts = {config}});
-    }
+    run.counts = calloc(size, sizeof *run.counts);
+    run.is_asked = calloc(size, sizeof *run.is_asked);
+    run.failed = !run.profile || !run.ids || !run.counts || !run.is_asked;
+    for (uint32_t index = 0; index < size && !run.failed; index++)
+        if ((run.counts[index] = run.nodes[index].count))
+            ask_for_names(&run, index);
+    run.failed = run.failed || !talp_symbols_look_up(&run.symbols);
+    for (uint32_t index = 0; index < size && !run.failed; index++)
+        if (run.counts[index])
+            add_samples(&run, index, run.counts[index],
+                        (talp_row){.number = rank, .texts = {config}});
     if (run.nodes[0].count)
         talp_warn_job("some samples show as %s: a process keeps up to %d frames of distinct call "
                       "paths. Try sample.callpath=false",
                       dropped, TALP_MAX_SAMPLE_NODES);
     talp_symbols_free(&run.symbols);
     free(run.ids);
+    free(run.counts);
+    free(run.is_asked);
     if (run.failed)
         talp_profile_free(run.profile);
     return run.failed ? NULL : run.profile;

@@ -18,8 +18,11 @@
 /* The nap between two looks for new threads is a share of the time since there last was one. */
 enum { SHORTEST_NAP_NS = 2000000, LONGEST_NAP_NS = 64000000, NAPS_IN_A_CALM = 32 };
 
+_Atomic bool talp_samplers_are_unwatched;
+
 static talp_sampler samplers[TALP_MAX_TIMER_SETS];
 static _Atomic bool paused;
+static bool is_application;
 static sem_t started; /* wakes the watcher when it has nothing to watch */
 
 /* Returns the number of steps, or 0 if there is no room for a module. */
@@ -82,12 +85,6 @@ static void on_timer(const siginfo_t *info, const ucontext_t *context) {
     sampler->handlers--;
 }
 
-static void clock_turns(bool running) {
-    TALP_STORE(paused, !running);
-}
-
-TALP_COMPONENT(sampling) = {.clock_turns = clock_turns};
-
 /* Returns whether any thread was new. */
 static bool follow_threads(talp_sampler *sampler) {
     int64_t now = talp_monotonic_ns();
@@ -96,34 +93,88 @@ static bool follow_threads(talp_sampler *sampler) {
     return sampler->sampling.all_threads && talp_timers_follow(&sampler->timers, missed);
 }
 
-/* The full check opens a file, so it waits until the first thread has ended and taken this link
- * along. */
-static bool application_goes_on(void) {
-    char first;
-    return readlink("/proc/self/exe", &first, 1) > 0 || talp_background_goes_on();
+static bool is_running(const talp_sampler *sampler) {
+    /* In a forked child, the timers' ids may be those of the application's. */
+    return sampler->running && sampler->process == getpid();
+}
+
+/* Returns whether any sampler runs. */
+static bool follow_for_all(bool *found_new) {
+    bool any_runs = false;
+    for (talp_sampler *each = samplers; each < samplers + TALP_MAX_TIMER_SETS; each++) {
+        if (is_running(each)) {
+            any_runs = true;
+            *found_new |= follow_threads(each);
+        }
+    }
+    /* glibc installs its own handler when it starts its first thread. */
+    if (any_runs)
+        talp_interrupt_take(on_timer);
+    return any_runs;
 }
 
 static void watch(void) {
-    for (int64_t calm = 0; application_goes_on();) {
+    for (int64_t calm = 0; talp_background_goes_on();) {
         int64_t nap = calm / NAPS_IN_A_CALM + SHORTEST_NAP_NS;
         nap = nap < LONGEST_NAP_NS ? nap : LONGEST_NAP_NS;
         talp_sleep_until(talp_monotonic_ns() + nap);
-        bool any_runs = false;
         bool found_new = false;
         talp_lock();
-        for (talp_sampler *each = samplers; each < samplers + TALP_MAX_TIMER_SETS; each++) {
-            any_runs |= each->running;
-            found_new |= each->running && follow_threads(each);
-        }
-        /* A second libc installs its own handler when it starts its first thread. */
-        if (any_runs)
-            talp_interrupt_take(on_timer);
+        bool any_runs = follow_for_all(&found_new);
         talp_unlock();
         calm = found_new || !any_runs ? 0 : calm + nap;
         if (!any_runs)
             sem_timedwait(&started, &(struct timespec){.tv_sec = time(NULL) + 2});
     }
 }
+
+/* If it cannot start, threads from pthread_create are still found. */
+static void start_watcher(void) {
+    static pid_t watched;
+    if (watched != getpid()) {
+        sem_init(&started, 0, 0);
+        if (talp_background_start_sharing("talp-sampler", watch) != 0)
+            return;
+        watched = getpid();
+        talp_interrupt_take(on_timer);
+    }
+    TALP_STORE(talp_samplers_are_unwatched, false);
+    int wakeups = 0;
+    if (sem_getvalue(&started, &wakeups) == 0 && wakeups < 1)
+        sem_post(&started);
+}
+
+static bool any_is_running(void) {
+    bool any_runs = false;
+    for (const talp_sampler *each = samplers; each < samplers + TALP_MAX_TIMER_SETS; each++)
+        any_runs |= is_running(each);
+    return any_runs;
+}
+
+void talp_samplers_note_new_thread(void) {
+    /* No launcher starts this many, and each look goes through all of them. */
+    enum { MANY_THREADS = 64 };
+    static int seen;
+    if (!any_is_running())
+        return;
+    talp_lock();
+    follow_for_all(&(bool){false});
+    if (++seen == MANY_THREADS)
+        start_watcher();
+    talp_unlock();
+}
+
+static void start_with_monitor(void) {
+    is_application = true;
+    if (any_is_running())
+        start_watcher();
+}
+
+static void clock_turns(bool running) {
+    TALP_STORE(paused, !running);
+}
+
+TALP_COMPONENT(sampling) = {.start = start_with_monitor, .clock_turns = clock_turns};
 
 talp_sampler *talp_sampler_new(talp_sampling wanted) {
     int index = 0;
@@ -147,7 +198,6 @@ talp_sampler *talp_sampler_new(talp_sampling wanted) {
 }
 
 void talp_sampler_free(talp_sampler *sampler) {
-    /* In a forked child, the timers' ids may be those of the application's. */
     if (!sampler || sampler->process != getpid())
         return;
     talp_sampler_stop(sampler);
@@ -164,16 +214,6 @@ static int64_t process_used_ns(void) {
 }
 
 bool talp_sampler_start(talp_sampler *sampler) {
-    static bool is_watched;
-    if (!is_watched) {
-        sem_init(&started, 0, 0);
-        int error = talp_background_start("talp-sampler", watch);
-        if (error) {
-            talp_warn_job("no samples are taken: cannot start their thread: %s", strerror(error));
-            return false;
-        }
-        is_watched = true;
-    }
     if (!talp_interrupt_take(on_timer)) {
         talp_warn_job("no samples are taken: that needs glibc on x86-64 or AArch64");
         return false;
@@ -183,14 +223,14 @@ bool talp_sampler_start(talp_sampler *sampler) {
     sampler->running = true;
     talp_timers_add(&sampler->timers, (int)syscall(SYS_gettid), 0);
     follow_threads(sampler);
-    int wakeups = 0;
-    if (sem_getvalue(&started, &wakeups) == 0 && wakeups < 1)
-        sem_post(&started);
+    TALP_STORE(talp_samplers_are_unwatched, true);
+    if (is_application)
+        start_watcher();
     return true;
 }
 
 void talp_sampler_stop(talp_sampler *sampler) {
-    if (!sampler->running)
+    if (!is_running(sampler))
         return;
     talp_timers_delete(&sampler->timers);
     sampler->running = false;

@@ -40,6 +40,10 @@ void talp_sampler_free(talp_sampler *sampler);
 bool talp_sampler_start(talp_sampler *sampler);
 void talp_sampler_stop(talp_sampler *sampler);
 
+/* While this is set, call the function after pthread_create, in guarded code without the lock. */
+extern _Atomic bool talp_samplers_are_unwatched TALP_HIDDEN;
+void talp_samplers_note_new_thread(void);
+
 /* Warns of CPU time that it has not seen. */
 void talp_sampler_warn_of_gaps(const talp_sampler *sampler);
 

@@ -1,23 +1,28 @@
 #include "src/sampling/symbols.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include "output/descriptor.h"
+#include "src/child.h"
 #include "src/code_location.h"
 #include "src/log.h"
-#include "src/sampling/libdw.h"
 #include "src/settings.h"
 
+enum { TIME_LIMIT_MS = 60000, LIBRARY_MISSING = 127 };
+
 typedef struct {
-    uint64_t start;
-    uint64_t end;
-    const char *symbol;
-    const char *name; /* once it was asked for */
-} function;
+    uint64_t offset;
+    bool is_line;
+    const char *answer; /* NULL if unknown */
+} question;
 
 typedef struct talp_symbol_file {
     struct talp_symbol_file *next;
@@ -25,13 +30,11 @@ typedef struct talp_symbol_file {
     const char *path;     /* empty for generated code */
     const char *build_id; /* of what is loaded; empty if that is not known */
     uintptr_t load_bias;
+    bool is_program;
 
-    bool is_read;
-    const talp_libdw *dw;
-    void *session;
-    void *module; /* NULL if the file cannot be used */
-    function *functions;
+    question *questions; /* sorted and distinct once they are looked up */
     size_t count;
+    size_t capacity;
 } symbol_file;
 
 /* Unlike the path of the program, this leads to what runs, even after a new build. */
@@ -67,92 +70,138 @@ static symbol_file *file_of(talp_symbols *symbols, const talp_sample_step *step)
                           .key = key,
                           .path = path,
                           .build_id = strcmp(path, now.module) == 0 ? now.build_id : "",
+                          .is_program = module && !*module->name,
                           .load_bias =
                               module ? module->load_bias : step->address - (uintptr_t)now.offset};
     return symbols->files = file;
 }
 
-static bool is_what_was_loaded(const symbol_file *file) {
-    const unsigned char *bits;
-    uint64_t address;
-    int size = file->dw->dwfl_module_build_id(file->module, &bits, &address);
-    const char *expected = file->build_id;
-    for (int at = 0; at < size && *expected; at++, expected += 2) {
-        char hex[3];
-        snprintf(hex, sizeof hex, "%02x", bits[at]);
-        if (strncmp(hex, expected, 2) != 0)
+static question question_of(const symbol_file *file, const talp_sample_step *step) {
+    return (question){.offset = step->address - file->load_bias,
+                      .is_line = step->kind == TALP_STEP_INSTRUCTION};
+}
+
+bool talp_symbols_ask(talp_symbols *symbols, const talp_sample_step *step) {
+    symbol_file *file = file_of(symbols, step);
+    if (!file || (!file->is_program && !strchr(file->path, '/')))
+        return file;
+    if (file->count == file->capacity) {
+        size_t capacity = 2 * file->capacity + 16;
+        question *questions = realloc(file->questions, capacity * sizeof *questions);
+        if (!questions)
             return false;
+        file->questions = questions;
+        file->capacity = capacity;
     }
-    return !*expected;
-}
-
-/* Among the names of one address, the one that programs call it by comes last. */
-static int compare_functions(const void *first, const void *second) {
-    const function *a = first;
-    const function *b = second;
-    if (a->start != b->start)
-        return a->start < b->start ? -1 : 1;
-    int by_underscores = (int)strspn(b->symbol, "_") - (int)strspn(a->symbol, "_");
-    int by_length = (int)strcspn(b->symbol, "@") - (int)strcspn(a->symbol, "@");
-    return by_underscores ? by_underscores : by_length ? by_length : strcmp(b->symbol, a->symbol);
-}
-
-/* libdw's own search goes through the whole table for each address. */
-static bool index_functions(symbol_file *file) {
-    int size = file->dw->dwfl_module_getsymtab(file->module);
-    if (size <= 0)
-        return true;
-    if (!(file->functions = malloc((size_t)size * sizeof *file->functions)))
-        return false;
-    for (int at = 0; at < size; at++) {
-        Elf64_Sym entry;
-        uint64_t start;
-        const char *symbol =
-            file->dw->dwfl_module_getsym_info(file->module, at, &entry, &start, NULL, NULL, NULL);
-        if (symbol && *symbol && ELF64_ST_TYPE(entry.st_info) == STT_FUNC &&
-            entry.st_shndx != SHN_UNDEF)
-            file->functions[file->count++] =
-                (function){start, start + (entry.st_size ? entry.st_size : 1), symbol, NULL};
-    }
-    qsort(file->functions, file->count, sizeof *file->functions, compare_functions);
+    file->questions[file->count++] = question_of(file, step);
     return true;
 }
 
-/* NULL without memory. */
-static symbol_file *read_file_of(talp_symbols *symbols, const talp_sample_step *step) {
-    static talp_dwfl_callbacks callbacks;
-    symbol_file *file = file_of(symbols, step);
-    if (!file || file->is_read)
-        return file;
-    file->is_read = true;
-    const talp_sample_module *module = step->owner;
-    const char *source = module && !*module->name ? program : file->path;
-    if (!strchr(source, '/') || !(file->dw = talp_libdw_get()))
-        return file;
-    callbacks.find_debuginfo = file->dw->dwfl_build_id_find_debuginfo;
-    if (!(file->session = file->dw->dwfl_begin(&callbacks)))
-        return NULL;
-    file->module = file->dw->dwfl_report_elf(file->session, file->path, source, -1, 0, true);
-    file->dw->dwfl_report_end(file->session, NULL, NULL);
-    if (file->module && is_what_was_loaded(file))
-        return index_functions(file) ? file : NULL;
-    file->module = NULL;
-    talp_warn_job("samples show offsets in place of names for %.300s, which was replaced or cannot "
-                  "be read",
-                  file->path);
-    return file;
+static int compare_questions(const void *first, const void *second) {
+    const question *a = first;
+    const question *b = second;
+    return a->offset == b->offset ? a->is_line - b->is_line : a->offset < b->offset ? -1 : 1;
 }
 
-static function *function_at(const symbol_file *file, uint64_t offset) {
-    size_t low = 0;
-    for (size_t high = file->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (file->functions[middle].start <= offset)
-            low = middle + 1;
-        else
-            high = middle;
+static void sort_questions(symbol_file *file) {
+    qsort(file->questions, file->count, sizeof *file->questions, compare_questions);
+    size_t kept = 1;
+    for (size_t at = 1; at < file->count; at++)
+        if (compare_questions(&file->questions[kept - 1], &file->questions[at]) != 0)
+            file->questions[kept++] = file->questions[at];
+    file->count = kept;
+}
+
+static bool write_questions(int to, const symbol_file *file, int program_file) {
+    char text[2 * PATH_MAX];
+    int length = file->is_program && program_file >= 0
+                     ? snprintf(text, sizeof text, "%c%.*s /proc/self/fd/%d", TALP_ASK_MODULE,
+                                NAME_MAX, file->build_id, program_file)
+                     : snprintf(text, sizeof text, "%c%.*s %.*s", TALP_ASK_MODULE, NAME_MAX,
+                                file->build_id, PATH_MAX, file->path);
+    bool written = talp_write_all(to, text, (size_t)length + 1);
+    size_t used = 0;
+    for (size_t at = 0; at < file->count && written; at++) {
+        const question *each = &file->questions[at];
+        used +=
+            1 + (size_t)snprintf(text + used, sizeof text - used, "%c%" PRIx64,
+                                 each->is_line ? TALP_ASK_LINE : TALP_ASK_FUNCTION, each->offset);
+        if (used > PATH_MAX || at + 1 == file->count) {
+            written = talp_write_all(to, text, used);
+            used = 0;
+        }
     }
-    return low && offset < file->functions[low - 1].end ? &file->functions[low - 1] : NULL;
+    return written;
+}
+
+static talp_child_output ask_program(const talp_symbols *symbols) {
+    talp_child_output output = {.result = TALP_CHILD_NOT_STARTED};
+    int questions = memfd_create("talp-questions", MFD_CLOEXEC);
+    if (questions < 0)
+        return output;
+    /* talp-symbols inherits this one, which must not be among its standard streams. */
+    int opened = open(program, O_RDONLY | O_CLOEXEC);
+    int program_file = opened < 0 ? -1 : fcntl(opened, F_DUPFD, STDERR_FILENO + 1);
+    if (opened >= 0)
+        close(opened);
+    bool written = true;
+    for (const symbol_file *file = symbols->files; file && written; file = file->next)
+        written = !file->count || write_questions(questions, file, program_file);
+    if (written && lseek(questions, 0, SEEK_SET) == 0)
+        output =
+            talp_child_ask((const char *const[]){"talp-symbols", NULL}, questions, TIME_LIMIT_MS);
+    close(questions);
+    if (program_file >= 0)
+        close(program_file);
+    return output;
+}
+
+/* False without memory. */
+static bool read_answers(talp_symbols *symbols, symbol_file *file, const talp_child_output *output,
+                         size_t *at) {
+    const char *answer = talp_child_next_text(output, at);
+    if (answer && !*answer)
+        talp_warn_job("samples show offsets in place of names for %.300s, which was replaced or "
+                      "cannot be read",
+                      file->path);
+    for (question *each = file->questions; each < file->questions + file->count; each++) {
+        answer = talp_child_next_text(output, at);
+        if (answer && *answer && !(each->answer = talp_string_pool_add(&symbols->texts, answer)))
+            return false;
+    }
+    return true;
+}
+
+bool talp_symbols_look_up(talp_symbols *symbols) {
+    bool any = false;
+    for (symbol_file *file = symbols->files; file; file = file->next) {
+        if (file->count)
+            sort_questions(file);
+        any |= file->count > 0;
+    }
+    if (!any)
+        return true;
+    talp_child_output output = ask_program(symbols);
+    if (output.result == LIBRARY_MISSING)
+        talp_warn_job("samples show offsets in place of names, since libstdc++.so.6 or libdw.so.1 "
+                      "cannot be loaded; install elfutils (libdw1)");
+    else if (output.result)
+        talp_warn_job("samples may show offsets in place of names, since talp-symbols %s",
+                      talp_child_failure(output.result));
+    bool whole = true;
+    size_t at = 0;
+    for (symbol_file *file = symbols->files; file && whole; file = file->next)
+        whole = !file->count || read_answers(symbols, file, &output, &at);
+    talp_child_output_free(&output);
+    return whole;
+}
+
+static const char *answer_for(const symbol_file *file, const talp_sample_step *step) {
+    question key = question_of(file, step);
+    const question *found =
+        file->count ? bsearch(&key, file->questions, file->count, sizeof key, compare_questions)
+                    : NULL;
+    return found ? found->answer : NULL;
 }
 
 static const char generated[] = "[generated code]";
@@ -163,54 +212,31 @@ const char *talp_symbols_module(talp_symbols *symbols, const talp_sample_step *s
 }
 
 const char *talp_symbols_function(talp_symbols *symbols, const talp_sample_step *step) {
-    const symbol_file *file = read_file_of(symbols, step);
+    const symbol_file *file = file_of(symbols, step);
     if (!file || !*file->path)
         return file ? generated : NULL;
     if (strncmp(file->path, "linux-vdso.", strlen("linux-vdso.")) == 0)
         return "[vdso]";
+    const char *name = answer_for(file, step);
+    if (name)
+        return name;
     uint64_t offset = step->address - file->load_bias;
-    function *found = function_at(file, offset);
-    if (found && !found->name)
-        found->name = talp_demangle(&symbols->texts, found->symbol);
-    if (found)
-        return found->name;
     char text[NAME_MAX + 32];
     snprintf(text, sizeof text, "%.*s+0x%" PRIx64, NAME_MAX, basename(file->path), offset);
     return talp_string_pool_add(&symbols->texts, text);
 }
 
-static void *line_at(const symbol_file *file, uint64_t offset) {
-    uint64_t bias = 0;
-    void *unit = file->dw->dwfl_module_addrdie(file->module, offset, &bias);
-    /* Clang leaves out the index of addresses. */
-    if (!unit || file->dw->dwarf_haspc(unit, offset - bias) <= 0)
-        for (unit = NULL; (unit = file->dw->dwfl_module_nextcu(file->module, unit, &bias));)
-            if (file->dw->dwarf_haspc(unit, offset - bias) > 0)
-                break;
-    return unit ? file->dw->dwarf_getsrc_die(unit, offset - bias) : NULL;
-}
-
 const char *talp_symbols_line(talp_symbols *symbols, const talp_sample_step *step) {
-    const symbol_file *file = read_file_of(symbols, step);
-    if (!file)
-        return NULL;
-    void *line = file->module ? line_at(file, step->address - file->load_bias) : NULL;
-    const char *source = line ? file->dw->dwarf_linesrc(line, NULL, NULL) : NULL;
-    int number = 0;
-    if (source)
-        file->dw->dwarf_lineno(line, &number);
-    char text[PATH_MAX + 16];
-    snprintf(text, sizeof text, "%.*s:%d", PATH_MAX, source ? source : "UNKNOWN", number);
-    return talp_string_pool_add(&symbols->texts, text);
+    const symbol_file *file = file_of(symbols, step);
+    const char *line = file ? answer_for(file, step) : NULL;
+    return line || !file ? line : "UNKNOWN:0";
 }
 
 void talp_symbols_free(talp_symbols *symbols) {
     while (symbols->files) {
         symbol_file *file = symbols->files;
         symbols->files = file->next;
-        if (file->session)
-            file->dw->dwfl_end(file->session);
-        free(file->functions);
+        free(file->questions);
         free(file);
     }
     talp_string_pool_free(&symbols->texts);

@@ -13,12 +13,13 @@ enum { LOWEST_DESCRIPTOR = 500 };
 
 static int folder = -1;
 static struct stat identity;
+static pid_t opened_by;
 
 /* The application may close descriptors that it does not know. */
 static bool is_open(void) {
     struct stat status;
-    return folder >= 0 && fstat(folder, &status) == 0 && status.st_dev == identity.st_dev &&
-           status.st_ino == identity.st_ino;
+    return opened_by == getpid() && fstat(folder, &status) == 0 &&
+           status.st_dev == identity.st_dev && status.st_ino == identity.st_ino;
 }
 
 static bool open_folder(void) {
@@ -30,6 +31,7 @@ static bool open_folder(void) {
         close(folder);
         folder = moved;
     }
+    opened_by = getpid();
     return fstat(folder, &identity) == 0;
 }
 

@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <string.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -24,11 +26,26 @@ bool talp_can_unwind(void) {
     return true;
 }
 
-static const struct link_map *find_object(uintptr_t address, const uint8_t **frames) {
+static const struct link_map *find_object(uintptr_t address, talp_cfi_object *object) {
+    enum { MOST_SEGMENTS = (SMALLEST_PAGE - sizeof(ElfW(Ehdr))) / sizeof(ElfW(Phdr)) };
     struct dl_find_object found;
     if (_dl_find_object((void *)address, &found) != 0)
         return NULL;
-    *frames = found.dlfo_eh_frame;
+    object->header = (uintptr_t)found.dlfo_eh_frame;
+    object->load_bias = found.dlfo_link_map->l_addr;
+    /* For the program, the loader may give only the segment of the address. */
+    const ElfW(Ehdr) *header = found.dlfo_map_start;
+    if (!*found.dlfo_link_map->l_name) {
+        object->segments = (const void *)getauxval(AT_PHDR);
+        object->segment_count = (int)getauxval(AT_PHNUM);
+    } else if (memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_phoff == sizeof *header &&
+               header->e_phnum <= MOST_SEGMENTS) {
+        object->segments = (const void *)(header + 1);
+        object->segment_count = header->e_phnum;
+    } else {
+        object->begin = (uintptr_t)found.dlfo_map_start;
+        object->end = (uintptr_t)found.dlfo_map_end;
+    }
     return found.dlfo_link_map;
 }
 #else
@@ -36,9 +53,9 @@ bool talp_can_unwind(void) {
     return false;
 }
 
-static const struct link_map *find_object(uintptr_t address, const uint8_t **frames) {
+static const struct link_map *find_object(uintptr_t address, talp_cfi_object *object) {
     (void)address;
-    (void)frames;
+    (void)object;
     return NULL;
 }
 #endif
@@ -76,12 +93,11 @@ static bool combine(uint8_t operation, uintptr_t *left, uintptr_t right) {
 }
 
 /* `value` is the first operand, and then the result. */
-static bool evaluate(talp_unwinder *unwinder, const uint8_t *at, uintptr_t *value) {
+static bool evaluate(talp_unwinder *unwinder, talp_cursor from, uintptr_t *value) {
     uintptr_t operands[MAX_OPERANDS] = {*value};
     uintptr_t *top = operands;
-    uint64_t size = talp_cfi_unsigned(&at);
-    for (const uint8_t *end = at + size; at < end;) {
-        uint8_t operation = *at++;
+    while (!from.has_failed && from.at < from.end) {
+        uint8_t operation = talp_cfi_byte(&from);
         unsigned literal = operation - (unsigned)FIRST_LITERAL;
         unsigned base = operation - (unsigned)FIRST_BASE_REGISTER;
         bool fine = true;
@@ -90,9 +106,9 @@ static bool evaluate(talp_unwinder *unwinder, const uint8_t *at, uintptr_t *valu
         if (literal < LITERALS)
             *++top = literal;
         else if (base < TALP_REGISTERS)
-            *++top = unwinder->registers[base] + (uintptr_t)talp_cfi_signed(&at);
+            *++top = unwinder->registers[base] + (uintptr_t)talp_cfi_signed(&from);
         else if (operation == PLUS_CONSTANT)
-            *top += talp_cfi_unsigned(&at);
+            *top += talp_cfi_unsigned(&from);
         else if (operation == DEREFERENCE)
             fine = load(unwinder, top);
         else if ((fine = top > operands && combine(operation, top - 1, *top)))
@@ -101,7 +117,7 @@ static bool evaluate(talp_unwinder *unwinder, const uint8_t *at, uintptr_t *valu
             return false;
     }
     *value = *top;
-    return true;
+    return !from.has_failed;
 }
 
 /* For a rule that defines a value. */
@@ -109,17 +125,17 @@ static bool apply(talp_unwinder *unwinder, talp_rule rule, uintptr_t cfa, uintpt
     *value = rule.kind == TALP_RULE_REGISTER ? unwinder->registers[rule.base] : cfa;
     if (rule.kind != TALP_RULE_EXPRESSION && rule.kind != TALP_RULE_AT_EXPRESSION)
         *value += (uintptr_t)(intptr_t)rule.number;
-    else if (!evaluate(unwinder, unwinder->cfi.expressions + rule.number, value))
+    else if (!evaluate(unwinder, talp_cfi_expression(&unwinder->cfi, rule), value))
         return false;
     return (rule.kind != TALP_RULE_AT_OFFSET && rule.kind != TALP_RULE_AT_EXPRESSION) ||
            load(unwinder, value);
 }
 
 static void arrive(talp_unwinder *unwinder, uintptr_t address) {
-    const uint8_t *frames = NULL;
+    talp_cfi_object object = {0};
     unwinder->address = address;
-    unwinder->object = find_object(address, &frames);
-    unwinder->has_rules = talp_cfi_find(frames, address, &unwinder->cfi);
+    unwinder->object = find_object(address, &object);
+    unwinder->has_rules = talp_cfi_find(&object, address, &unwinder->cfi);
 }
 
 void talp_unwind_begin(talp_unwinder *unwinder, const ucontext_t *context) {

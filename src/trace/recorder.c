@@ -200,7 +200,8 @@ static void begin(bool opens_file) {
         talp_warn_job("no trace is recorded, for lack of memory");
     else if (is_first)
         talp_listen(&listener);
-    if (has_mpi && TALP_LOAD(talp_tracing) && talp_background_start("talp-trace", flush_regularly))
+    if (has_mpi && TALP_LOAD(talp_tracing) &&
+        talp_background_start_sharing("talp-trace", flush_regularly))
         talp_warn_job("cannot start a thread, so SIGKILL would lose the end of the trace");
 }
 

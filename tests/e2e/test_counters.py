@@ -116,6 +116,7 @@ def test_events_reach_every_format(talp, mock, tmp_path):
     ("ipc900", {}, "impossible counts"),
     ("huge", {}, "impossible counts"),
     ("stuck", {}, "stay at zero"),
+    ("no-instructions", {}, "stay at zero"),
     ("exit", {}, "counts that only it could read"),
     ("none", {"MOCK_MULTIPLEXED": 1}, "multiplexes"),
     ("none", {"MOCK_VERSION": "08000000"}, "is not PAPI 5, 6 or 7"),
@@ -196,6 +197,13 @@ def test_software_events_count_with_or_without_a_pmu(talp, tmp_path, flags, thre
         (line,) = warnings(result)
         assert "no PMU" in line and "no PMU" in report["unmeasured"]["counters"]
         assert report["Application"]["burn"]["ipc"] is None
+
+
+@pytest.mark.usefixtures("own_papi")
+def test_threads_that_come_and_go_leave_no_memory_behind(talp, tmp_path):
+    program = talp.compile("counters/nested_teams.c", "-fopenmp")
+    report, result = talp.measure([program], tmp_path, flags=SOFTWARE)
+    assert int(result.stdout) < 1000 and counts(report, CLOCK)["Global"] > 0
 
 
 @pytest.mark.usefixtures("own_papi")

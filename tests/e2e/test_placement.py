@@ -95,14 +95,16 @@ def test_threads_bound_by_the_runtime(talp, tmp_path, compiler, binding, masks, 
 def test_each_process_has_its_cores_and_one_rank_finds_them(talp, mpich, tmp_path):
     topology = "pack:2 numa:2 core:1 pu:2(indexes=0,4,2,6,3,7,1,5)"
     own_cpu = ["sh", "-c", 'exec taskset -c "$PMI_RANK" "$@"', "sh"]
-    report, result = talp.measure(
+    report, _ = talp.measure(
         ranks_program(talp, mpich), tmp_path,
-        [*mpich.launcher(2), *own_cpu, "env", "LD_DEBUG=files", *synthetic(topology)])
+        [*mpich.launcher(2), *own_cpu, "env", "LD_DEBUG=files", "LD_DEBUG_OUTPUT=loader",
+         *synthetic(topology)])
     found = [[row[key] for key in ("cpuset", "cores", "numaNodes", "packages")]
              for row in report["processes"]]
     assert found == [["0", "0", "0", "0"], ["1", "2", "2", "1"]]
-    # The MPI's own copy is in namespace 0.
-    assert len(re.findall(r"libhwloc.so.15 \[[1-9]\];  generating link map", result.stderr)) == 1
+    logs = [path.read_text() for path in tmp_path.glob("loader.*")]
+    assert sum(bool(re.search(r"libhwloc.*dynamically loaded by talp-topology", log))
+               for log in logs) == 1
 
 
 def test_nodes_are_judged_apart_and_without_process_records(talp, mpich, tmp_path):
@@ -151,15 +153,21 @@ def test_without_hwloc_cores_are_unmeasured_and_cpus_still_judged(talp, tmp_path
     assert "warning" not in result.stderr
 
 
-def test_loading_hwloc_at_exit_runs_no_constructor_twice(talp, tmp_path):
-    program = talp.compile("counters/placed.c", "-fopenmp", "-Wl,--no-as-needed", "-lm",
-                           "-l:libhwloc.so.15")
+def test_the_application_loads_no_hwloc(talp, tmp_path):
     report, result = place(talp, tmp_path, "0,1", ["OMP_PROC_BIND=true"],
-                           ["env", "LD_DEBUG=files", program])
+                           ["env", "LD_DEBUG=files", talp.compile("counters/placed.c", "-fopenmp")])
     assert report["processes"][0]["cores"] != "unmeasured"
-    mapped = re.findall(r"file=(?:\S*/)?(lib\S+) .*generating link map", result.stderr)
-    started = re.findall(r"calling init: \S*/(lib[^/\s]+)\n", result.stderr)
-    assert sorted(started) == sorted(mapped) and mapped.count("libhwloc.so.15") == 2
+    assert "libgomp" in result.stderr and "libhwloc" not in result.stderr
+
+
+def test_a_hwloc_that_crashes_costs_only_the_cores(talp, tmp_path):
+    (tmp_path / "crash.c").write_text("__attribute__((constructor)) void f(void) { abort(); }")
+    run(["gcc", "-shared", "-fPIC", "-include", "stdlib.h", "crash.c", "-o", "libhwloc.so.15"],
+        cwd=tmp_path)
+    report, result = place(talp, tmp_path, "1", [f"LD_LIBRARY_PATH={tmp_path}"],
+                           [talp.compile("counters/visits.c", link=True), 1])
+    assert report["processes"][0]["cores"] == "unmeasured"
+    assert "talp-topology was killed" in result.stderr
 
 
 def test_a_killed_process_has_cpus_but_no_cores(talp, tmp_path):

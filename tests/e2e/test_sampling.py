@@ -156,9 +156,12 @@ def test_without_libdw(talp, tmp_path):
 
 @pytest.mark.parametrize("config, loads", [
     ("sample-profile", True), ("sample-profile(callpath=false)", False), ("spot", False)])
-def test_libdw_is_loaded_on_request_and_debuginfod_never(talp, tmp_path, config, loads):
-    result = run([annotated(talp)], cwd=tmp_path, env={"CALI_CONFIG": config, "LD_DEBUG": "files"})
-    assert ("file=libdw.so" in result.stderr) == loads and "libdebuginfod" not in result.stderr
+def test_a_child_loads_libdw_on_request_and_debuginfod_never(talp, tmp_path, config, loads):
+    run([annotated(talp)], cwd=tmp_path,
+        env={"CALI_CONFIG": config, "LD_DEBUG": "files", "LD_DEBUG_OUTPUT": "loader"})
+    logs = [path.read_text() for path in tmp_path.glob("loader.*")]
+    assert ["libtalp" in log for log in logs if "file=libdw.so" in log] == [False] * loads
+    assert not any("libdebuginfod" in log for log in logs)
 
 
 def assert_regions(rows, **equal):

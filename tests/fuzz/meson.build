@@ -2,6 +2,7 @@
 # beyond talp-report's.
 fuzz_targets = {
   'caliper_config': caliper_request_sources,
+  'frames': unwinder_sources,
   'options': options_sources,
   'query': [],
   'report': [],

@@ -2,7 +2,7 @@
 #include <hwloc.h>
 #include <stddef.h>
 
-#include "src/placement/hwloc_abi.h"
+#include "src/helpers/hwloc_abi.h"
 #include "tests/unit/unit.h"
 
 static void constants_and_layout_agree(void) {

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "src/placement/quota.h"
+#include "src/helpers/quota.h"
 #include "tests/unit/unit.h"
 
 static char root[] = "/tmp/talp-quota-XXXXXX";
@@ -49,6 +49,16 @@ static void the_tightest_limit_holds(void) {
     ASSERT_EXACT(talp_quota_cpus(root), 4);
     setenv("SLURM_CPUS_ON_NODE", "3", 1);
     ASSERT_EXACT(talp_quota_cpus(root), 3);
+
+    put("proc/self/cgroup", "5:cpuset:/other\n4:cpuacct,cpu:/batch/job\n1:name=systemd:/other\n");
+    put("sys/fs/cgroup/cpu/other/cpu.cfs_quota_us", "1\n");
+    put("sys/fs/cgroup/cpu/other/cpu.cfs_period_us", "1\n");
+    put("sys/fs/cgroup/cpu/batch/job/cpu.cfs_quota_us", "75000\n");
+    put("sys/fs/cgroup/cpu/batch/job/cpu.cfs_period_us", "50000\n");
+    ASSERT_EXACT(talp_quota_cpus(root), 2);
+    put("sys/fs/cgroup/cpu/batch/cpu.cfs_quota_us", "100000\n");
+    put("sys/fs/cgroup/cpu/batch/cpu.cfs_period_us", "100000\n");
+    ASSERT_EXACT(talp_quota_cpus(root), 1);
     ASSERT_EXACT(nftw(root, remove_entry, 8, FTW_DEPTH), 0);
 }
 

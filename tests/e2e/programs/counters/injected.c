@@ -51,7 +51,7 @@ static void fault(const char *kind) {
     dlb_monitor_t *region = dlb_monitoring_region_register("region");
     bool stuck = strcmp(kind, "stuck") == 0;
     dlb_monitoring_region_start(region);
-    count(stuck ? 0 : 5000, stuck ? 0 : 5000);
+    count(stuck ? 0 : 5000, stuck || strcmp(kind, "no-instructions") == 0 ? 0 : 5000);
     work_ms(2);
     dlb_monitoring_region_stop(region);
     dlb_monitoring_region_start(region);

@@ -15,7 +15,7 @@ static _Thread_local int added;
 
 int PAPI_library_init(int version) {
     const char *own = getenv("MOCK_VERSION");
-    counts_of_thread = dlsym(dlmopen(LM_ID_BASE, NULL, RTLD_LAZY), "injected");
+    counts_of_thread = dlsym(RTLD_DEFAULT, "injected");
     return version == (own ? strtol(own, NULL, 16) : 0x06000000) ? version : INVALID;
 }
 

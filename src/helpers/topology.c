@@ -1,10 +1,13 @@
-#include "src/placement/topology.h"
-
+/* talp-topology: describes this node, from hwloc. It writes texts that each end with a NUL: the
+ * CPUs of the cores, NUMA nodes and packages, as in "0,4;1,5", and then the numbers of CPUs and of
+ * cores that the job may use. It writes nothing without hwloc 2.1 or a later 2. */
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "metrics/cpuset.h"
-#include "src/placement/hwloc_abi.h"
+#include "src/helpers/hwloc_abi.h"
+#include "src/helpers/quota.h"
 #include "src/private_library.h"
 
 /* In the order of the struct. */
@@ -45,13 +48,7 @@ static const talp_hwloc_object *object_at(void *machine, int type, int index) {
     return hwloc.object(machine, hwloc.depth_of(machine, type), (unsigned)index);
 }
 
-static char *list_objects(void *machine, int type) {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return NULL;
-    bool whole = true;
+static void list_objects(void *machine, int type) {
     const talp_hwloc_object *object;
     for (int index = 0; (object = object_at(machine, type, index)); index++) {
         talp_cpuset cpus = {0};
@@ -59,30 +56,34 @@ static char *list_objects(void *machine, int type) {
             talp_cpuset_add(&cpus, cpu);
         char list[TALP_CPU_LIST_SIZE];
         talp_cpuset_format(&cpus, list, sizeof list);
-        whole &= fprintf(out, "%s%s", index ? ";" : "", list) >= 0;
+        printf("%s%s", index ? ";" : "", list);
     }
-    if (fclose(out) == 0 && whole)
-        return text;
-    free(text);
-    return NULL;
+    putchar('\0');
 }
 
-static bool describe(void *machine, talp_topology *topology) {
+static int lesser(int a, int b) {
+    return a < b ? a : b;
+}
+
+static void describe(void *machine) {
     /* Some virtual machines show no cores. */
     int core_type = object_at(machine, TALP_HWLOC_CORE, 0) ? TALP_HWLOC_CORE : TALP_HWLOC_PU;
-    const int types[TALP_LEVEL_COUNT] = {core_type, TALP_HWLOC_NUMA_NODE, TALP_HWLOC_PACKAGE};
-    *topology = (talp_topology){.allowed_cpus = hwloc.weight(hwloc.allowed(machine))};
-    for (const talp_hwloc_object *core; (core = object_at(machine, core_type, topology->cores));) {
-        topology->cores++;
-        topology->cpus += hwloc.weight(core->cpuset);
-        topology->allowed_cores += hwloc.intersects(core->cpuset, hwloc.allowed(machine)) != 0;
+    const void *allowed = hwloc.allowed(machine);
+    int cpus = 0;
+    int cores = 0;
+    int allowed_cores = 0;
+    for (const talp_hwloc_object *core; (core = object_at(machine, core_type, cores)); cores++) {
+        cpus += hwloc.weight(core->cpuset);
+        allowed_cores += hwloc.intersects(core->cpuset, allowed) != 0;
     }
-    bool whole = topology->cpus > 0;
-    for (int level = 0; level < TALP_LEVEL_COUNT && whole; level++)
-        whole = (topology->levels[level] = list_objects(machine, types[level])) != NULL;
-    for (int level = 0; level < TALP_LEVEL_COUNT && !whole; level++)
-        free(topology->levels[level]);
-    return whole;
+    if (cpus <= 0)
+        return;
+    list_objects(machine, core_type);
+    list_objects(machine, TALP_HWLOC_NUMA_NODE);
+    list_objects(machine, TALP_HWLOC_PACKAGE);
+    int quota = lesser(talp_quota_cpus(""), cpus);
+    printf("%d%c", lesser(quota, hwloc.weight(allowed)), '\0');
+    printf("%d%c", lesser((quota * cores - 1) / cpus + 1, allowed_cores), '\0');
 }
 
 static bool load_the_least(void *machine) {
@@ -101,16 +102,16 @@ static bool load_the_least(void *machine) {
     return hwloc.set_flags(machine, flags) == 0 && hwloc.load(machine) == 0;
 }
 
-bool talp_topology_discover(talp_topology *topology) {
-    static const char *const files[] = {"libhwloc.so.15", NULL};
+int main(void) {
     /* The plugins would load OpenCL and X11, and take longer than all the rest. */
-    static const char *const settings[] = {"HWLOC_PLUGINS_PATH=", "HWLOC_HIDE_ERRORS=2", NULL};
-    void *library = talp_private_library_open(files, settings);
+    setenv("HWLOC_PLUGINS_PATH", "", 1);
+    void *library = dlopen("libhwloc.so.15", RTLD_LAZY);
     void *machine;
     if (!library || !talp_library_bind(library, "hwloc_", function_names, &hwloc) ||
         hwloc.version() >> 16 != TALP_HWLOC_MAJOR || hwloc.init(&machine) != 0)
-        return false;
-    bool found = load_the_least(machine) && describe(machine, topology);
+        return EXIT_SUCCESS;
+    if (load_the_least(machine))
+        describe(machine);
     hwloc.destroy(machine);
-    return found;
+    return fflush(stdout) == 0 && !ferror(stdout) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

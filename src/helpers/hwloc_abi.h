@@ -1,7 +1,7 @@
 /* What we need of hwloc 2's binary interface, so that the library builds without its headers.
  * A unit test compares this with them. */
-#ifndef TALP_PLACEMENT_HWLOC_ABI_H
-#define TALP_PLACEMENT_HWLOC_ABI_H
+#ifndef TALP_HELPERS_HWLOC_ABI_H
+#define TALP_HELPERS_HWLOC_ABI_H
 
 #include <stdint.h>
 

@@ -1,0 +1,10 @@
+# The programs that the library runs through src/child.h.
+helper = {'include_directories': includes, 'install': true,
+  'install_dir': get_option('libdir') / 'talp'}
+
+executable('talp-topology', 'quota.c', 'topology.c', '../private_library.c',
+  link_with: [output_lib, metrics_lib], dependencies: libc_parts, kwargs: helper)
+executable('talp-symbols', 'symbols.c',
+  # libstdc++ is for its demangler.
+  dependencies: dependency('libdw', version: '>=0.171'), link_args: '-l:libstdc++.so.6',
+  kwargs: helper)
