@@ -3,6 +3,7 @@
 #define TALP_SIGNALS_LIBC_H
 
 #include <signal.h>
+#include <stddef.h>
 
 typedef int talp_sigaction_function(int number, const struct sigaction *action,
                                     struct sigaction *old);
