@@ -110,6 +110,7 @@ def source(functions: list[Function]) -> str:
         '#include "mpi/handlers.h"',
         f'_Static_assert({len(functions)} <= TALP_MPI_MAX_FUNCTIONS, "too many functions");',
         f"const unsigned talp_mpi_function_count = {len(functions)};",
+        f"const unsigned talp_mpi_symbol_count = {len(stubs)};",
         f"_Atomic(talp_mpi_code) talp_mpi_next[{len(stubs)}];",
         "const char talp_mpi_names[] =", *(f'"{name}\\0"' for name in offsets), ";",
         "const talp_mpi_function talp_mpi_functions[] = {", *function_rows, "};",

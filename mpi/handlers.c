@@ -4,6 +4,7 @@
 #include "mpi/loader.h"
 #include "mpi/timing.h"
 #include "src/salvage/salvage.h"
+#include "src/salvage/signals.h"
 
 /* Only the outermost of the bindings and tools that pass on MPI_Init or MPI_Finalize acts. */
 static TALP_THREAD_LOCAL bool changing_phase;
@@ -72,13 +73,20 @@ talp_word talp_mpi_on_session_init(talp_mpi_arrival arrival, const talp_word *wo
     return initialise(arrival, words, true);
 }
 
+/* A new call site takes memory, which a signal handler must do without. */
+static void enter_last_call(talp_mpi_visit *visit, talp_mpi_arrival arrival) {
+    visit->thread = NULL;
+    if (!talp_signals_in_handler())
+        talp_mpi_enter(visit, arrival.caller, function_of(arrival));
+}
+
 talp_word talp_mpi_on_finalize(talp_mpi_arrival arrival, const talp_word *words) {
     if (changing_phase)
         return forward(arrival, words);
     changing_phase = true;
     /* Global counts the call, and ends as it begins. */
     talp_mpi_visit visit;
-    talp_mpi_enter(&visit, arrival.caller, function_of(arrival));
+    enter_last_call(&visit, arrival);
     talp_mpi_leave(&visit);
     talp_mpi_job_ending();
     talp_word result = forward(arrival, words);
@@ -89,7 +97,7 @@ talp_word talp_mpi_on_finalize(talp_mpi_arrival arrival, const talp_word *words)
 
 talp_word talp_mpi_on_abort(talp_mpi_arrival arrival, const talp_word *words) {
     talp_mpi_visit visit;
-    talp_mpi_enter(&visit, arrival.caller, function_of(arrival));
+    enter_last_call(&visit, arrival);
     if (talp_mpi_job_saw_init())
         talp_salvage_save(TALP_SAVED_MPI_ABORT);
     talp_word result = forward(arrival, words);

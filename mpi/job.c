@@ -1,6 +1,5 @@
 #include "mpi/job.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,17 +10,19 @@
 #include "mpi/timing.h"
 #include "output/report.h"
 #include "src/capture.h"
-#include "src/ending.h"
+#include "src/final_report.h"
+#include "src/guard.h"
 #include "src/launcher.h"
 #include "src/log.h"
+#include "src/output_name.h"
 #include "src/publish.h"
 #include "src/role.h"
 #include "src/salvage/salvage.h"
+#include "src/salvage/signals.h"
+#include "src/salvage/store.h"
 #include "src/settings.h"
 
-static _Atomic bool saw_init;
-static _Atomic bool joined;
-static _Atomic bool world_is_known; /* from MPI_Init; sessions alone have no world */
+/* Written inside MPI_Init. */
 static const talp_mpi_plugin *plugin;
 static bool is_called_at_finalize;
 
@@ -50,13 +51,22 @@ static talp_channel channel_of(talp_mpi_group group) {
     return channel;
 }
 
-static bool create_groups(void) {
+static void warn_of_failed_merge(void) {
+    talp_warn_job("the ranks could not merge their figures, for lack of memory or through an "
+                  "error in MPI");
+}
+
+/* True if all have come, so that blocking calls are safe. */
+static bool meet(const talp_reduction *reduction) {
     talp_mpi_visit visit;
     talp_mpi_enter_unlisted(&visit);
-    bool created = plugin->create_groups();
+    bool met = reduction->is_final ? talp_mpi_meet_at_end(plugin)
+                                   : talp_mpi_meet_for_query(plugin, reduction->reach);
+    if (met && !(met = plugin->create_groups()))
+        warn_of_failed_merge();
     TALP_CALL_COMPONENTS(settle);
     talp_mpi_leave(&visit);
-    return created;
+    return met;
 }
 
 /* What the first rank wants of a reduction. */
@@ -68,7 +78,8 @@ typedef struct {
 static bool gather_records(const talp_channel *job, const talp_bytes *own, unsigned records,
                            talp_profile **profile) {
     bool every_region = records & TALP_RECORDS_PROCESS;
-    talp_spool *spool = *profile && every_region ? talp_publish_new_spool() : NULL;
+    talp_spool *spool =
+        *profile && every_region ? talp_publish_new_spool(talp_output_name_of_process()) : NULL;
     bool gathered = talp_gather_records(job, own, every_region, *profile, spool);
     if (*profile && every_region)
         talp_publish_attach_spool(*profile, spool);
@@ -91,6 +102,45 @@ static bool merge_rows(request wanted, talp_reach reach, const talp_bytes *own,
                   (!apart || gather_records(&transport.job, own, wanted.records, profile));
     TALP_CALL_COMPONENTS(settle);
     talp_mpi_leave(&visit);
+    if (!merged)
+        warn_of_failed_merge();
+    return merged;
+}
+
+/* The report can wait for the first rank's choice of tables, and skip those that nobody wants. */
+static bool reduce_report(const talp_reduction *reduction, talp_profile **profile) {
+    if (!meet(reduction))
+        return false;
+    if (channel_of(TALP_GROUP_NODE).rank == 0) {
+        talp_guard_block_signals();
+        TALP_CALL_COMPONENTS(lead_node);
+        talp_guard_allow_signals();
+    }
+    request wanted = {reduction->tables, talp_settings.records};
+    if (!plugin->broadcast(TALP_GROUP_JOB, &wanted, sizeof wanted))
+        return false;
+    talp_bytes own = {0};
+    bool encoded =
+        talp_encode_rows(reduction, wanted.tables | TALP_TABLE_BIT(TALP_T_PROCESSES), &own);
+    bool merged = merge_rows(wanted, reduction->reach, encoded ? &own : NULL, profile);
+    free(own.data);
+    return merged;
+}
+
+/* A query's figures come before its waiting. */
+static bool reduce_query(const talp_reduction *reduction, talp_profile **profile) {
+    talp_bytes own = {0};
+    bool encoded = talp_encode_rows(reduction, TALP_WIRE_TABLES, &own);
+    bool merged = meet(reduction) && merge_rows((request){reduction->tables, 0}, reduction->reach,
+                                                encoded ? &own : NULL, profile);
+    free(own.data);
+    return merged;
+}
+
+static bool reduce_with_signals(const talp_reduction *reduction, talp_profile **profile) {
+    talp_guard_allow_signals();
+    bool merged = (reduction->is_final ? reduce_report : reduce_query)(reduction, profile);
+    talp_guard_block_signals();
     return merged;
 }
 
@@ -98,59 +148,46 @@ static bool reduce_over_ranks(const talp_reduction *reduction, talp_profile **pr
     *profile = NULL;
     if (!plugin)
         return TALP_LOAD(talp_world.size) == 1 && talp_reduce_alone(reduction, profile);
-    int saved_errno = errno;
-    bool is_report = reduction->source == talp_capture_all;
-    bool grouped = !is_report || create_groups();
-    if (is_report && grouped && channel_of(TALP_GROUP_NODE).rank == 0)
-        TALP_CALL_COMPONENTS(lead_node);
-    /* A query's figures come before its waiting, and so before the first rank's choice of tables.
-     * The report can wait for it, and skip those that nobody wants. */
-    request wanted = {reduction->tables, is_report ? talp_settings.records : 0};
-    if (is_report && grouped)
-        grouped = plugin->broadcast(TALP_GROUP_JOB, &wanted, sizeof wanted);
-    talp_table_set captured =
-        is_report ? wanted.tables | TALP_TABLE_BIT(TALP_T_PROCESSES) : TALP_WIRE_TABLES;
-    talp_bytes own = {0};
-    bool encoded = talp_encode_rows(reduction, captured, &own);
-    bool merged = grouped && create_groups() &&
-                  merge_rows(wanted, reduction->reach, encoded ? &own : NULL, profile);
-    free(own.data);
-    errno = saved_errno;
-    return merged;
+    return TALP_GUARDED(reduce_with_signals, reduction, profile);
 }
 
-static bool report_together(void) {
-    double timeout_s = talp_settings.finalize_timeout_s;
-    if (talp_monitor_needs_merge() && plugin && !talp_mpi_meet(plugin, timeout_s)) {
-        talp_warn_job("not all ranks met in MPI_Finalize within %g s: some are not monitored, or "
-                      "are later than --talp-finalize-timeout allows",
-                      timeout_s);
-        return false;
+/* No rank removes what it saved before it knows that the first has written the report. */
+static void report_together(void) {
+    bool merges = talp_final_report_is_merged() || talp_salvage_will_meet();
+    talp_report_outcome outcome = talp_final_report(merges);
+    if (outcome == TALP_REPORT_UNMERGED) {
+        talp_salvage_save(TALP_SAVED_UNMERGED);
+        return;
     }
-    bool reported = talp_monitor_report();
-    if (!reported && plugin)
-        talp_warn_job("the ranks could not merge their figures, for lack of memory or through an "
-                      "error in MPI");
-    return reported;
+    bool written = outcome == TALP_REPORT_WRITTEN;
+    if (merges && plugin) {
+        talp_guard_allow_signals();
+        written = talp_mpi_all_agree(plugin, written);
+        talp_guard_block_signals();
+    }
+    if (written)
+        talp_salvage_discard();
+    else
+        talp_salvage_keep();
 }
 
-/* The last moment at which MPI works. */
-static void finish(void) {
-    int saved_errno = errno;
+static void finish_outside_handler(void) {
     talp_monitor_mpi_end();
     talp_monitor_close();
-    if (talp_monitor_owes_report() && !report_together())
-        talp_salvage_save(TALP_SAVED_UNMERGED);
-    else if (plugin)
+    if (talp_monitor_owes_report())
+        report_together();
+    if (plugin && talp_mpi_meetings_were_whole())
         plugin->free_groups();
-    TALP_RELEASE(talp_world.reduce, NULL);
-    errno = saved_errno;
 }
 
-static void set_world(int rank, int size) {
-    TALP_STORE(talp_world.rank, rank);
-    TALP_STORE(talp_world.size, size);
-    TALP_RELEASE(talp_world.reduce, reduce_over_ranks);
+/* The last moment at which MPI works. A signal handler may have interrupted MPI or malloc. */
+static void finish(void) {
+    talp_world_reach(TALP_MPI_ENDING);
+    if (talp_signals_in_handler())
+        talp_salvage_save(TALP_SAVED_UNMERGED);
+    else
+        TALP_GUARDED(finish_outside_handler);
+    TALP_RELEASE(talp_world.reduce, NULL);
 }
 
 /* Leaves the rank and size as they are if there is no plugin. */
@@ -162,28 +199,34 @@ static void connect_to_world(int *rank, int *size) {
     if (spawned)
         talp_role_set_spawned();
     is_called_at_finalize = plugin && plugin->at_finalize(finish);
+    talp_world.can_meet = plugin != NULL;
+    talp_mpi_meetings_begin();
 }
 
 bool talp_mpi_job_joining(void) {
-    return !atomic_exchange(&saw_init, true);
+    bool is_first = talp_world_reach(TALP_MPI_STARTING) < TALP_MPI_STARTING;
+    if (is_first)
+        talp_monitor_mpi_starting();
+    return is_first;
 }
 
-void talp_mpi_job_join(const void *caller, unsigned function, bool is_session) {
-    int saved_errno = errno;
+static void join(const void *caller, unsigned function, bool is_session) {
     int rank = talp_launcher_rank() > 0 ? talp_launcher_rank() : 0;
     int size = talp_launcher_size() > rank ? talp_launcher_size() : rank + 1;
-    bool is_first = !atomic_exchange(&joined, true);
-    bool has_world = !is_session && !atomic_exchange(&world_is_known, true);
-    talp_ending_expect_finalize(TALP_LOAD(world_is_known));
+    talp_mpi_stage before = talp_world_reach(is_session ? TALP_MPI_SESSIONS : TALP_MPI_WORLD);
+    bool has_world = !is_session && before < TALP_MPI_WORLD;
     if (has_world)
         connect_to_world(&rank, &size);
-    if (is_first) {
+    if (before < TALP_MPI_SESSIONS) {
         talp_monitor_mpi_begin(rank, size, reduce_over_ranks);
         talp_mpi_timing_start(caller, function);
     } else if (has_world) {
-        set_world(rank, size);
+        talp_world_set(rank, size, reduce_over_ranks);
     }
-    errno = saved_errno;
+}
+
+void talp_mpi_job_join(const void *caller, unsigned function, bool is_session) {
+    TALP_GUARDED(join, caller, function, is_session);
 }
 
 static unsigned function_named(const char *name) {
@@ -194,31 +237,37 @@ static unsigned function_named(const char *name) {
 }
 
 void talp_mpi_job_catch_up(void) {
-    if (!TALP_LOAD(saw_init) && talp_mpi_current_phase() == TALP_MPI_RUNNING &&
+    if (!talp_mpi_job_saw_init() && talp_mpi_current_phase() == TALP_MPI_RUNNING &&
         talp_mpi_sees_every_caller() && talp_mpi_job_joining())
         talp_mpi_job_join(NULL, function_named("MPI_Init"), false);
 }
 
 void talp_mpi_job_ending(void) {
-    if (is_called_at_finalize)
-        talp_monitor_mpi_end();
-    else if (TALP_LOAD(world_is_known))
+    if (TALP_LOAD(talp_world.stage) != TALP_MPI_WORLD)
+        return;
+    talp_world_reach(TALP_MPI_ENDING);
+    if (!is_called_at_finalize)
         finish();
+    else if (!talp_signals_in_handler())
+        talp_monitor_mpi_end();
 }
 
+/* While a session is open, MPICH runs no callback in MPI_Finalize. The report is then still owed
+ * until the session closes, or the process exits. */
 void talp_mpi_job_ended(void) {
-    int saved_errno = errno;
-    if (TALP_LOAD(world_is_known))
-        talp_salvage_after_mpi();
-    errno = saved_errno;
+    if (TALP_LOAD(talp_world.stage) != TALP_MPI_ENDING)
+        return;
+    talp_world_reach(TALP_MPI_ENDED);
+    talp_salvage_after_mpi(talp_signals_in_handler());
 }
 
 bool talp_mpi_job_saw_init(void) {
-    return TALP_LOAD(saw_init);
+    return TALP_LOAD(talp_world.stage) >= TALP_MPI_STARTING;
 }
 
 void talp_mpi_job_bypassed(void) {
-    talp_ending_expect_finalize(false);
-    if (talp_launcher_size() > 1 && talp_launcher_rank() >= 0)
-        set_world(talp_launcher_rank(), talp_launcher_size());
+    if (talp_launcher_size() <= 1 || talp_launcher_rank() < 0)
+        return;
+    talp_world_reach(TALP_MPI_BYPASSED);
+    talp_world_set(talp_launcher_rank(), talp_launcher_size(), reduce_over_ranks);
 }

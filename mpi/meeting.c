@@ -1,45 +1,181 @@
+/* A meeting is two votes. A rank that is not monitored never votes, so the first has a time limit.
+ * A late rank may complete the first after others have left, but never the second.
+ *
+ * A rank that left the second while it could still complete would strand the rest in blocking
+ * calls. So its limit is short only if some rank has waited long enough to have left the first. */
 #include "mpi/meeting.h"
 
-#include <time.h>
+#include <math.h>
+#include <sched.h>
+#include <string.h>
+
+#include "mpi/table.h"
+#include "src/log.h"
+#include "src/salvage/background.h"
+#include "src/salvage/roll.h"
+#include "src/settings.h"
+#include "src/state.h"
+
+enum { IS_QUERY, IS_END, HAS_LEFT, MINUS_HALF_TIME_NS };
+
+static const double short_wait_s = 3;
+static const double query_wait_s = 300;
+static const double long_wait_s = 600;
+
+/* The folder is consulted after the first of these, then ever more rarely. */
+static const double first_look_s = 0.5;
+static const double longest_look_s = 8;
 
 /* Time for which the scheduler suspended the job is no time spent waiting. */
 static const double longest_step_s = 0.5;
 
-/* A rank that gave up on the second barrier just before it completed would leave the others in
- * blocking calls. So a short time-out does not apply to it. */
-static const double least_second_wait_s = 5;
+static int64_t began_ns;
+static bool has_left;
 
-static double seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+void talp_mpi_meetings_begin(void) {
+    began_ns = talp_monotonic_ns();
 }
 
-/* On a time-out the request is abandoned, since a collective one cannot be cancelled. */
-static bool pass_barrier(const talp_mpi_plugin *plugin, double timeout_s) {
-    /* Each test takes a barrier one step further, so the sleeps start short. */
-    enum { FIRST_SLEEP_NS = 10000, LONGEST_SLEEP_NS = 2000000 };
-    struct timespec sleep = {.tv_nsec = FIRST_SLEEP_NS};
-    double waited_s = 0;
-    double before = seconds();
-    bool complete = false;
-    if (!plugin->begin_barrier())
-        return false;
-    while (plugin->test_barrier(&complete)) {
-        if (complete || waited_s > timeout_s)
-            return complete;
-        nanosleep(&sleep, NULL);
-        if (sleep.tv_nsec < LONGEST_SLEEP_NS)
-            sleep.tv_nsec += sleep.tv_nsec / 8;
-        double now = seconds();
-        waited_s += now - before < longest_step_s ? now - before : longest_step_s;
-        before = now;
-    }
+bool talp_mpi_meetings_were_whole(void) {
+    return !has_left;
+}
+
+/* Buffered sends, and sends whose request was freed, advance only while we call MPI. */
+static bool may_have_pending_sends(void) {
+    static const char *const names[] = {"MPI_Bsend", "MPI_Ibsend", "MPI_Bsend_init",
+                                        "MPI_Request_free"};
+    for (unsigned symbol = 0; symbol < talp_mpi_symbol_count; symbol++)
+        for (size_t at = 0; TALP_LOAD(talp_mpi_next[symbol]) && at < sizeof names / sizeof *names;
+             at++)
+            if (strcmp(talp_mpi_function_name(talp_mpi_symbols[symbol].function), names[at]) == 0)
+                return true;
     return false;
 }
 
-/* A late rank completes the first barrier after the others gave up, but not the second. */
-bool talp_mpi_meet(const talp_mpi_plugin *plugin, double timeout_s) {
-    return pass_barrier(plugin, timeout_s) &&
-           pass_barrier(plugin, timeout_s > least_second_wait_s ? timeout_s : least_second_wait_s);
+typedef struct {
+    const talp_mpi_plugin *plugin;
+    talp_mpi_group group;
+    bool is_query;
+    bool spins; /* as MPI's own waits do; or else it naps, as MPI_Finalize does */
+} meeting;
+
+/* Until a vote is given up, in seconds. */
+typedef struct {
+    double usual;
+    double if_all_are_monitored;
+    double if_one_is_not;
+} patience;
+
+static bool goes_on(const patience *limit, double waited_s) {
+    if (talp_roll_has_leaver())
+        return false;
+    if (waited_s >= limit->usual)
+        return waited_s < limit->if_all_are_monitored && talp_roll_is_complete();
+    return waited_s < limit->if_one_is_not || !talp_roll_lacks_a_rank();
+}
+
+/* A vote that is given up is abandoned, since a collective request cannot be cancelled. */
+static bool await_vote(const meeting *met, const patience *limit, talp_mpi_vote *all) {
+    enum { TESTS_PER_NAP = 16, NAP_NS = 100000 };
+    double waited_s = 0;
+    double look_s = limit && limit->usual < first_look_s ? limit->usual : first_look_s;
+    int64_t before = talp_monotonic_ns();
+    bool complete = false;
+    for (unsigned tests = 1; met->plugin->test_vote(&complete, all) && !complete; tests++) {
+        if (tests % TESTS_PER_NAP)
+            continue;
+        if (met->spins)
+            sched_yield();
+        else
+            talp_sleep_until(talp_monotonic_ns() + NAP_NS);
+        int64_t now = talp_monotonic_ns();
+        double step_s = (double)(now - before) / TALP_SECOND_NS;
+        waited_s += step_s < longest_step_s ? step_s : longest_step_s;
+        before = now;
+        if (!limit || waited_s < look_s)
+            continue;
+        if (!goes_on(limit, waited_s))
+            return false;
+        look_s = waited_s + (waited_s < longest_look_s ? waited_s : longest_look_s);
+        if (waited_s < limit->usual && look_s > limit->usual)
+            look_s = limit->usual;
+    }
+    return complete;
+}
+
+static bool vote(const meeting *met, const patience *limit, talp_mpi_vote *votes) {
+    return met->plugin->begin_vote(met->group, votes) && await_vote(met, limit, votes);
+}
+
+static int64_t elapsed_ns(void) {
+    return talp_monotonic_ns() - began_ns;
+}
+
+static bool second_vote(const meeting *met, int64_t half_time_ns) {
+    int64_t start_ns = elapsed_ns();
+    /* A rank that leaves a query says so in this vote. */
+    bool none_has_left = start_ns < half_time_ns || met->is_query;
+    patience limit = {none_has_left ? long_wait_s : short_wait_s, INFINITY, INFINITY};
+    talp_mpi_vote votes = {{0}};
+    if (!vote(met, &limit, &votes) || votes.word[HAS_LEFT])
+        return false;
+    /* This rank may have stood still while the others lost patience. */
+    return elapsed_ns() - start_ns < (int64_t)(first_look_s * TALP_SECOND_NS) ||
+           !talp_roll_has_leaver();
+}
+
+typedef enum { MET, AT_CROSS_PURPOSES, LEFT } outcome;
+
+static outcome hold(const meeting *met, patience limit) {
+    double least_s = limit.usual < limit.if_one_is_not ? limit.usual : limit.if_one_is_not;
+    talp_mpi_vote votes = {
+        {[IS_QUERY] = met->is_query,
+         [IS_END] = !met->is_query,
+         [MINUS_HALF_TIME_NS] = -elapsed_ns() - (int64_t)(least_s / 2 * TALP_SECOND_NS)}};
+    outcome result = LEFT;
+    if (!vote(met, &limit, &votes)) {
+        /* The program goes on, and its own nonblocking collectives match only if all ranks have
+         * begun equally many of ours. */
+        if (met->is_query)
+            met->plugin->begin_vote(met->group, &(talp_mpi_vote){{[HAS_LEFT] = true}});
+    } else if (votes.word[IS_QUERY] && votes.word[IS_END]) {
+        result = AT_CROSS_PURPOSES;
+    } else if (!votes.word[HAS_LEFT] && second_vote(met, -votes.word[MINUS_HALF_TIME_NS])) {
+        result = MET;
+    }
+    met->plugin->end_votes();
+    has_left = result == LEFT;
+    return result;
+}
+
+bool talp_mpi_meet_at_end(const talp_mpi_plugin *plugin) {
+    double given_s = talp_settings.finalize_timeout_s;
+    patience limit = {given_s > 0 ? given_s : short_wait_s, given_s > 0 ? given_s : INFINITY,
+                      INFINITY};
+    meeting met = {plugin, TALP_GROUP_JOB, false, may_have_pending_sends()};
+    while (!has_left && hold(&met, limit) == AT_CROSS_PURPOSES)
+        continue;
+    if (has_left)
+        talp_warn_job("not all ranks met in MPI_Finalize, so they merge through files: some are "
+                      "not monitored, or are later than --talp-finalize-timeout allows");
+    return !has_left;
+}
+
+bool talp_mpi_meet_for_query(const talp_mpi_plugin *plugin, talp_reach reach) {
+    double given_s = talp_settings.finalize_timeout_s;
+    double wait_s = given_s > short_wait_s ? given_s : given_s > 0 ? short_wait_s : query_wait_s;
+    meeting met = {plugin, reach == TALP_WITHIN_NODE ? TALP_GROUP_NODE : TALP_GROUP_JOB, true,
+                   true};
+    bool all_came = !has_left && hold(&met, (patience){wait_s, wait_s, short_wait_s}) == MET;
+    if (!all_came && TALP_LOAD(talp_state) != TALP_OFF)
+        talp_warn_job(
+            "a collective query or flush failed, since not all ranks took part: each must "
+            "be monitored and make the call");
+    return all_came;
+}
+
+bool talp_mpi_all_agree(const talp_mpi_plugin *plugin, bool yes) {
+    talp_mpi_vote refusals = {{!yes}};
+    return vote(&(meeting){plugin, TALP_GROUP_JOB, false, false}, NULL, &refusals) &&
+           !refusals.word[0];
 }

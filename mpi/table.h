@@ -34,6 +34,7 @@ extern const char talp_mpi_names[] TALP_HIDDEN;
 extern const talp_mpi_function talp_mpi_functions[] TALP_HIDDEN;
 extern const unsigned talp_mpi_function_count TALP_HIDDEN;
 extern const talp_mpi_symbol talp_mpi_symbols[] TALP_HIDDEN;
+extern const unsigned talp_mpi_symbol_count TALP_HIDDEN;
 
 /* For each symbol, the next one of its name; NULL until it is first called. */
 extern _Atomic(talp_mpi_code) talp_mpi_next[] TALP_HIDDEN;

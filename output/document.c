@@ -50,6 +50,8 @@ static void close_object(talp_document *document, talp_place place) {
 static void put_front(talp_document *document, const talp_report *report, const talp_row *run) {
     put_text(document, "dlbVersion", TALP_DLB_LAYOUT);
     put_text(document, "timestamp", report->timestamp ? report->timestamp : "");
+    if (report->run_tag)
+        put_text(document, "runTag", report->run_tag);
 
     open_object(document, member("resources"));
     put_field(document, TALP_F_CPUS, run->value[TALP_F_CPUS]);

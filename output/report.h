@@ -25,6 +25,8 @@ typedef struct {
     const char *timestamp; /* local time, YYYY-MM-DDThh:mm:ss; NULL if unknown */
     const char *hostname;  /* with `pid`, in the report of one process; otherwise NULL */
     int64_t pid;
+    const char
+        *run_tag; /* tells the runs of a batch job apart, near the top of the file; or NULL */
     /* If set, it ends a JSON or XML report with further keys. */
     void (*append)(struct talp_document *document, const void *context);
     const void *append_context;

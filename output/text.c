@@ -136,6 +136,8 @@ bool talp_write_text(FILE *out, const talp_report *report) {
     fputs("################ TALP Common Data ################\n", out);
     put_line(out, "DLB Version", FRONT_WIDTH, TALP_DLB_LAYOUT);
     put_line(out, "Timestamp", FRONT_WIDTH, report->timestamp ? report->timestamp : "n/a");
+    if (report->run_tag)
+        put_line(out, "Run Tag", FRONT_WIDTH, report->run_tag);
     fputs("################# TALP Resources #################\n", out);
     put_line(out, "Number of CPUs", FRONT_WIDTH, shown(TALP_F_CPUS, run.value[TALP_F_CPUS]).text);
     put_line(out, "Number of Nodes", FRONT_WIDTH,

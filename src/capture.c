@@ -14,6 +14,8 @@
 #include "src/gpu/device.h"
 #include "src/gpu/gpu.h"
 #include "src/placement/threads.h"
+#include "src/settings.h"
+#include "src/state.h"
 
 static _Atomic(const char *) unmeasured[TALP_SOURCE_COUNT];
 static char command[4096];
@@ -38,6 +40,10 @@ void talp_capture_start(void) {
     for (ssize_t at = 0; at < size - 1; at++)
         if (command[at] == '\0')
             command[at] = ' ';
+}
+
+const char *talp_capture_command(void) {
+    return command;
 }
 
 /* `owner` is the region, or one of its paths. */
@@ -126,6 +132,16 @@ static void add_other_threads(const talp_moment *moment, double *value) {
     value[TALP_F_OTHER_MPI] = talp_moment_ns(moment, (double)mpi);
 }
 
+/* Before the monitor starts, nothing has looked for a runtime that we cannot watch. */
+static const char *reason_for(talp_source source) {
+    if (TALP_LOAD(talp_state) == TALP_STANDBY && source == TALP_SOURCE_COUNTERS)
+        return talp_settings.measure & TALP_MEASURE_COUNTERS ? "they had not been started"
+                                                             : TALP_COUNTERS_NOT_REQUESTED;
+    if (TALP_LOAD(talp_state) == TALP_STANDBY && source == TALP_SOURCE_OPENMP)
+        return "no call of MPI, OpenMP or a region had been seen";
+    return TALP_ACQUIRE(unmeasured[source]);
+}
+
 static void capture_run(talp_encoder *encoder, const talp_moment *moment) {
     talp_row row;
     talp_row_clear(&row);
@@ -146,7 +162,7 @@ static void capture_run(talp_encoder *encoder, const talp_moment *moment) {
 
     for (talp_source source = 0; source < TALP_SOURCE_COUNT; source++) {
         row.texts[0] = talp_source_names[source];
-        row.texts[1] = TALP_ACQUIRE(unmeasured[source]);
+        row.texts[1] = reason_for(source);
         if (row.texts[1])
             talp_encoder_row(encoder, TALP_T_UNMEASURED, &row);
     }

@@ -1,5 +1,5 @@
-/* What a process does with its figures when it ends in good order: report them, leave them to
- * MPI_Finalize or to the real job, or save them. */
+/* What a process does with its figures when it ends of its own accord: report them, leave them to
+ * MPI_Finalize or to the real job, or save them. All of these bring their own guard. */
 #ifndef TALP_ENDING_H
 #define TALP_ENDING_H
 
@@ -13,10 +13,6 @@ void talp_ending_watch_exit(bool at_load);
 /* When the monitor starts. After a KeyboardInterrupt, Python ends by SIGINT and runs only its own
  * exit handlers. */
 void talp_ending_watch_python(void);
-
-/* False for a rank whose exit is its proper end: it uses MPI sessions only, or its calls bypass us.
- */
-void talp_ending_expect_finalize(bool expected);
 
 void talp_ending_report_unless_mpi_will(void);
 

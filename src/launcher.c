@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,10 +37,51 @@ int talp_launcher_local_ranks(void) {
     return ranks > 0 ? ranks : 1;
 }
 
+/* PALS has no variable for it. Versions 1 and 5 of its file begin alike. */
+static int size_from_pals(void) {
+    struct {
+        int version;
+        size_t total_size;
+        struct {
+            size_t item_size, offset;
+            int count;
+        } profiles, commands, ranks;
+    } head = {0};
+    const char *path = getenv("PALS_APINFO");
+    int file = path ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    if (file < 0)
+        return 0;
+    bool is_whole = read(file, &head, sizeof head) == sizeof head;
+    close(file);
+    return is_whole && head.version > 0 && head.ranks.count > 0 ? head.ranks.count : 0;
+}
+
 int talp_launcher_size(void) {
     static const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "FLUX_JOB_SIZE",
                                         "SLURM_STEP_NUM_TASKS", NULL};
-    return first_number(names, 0);
+    int size = first_number(names, 0);
+    return size ? size : size_from_pals();
+}
+
+static const char *first_text(const char *const *names) {
+    for (; *names; names++) {
+        const char *text = getenv(*names);
+        if (text && *text)
+            return text;
+    }
+    return NULL;
+}
+
+const char *talp_launcher_batch_job(void) {
+    static const char *const names[] = {"SLURM_JOB_ID", "SLURM_JOBID", "FLUX_JOB_ID", "PBS_JOBID",
+                                        "LSB_JOBID",    "JOB_ID",      NULL};
+    return first_text(names);
+}
+
+const char *talp_launcher_batch_step(void) {
+    static const char *const names[] = {"SLURM_STEP_ID", "SLURM_STEPID", "PALS_APID", NULL};
+    const char *step = first_text(names);
+    return step ? step : "";
 }
 
 static uint64_t hash_of_variables(const char *const *names) {
@@ -53,8 +95,8 @@ static uint64_t hash_of_variables(const char *const *names) {
     return hash;
 }
 
-/* Hydra names the launch only on the command line of its daemon, which is the other end of the
- * socket that the rank inherits. */
+/* MPICH's Hydra names the launch only on the command line of its daemon, which is the other end of
+ * the socket that the rank inherits. */
 static uint64_t hash_of_hydra_launch(void) {
     struct ucred daemon;
     if (getsockopt(first_number((const char *const[]){"PMI_FD", NULL}, -1), SOL_SOCKET, SO_PEERCRED,
@@ -85,6 +127,9 @@ uint64_t talp_launcher_job(void) {
         {"FLUX_JOB_ID"},
         {"SLURM_STEP_ID", "SLURM_JOB_ID", "SLURM_RESTART_COUNT"},
     };
+    if (getenv("I_MPI_HYDRA_UUID"))
+        return hash_of_variables(
+            (const char *const[]){"I_MPI_HYDRA_UUID", "HYDRA_BSTRAP_PGID", NULL});
     if (getenv("MPI_LOCALNRANKS"))
         return hash_of_hydra_launch();
     uint64_t hash = 0;

@@ -16,4 +16,8 @@ uint64_t talp_launcher_job(void);
 /* The job's ranks on this node; 1 if unknown. */
 int talp_launcher_local_ranks(void);
 
+/* The batch system's id of the job, or NULL; and of the step within it, or "". */
+const char *talp_launcher_batch_job(void);
+const char *talp_launcher_batch_step(void);
+
 #endif

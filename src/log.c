@@ -14,6 +14,7 @@
 #include "src/lock.h"
 #include "src/settings.h"
 #include "src/standard_error.h"
+#include "src/state.h"
 #include "src/world.h"
 
 enum { MESSAGE_SIZE = 1024, MAX_REMEMBERED = 64, MAX_JOB_WARNINGS = 16 };
@@ -41,8 +42,23 @@ static void say(const char *prefix, const char *message) {
     talp_write_all(talp_standard_error(), line, size);
 }
 
+/* A forked child would repeat what its parent says. */
+static bool is_silent(void) {
+    return talp_settings.silent || TALP_LOAD(talp_state) == TALP_FORKED;
+}
+
+void talp_say(const char *before, const char *name, const char *after) {
+    enum { MAX_NAME_SHOWN = 600 };
+    char line[MESSAGE_SIZE];
+    char *end = stpcpy(stpcpy(line, "talp: "), before);
+    end += talp_copy_terminal(end, MAX_NAME_SHOWN, name);
+    end = stpcpy(stpcpy(end, after), "\n");
+    if (!is_silent())
+        talp_write_all(talp_standard_error(), line, (size_t)(end - line));
+}
+
 static void warn_now(const char *message) {
-    if (!talp_settings.silent && is_new(message))
+    if (!is_silent() && is_new(message))
         say("talp: warning: ", message);
 }
 
@@ -61,7 +77,7 @@ static void keep_for_job(const char *message) {
 }
 
 static void note_now(const char *message) {
-    if (!talp_settings.silent && !talp_settings.quiet)
+    if (!is_silent() && !talp_settings.quiet)
         say("talp: ", message);
 }
 

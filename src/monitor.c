@@ -1,57 +1,48 @@
 #include "src/monitor.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "output/report.h"
 #include "src/affinity.h"
 #include "src/capture.h"
 #include "src/component.h"
 #include "src/ending.h"
 #include "src/global.h"
+#include "src/guard.h"
 #include "src/handle.h"
 #include "src/listener.h"
 #include "src/lock.h"
 #include "src/log.h"
-#include "src/publish.h"
+#include "src/output_name.h"
 #include "src/role.h"
 #include "src/salvage/salvage.h"
 #include "src/salvage/store.h"
 #include "src/settings.h"
-
-_Atomic talp_monitor_state talp_state;
+#include "src/standard_error.h"
 
 /* Under the lock. */
-static bool prepared;
-static bool waking;
-static bool initialised; /* by DLB_Init or MPI_Init */
-static bool initialised_by_mpi;
-static bool closed;
-static _Atomic bool owes_report;
+static bool is_starting; /* a component's own calls must not start it again */
+static enum { NOBODY, DLB_INIT, MPI_INIT } initialiser; /* DLB_Init succeeds only once */
+static talp_monitor_state parents_state;
 
-static bool is_set(const char *variable) {
-    const char *value = getenv(variable);
-    return value && *value;
-}
-
-static bool caliper_is_configured(void) {
-    return is_set("CALI_CONFIG");
-}
-
-static void leave_child_unmonitored(void) {
-    talp_lock_reset();
-    TALP_STORE(owes_report, false);
-    TALP_STORE(talp_state, TALP_ENDED);
+static void enter_forked_child(void) {
+    if (TALP_LOAD(talp_state) != TALP_FORKED)
+        parents_state = TALP_LOAD(talp_state);
+    talp_state_move(TALP_FORKED);
     TALP_STORE(talp_world.reduce, NULL);
-    talp_settings.silent = true;
-    closed = true;
     talp_salvage_disown();
+    talp_role_disown();
+    talp_standard_error_release();
+}
+
+static void after_fork(void) {
+    TALP_GUARDED(enter_forked_child);
 }
 
 static void prepare(bool at_load) {
+    static bool prepared;
     if (prepared)
         return;
     prepared = true;
@@ -60,32 +51,34 @@ static void prepare(bool at_load) {
     const char *directory = getcwd(NULL, 0);
     talp_start_directory = directory ? directory : "";
     talp_affinity_note(true);
-    pthread_atfork(talp_lock, talp_unlock, leave_child_unmonitored);
+    pthread_atfork(NULL, NULL, after_fork);
     talp_ending_watch_exit(at_load);
 }
 
-__attribute__((constructor)) static void load(void) {
-    if (!is_set("DLB_ARGS") && !caliper_is_configured())
-        return;
-    talp_lock();
-    prepare(true);
-    TALP_CALL_COMPONENTS(load);
-    talp_unlock();
-}
-
-static void end_thread(talp_thread *thread) {
-    if (TALP_LOAD(talp_state) != TALP_ON)
-        return;
+static void unwind_thread(talp_thread *thread) {
     talp_stack_unwind(thread);
     TALP_NOTIFY(thread_end, thread);
     TALP_CALL_COMPONENTS(thread_end, thread);
+}
+
+static void end_thread(talp_thread *thread) {
+    if (TALP_LOAD(talp_state) == TALP_ON)
+        TALP_GUARDED(unwind_thread, thread);
 }
 
 static void clock_turns(bool running) {
     TALP_CALL_COMPONENTS(clock_turns, running);
 }
 
-static void start(void) {
+/* Whenever the flags, the rank or the process change. */
+static void plan_outputs(void) {
+    talp_standard_error_keep();
+    talp_output_name_plan();
+    talp_salvage_plan();
+}
+
+/* All that a capture needs. */
+static void start_global(void) {
     prepare(false);
     talp_clock_start(clock_turns);
     talp_threads_start(end_thread);
@@ -94,62 +87,104 @@ static void start(void) {
     talp_cpus_restart(begin);
     talp_global_restart(begin, 0);
     talp_capture_start();
+}
+
+static void start(void) {
+    is_starting = true;
+    if (!TALP_LOAD(talp_main_thread))
+        start_global();
     talp_regions_reselect();
     if (!(talp_settings.measure & TALP_MEASURE_COUNTERS))
-        talp_set_unmeasured(TALP_SOURCE_COUNTERS, "not requested; add --talp-papi");
-    TALP_STORE(owes_report, true);
-    talp_role_settle();
+        talp_set_unmeasured(TALP_SOURCE_COUNTERS, TALP_COUNTERS_NOT_REQUESTED);
+    talp_role_settle(true);
     talp_ending_watch_python();
     TALP_CALL_COMPONENTS(start);
-    talp_salvage_plan();
-    TALP_RELEASE(talp_state, TALP_ON);
+    plan_outputs();
+    talp_state_move(TALP_ON);
+    is_starting = false;
+}
+
+/* What talp-run starts is owed a report even if it never wakes the monitor, and may be killed
+ * before it does. The components wait, since it may be a shell, and DLB_Init may bring flags. */
+static void stand_by(void) {
+    talp_settings_read(NULL);
+    if (!talp_settings.enabled)
+        return;
+    start_global();
+    talp_role_settle(false);
+    plan_outputs();
+    talp_state_move(TALP_STANDBY);
+}
+
+static void load_guarded(void) {
+    talp_lock();
+    prepare(true);
+    TALP_CALL_COMPONENTS(load);
+    if (TALP_LOAD(talp_state) == TALP_ASLEEP && talp_role_was_started_by_talp_run())
+        stand_by();
+    talp_unlock();
+}
+
+__attribute__((constructor)) static void load(void) {
+    const char *flags = getenv("DLB_ARGS");
+    if ((flags && *flags) || talp_caliper_is_configured())
+        TALP_GUARDED(load_guarded);
 }
 
 static void configure(const char *flags) {
-    waking = true;
+    is_starting = true;
     talp_settings_read(flags);
     if (TALP_LOAD(talp_state) == TALP_ON) {
         talp_regions_reselect();
-        talp_salvage_plan();
-    } else if (talp_settings.enabled || caliper_is_configured()) {
+        plan_outputs();
+    } else if (talp_settings.enabled || talp_caliper_is_configured()) {
         start();
     } else {
-        TALP_RELEASE(talp_state, TALP_OFF);
+        if (TALP_LOAD(talp_state) == TALP_STANDBY)
+            plan_outputs();
+        talp_state_move(TALP_OFF);
     }
+    is_starting = false;
+}
+
+static bool wake(bool whatever_the_flags) {
+    talp_lock();
+    if (talp_monitor_is_asleep() && !is_starting)
+        configure(NULL);
+    if (whatever_the_flags && TALP_LOAD(talp_state) == TALP_OFF && !is_starting)
+        start();
+    talp_unlock();
+    return TALP_LOAD(talp_state) == TALP_ON;
 }
 
 bool talp_monitor_wake(void) {
-    talp_lock();
-    /* Others wait at the lock; only a component's own calls find it half started. */
-    if (TALP_LOAD(talp_state) == TALP_ASLEEP && !waking)
-        configure(NULL);
-    talp_unlock();
-    return TALP_LOAD(talp_state) == TALP_ON;
+    return TALP_GUARDED(wake, false);
 }
 
 bool talp_monitor_switch_on(void) {
+    return TALP_ACQUIRE(talp_state) == TALP_ON || TALP_GUARDED(wake, true);
+}
+
+static int init(const char *flags) {
     talp_lock();
-    if (!talp_monitor_is_on() && TALP_LOAD(talp_state) == TALP_OFF && !TALP_LOAD(owes_report))
-        start();
+    talp_monitor_state state = TALP_LOAD(talp_state);
+    int code = initialiser ? DLB_ERR_INIT : state >= TALP_CLOSED ? DLB_ERR_NOCOMP : DLB_SUCCESS;
+    if (code == DLB_ERR_NOCOMP) {
+        talp_warn_job("DLB_Init came after this process had reported; the rest is not measured");
+    } else if (code == DLB_SUCCESS && state == TALP_STOPPED) {
+        talp_clock_resume(TALP_HOLD_ENDED);
+        talp_state_move(TALP_ON);
+    } else if (code == DLB_SUCCESS) {
+        configure(flags);
+    }
+    if (code == DLB_SUCCESS)
+        initialiser = DLB_INIT;
     talp_unlock();
-    return TALP_LOAD(talp_state) == TALP_ON;
+    return code;
 }
 
 int talp_monitor_init(const char *flags) {
-    talp_lock();
-    int code = initialised ? DLB_ERR_INIT : closed ? DLB_ERR_NOCOMP : DLB_SUCCESS;
-    if (code == DLB_ERR_NOCOMP) {
-        talp_warn_job("DLB_Init came after this process had reported; the rest is not measured");
-    } else if (code == DLB_SUCCESS && TALP_LOAD(talp_state) != TALP_ENDED) {
-        configure(flags);
-    } else if (code == DLB_SUCCESS) {
-        /* After a DLB_Finalize that left the report to MPI_Finalize. */
-        talp_clock_resume(TALP_HOLD_ENDED);
-        TALP_RELEASE(talp_state, TALP_ON);
-    }
-    initialised |= code == DLB_SUCCESS;
-    talp_unlock();
-    return code;
+    return TALP_GUARDED(init, flags);
 }
 
 /* With the clock stopped, an open region reads as if it had been closed then. */
@@ -175,36 +210,54 @@ static void settle_open_regions(void) {
     talp_handle_refresh(&talp_global_region);
 }
 
-static void end_measuring(void) {
+static void stop(void) {
+    if (TALP_LOAD(talp_state) != TALP_ON)
+        return;
+    talp_clock_pause(TALP_HOLD_ENDED);
+    settle_open_regions();
+    talp_state_move(TALP_STOPPED);
+}
+
+static bool finalize(void) {
     talp_lock();
-    if (TALP_LOAD(talp_state) == TALP_ON) {
-        talp_clock_pause(TALP_HOLD_ENDED);
-        settle_open_regions();
-        TALP_RELEASE(talp_state, TALP_ENDED);
-    }
+    bool was_up = initialiser || TALP_LOAD(talp_state) == TALP_ON;
+    initialiser = NOBODY;
+    stop();
     talp_unlock();
+    return was_up;
 }
 
 bool talp_monitor_finalize(void) {
-    talp_lock();
-    bool was_up = initialised || TALP_LOAD(talp_state) == TALP_ON;
-    initialised = false;
-    end_measuring();
-    talp_unlock();
+    bool was_up = TALP_GUARDED(finalize);
     if (was_up)
         talp_ending_report_unless_mpi_will();
     return was_up;
 }
 
-void talp_monitor_mpi_begin(int rank, int size, talp_reducer *reduce) {
+static void take_over_from_parent(void) {
     talp_lock();
-    TALP_STORE(talp_world.rank, rank);
-    TALP_STORE(talp_world.size, size);
-    TALP_RELEASE(talp_world.reduce, reduce);
+    talp_threads_take_over();
+    if (parents_state == TALP_ON && (talp_settings.measure & TALP_MEASURE_COUNTERS))
+        talp_set_unmeasured(TALP_SOURCE_COUNTERS, "they were started before a fork");
+    talp_role_note_start();
+    /* Global begins again at the end of MPI_Init, which also plans the outputs. */
+    if (parents_state == TALP_ON)
+        talp_role_settle(true);
+    talp_state_move(parents_state);
+    talp_unlock();
+}
+
+void talp_monitor_mpi_starting(void) {
+    if (TALP_LOAD(talp_state) == TALP_FORKED && parents_state <= TALP_ON)
+        TALP_GUARDED(take_over_from_parent);
+}
+
+static void begin_mpi(int rank, int size, talp_reducer *reduce) {
+    talp_lock();
+    talp_world_set(rank, size, reduce);
     bool is_on = talp_monitor_is_on();
     if (is_on) {
-        initialised_by_mpi = !initialised;
-        initialised = true;
+        initialiser = initialiser ? initialiser : MPI_INIT;
         talp_thread *thread = talp_thread_get();
         /* An OpenMP worker does it on behalf of the thread that it works for. */
         talp_thread *root = thread ? TALP_LOAD(thread->root) : NULL;
@@ -219,50 +272,28 @@ void talp_monitor_mpi_begin(int rank, int size, talp_reducer *reduce) {
         TALP_STORE(talp_live.valid_until, 0);
         talp_role_mpi_begin();
         TALP_CALL_COMPONENTS(mpi_begin);
-        talp_salvage_plan();
+        plan_outputs();
     }
     talp_unlock();
     if (is_on)
         TALP_CALL_COMPONENTS(after_mpi_begin);
 }
 
+void talp_monitor_mpi_begin(int rank, int size, talp_reducer *reduce) {
+    TALP_GUARDED(begin_mpi, rank, size, reduce);
+}
+
 void talp_monitor_mpi_end(void) {
     talp_store_note_finalize();
-    talp_clock_pause(TALP_HOLD_ENDED);
+    TALP_GUARDED(talp_clock_pause, TALP_HOLD_ENDED);
 }
 
-bool talp_monitor_owes_report(void) {
-    return TALP_LOAD(owes_report);
-}
-
-static talp_table_set tables_for_components(void) {
-    talp_table_set tables = 0;
-    TALP_EACH_COMPONENT(component, wanted_tables) {
-        tables |= (*component)->wanted_tables();
-    }
-    return tables;
-}
-
-bool talp_monitor_needs_merge(void) {
-    return (talp_settings.enabled && !talp_settings.partial_output) || tables_for_components();
-}
-
-talp_table_set talp_monitor_wanted_tables(void) {
-    const talp_table_set per_process =
-        TALP_TABLE_BIT(TALP_T_PROCESSES) | TALP_TABLE_BIT(TALP_T_PROCESS_REGIONS);
-    bool listed = talp_settings.enabled &&
-                  (talp_settings.records & (TALP_RECORDS_NODE | TALP_RECORDS_PROCESS));
-    return (TALP_ALL_TABLES & ~TALP_SAVED_TABLES & ~(listed ? 0 : per_process)) |
-           tables_for_components();
-}
-
-void talp_monitor_close(void) {
+static void close_monitor(void) {
     talp_lock();
-    end_measuring();
-    bool closes = !closed && talp_monitor_owes_report();
+    stop();
+    bool closes = talp_state_move(TALP_CLOSED);
     if (closes) {
-        closed = true;
-        initialised &= !initialised_by_mpi;
+        initialiser = initialiser == MPI_INIT ? NOBODY : initialiser;
         TALP_CALL_COMPONENTS(close);
     }
     talp_unlock();
@@ -270,48 +301,6 @@ void talp_monitor_close(void) {
         TALP_CALL_COMPONENTS(after_close);
 }
 
-void talp_monitor_waive_report(void) {
-    talp_monitor_close();
-    TALP_STORE(owes_report, false);
-}
-
-static bool publish_own_part(void) {
-    talp_profile *own;
-    talp_reduction alone = {.source = talp_capture_all,
-                            .tables = TALP_ALL_TABLES & ~TALP_SAVED_TABLES};
-    if (!talp_reduce_alone(&alone, &own)) {
-        talp_warn("out of memory: this process's report was not written");
-        return false;
-    }
-    bool written = talp_publish(own);
-    talp_profile_free(own);
-    return written;
-}
-
-bool talp_monitor_publish(const talp_profile *profile) {
-    TALP_STORE(owes_report, false);
-    bool written = true;
-    if (talp_settings.enabled && talp_settings.partial_output)
-        written = publish_own_part();
-    else if (talp_settings.enabled && profile)
-        written = talp_publish(profile);
-    if (profile)
-        TALP_CALL_COMPONENTS(publish, profile);
-    /* Ranks hold on to what they saved until MPI_Finalize shows that the first is done too. */
-    if (TALP_LOAD(talp_world.rank) < 0)
-        talp_salvage_discard();
-    return written;
-}
-
-bool talp_monitor_report(void) {
-    int saved_errno = errno;
-    talp_monitor_close();
-    talp_profile *profile = NULL;
-    talp_reduction reduction = {.source = talp_capture_all, .tables = talp_monitor_wanted_tables()};
-    bool merged = !talp_monitor_needs_merge() || talp_reduce(&reduction, &profile);
-    if (merged)
-        talp_monitor_publish(profile);
-    talp_profile_free(profile);
-    errno = saved_errno;
-    return merged;
+void talp_monitor_close(void) {
+    TALP_GUARDED(close_monitor);
 }

@@ -7,13 +7,16 @@
 #include <unistd.h>
 
 #include "output/descriptor.h"
+#include "output/path.h"
 #include "output/save.h"
+#include "output/saved.h"
 #include "output/spool_file.h"
 #include "output/summary.h"
 #include "output/writers.h"
+#include "src/host.h"
 #include "src/log.h"
-#include "src/output_name.h"
 #include "src/settings.h"
+#include "src/standard_error.h"
 
 /* Text for stderr, gathered so that it leaves in one write and launchers do not mix other ranks'
  * lines into it. Past a size, or without memory, it goes out piece by piece. */
@@ -25,32 +28,34 @@ typedef struct {
 
 static ssize_t write_piece(void *cookie, const char *bytes, size_t size) {
     message *gathered = cookie;
-    gathered->failed = gathered->failed || !talp_write_all(STDERR_FILENO, bytes, size);
+    gathered->failed = gathered->failed || !talp_write_all(talp_standard_error(), bytes, size);
     return (ssize_t)size;
 }
 
-static void message_begin(message *gathered) {
+/* False without memory. */
+static bool message_begin(message *gathered) {
     enum { PIECE_BYTES = 256 * 1024 };
     *gathered = (message){.buffer = malloc(PIECE_BYTES)};
     gathered->out = fopencookie(gathered, "w", (cookie_io_functions_t){.write = write_piece});
-    if (!gathered->out)
-        gathered->out = stderr;
-    else if (gathered->buffer)
+    if (gathered->out && gathered->buffer)
         setvbuf(gathered->out, gathered->buffer, _IOFBF, PIECE_BYTES);
+    if (!gathered->out)
+        free(gathered->buffer);
+    return gathered->out != NULL;
 }
 
 static void message_send(message *gathered) {
-    if (gathered->out != stderr)
-        fclose(gathered->out);
+    fclose(gathered->out);
     free(gathered->buffer);
 }
 
 /* The summary, then the text file's blocks for the given record types. `saved_at` is the
- * report's file, or NULL. */
-static void print_report(talp_report report, unsigned records, const char *saved_at) {
+ * report's file, or NULL. False without memory. */
+static bool print_report(talp_report report, unsigned records, const char *saved_at) {
     message gathered;
-    message_begin(&gathered);
-    talp_page page = talp_page_for(gathered.out, STDERR_FILENO);
+    if (!message_begin(&gathered))
+        return false;
+    talp_page page = talp_page_for(gathered.out, talp_standard_error());
     /* The empty line parts it from the application's output. */
     page.started = true;
     talp_summary_write(&page, &report);
@@ -64,6 +69,7 @@ static void print_report(talp_report report, unsigned records, const char *saved
                     strerror(talp_report_failure(&report)));
     }
     message_send(&gathered);
+    return true;
 }
 
 static void print_warnings(const talp_report *report) {
@@ -95,21 +101,32 @@ static void warn_of_unknown_selections(const talp_profile *profile) {
     }
 }
 
-static bool write_file(const talp_report *report) {
-    char path[PATH_MAX];
-    bool named = talp_output_name_of_process(path);
+static bool write_file(const talp_report *report, const talp_destination *to) {
+    talp_claim claim;
+    bool named = !to->error && talp_claim_name(&claim, to);
     if (!named)
-        talp_warn("cannot write the output file: %s", strerror(errno));
-    else if (talp_output_name_is_taken())
-        talp_note("a job that this process ran wrote the output file; its own report is %s", path);
-    bool saved = named && talp_report_save(report, path, talp_warn);
+        talp_warn("cannot write the output file: %s", strerror(to->error ? to->error : errno));
+    bool saved = named && talp_report_save(report, claim.path, talp_warn);
+    if (named)
+        talp_claim_release(&claim);
+    if (saved && strcmp(claim.path, to->path) != 0)
+        talp_note("%.400s holds another report of this job, so this one is %.400s", to->path,
+                  claim.path);
     if (!saved || talp_settings.print_summary)
-        print_report(*report, 0, saved && !talp_settings.partial_output ? path : NULL);
+        print_report(*report, 0, saved && !talp_settings.partial_output ? claim.path : NULL);
     return saved;
 }
 
-bool talp_publish(const talp_profile *profile) {
-    int application_errno = errno;
+talp_table_set talp_publish_tables(void) {
+    const talp_table_set per_process =
+        TALP_TABLE_BIT(TALP_T_PROCESSES) | TALP_TABLE_BIT(TALP_T_PROCESS_REGIONS);
+    bool listed = talp_settings.enabled &&
+                  (talp_settings.partial_output ||
+                   (talp_settings.records & (TALP_RECORDS_NODE | TALP_RECORDS_PROCESS)));
+    return TALP_ALL_TABLES & ~TALP_SAVED_TABLES & ~(listed ? 0 : per_process);
+}
+
+bool talp_publish(const talp_profile *profile, const talp_destination *to) {
     char timestamp[32] = "";
     struct tm local;
     if (localtime_r(&(time_t){time(NULL)}, &local))
@@ -118,7 +135,8 @@ bool talp_publish(const talp_profile *profile) {
                           .records = talp_settings.records,
                           .hide_global = !talp_options_select(&talp_settings, TALP_GLOBAL_NAME),
                           .timestamp = timestamp,
-                          .pid = getpid()};
+                          .pid = to->pid,
+                          .run_tag = *to->run_tag ? to->run_tag : NULL};
     talp_row run;
     talp_report_run(&report, &run);
     talp_host_name host = talp_this_host();
@@ -128,19 +146,14 @@ bool talp_publish(const talp_profile *profile) {
     print_warnings(&report);
     if (!talp_settings.partial_output && !(run.value[TALP_F_DROPPED] > 0))
         warn_of_unknown_selections(profile);
-    bool written = true;
     if (report.records && talp_settings.output_file)
-        written = write_file(&report);
-    else if (report.records || talp_settings.print_summary)
-        print_report(report, report.records & ~(unsigned)TALP_RECORDS_POP, NULL);
-    errno = application_errno;
-    return written;
+        return write_file(&report, to);
+    return !(report.records || talp_settings.print_summary) ||
+           print_report(report, report.records & ~(unsigned)TALP_RECORDS_POP, NULL);
 }
 
-talp_spool *talp_publish_new_spool(void) {
-    char path[PATH_MAX];
-    bool to_file = talp_output_name_of_job(path) && talp_output_name_of_process(path);
-    return talp_spool_file_new(to_file ? path : NULL);
+talp_spool *talp_publish_new_spool(const talp_destination *to) {
+    return talp_spool_file_new(*to->path && !talp_path_is_stream(to->path) ? to->path : NULL);
 }
 
 void talp_publish_attach_spool(talp_profile *profile, talp_spool *spool) {
@@ -163,7 +176,6 @@ void talp_publish_region(const talp_profile *profile, const char *name) {
     talp_row region;
     if (!talp_profile_lookup(profile, TALP_T_REGIONS, 0, name, &region))
         return;
-    int application_errno = errno;
     talp_host_name host = talp_this_host();
     talp_row process;
     talp_row_clear(&process);
@@ -174,8 +186,8 @@ void talp_publish_region(const talp_profile *profile, const char *name) {
     region.number = rank >= 0 ? (int64_t)rank : -1;
 
     message gathered;
-    message_begin(&gathered);
+    if (!message_begin(&gathered))
+        return;
     talp_write_text_process(gathered.out, &region, &process);
     message_send(&gathered);
-    errno = application_errno;
 }

@@ -1,26 +1,19 @@
 #include "src/role.h"
 
 #include <fnmatch.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "output/descriptor.h"
 #include "output/saved_file.h"
 #include "output/saved_process.h"
 #include "src/launcher.h"
-#include "src/region.h"
+#include "src/marks.h"
+#include "src/state.h"
 #include "src/world.h"
-
-/* A process shows what it is by a mapping of such a name. Unlike a variable, a descriptor or a
- * file, that changes nothing for the application and goes with the process. */
-#define APPLICATION_MARK "talp-application"
-#define RANK_MARK "talp-rank"
 
 enum { MAX_ANCESTORS = 64 };
 
@@ -31,11 +24,11 @@ static const double own_work_s = 1;
 /* A script may run commands and then exec the application, which inherits their account. */
 static struct rusage earlier_children;
 static double start_time;
+static _Atomic pid_t own_pid;
 
 /* Written under the monitor's lock, or inside MPI_Init. */
-static bool is_below_application;
-static bool is_below_rank;
-static bool is_spawned;
+static _Atomic unsigned marks_above;
+static _Atomic bool is_spawned;
 
 /* That of children grows with every one that has ended and been waited for. */
 static struct rusage usage_of(int who) {
@@ -49,13 +42,19 @@ static double cpu_seconds(struct rusage usage) {
            (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
 }
 
-static bool has_run_children(void) {
-    return usage_of(RUSAGE_CHILDREN).ru_minflt != earlier_children.ru_minflt;
-}
-
 void talp_role_note_start(void) {
     earlier_children = usage_of(RUSAGE_CHILDREN);
     start_time = talp_saver_now();
+    own_pid = getpid();
+}
+
+void talp_role_disown(void) {
+    own_pid = 0;
+    talp_marks_disown();
+}
+
+bool talp_role_is_own_process(void) {
+    return own_pid == getpid();
 }
 
 double talp_role_start_time(void) {
@@ -66,13 +65,14 @@ bool talp_role_began_before(struct timespec file_time) {
     return start_time <= (double)file_time.tv_sec + (double)file_time.tv_nsec / 1e9;
 }
 
-static bool was_started_by_talp_run(void) {
+/* The nearest process above or at this one that talp-run started; 0 if there is none. */
+static int64_t pid_from_talp_run(void) {
     const char *pid = getenv("TALP_RUN_PID");
-    return pid && strtol(pid, NULL, 10) == getpid();
+    return pid ? strtol(pid, NULL, 10) : 0;
 }
 
-bool talp_role_was_launched_alone(void) {
-    return was_started_by_talp_run() && !has_run_children();
+bool talp_role_was_started_by_talp_run(void) {
+    return pid_from_talp_run() == getpid();
 }
 
 bool talp_role_is_interpreter(void) {
@@ -87,39 +87,42 @@ bool talp_role_is_interpreter(void) {
     return false;
 }
 
-static void show_mark(const char *name) {
-    int file = memfd_create(name, MFD_CLOEXEC);
-    if (file < 0)
-        return;
-    /* Checkpointers read every mapping, which past a file's end is fatal. */
-    if (talp_write_all(file, "", 1))
-        (void)mmap(NULL, 1, PROT_READ, MAP_PRIVATE, file, 0);
-    close(file);
-}
-
-static void read_marks(int64_t pid) {
-    char line[256];
-    snprintf(line, sizeof line, "/proc/%" PRId64 "/maps", pid);
-    FILE *maps = fopen(line, "re");
-    if (!maps)
-        return;
-    while (fgets(line, sizeof line, maps)) {
-        is_below_application |= strstr(line, "/memfd:" APPLICATION_MARK) != NULL;
-        is_below_rank |= strstr(line, "/memfd:" RANK_MARK) != NULL;
-    }
-    fclose(maps);
-}
-
-void talp_role_settle(void) {
-    talp_process_status status = {.parent = was_started_by_talp_run() ? 0 : getppid()};
+/* Returns their marks, and lists those that stand by. */
+static unsigned read_ancestors(int64_t standing_by[MAX_ANCESTORS], int *count) {
+    unsigned marks = 0;
+    talp_process_status status = {.parent = getppid()};
     for (int depth = 0; depth < MAX_ANCESTORS && status.parent > 0; depth++) {
-        read_marks(status.parent);
+        unsigned theirs = talp_marks_of(status.parent);
+        if (theirs & TALP_MARK_STANDBY)
+            standing_by[(*count)++] = status.parent;
+        marks |= theirs;
         if (!talp_process_read(status.parent, &status))
             break;
     }
+    return marks;
+}
+
+/* A command that a shell left in the background has lost its parent, but not its process group,
+ * which launchers make each rank lead, nor its environment. */
+static unsigned marks_of_lost_ancestors(void) {
+    unsigned marks = getpgrp() != getpid() ? talp_marks_of(getpgrp()) & TALP_MARK_RANK : 0;
+    return marks | (pid_from_talp_run() > 0 ? talp_marks_of(pid_from_talp_run()) : 0);
+}
+
+void talp_role_settle(bool is_measuring) {
+    int64_t standing_by[MAX_ANCESTORS];
+    int count = 0;
+    unsigned marks = read_ancestors(standing_by, &count);
+    marks_above = talp_role_was_started_by_talp_run() ? 0 : marks | marks_of_lost_ancestors();
+    while (count > 0 && !talp_role_is_helper())
+        talp_marks_relieve(standing_by[--count]);
+    if (!is_measuring)
+        talp_marks_show(TALP_MARK_STANDBY);
+    else
+        talp_marks_withdraw_standby();
     /* What a script without MPI starts is more likely the job than a helper. */
-    if (!talp_role_is_interpreter())
-        show_mark(APPLICATION_MARK);
+    if (is_measuring && !talp_role_is_interpreter())
+        talp_marks_show(TALP_MARK_APPLICATION);
 }
 
 void talp_role_set_spawned(void) {
@@ -131,7 +134,7 @@ bool talp_role_is_spawned(void) {
 }
 
 void talp_role_mpi_begin(void) {
-    show_mark(RANK_MARK);
+    talp_marks_show(TALP_MARK_RANK);
 }
 
 static bool uses_mpi(void) {
@@ -139,12 +142,12 @@ static bool uses_mpi(void) {
 }
 
 bool talp_role_is_helper(void) {
-    return (is_below_application || is_below_rank) && !uses_mpi();
+    return (marks_above & (TALP_MARK_APPLICATION | TALP_MARK_RANK)) && !uses_mpi();
 }
 
 talp_name_suffix talp_role_suffix(bool file_is_appended_to) {
     talp_name_suffix suffix = {""};
-    if (is_spawned || is_below_rank)
+    if (is_spawned || (marks_above & TALP_MARK_RANK))
         snprintf(suffix.text, sizeof suffix.text, "_spawned_%d", getpid());
     else if (!uses_mpi() && !file_is_appended_to && talp_launcher_rank() > 0)
         snprintf(suffix.text, sizeof suffix.text, "_rank%d", talp_launcher_rank());
@@ -156,15 +159,8 @@ bool talp_role_children_outworked_it(void) {
     return children > cpu_seconds(usage_of(RUSAGE_SELF)) + telling_lead_s;
 }
 
-bool talp_role_may_be_driver(bool file_is_appended_to) {
-    if (uses_mpi() || !has_run_children())
-        return false;
-    /* A job under srun is on nobody's account here; but any job may have appended to a table. */
-    return talp_role_children_outworked_it() ||
-           (talp_role_is_interpreter() && !file_is_appended_to);
-}
-
-bool talp_role_did_own_work(void) {
-    return !talp_role_is_interpreter() || TALP_ACQUIRE(talp_regions) ||
-           cpu_seconds(usage_of(RUSAGE_SELF)) >= own_work_s;
+bool talp_role_reports(void) {
+    if (TALP_LOAD(talp_state) != TALP_STANDBY || !talp_marks_is_relieved())
+        return !talp_role_is_helper();
+    return cpu_seconds(usage_of(RUSAGE_SELF)) >= own_work_s && !talp_role_children_outworked_it();
 }

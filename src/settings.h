@@ -4,11 +4,19 @@
 
 #include "src/options/options.h"
 
+/* A function that the real DLB has and we do not. */
+#define TALP_REAL_DLB_MARKER "DLB_Lend"
+
 extern talp_options talp_settings;
 
 /* The working directory at load time, against which relative output paths are resolved;
  * empty if it was unknown. */
 extern const char *talp_start_directory;
+
+/* The two strings that talp_settings was read from; either may be NULL. */
+extern const char *talp_settings_sources[2];
+
+bool talp_caliper_is_configured(void);
 
 /* Sets talp_settings from these flags, or none, and then from DLB_ARGS, which wins. */
 void talp_settings_read(const char *flags);

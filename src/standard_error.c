@@ -1,57 +1,40 @@
 #include "src/standard_error.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdbool.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "src/atomics.h"
+#include "src/own_descriptor.h"
 
-/* Far from the numbers that programs and shells pick, and below the usual limit of 1024. */
-enum { LOWEST_DESCRIPTOR = 500 };
-
-/* Written once: by our constructor, or by a call from an earlier one. */
-static struct {
-    bool noted;
-    bool is_open;
-    dev_t device;
-    ino_t inode;
-} original;
-
-static _Atomic int kept = -1;
+/* Its identity is written once: by our constructor, or by a call from an earlier one. If stderr
+ * was closed, that stays zero, which no file has. */
+static talp_own_descriptor original = {.number = -1};
+static talp_own_descriptor copy = {.number = -1};
+static bool noted;
 
 __attribute__((constructor(101))) static void note_original(void) {
-    if (original.noted)
+    if (noted)
         return;
     int application_errno = errno;
     struct stat status = {0};
-    original.is_open = fstat(STDERR_FILENO, &status) == 0;
+    fstat(STDERR_FILENO, &status);
     original.device = status.st_dev;
     original.inode = status.st_ino;
-    original.noted = true;
+    noted = true;
     errno = application_errno;
 }
 
-static bool is_original(int descriptor) {
-    struct stat status;
-    note_original();
-    return original.is_open && descriptor >= 0 && fstat(descriptor, &status) == 0 &&
-           status.st_dev == original.device && status.st_ino == original.inode;
-}
-
 int talp_standard_error(void) {
-    int own = TALP_LOAD(kept);
-    return is_original(STDERR_FILENO) ? STDERR_FILENO : is_original(own) ? own : -1;
+    note_original();
+    return talp_own_descriptor_matches(&original, STDERR_FILENO) ? STDERR_FILENO
+                                                                 : talp_own_descriptor_get(&copy);
 }
 
 void talp_standard_error_keep(void) {
-    if (TALP_LOAD(kept) < 0 && is_original(STDERR_FILENO))
-        TALP_STORE(kept, fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, LOWEST_DESCRIPTOR));
+    if (talp_own_descriptor_get(&copy) < 0 && talp_standard_error() == STDERR_FILENO)
+        talp_own_descriptor_copy(&copy, STDERR_FILENO);
 }
 
 void talp_standard_error_release(void) {
-    int own = atomic_exchange(&kept, -1);
-    if (is_original(own))
-        close(own);
+    talp_own_descriptor_close(&copy);
 }

@@ -98,6 +98,13 @@ bool talp_threads_are_inherited(void) {
     return pid && pid != getpid();
 }
 
+void talp_threads_take_over(void) {
+    if (TALP_LOAD(first_thread.tid))
+        TALP_STORE(first_thread.tid, getpid());
+    if (talp_this_thread)
+        TALP_STORE(talp_this_thread->tid, getpid());
+}
+
 void talp_thread_set_observer(bool observer) {
     if (observer == observing)
         return;

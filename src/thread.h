@@ -92,6 +92,9 @@ static inline talp_thread *talp_thread_get(void) {
  * they were, so only what can be read without the lock is sure to be whole. */
 bool talp_threads_are_inherited(void);
 
+/* In such a child that goes on as a process of its own: its one thread has a new id. */
+void talp_threads_take_over(void);
+
 /* An observer is a thread that asked not to be measured. */
 void talp_thread_set_observer(bool observer);
 bool talp_thread_is_observer(void);

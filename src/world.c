@@ -4,6 +4,19 @@
 
 talp_job talp_world = {.rank = -1};
 
+talp_mpi_stage talp_world_reach(talp_mpi_stage stage) {
+    talp_mpi_stage before = TALP_ACQUIRE(talp_world.stage);
+    while (before < stage && !atomic_compare_exchange_weak(&talp_world.stage, &before, stage))
+        continue;
+    return before;
+}
+
+void talp_world_set(int rank, int size, talp_reducer *reduce) {
+    TALP_STORE(talp_world.rank, rank);
+    TALP_STORE(talp_world.size, size);
+    TALP_RELEASE(talp_world.reduce, reduce);
+}
+
 bool talp_encode_rows(const talp_reduction *reduction, talp_table_set tables, talp_bytes *bytes) {
     int rank = TALP_LOAD(talp_world.rank);
     talp_encoder encoder;

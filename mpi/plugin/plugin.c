@@ -12,22 +12,38 @@ static talp_mpi_look_up *look_up;
     X(Allreduce) X(Bcast) X(Comm_create_keyval) X(Comm_free) X(Comm_free_keyval) \
     X(Comm_get_errhandler) X(Comm_get_parent) X(Comm_rank) X(Comm_set_attr) \
     X(Comm_set_errhandler) X(Comm_size) X(Comm_split) X(Comm_split_type) X(Errhandler_free) \
-    X(Ibarrier) X(Recv) X(Send) X(Test)
+    X(Iallreduce) X(Recv) X(Send) X(Test)
 // clang-format on
 
 static struct { EACH_FUNCTION(TALP_MPI_DECLARE) } mpi;
 
 static MPI_Comm groups[TALP_GROUP_COUNT];
 static MPI_Comm no_group;
+static MPI_Comm world_group;
 static MPI_Datatype byte;
-static MPI_Request barrier;
+static MPI_Datatype word;
+static MPI_Op maximum;
 static void (*finalize_callback)(void);
+
+/* MPI may write to those of an abandoned vote at any time. */
+static struct {
+    talp_mpi_vote own, all;
+    MPI_Request request;
+} votes[2];
+static unsigned vote_count;
+
+/* The application's error handler of MPI_COMM_WORLD, while ours stands in for it. */
+static MPI_Errhandler their_handler;
+static bool holds_errors;
 
 static bool connect_to_mpi(talp_mpi_look_up *finder) {
     look_up = finder;
     bool found = true;
     EACH_FUNCTION(TALP_MPI_FIND)
+    world_group = MPI_COMM_WORLD;
     byte = MPI_BYTE;
+    word = MPI_INT64_T;
+    maximum = MPI_MAX;
     no_group = MPI_COMM_NULL;
     for (int group = 0; group < TALP_GROUP_COUNT; group++)
         groups[group] = no_group;
@@ -71,16 +87,37 @@ static bool at_finalize(void (*callback)(void)) {
     return set;
 }
 
-static bool begin_barrier(void) {
-    MPI_Comm comm = groups[TALP_GROUP_JOB] != no_group ? groups[TALP_GROUP_JOB] : MPI_COMM_WORLD;
-    return mpi.Comm_set_errhandler(comm, MPI_ERRORS_RETURN) == MPI_SUCCESS &&
-           mpi.Ibarrier(comm, &barrier) == MPI_SUCCESS;
+static void hold_errors(void) {
+    if (holds_errors)
+        return;
+    holds_errors = mpi.Comm_get_errhandler(MPI_COMM_WORLD, &their_handler) == MPI_SUCCESS;
+    mpi.Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
 }
 
-static bool test_barrier(bool *complete) {
+static void release_errors(void) {
+    if (!holds_errors)
+        return;
+    mpi.Comm_set_errhandler(MPI_COMM_WORLD, their_handler);
+    mpi.Errhandler_free(&their_handler);
+    holds_errors = false;
+}
+
+static bool begin_vote(talp_mpi_group group, const talp_mpi_vote *own) {
+    unsigned at = ++vote_count % 2;
+    votes[at].own = *own;
+    if (groups[group] == no_group)
+        hold_errors();
+    return mpi.Iallreduce(&votes[at].own, &votes[at].all, TALP_VOTE_WORDS, word, maximum,
+                          groups[group] != no_group ? groups[group] : world_group,
+                          &votes[at].request) == MPI_SUCCESS;
+}
+
+static bool test_vote(bool *complete, talp_mpi_vote *all) {
     int flag = 0;
-    bool tested = mpi.Test(&barrier, &flag, MPI_STATUS_IGNORE) == MPI_SUCCESS;
+    bool tested = mpi.Test(&votes[vote_count % 2].request, &flag, MPI_STATUS_IGNORE) == MPI_SUCCESS;
     *complete = flag;
+    if (flag)
+        *all = votes[vote_count % 2].all;
     return tested;
 }
 
@@ -122,14 +159,11 @@ static bool split_world(void) {
 static bool create_groups(void) {
     if (groups[TALP_GROUP_JOB] != no_group)
         return true;
-    MPI_Errhandler theirs;
-    mpi.Comm_get_errhandler(MPI_COMM_WORLD, &theirs);
-    mpi.Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    hold_errors();
     bool created = split_world();
     if (!created)
         free_groups();
-    mpi.Comm_set_errhandler(MPI_COMM_WORLD, theirs);
-    mpi.Errhandler_free(&theirs);
+    release_errors();
     return created;
 }
 
@@ -154,8 +188,9 @@ TALP_EXPORT const talp_mpi_plugin talp_mpi_this_plugin = {
     .connect = connect_to_mpi,
     .world = world,
     .at_finalize = at_finalize,
-    .begin_barrier = begin_barrier,
-    .test_barrier = test_barrier,
+    .begin_vote = begin_vote,
+    .test_vote = test_vote,
+    .end_votes = release_errors,
     .create_groups = create_groups,
     .free_groups = free_groups,
     .place = place,

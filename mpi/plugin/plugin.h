@@ -3,6 +3,8 @@
 #ifndef TALP_MPI_PLUGIN_H
 #define TALP_MPI_PLUGIN_H
 
+#include <stdint.h>
+
 #include "mpi/plugin/inspector.h"
 
 #define TALP_MPI_PLUGIN_SYMBOL "talp_mpi_this_plugin"
@@ -15,6 +17,12 @@ typedef enum {
     TALP_GROUP_COUNT
 } talp_mpi_group;
 
+enum { TALP_VOTE_WORDS = 4 };
+
+typedef struct {
+    int64_t word[TALP_VOTE_WORDS];
+} talp_mpi_vote;
+
 typedef void *talp_mpi_look_up(const char *name, bool is_variable);
 
 /* Those that return a bool return false on failure; none aborts the job. */
@@ -25,9 +33,12 @@ typedef struct {
     /* The callback runs inside MPI_Finalize, after the application's own, while MPI still works. */
     bool (*at_finalize)(void (*callback)(void));
 
-    /* A barrier over the job that need not complete. Only from that callback. */
-    bool (*begin_barrier)(void);
-    bool (*test_barrier)(bool *complete);
+    /* A vote takes the maximum of each word over the group, or over MPI_COMM_WORLD while there are
+     * no groups. It need not complete, but at most two may be given up. From the first vote until
+     * end_votes, an error in MPI does not reach the application's handler. */
+    bool (*begin_vote)(talp_mpi_group group, const talp_mpi_vote *own);
+    bool (*test_vote)(bool *complete, talp_mpi_vote *all);
+    void (*end_votes)(void);
 
     /* Collective over the job. */
     bool (*create_groups)(void);

@@ -105,7 +105,7 @@ TALP_DLB_CALL(int, DLB_TALP_GetPidList, (int *pidlist, int *nelems, int max_len)
 }
 
 static int own_times(double *mpi_time, double *useful_time) {
-    if (!talp_monitor_is_on() && TALP_LOAD(talp_state) != TALP_ENDED)
+    if (!talp_monitor_is_on() && !talp_monitor_has_ended())
         return DLB_ERR_NOTALP;
     talp_moment moment = talp_moment_now();
     talp_figures figures;

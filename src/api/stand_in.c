@@ -26,11 +26,10 @@ static bool talp_is_asked_for(void) {
 }
 
 static bool caliper_is_asked_for(void) {
-    const char *configs = getenv("CALI_CONFIG");
-    return (configs && *configs) || talp_is_asked_for();
+    return talp_caliper_is_configured() || talp_is_asked_for();
 }
 
-talp_library talp_dlb = {.marker = "DLB_Lend", .is_asked_for = talp_is_asked_for};
+talp_library talp_dlb = {.marker = TALP_REAL_DLB_MARKER, .is_asked_for = talp_is_asked_for};
 talp_library talp_caliper = {.marker = "cali_push_snapshot", .is_asked_for = caliper_is_asked_for};
 
 void *talp_real_function(const talp_library *library, const char *name) {

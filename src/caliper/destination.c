@@ -91,8 +91,8 @@ static bool is_stream_path(const char *path) {
 
 static bool resolve(char path[PATH_MAX], const pattern *from) {
     errno = ENAMETOOLONG;
-    return !from->too_long && talp_path_expand(path, talp_start_directory, from->text,
-                                               &(talp_path_values){"", "", ""});
+    return !from->too_long &&
+           talp_path_expand(path, talp_start_directory, from->text, &(talp_path_values){0});
 }
 
 /* Neither ranks nor jobs that belong together may replace each other's files. */

@@ -8,3 +8,5 @@ executable('talp-symbols', 'symbols.c',
   # libstdc++ is for its demangler.
   dependencies: dependency('libdw', version: '>=0.171'), link_args: '-l:libstdc++.so.6',
   kwargs: helper)
+executable('talp-publish', 'publish.c',
+  link_with: [monitor_lib, output_lib, metrics_lib], dependencies: libc_parts, kwargs: helper)

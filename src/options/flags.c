@@ -83,7 +83,8 @@ const talp_flag talp_flags[] = {
     {"talp-output-file", TAKES("FILE"), INTO(output_file, talp_set_text),
      .help = "Write the report to FILE instead of stderr. The extension picks the format: `.json`, "
              "`.csv`, `.xml`, or else text. Missing folders are made. `%h` is the host, `%p` the "
-             "process id, `%j` the job id and `%%` a percent sign."},
+             "process id, `%j` the job id, `%J` the job and its step, `%u` the user, `%x` the "
+             "program, `%d` the date and `%%` a percent sign."},
     {"talp-print-summary", INTO(print_summary, talp_set_switch),
      .help = "Print the summary on stderr even when there is an output file."},
     {"talp-partial-output", INTO(partial_output, talp_set_switch),
@@ -92,13 +93,15 @@ const talp_flag talp_flags[] = {
      .help = "Print no notes. Warnings and the summary still show."},
     {"silent", INTO(silent, talp_set_switch), .help = "Print no notes and no warnings."},
 
-    {"talp-finalize-timeout", .section = "Long jobs and traces", TAKES("SECONDS"), .initial = "300",
+    {"talp-finalize-timeout", .section = "Long jobs and traces", TAKES("SECONDS"),
      INTO(finalize_timeout_s, talp_set_positive_amount),
      .help = "How long a rank waits for the others in `MPI_Finalize` before it saves its own data "
-             "and goes on."},
+             "and goes on. By default 3 seconds, or as long as it takes if all ranks are known to "
+             "be monitored."},
     {"talp-snapshot", TAKES("SECONDS"), INTO(snapshot_s, talp_set_amount),
      .help = "Save each process's measurements this often, so that a killed job loses one interval "
-             "at most. `0` saves none."},
+             "at most. `0` saves none. By default the interval begins at 2 seconds and doubles up "
+             "to 10 minutes."},
     {"talp-external-profiler", INTO(external_profiler, talp_set_switch),
      .help = "Let other processes of the same user read live times, through `DLB_TALP_Attach`."},
     {"shm-key", TAKES("KEY"), INTO(shm_key, talp_set_text),

@@ -97,14 +97,15 @@ static bool parse_words(talp_flag_use use, char *rest) {
             good &= apply(use, word.text, value);
         }
     }
-    if (foreign[0])
-        talp_flag_complain(&use, "%s: for DLB's other modules, which talp does not have", foreign);
-    return good && !foreign[0];
+    if (!foreign[0] || use.options->beside_dlb)
+        return good;
+    talp_flag_complain(&use, "%s: for DLB's other modules, which talp does not have", foreign);
+    return false;
 }
 
 void talp_options_init(talp_options *options) {
     int saved_errno = errno;
-    *options = (talp_options){.measure = TALP_MEASURE_MPI | TALP_MEASURE_OPENMP};
+    *options = (talp_options){.measure = TALP_MEASURE_MPI | TALP_MEASURE_OPENMP, .snapshot_s = -1};
     for (const talp_flag *flag = talp_flags; flag->name; flag++)
         if (flag->initial && flag->set != talp_set_text) /* texts start as NULL */
             flag->set(&(talp_flag_use){.options = options, .flag = flag, .value = flag->initial});

@@ -26,12 +26,14 @@ typedef struct {
     int cpus;                /* --talp-cpus, or 0 */
     const char *papi_events; /* as typed, or NULL */
     bool gpu_sync;
-    double finalize_timeout_s;
-    double snapshot_s; /* 0: no snapshots */
+    double finalize_timeout_s; /* 0 if not given */
+    double snapshot_s;         /* 0: no snapshots; negative if not given */
     bool external_profiler;
     const char *shm_key;   /* or NULL */
     const char *trace_dir; /* or NULL */
     double trace_limit_mb;
+    bool
+        beside_dlb; /* set before parsing: the real DLB is there to take its other modules' flags */
     /* The parser's own: `measure` follows from these, whatever the order of the flags. */
     struct {
         unsigned listed, added, removed;

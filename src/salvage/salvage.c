@@ -2,44 +2,47 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "output/descriptor.h"
-#include "output/escape.h"
 #include "src/component.h"
+#include "src/final_report.h"
+#include "src/guard.h"
 #include "src/launcher.h"
 #include "src/log.h"
-#include "src/monitor.h"
+#include "src/publish.h"
 #include "src/role.h"
 #include "src/salvage/background.h"
-#include "src/salvage/gather.h"
 #include "src/salvage/live.h"
+#include "src/salvage/publisher.h"
+#include "src/salvage/roll.h"
 #include "src/salvage/signals.h"
 #include "src/salvage/snapshots.h"
 #include "src/salvage/store.h"
 #include "src/settings.h"
+#include "src/state.h"
+#include "src/world.h"
 
 /* Launchers kill the other ranks as soon as one has ended, and those may be saving too. */
-enum { LINGER_NS = TALP_SECOND_NS / 2, MAX_FOLDER_SHOWN = 600 };
+enum { LINGER_NS = TALP_SECOND_NS / 2 };
 
-typedef enum {
-    UNPLANNED,
-    AT_RISK, /* the figures are nowhere else */
-    SAVED,   /* for good */
-    DONE,    /* reported, or not this process's to save */
-} phase;
+#define HOW_TO_READ "; talp-report reads that folder"
 
 /* The store's lock. Its holder takes no signal, so a handler never waits for its own thread. */
 static atomic_flag busy = ATOMIC_FLAG_INIT;
 
 /* Written under that lock. */
-static _Atomic phase now_in;
-static _Atomic bool has_siblings;
-static bool has_saved;
-static bool speaks_for_job;
-static bool has_snapshot;
+static struct {
+    bool wants_figures; /* some output is asked for */
+    bool will_meet;
+    bool has_siblings;
+    bool is_one_node;
+    double snapshot_s;
+} plan;
+static bool snapshot_is_current; /* nothing was planned or saved since it was begun */
+static _Atomic bool is_in_exec;
+static enum { SILENT, TO_NAME_FOLDER, HAS_NAMED_FOLDER } speaker; /* one process of a launch */
 
 /* Gives up on a holder that a file system keeps waiting. */
 static bool enter(sigset_t *mask_before) {
@@ -60,30 +63,52 @@ static void leave(const sigset_t *mask_before) {
     pthread_sigmask(SIG_SETMASK, mask_before, NULL);
 }
 
+static bool is_at_risk(void) {
+    return talp_monitor_owes_report() && plan.wants_figures && talp_role_reports();
+}
+
 static bool wants_figures(void) {
-    const char *caliper = getenv("CALI_CONFIG");
     bool has_output = talp_settings.records || talp_settings.print_summary ||
                       talp_settings.snapshot_s > 0 || talp_settings.trace_dir;
     return !talp_role_is_helper() &&
-           ((talp_settings.enabled && has_output) || (caliper && *caliper));
+           ((talp_settings.enabled && has_output) || talp_caliper_is_configured());
+}
+
+/* Processes without MPI that one launcher started share a file system too. */
+static void plan_snapshots(void) {
+    bool has_mpi = TALP_LOAD(talp_world.rank) >= 0;
+    int rank = has_mpi ? TALP_LOAD(talp_world.rank) : talp_launcher_rank();
+    int size = has_mpi ? TALP_LOAD(talp_world.size) : talp_launcher_size();
+    bool is_placed = rank >= 0 && rank < size;
+    talp_roll_plan(talp_snapshots_schedule(
+        (talp_snapshot_plan){plan.snapshot_s, is_placed ? rank : 0, is_placed ? size : 1}));
 }
 
 void talp_salvage_plan(void) {
     sigset_t mask;
-    if (now_in > AT_RISK || !enter(&mask))
+    if (!enter(&mask))
         return;
-    if (now_in <= AT_RISK) {
-        talp_store_plan();
-        has_siblings = talp_store_saver()->world_size > 1 || talp_launcher_size() > 1;
-        now_in = wants_figures() ? AT_RISK : UNPLANNED;
-    }
+    double snapshot_s = wants_figures() ? talp_settings.snapshot_s : 0;
+    plan.wants_figures = wants_figures();
+    plan.will_meet |= plan.wants_figures && talp_world.can_meet && talp_final_report_is_merged();
+    bool changes = talp_store_plan(plan.will_meet) || snapshot_s != plan.snapshot_s;
+    plan.snapshot_s = snapshot_s;
+    plan.has_siblings = talp_store_saver()->world_size > 1 || talp_launcher_size() > 1;
+    plan.is_one_node = talp_launcher_local_ranks() == talp_store_saver()->world_size;
+    snapshot_is_current &= !changes;
+    if (!plan.wants_figures)
+        talp_store_remove();
+    if (changes)
+        plan_snapshots();
     leave(&mask);
-    if (now_in == AT_RISK) {
+    if (plan.wants_figures)
         talp_signals_take();
-        talp_snapshots_schedule(talp_settings.snapshot_s);
-    }
     if (talp_settings.external_profiler && !talp_role_is_helper())
         talp_live_serve(talp_settings.shm_key);
+}
+
+bool talp_salvage_will_meet(void) {
+    return plan.will_meet;
 }
 
 /* strerror is not safe in a signal handler. */
@@ -108,135 +133,283 @@ static const char *cause_of(int error) {
     }
 }
 
-/* One line about the folder. */
-static void say(const char *before, const char *after, const char *more) {
-    char line[MAX_FOLDER_SHOWN + 256];
-    char *end = stpcpy(line, before);
-    end += talp_copy_terminal(end, MAX_FOLDER_SHOWN, talp_store_folder());
-    end = stpcpy(stpcpy(stpcpy(end, after), more), "\n");
-    if (!talp_settings.silent)
-        talp_write_all(STDERR_FILENO, line, (size_t)(end - line));
+static void say_why_not(const char *what, int error) {
+    char after[80];
+    stpcpy(stpcpy(after, ": "), cause_of(error));
+    talp_say(what, talp_store_folder(), after);
+}
+
+/* Once the components have closed, they have nothing left to save. */
+static void tell_components(talp_saved_state reason, bool may_go_on) {
+    if (TALP_LOAD(talp_state) != TALP_CLOSED)
+        TALP_CALL_COMPONENTS(salvage, reason == TALP_SAVED_UNMERGED ? TALP_SAVED_EXIT : reason,
+                             may_go_on);
 }
 
 static void write_file(talp_saved_state reason) {
     int error = talp_store_write(reason);
-    has_saved = !error;
-    /* The first rank speaks for all, of what befalls all. */
-    bool may_be_alone = reason == TALP_SAVED_MPI_ABORT || reason == TALP_SAVED_EXIT;
+    snapshot_is_current = false;
+    /* Only rank 0 prints a warning that applies to every rank. */
+    bool may_be_alone = reason != TALP_SAVED_UNMERGED && reason != TALP_SAVED_SIGTERM &&
+                        reason != TALP_SAVED_SIGINT;
     if (error && (talp_store_saver()->rank == 0 || may_be_alone))
-        say("talp: warning: cannot save the measurements in ", ": ", cause_of(error));
-    if (!error && !speaks_for_job)
-        speaks_for_job = talp_store_claim_notice();
+        say_why_not("warning: cannot save the measurements in ", error);
+    bool is_first = talp_roll_leave();
+    if (is_first && talp_store_has_file() && speaker == SILENT)
+        speaker = TO_NAME_FOLDER;
 }
 
-/* Ranks that could not meet keep quiet at first, since they may yet get a report. */
-static void name_the_folder(talp_saved_state reason) {
-    static bool named;
-    if (named || !speaks_for_job ||
-        (reason == TALP_SAVED_UNMERGED && talp_store_saver()->world_size))
+static void name_folder(void) {
+    if (speaker != TO_NAME_FOLDER)
         return;
-    named = true;
-    say("talp: the measurements so far are saved in ", "; talp-report reads that folder", "");
+    speaker = HAS_NAMED_FOLDER;
+    talp_say("the measurements so far are saved in ", talp_store_folder(), HOW_TO_READ);
 }
 
-static void save(talp_saved_state reason, phase next) {
-    int application_errno = errno;
+static void save(talp_saved_state reason, bool may_go_on) {
     sigset_t mask;
-    if ((now_in == AT_RISK || now_in == SAVED) && enter(&mask)) {
-        if (now_in == AT_RISK) {
-            TALP_CALL_COMPONENTS(salvage, reason, next == AT_RISK);
-            write_file(reason);
-            now_in = next;
-        }
-        if (now_in != DONE)
-            name_the_folder(reason);
-        leave(&mask);
+    if (!enter(&mask))
+        return;
+    if (is_at_risk()) {
+        tell_components(reason, may_go_on);
+        write_file(reason);
+        if (!may_go_on)
+            talp_state_move(TALP_SAVED);
+    } else if (talp_monitor_owes_report()) {
+        talp_store_remove();
     }
-    errno = application_errno;
+    /* Ranks that could not meet keep quiet at first, since they may yet get a report. */
+    if (reason != TALP_SAVED_UNMERGED && TALP_LOAD(talp_state) != TALP_FINISHED)
+        name_folder();
+    leave(&mask);
 }
 
-void talp_salvage_save(talp_saved_state reason) {
+static void save_for_good(talp_saved_state reason) {
     static atomic_flag has_lingered = ATOMIC_FLAG_INIT;
-    save(reason, SAVED);
+    save(reason, false);
     talp_live_withdraw();
-    if (now_in == SAVED && reason != TALP_SAVED_UNMERGED && has_siblings &&
+    if (TALP_LOAD(talp_state) == TALP_SAVED && reason != TALP_SAVED_UNMERGED && plan.has_siblings &&
         !atomic_flag_test_and_set(&has_lingered))
         talp_sleep_until(talp_monotonic_ns() + LINGER_NS);
 }
 
+static bool may_have_figures(void) {
+    return talp_monitor_owes_report() || TALP_LOAD(talp_state) == TALP_SAVED;
+}
+
+void talp_salvage_save(talp_saved_state reason) {
+    if (may_have_figures())
+        TALP_GUARDED(save_for_good, reason);
+}
+
 void talp_salvage_save_for_now(talp_saved_state reason) {
-    save(reason, AT_RISK);
+    if (may_have_figures())
+        TALP_GUARDED(save, reason, true);
 }
 
-void talp_salvage_snapshot(void) {
-    sigset_t mask;
-    if (now_in != AT_RISK || !enter(&mask))
-        return;
-    int error = now_in == AT_RISK ? talp_store_write(TALP_SAVED_SNAPSHOT) : 0;
-    bool is_first = now_in == AT_RISK && !error && !has_snapshot && talp_store_saver()->rank == 0;
-    has_snapshot |= is_first;
-    if (is_first && !talp_settings.quiet)
-        say("talp: snapshots go to ", "; talp-report reads that folder", "");
-    char folder[MAX_FOLDER_SHOWN];
-    talp_copy_terminal(folder, sizeof folder, talp_store_folder());
-    leave(&mask);
-    /* This takes the monitor's lock, whose holder may be waiting for ours. */
-    if (error)
-        talp_warn_job("cannot save a snapshot in %s: %s", folder, cause_of(error));
+void talp_salvage_name_folder(void) {
+    if (TALP_LOAD(talp_state) == TALP_SAVED)
+        TALP_GUARDED(save, TALP_SAVED_EXIT, false);
 }
 
-static void finish(bool removes) {
+typedef enum { LEAVE_FILES, REMOVE_OWN_FILES, REMOVE_MARKS_TOO } cleaning;
+
+static void finish(cleaning how) {
     sigset_t mask;
-    if (now_in == DONE || !enter(&mask))
+    if (!enter(&mask))
         return;
-    if (removes)
+    if (talp_state_move(TALP_FINISHED) && how != LEAVE_FILES) {
         talp_store_remove();
-    now_in = DONE;
+        talp_roll_remove(how == REMOVE_MARKS_TOO);
+    }
     leave(&mask);
     talp_live_withdraw();
     talp_signals_give_back();
 }
 
 void talp_salvage_discard(void) {
-    int application_errno = errno;
-    if (now_in != SAVED)
-        finish(true);
-    errno = application_errno;
+    if (talp_monitor_owes_report())
+        TALP_GUARDED(finish, REMOVE_OWN_FILES);
+}
+
+static void keep(void) {
+    save(TALP_SAVED_UNMERGED, false);
+    if (speaker == TO_NAME_FOLDER)
+        talp_say("the measurements stay in ", talp_store_folder(), HOW_TO_READ);
+    finish(LEAVE_FILES);
+}
+
+void talp_salvage_keep(void) {
+    TALP_GUARDED(keep);
+}
+
+static talp_gathering gathering(bool waits, talp_table_set tables) {
+    talp_gathering run = {.own = talp_store_saver_now(TALP_SAVED_UNMERGED),
+                          .has_saved = talp_store_has_file(),
+                          .waits = waits,
+                          .is_one_node = plan.is_one_node,
+                          .tables = tables};
+    strcpy(run.folder, talp_store_folder());
+    return run;
+}
+
+/* Caliper's outputs need the process itself, so with those alone the figures stay saved. */
+static talp_gathered publish_in_child(bool waits) {
+    sigset_t mask;
+    if (!talp_settings.enabled || !enter(&mask))
+        return TALP_GATHERED_AND_KEPT;
+    talp_gathering run = gathering(waits, talp_publish_tables());
+    talp_gathered outcome = talp_publish_in_child(&run);
+    if (outcome == TALP_GATHERED_AND_REMOVED && talp_monitor_owes_report())
+        tell_components(TALP_SAVED_EXIT, false);
+    leave(&mask);
+    return outcome;
+}
+
+static void report_in_child(void) {
+    if (!plan.wants_figures || publish_in_child(false) == TALP_GATHERED_AND_REMOVED)
+        finish(REMOVE_OWN_FILES);
+    else
+        keep();
+}
+
+void talp_salvage_report_in_child(void) {
+    TALP_GUARDED(report_in_child);
+}
+
+/* A report on one rank, which says so, is better than none. */
+static bool publish_run(const talp_profile *run) {
+    return !run && talp_store_saver()->rank == 0 ? talp_final_report_publish_alone()
+                                                 : talp_final_report_publish(run);
+}
+
+static void publish_saved_run(bool waits, bool restricted) {
+    bool gathers = talp_store_saver()->rank == 0 || speaker != SILENT;
+    talp_gathered outcome = TALP_NOT_GATHERED;
+    if (restricted && (gathers || talp_settings.partial_output)) {
+        outcome = publish_in_child(waits);
+    } else if (gathers) {
+        talp_gathering run = gathering(waits, talp_final_report_tables());
+        outcome = talp_gather(&run, publish_run);
+    } else if (!restricted) {
+        talp_final_report_publish(NULL);
+    }
+    if (outcome == TALP_GATHERED_AND_KEPT && talp_store_has_file())
+        talp_say("the ranks' measurements stay in ", talp_store_folder(), HOW_TO_READ);
+    finish(outcome == TALP_GATHERED_AND_REMOVED ? REMOVE_MARKS_TOO : LEAVE_FILES);
+}
+
+void talp_salvage_after_mpi(bool restricted) {
+    if (TALP_LOAD(talp_state) == TALP_SAVED)
+        TALP_GUARDED(publish_saved_run, false, restricted);
+}
+
+/* The first rank to exit may make the launcher kill the one that writes the report. */
+static void await_report(void) {
+    int64_t deadline = talp_monotonic_ns() + TALP_GATHER_PATIENCE_S * (int64_t)TALP_SECOND_NS;
+    for (int naps = 0; talp_store_file_is_there() && talp_monotonic_ns() < deadline;)
+        talp_nap(&naps);
+}
+
+static void end_without_barrier(bool restricted) {
+    save_for_good(TALP_SAVED_UNMERGED);
+    if (TALP_LOAD(talp_state) != TALP_SAVED)
+        return;
+    publish_saved_run(true, restricted);
+    if (talp_store_saver()->rank != 0 && speaker == SILENT)
+        await_report();
+}
+
+void talp_salvage_end_without_barrier(bool restricted) {
+    TALP_GUARDED(end_without_barrier, restricted);
+}
+
+static void before_exec(bool has_measured, bool stays_monitored) {
+    sigset_t mask;
+    is_in_exec = true;
+    if (has_measured && (!stays_monitored || talp_store_has_file())) {
+        save(TALP_SAVED_EXIT, true);
+    } else if (enter(&mask)) {
+        talp_store_remove();
+        leave(&mask);
+    }
+}
+
+void talp_salvage_before_exec(bool has_measured, bool stays_monitored) {
+    TALP_GUARDED(before_exec, has_measured, stays_monitored);
+}
+
+void talp_salvage_after_failed_exec(void) {
+    is_in_exec = false;
 }
 
 void talp_salvage_disown(void) {
-    now_in = DONE;
+    atomic_flag_clear(&busy);
+    plan.wants_figures = plan.will_meet = false;
+    speaker = SILENT;
+    talp_store_disown();
+    talp_roll_disown();
     talp_signals_give_back();
 }
 
-/* Returns whether this rank's file is no longer needed. */
-static bool publish_saved_run(void) {
-    talp_gathered outcome =
-        talp_gather_and_publish(talp_store_folder(), talp_store_saver(), has_saved);
-    if (outcome == TALP_GATHERED_AND_KEPT)
-        say("talp: the ranks' measurements stay in ", "; talp-report reads that folder", "");
-    return outcome == TALP_GATHERED_AND_REMOVED;
+bool talp_salvage_begin_snapshot(talp_saver *saver) {
+    sigset_t mask;
+    if (!enter(&mask))
+        return false;
+    bool is_due = is_at_risk();
+    if (!is_due && TALP_LOAD(talp_state) == TALP_STANDBY)
+        talp_store_remove();
+    snapshot_is_current = is_due;
+    *saver = talp_store_saver_now(TALP_SAVED_SNAPSHOT);
+    leave(&mask);
+    return is_due;
 }
 
-void talp_salvage_after_mpi(void) {
-    int application_errno = errno;
-    const talp_saver *own = talp_store_saver();
-    if (!talp_monitor_owes_report()) {
-        talp_salvage_discard();
-    } else if (now_in == SAVED && (own->rank == 0 || speaks_for_job)) {
-        finish(publish_saved_run());
-    } else if (now_in == SAVED) {
-        talp_monitor_publish(NULL);
-        finish(false);
-    }
-    errno = application_errno;
+/* Only a user who asked for snapshots is told of them. */
+static void tell_of_snapshot(int error) {
+    static int last_error = -1;
+    bool is_news = plan.snapshot_s > 0 && error != last_error && talp_store_saver()->rank == 0;
+    if (is_news && error)
+        say_why_not("warning: cannot save a snapshot in ", error);
+    else if (is_news && !talp_settings.quiet && talp_store_has_file())
+        talp_say("snapshots go to ", talp_store_folder(), HOW_TO_READ);
+    last_error = error;
 }
 
-void talp_salvage_end_without_barrier(void) {
-    talp_salvage_save(TALP_SAVED_UNMERGED);
-    if (now_in != SAVED || talp_store_saver()->rank != 0)
+/* A snapshot must outlast its node. Returns 0 or an errno value. */
+static int write_to_disk(int file, const void *bytes, size_t size) {
+    int error = talp_write_all(file, bytes, size) ? 0 : errno;
+    if (!error && fdatasync(file) != 0 && errno != EINVAL)
+        error = errno;
+    return close(file) != 0 && errno != EINTR && !error ? errno : error;
+}
+
+void talp_salvage_write_snapshot(const void *bytes, size_t size) {
+    sigset_t mask;
+    if (!enter(&mask))
         return;
-    if (has_saved)
-        talp_gather_wait(talp_store_folder(), talp_store_saver());
-    finish(publish_saved_run());
+    bool is_due = snapshot_is_current && is_at_risk() && !is_in_exec;
+    int file = is_due ? talp_store_begin_snapshot() : -1;
+    int error = errno;
+    leave(&mask);
+    if (file >= 0)
+        error = write_to_disk(file, bytes, size);
+    if (!is_due || !enter(&mask))
+        return;
+    int refusal = talp_store_end_snapshot(!error);
+    if (is_at_risk())
+        tell_of_snapshot(error ? error : refusal);
+    leave(&mask);
+}
+
+bool talp_salvage_call_roll(void) {
+    sigset_t mask;
+    if (!plan.will_meet)
+        return true;
+    if (!talp_roll_has_everyone() || !enter(&mask))
+        return false;
+    if (is_at_risk())
+        talp_roll_mark_complete();
+    leave(&mask);
+    return true;
 }

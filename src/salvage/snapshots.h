@@ -1,8 +1,26 @@
-/* The thread of --talp-snapshot. */
+/* When snapshots are taken, and the thread that takes them. */
 #ifndef TALP_SALVAGE_SNAPSHOTS_H
 #define TALP_SALVAGE_SNAPSHOTS_H
 
-/* Takes snapshots from now on, or with 0 none. Called under the monitor's lock. */
-void talp_snapshots_schedule(double interval_s);
+#include <stddef.h>
+#include <stdint.h>
+
+/* The ranks take a snapshot at the same moments, so that their files cover the same stretch, and
+ * write it one after the other. */
+typedef struct {
+    double fixed_s; /* --talp-snapshot; negative for doubling intervals */
+    int rank;
+    int size;
+} talp_snapshot_plan;
+
+/* The first of those moments after this one. Both count from the end of MPI_Init. */
+int64_t talp_snapshot_after(const talp_snapshot_plan *plan, int64_t ns);
+
+/* How long after such a moment a rank writes; with the job's size, when all have written. */
+int64_t talp_snapshot_delay_ns(int rank);
+
+/* Takes snapshots by this plan from now on. Returns when all ranks should have their first, on
+ * CLOCK_MONOTONIC, or 0 if none are taken. Under the monitor's lock. */
+int64_t talp_snapshots_schedule(talp_snapshot_plan plan);
 
 #endif

@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import re
-import signal
 import time
 
 import harness
@@ -54,12 +53,17 @@ class Job:
         (self.folder / "go").unlink(missing_ok=True)
         return result
 
+    def finish_killed(self):
+        """The launcher's status is None if it did not end with its ranks."""
+        result = harness.finish_killed(self.process, self.pids, LIMIT_S)
+        (self.folder / "go").unlink(missing_ok=True)
+        return result
+
     def check_no_late_loading(self):
         """After the destructors, dlopen runs constructors again, and libgomp's then aborts."""
         for pid in self.pids:
             log = (self.folder / f"loader.{pid}").read_text()
             late = log[re.search(r"calling fini: \S*libtalp", log).end():]
-            # A namespace of its own shares no object with the application.
             assert not re.findall(r"file=\S+ \[0\]", late)
 
     def check_useful(self, rank, nanoseconds):
@@ -85,8 +89,7 @@ def started(command, folder, ranks=1, env=None):
         yield Job(process, folder, ranks)
     finally:
         if process.poll() is None:
-            process.send_signal(signal.SIGTERM)
-            harness.finish(process, None, LIMIT_S)
+            harness.end(process)
 
 
 def monitored(talp, flags=""):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness import MS
+from harness import MS, TIME_LIMIT_S, run
 
 # What a busy machine may add between a program's reading of the clock and ours.
 SLACK_MS = 40
@@ -13,6 +13,14 @@ SLACK_MS = 40
 def plan_program(talp, mpi, api=False):
     flags = ["-DWITH_API"] if api else []
     return talp.compile("mpi/plan.c", *flags, mpi=mpi, link=api)
+
+
+def run_mixed(mpi, folder, prefixes, command, time_limit_s=TIME_LIMIT_S):
+    """Starts one rank for each prefix."""
+    words = [*mpi.launcher(1), *prefixes[0], *command]
+    for prefix in prefixes[1:]:
+        words += [":", "-n", 1, *prefix, *command]
+    return run(words, cwd=folder, time_limit_s=time_limit_s)
 
 
 def printed(result, key):

@@ -5,19 +5,11 @@ import shutil
 import pytest
 
 from harness import Install, load_json, run, run_killed
-from mpi_runs import (calls_by_function, near_ms, once_each, plan_program, printed, useful_by_rank,
-                      worked_ms)
+from mpi_runs import (calls_by_function, near_ms, once_each, plan_program, printed, run_mixed,
+                      useful_by_rank, worked_ms)
 
 FLAGS = "--talp --talp-summary=all --talp-output-file=report.json"
 IMPATIENT = FLAGS + " --talp-finalize-timeout=0.5"
-
-
-def run_mixed(mpi, folder, prefixes, command):
-    """Starts one rank for each prefix."""
-    words = [*mpi.launcher(1), *prefixes[0], *command]
-    for prefix in prefixes[1:]:
-        words += [":", "-n", 1, *prefix, *command]
-    return run(words, cwd=folder)
 
 
 def merge_saved(talp, folder):

@@ -1,11 +1,15 @@
-"""With the preload set for everything, only the application reports, and no report is replaced."""
+"""With the preload set for everything, who reports, and that no report is replaced."""
 
+import os
+import pwd
 import shlex
+import shutil
+import struct
 
 import pytest
 
-from faults import names_in
-from harness import load_json, run
+from faults import names_in, saved_files, saved_report, started, states, wait_until
+from harness import finish, load_json, run, start
 
 FLAGS = "--talp --talp-print-summary --talp-output-file=r.json"
 
@@ -70,8 +74,6 @@ subprocess.run(sys.argv[1:], check=True)
 """]
 
 
-BUSY = ["/usr/bin/python3", "-c", "import time\nwhile time.process_time() < 0.4: pass"]
-
 USES_OPENMP = """
 ctypes.CDLL("libgomp.so.1", ctypes.RTLD_GLOBAL)
 body = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda data: None)
@@ -80,27 +82,123 @@ everything.DLB_MonitoringRegionGetGlobal()
 """
 
 
-def test_a_python_driver_leaves_the_report_to_its_mpi_job(talp, mpi, everywhere, tmp_path):
+def check_driver_beside_job(result, folder, driver_regions):
+    (own,) = folder.glob("r_[0-9]*.json")
+    assert own.name in result.stderr and len(names_in(folder)) == 2
+    assert (regions(folder / "r.json"), regions(own)) == ({"main"}, driver_regions)
+
+
+def test_a_python_driver_leaves_the_name_to_its_mpi_job(talp, mpi, everywhere, tmp_path):
     result = everywhere(*python_driver(USES_OPENMP), *mpi.launcher(2), with_mpi(talp, mpi), "main")
+    check_driver_beside_job(result, tmp_path, set())
+
+
+def test_a_python_driver_leaves_the_name_to_its_serial_job(everywhere, plain, tmp_path):
+    result = everywhere(*python_driver('everything.DLB_MonitoringRegionRegister(b"driver")'),
+                        plain, "main")
+    check_driver_beside_job(result, tmp_path, {"driver"})
+
+
+POOL = "import multiprocessing as m; print(sum(m.Pool(2).map(abs, range(5))))"
+
+
+@pytest.mark.parametrize("command", [
+    ["/usr/bin/python3", "-c", "import os; os.system('true')"], ["/usr/bin/python3", "-c", POOL],
+    ["sh", "-c", "/bin/true; /bin/true; exit 0"], ["env", "A=1", "ls"]],
+    ids=["system", "pool", "shell", "exec"])
+def test_what_talp_run_starts_reports(talp, tmp_path, command):
+    assert "warning" not in run([talp.talp_run, "-o", "r.json", *command], cwd=tmp_path).stderr
+    assert names_in(tmp_path) == ["r.json"] and regions(tmp_path / "r.json") == set()
+    assert run([talp.talp_run, *command], cwd=tmp_path).stderr.count("TALP report") == 1
+
+
+def test_what_talp_run_starts_says_why_it_cannot_report(talp, tmp_path):
+    result = run([talp.talp_run, "-o", "r.json", "env", "-i", "/bin/true"], cwd=tmp_path)
+    assert result.stderr.count("\n") == 1 and "/bin/true is started without" in result.stderr
+
+
+def test_what_talp_run_starts_has_snapshots_from_the_start(talp, tmp_path):
+    process = start([talp.talp_run, "-o", "r.json", "sleep", "100"], cwd=tmp_path)
+    wait_until(lambda: saved_files(tmp_path / "r.json.partial"))
+    process.kill()
+    finish(process, -9)
+    report = saved_report(talp, tmp_path / "r.json.partial")
+    assert states(report) == {"killed": "0"} and "counters" in report["unmeasured"]
+    assert report["Application"]["Global"]["elapsedTime"] > 1e9
+
+
+@pytest.mark.parametrize("shell", ["sh", "bash"])
+def test_a_wrapper_script_leaves_the_report_to_its_program(talp, mpi, tmp_path, shell):
+    wrapper = [shell, "-c", f"{line(with_mpi(talp, mpi), 'main')}; exit 0"]
+    result = run([*mpi.launcher(2), talp.talp_run, *FLAGS.split(), *wrapper], cwd=tmp_path)
     check_only_report(result, tmp_path, "main")
 
 
-def test_a_python_driver_leaves_the_report_to_its_serial_job(everywhere, plain, tmp_path):
-    check_only_report(everywhere(*python_driver(USES_OPENMP), plain, "main"), tmp_path, "main")
+def test_a_post_processor_that_a_rank_leaves_in_the_background(talp, mpi, plain, tmp_path):
+    """It begins once it is an orphan, and ends before the job does."""
+    orphan = f"sh -c {shlex.quote(f'sleep 0.2; {plain} post; : > posted')} &"
+    command = f"sh -c {shlex.quote(orphan)}; until rm posted 2>/dev/null; do sleep 0.05; done"
+    result = run([*mpi.launcher(1), *talp.preload(FLAGS), with_mpi(talp, mpi), "main", command],
+                 cwd=tmp_path)
+    assert "post done" in result.stdout
+    check_only_report(result, tmp_path, "main")
 
 
-def test_a_python_driver_adds_no_summary_to_its_jobs(talp, mpi, everywhere):
-    result = everywhere(*python_driver(USES_OPENMP), *mpi.launcher(1), with_mpi(talp, mpi), "main",
-                        line(*BUSY), flags="--talp")
-    assert result.stderr.count("TALP report") == 1 and "1 MPI rank" in result.stderr
+def test_runs_at_the_same_time_keep_each_others_reports(talp, tmp_path):
+    program = talp.compile("faults/serial.c", "-pthread", link=True)
+    command = [*talp.preload("--talp --talp-output-file=r.json"), program, "default"]
+    (tmp_path / "r.json").write_text("an earlier run's")
+    os.utime(tmp_path / "r.json", (0, 0))
+    with started(command, tmp_path) as first, started(command, tmp_path) as second:
+        first.go()
+        finish(first.process)
+        second.finish()
+    assert [regions(tmp_path / name) for name in names_in(tmp_path)] == [{"phase"}] * 2
 
 
-def test_a_driver_with_regions_gets_a_file_of_its_own(everywhere, plain, tmp_path):
-    result = everywhere(*python_driver('everything.DLB_MonitoringRegionRegister(b"driver")'),
-                        plain, "main")
-    (own,) = tmp_path.glob("r_driver_*.json")
-    assert own.name in result.stderr
-    assert (regions(tmp_path / "r.json"), regions(own)) == ({"main"}, {"driver"})
+@pytest.mark.parametrize("extension", ["json", "xml", "txt"])
+def test_the_steps_of_a_batch_job(talp, plain, tmp_path, extension):
+    def step(job, number, region):
+        for name in names_in(tmp_path):
+            os.utime(tmp_path / name, (0, 0))
+        run([*talp.preload(f"--talp --talp-output-file=r.{extension}"), plain, region],
+            {"SLURM_JOB_ID": job, "SLURM_STEP_ID": number}, tmp_path)
+        return [next(region for region in ("one", "two", "three")
+                     if f"region-{region}" in (tmp_path / name).read_text())
+                for name in names_in(tmp_path)]
+
+    assert step(7, 0, "region-one") == ["one"]
+    assert step(7, 0, "region-one") == ["one"]
+    assert step(7, 1, "region-one") == ["one", "one"]
+    assert sorted(step(7, 0, "region-two")) == ["one", "one", "two"]
+    assert step(8, 0, "region-three")[0] == "three" and len(names_in(tmp_path)) == 3
+
+
+def test_placeholders(talp, plain, tmp_path):
+    variables = {"SLURM_JOB_ID": 7, "SLURM_STEP_ID": 2, "USER": "ada"}
+    days = [run(["date", "+%F"]).stdout.strip()]
+    result = run([*talp.preload("--talp --talp-output-file=%J-%u-%x-%d-%q.json"), plain, "main"],
+                 variables, tmp_path)
+    days.append(run(["date", "+%F"]).stdout.strip())
+    assert names_in(tmp_path) in [[f"7.2-ada-family-{day}-%q.json"] for day in days]
+    assert "'%q' is kept as typed" in result.stderr
+
+
+def test_the_home_comes_from_the_password_database(talp, plain, tmp_path):
+    home = os.path.realpath(pwd.getpwuid(os.getuid()).pw_dir)
+    flags = f"--talp --talp-output-file=~/{os.path.relpath(tmp_path.resolve(), home)}/r.json"
+    run(["env", "-u", "HOME", *talp.preload(flags), plain, "main"], cwd=tmp_path)
+    assert names_in(tmp_path) == ["r.json"]
+
+
+def test_the_size_of_a_pals_job_comes_from_its_file(talp, mpich, tmp_path):
+    """Without a plugin, the launcher is all that knows it."""
+    (tmp_path / "apinfo").write_bytes(struct.pack("iN" + "NNi" * 3, 5, 0, *[0] * 8, 6) + bytes(64))
+    shutil.copy(talp.library, tmp_path)
+    run(["env", f"LD_PRELOAD={tmp_path / 'libtalp.so'}", f"DLB_ARGS={FLAGS}",
+         talp.compile("mpi/plan.c", mpi=mpich)],
+        {"PALS_APINFO": tmp_path / "apinfo", "PALS_RANKID": 0}, tmp_path)
+    assert load_json(tmp_path / "r.json")["run"]["worldSize"] == 6
 
 
 def test_a_script_whose_children_do_not_report_is_the_application(everywhere, plain, tmp_path):

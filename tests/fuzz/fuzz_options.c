@@ -18,13 +18,13 @@ static bool is_same_text(const char *one, const char *other) {
 static void check_values(const talp_options *options) {
     REQUIRE(options->cpus >= 0);
     REQUIRE(isfinite(options->finalize_timeout_s) && options->finalize_timeout_s >= 0);
-    REQUIRE(isfinite(options->snapshot_s) && options->snapshot_s >= 0);
+    REQUIRE(isfinite(options->snapshot_s) && options->snapshot_s >= -1);
     REQUIRE(isfinite(options->trace_limit_mb) && options->trace_limit_mb > 0);
     REQUIRE(!(options->records & ~(unsigned)TALP_RECORDS_ALL));
 
     char path[PATH_MAX];
     char renamed[PATH_MAX];
-    const talp_path_values values = {"host", "12", "34"};
+    const talp_path_values values = {"host", "12", "34", "34.0", "user", "app", "2027-01-01"};
     if (options->output_file && talp_path_expand(path, "/job", options->output_file, &values) &&
         talp_path_with_suffix(renamed, path, "_x"))
         REQUIRE(strlen(renamed) == strlen(path) + strlen("_x"));

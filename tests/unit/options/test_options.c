@@ -44,8 +44,8 @@ static bool has_defaults(void) {
     return !options.enabled && options.measure == (MPI | OPENMP) &&
            options.records == TALP_RECORDS_POP && !options.print_summary && !options.output_file &&
            !options.region_select && !options.partial_output && !options.quiet && !options.silent &&
-           options.cpus == 0 && !options.papi_events && options.finalize_timeout_s == 300 &&
-           options.snapshot_s == 0 && !options.external_profiler && !options.trace_dir &&
+           options.cpus == 0 && !options.papi_events && options.finalize_timeout_s == 0 &&
+           options.snapshot_s < 0 && !options.external_profiler && !options.trace_dir &&
            options.trace_limit_mb == 1024;
 }
 

@@ -101,8 +101,10 @@ static void columns_align_whatever_the_names(void) {
 static void paths_expand_once(void) {
     talp_path_values values = {.host = "n%p", .pid = "7", .job = "../1"};
     char path[PATH_MAX];
-    CU_ASSERT(talp_path_expand(path, "/100%h", "%h_%p_%j_%%p_%x%", &values));
-    ASSERT_TEXT(path, "/100%h/n%p_7_.._1_%p_%x%");
+    CU_ASSERT(talp_path_expand(path, "/100%h", "%h_%p_%j_%%p_%x%q%", &values));
+    ASSERT_TEXT(path, "/100%h/n%p_7_.._1_%p_%q%");
+    ASSERT_TEXT(talp_path_unknown_placeholder("%h%%q%q%"), "%q%");
+    CU_ASSERT_PTR_NULL(talp_path_unknown_placeholder("%h%p%j%J%u%x%d%%"));
     CU_ASSERT(talp_path_expand(path, "/start", "/a.json", &values));
     ASSERT_TEXT(path, "/a.json");
     CU_ASSERT(talp_path_with_suffix(path, "v1.2/out", "-pop"));

@@ -16,6 +16,9 @@ int main(int argc, char **argv) {
     MPI_Group_free(&group);
     if (argc > 1)
         MPI_Finalize();
+#ifdef LEAVE_OPEN
+    return 0;
+#endif
     return MPI_Session_finalize(&session);
 #else
     return argc && argv;
