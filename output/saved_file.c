@@ -20,7 +20,8 @@ const char *const talp_saved_state_names[TALP_SAVED_STATE_COUNT] = {
     [TALP_SAVED_SNAPSHOT] = "snapshot", [TALP_SAVED_MPI_ABORT] = "MPI_Abort",
     [TALP_SAVED_EXIT] = "exit",         [TALP_SAVED_UNMERGED] = "finished",
     [TALP_SAVED_RUNNING] = "running",   [TALP_SAVED_KILLED] = "killed",
-    [TALP_SAVED_MISSING] = "missing",   TALP_SAVED_SIGNALS(NAME),
+    [TALP_SAVED_MISSING] = "missing",   [TALP_SAVED_EXEC] = "exec",
+    TALP_SAVED_SIGNALS(NAME),
 };
 
 #define NUMBER(signal) [TALP_SAVED_##signal] = (signal)

@@ -23,7 +23,8 @@ typedef enum {
     TALP_SAVED_SNAPSHOT,
     TALP_SAVED_SIGNALS(TALP_STATE_OF),
     TALP_SAVED_MPI_ABORT,
-    TALP_SAVED_EXIT,     /* without MPI_Finalize */
+    TALP_SAVED_EXIT, /* without MPI_Finalize */
+    TALP_SAVED_EXEC,
     TALP_SAVED_UNMERGED, /* at its end, where the ranks did not meet or could not merge */
     /* What the merge makes of a snapshot, and of no file at all. */
     TALP_SAVED_RUNNING,

@@ -67,6 +67,7 @@ static void tell_states(const narrator *to) {
     static const char *const words[TALP_SAVED_STATE_COUNT] = {
         [TALP_SAVED_MPI_ABORT] = "called MPI_Abort",
         [TALP_SAVED_EXIT] = "exited without MPI_Finalize",
+        [TALP_SAVED_EXEC] = "replaced by another program",
         [TALP_SAVED_UNMERGED] = "ran to the end",
         [TALP_SAVED_RUNNING] = "running",
         [TALP_SAVED_KILLED] = "killed or crashed after the last snapshot",

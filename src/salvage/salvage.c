@@ -328,7 +328,7 @@ static void before_exec(bool has_measured, bool stays_monitored) {
     sigset_t mask;
     is_in_exec = true;
     if (has_measured && (!stays_monitored || talp_store_has_file())) {
-        save(TALP_SAVED_EXIT, true);
+        save(TALP_SAVED_EXEC, true);
     } else if (enter(&mask)) {
         talp_store_remove();
         leave(&mask);

@@ -67,7 +67,8 @@ def test_init_in_the_child_of_a_measured_process(talp, mpi, parallel, tmp_path):
 def test_an_exec_that_drops_the_monitor_saves(talp, serial, tmp_path):
     program = ["env", "DLB_ARGS=--talp --talp-output-file=r.json", serial]
     assert "r.json.partial" in run([*program, "exec", "/bin/true"], cwd=tmp_path).stderr
-    assert "phase" in saved_report(talp, tmp_path / "r.json.partial")["Application"]
+    report = saved_report(talp, tmp_path / "r.json.partial")
+    assert "phase" in report["Application"] and states(report) == {"exec": "0"}
 
 
 def test_an_exec_that_fails_changes_nothing(talp, serial, tmp_path):
