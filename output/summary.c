@@ -17,7 +17,7 @@ typedef struct {
 
 static void write_sections(talp_page *page, const talp_report *report, row_limits limits) {
     talp_summary_heading(page, report);
-    talp_summary_saved(page, report);
+    talp_summary_saved(page, report, NULL);
     talp_row global;
     if (!report->hide_global &&
         talp_profile_lookup(report->profile, TALP_T_REGIONS, 0, TALP_GLOBAL_NAME, &global)) {

@@ -1,5 +1,6 @@
 #include "output/summary_saved.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,13 +11,14 @@
 #include "output/saved_file.h"
 #include "output/saved_ranges.h"
 
-enum { MAX_RANGES_SHOWN = 60 };
+enum { MAX_RANGES_SHOWN = 60, MAX_CRASHES_SHOWN = 5 };
 
 /* Figures that end this far apart, as a share of the run, show in the efficiencies' two digits. */
 static const double notable_gap = 0.02;
 
 typedef struct {
     const talp_profile *profile;
+    const talp_place_namer *namer;
     talp_sentence_sink *say;
     void *context;
     bool has_ranks;
@@ -24,7 +26,7 @@ typedef struct {
 
 __attribute__((format(printf, 3, 4))) static void tell(const narrator *to, talp_style style,
                                                        const char *format, ...) {
-    char sentence[512];
+    char sentence[1024];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(sentence, sizeof sentence, format, arguments);
@@ -89,6 +91,55 @@ static bool tell_of_ranges(const narrator *to, talp_ranges *ranks, const char *w
     return !ranks->failed;
 }
 
+static char *offset_text(const talp_row *crash) {
+    double offset = crash->value[TALP_F_CODE_OFFSET];
+    char *text;
+    if (!(offset >= 0 && offset < 0x1p63))
+        return strdup("an unknown place");
+    int size = asprintf(&text, "%s+0x%" PRIx64, basename(crash->texts[1]), (uint64_t)offset);
+    return size < 0 ? NULL : text;
+}
+
+static bool is_same_crash(const talp_row *a, const talp_row *b) {
+    return strcmp(a->texts[0], b->texts[0]) == 0 && strcmp(a->texts[1], b->texts[1]) == 0 &&
+           (!*a->texts[1] || a->value[TALP_F_CODE_OFFSET] == b->value[TALP_F_CODE_OFFSET]);
+}
+
+/* Tells of the first of these rows and of those like it, and takes them out of the list. */
+static bool tell_crash(const narrator *to, size_t *order, size_t *count) {
+    talp_row first;
+    talp_profile_get(to->profile, TALP_T_CRASHES, order[0], &first);
+    talp_ranges ranks = {0};
+    size_t kept = 0;
+    for (size_t at = 0; at < *count; at++) {
+        talp_row row;
+        talp_profile_get(to->profile, TALP_T_CRASHES, order[at], &row);
+        if (at && !is_same_crash(&first, &row))
+            order[kept++] = order[at];
+        else if (row.number >= 0 && row.number <= INT_MAX)
+            talp_ranges_add(&ranks, row.number, row.number);
+    }
+    *count = kept;
+    char *place = to->namer ? to->namer->name(to->namer->context, &first) : offset_text(&first);
+    char what[800];
+    snprintf(what, sizeof what, "crashed with %.20s at %s", first.texts[0], place ? place : "");
+    ranks.failed |= !place;
+    free(place);
+    return tell_of_ranges(to, &ranks, what);
+}
+
+static bool tell_crashes(const narrator *to) {
+    size_t count = talp_profile_count(to->profile, TALP_T_CRASHES);
+    size_t *order = talp_order_rows(to->profile, TALP_T_CRASHES);
+    bool told = order != NULL;
+    for (int shown = 0; told && count && shown < MAX_CRASHES_SHOWN; shown++)
+        told = tell_crash(to, order, &count);
+    if (told && count)
+        tell(to, TALP_STYLE_PLAIN, "%zu more crashed elsewhere; the JSON report lists all.", count);
+    free(order);
+    return told;
+}
+
 /* Tells of one function's rows, which follow each other in `order` from `*at` on. */
 static bool tell_function(const narrator *to, const size_t *order, size_t *at, bool *is_in_call) {
     talp_ranges ranks = {0};
@@ -145,40 +196,74 @@ static bool tell_calls(const narrator *to) {
     return told;
 }
 
-static void tell_gap(const narrator *to) {
-    double least = INFINITY;
-    double most = 0;
-    for (size_t at = 0; at < talp_profile_count(to->profile, TALP_T_PROCESS_REGIONS); at++) {
-        talp_row row;
-        talp_profile_get(to->profile, TALP_T_PROCESS_REGIONS, at, &row);
-        if (strcmp(row.texts[0], TALP_GLOBAL_NAME) != 0)
-            continue;
-        double elapsed = row.value[TALP_F_ELAPSED];
-        least = elapsed < least ? elapsed : least;
-        most = elapsed > most ? elapsed : most;
-    }
-    if (most - least > notable_gap * most)
-        tell(to, TALP_STYLE_FAIR,
-             "The ranks' figures end up to %s apart, and the efficiencies count that as lost time.",
-             talp_format_duration(most - least).text);
+/* A rank that has reached MPI_Finalize has no more figures to come. */
+static bool was_cut_short(const talp_profile *profile, int64_t rank) {
+    talp_row row;
+    return !talp_profile_lookup(profile, TALP_T_OPEN_CALLS, rank, "MPI_Finalize", &row) &&
+           !(talp_profile_lookup(profile, TALP_T_SAVED, rank, "", &row) &&
+             strcmp(row.texts[0], talp_saved_state_names[TALP_SAVED_UNMERGED]) == 0);
 }
 
-static bool has_story(const talp_profile *profile) {
+/* From the least value of a rank that was cut short to the greatest of any. A rank without a row
+ * counts as 0. NaN if none has one. */
+static double spread_of(const talp_profile *profile, talp_table_id table, const char *key,
+                        talp_field_id field) {
+    double least = INFINITY;
+    double most = NAN;
+    for (size_t at = 0; at < talp_profile_count(profile, TALP_T_SAVED); at++) {
+        talp_row row;
+        talp_profile_get(profile, TALP_T_SAVED, at, &row);
+        int64_t rank = row.number;
+        bool has_row = talp_profile_lookup(profile, table, rank, key, &row);
+        double value = has_row ? row.value[field] : 0;
+        if (has_row && !(value <= most))
+            most = value;
+        if (value < least && was_cut_short(profile, rank))
+            least = value;
+    }
+    return least > most ? 0 : most - least;
+}
+
+double talp_saved_gap_ns(const talp_profile *profile, const char *region) {
+    double gap = spread_of(profile, TALP_T_PROCESS_REGIONS, TALP_GLOBAL_NAME, TALP_F_ELAPSED);
+    /* Without process records. These are times of the nodes' clocks, which may differ. */
+    if (isnan(gap))
+        gap = spread_of(profile, TALP_T_SAVED, "", TALP_F_END_TIME) * 1e9;
+    double in_region = spread_of(profile, TALP_T_PROCESS_REGIONS, region, TALP_F_ELAPSED);
+    if (in_region < gap)
+        gap = in_region;
+    talp_row row;
+    talp_profile_lookup(profile, TALP_T_REGIONS, 0, region, &row);
+    return gap > notable_gap * row.value[TALP_F_ELAPSED] ? gap : 0;
+}
+
+static void tell_gap(const narrator *to) {
+    double gap = talp_saved_gap_ns(to->profile, TALP_GLOBAL_NAME);
+    if (gap > 0)
+        tell(to, TALP_STYLE_FAIR,
+             "The ranks' figures end up to %s apart, and the efficiencies count that as lost time.",
+             talp_format_duration(gap).text);
+}
+
+bool talp_saved_is_unfinished(const talp_profile *profile) {
     talp_row row;
     bool some_finished = talp_profile_lookup(profile, TALP_T_STATES, 0,
                                              talp_saved_state_names[TALP_SAVED_UNMERGED], &row);
-    return talp_profile_count(profile, TALP_T_STATES) > (size_t)some_finished;
+    return talp_profile_count(profile, TALP_T_STATES) > (size_t)some_finished ||
+           talp_profile_count(profile, TALP_T_CRASHES);
 }
 
-bool talp_saved_describe(const talp_profile *profile, talp_sentence_sink *say, void *context) {
-    if (!has_story(profile))
+bool talp_saved_describe(const talp_profile *profile, const talp_place_namer *namer,
+                         talp_sentence_sink *say, void *context) {
+    if (!talp_saved_is_unfinished(profile))
         return true;
     talp_row run;
     talp_report_run(&(talp_report){.profile = profile}, &run);
-    narrator to = {profile, say, context, run.value[TALP_F_WORLD_SIZE] > 0};
+    narrator to = {profile, namer, say, context, run.value[TALP_F_WORLD_SIZE] > 0};
     tell_verdict(&to, &run);
+    bool told = tell_crashes(&to);
     tell_states(&to);
-    bool told = tell_calls(&to);
+    told &= tell_calls(&to);
     tell_gap(&to);
     return told;
 }
@@ -187,9 +272,9 @@ static void say_on_page(void *page, talp_style style, const char *sentence) {
     talp_page_say(page, style, "%s", sentence);
 }
 
-void talp_summary_saved(talp_page *page, const talp_report *report) {
-    if (has_story(report->profile))
+void talp_summary_saved(talp_page *page, const talp_report *report, const talp_place_namer *namer) {
+    if (talp_saved_is_unfinished(report->profile))
         talp_page_section(page);
-    if (!talp_saved_describe(report->profile, say_on_page, page))
+    if (!talp_saved_describe(report->profile, namer, say_on_page, page))
         page->failed = true;
 }

@@ -10,7 +10,7 @@
 #include "src/dynamic_section.h"
 #include "src/lock.h"
 
-enum { MAX_BUILD_ID_BYTES = 64 };
+enum { MAX_BUILD_ID_BYTES = TALP_BUILD_ID_SIZE / 2 };
 
 typedef struct {
     uintptr_t address;
@@ -33,7 +33,7 @@ static size_t padded(size_t size, size_t alignment) {
     return (size + alignment - 1) / alignment * alignment;
 }
 
-static void read_build_id(const unsigned char *notes, const ElfW(Phdr) * segment, char *hex) {
+void talp_read_build_id(const unsigned char *notes, const ElfW(Phdr) * segment, char *hex) {
     size_t alignment = segment->p_align == 8 ? 8 : 4;
     for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= segment->p_memsz;) {
         const ElfW(Nhdr) *note = (const void *)(notes + at);
@@ -42,8 +42,9 @@ static void read_build_id(const unsigned char *notes, const ElfW(Phdr) * segment
         if (at <= segment->p_memsz && note->n_type == NT_GNU_BUILD_ID &&
             note->n_namesz == sizeof "GNU" && memcmp(note + 1, "GNU", sizeof "GNU") == 0 &&
             note->n_descsz <= MAX_BUILD_ID_BYTES)
-            for (size_t byte = 0; byte < note->n_descsz; byte++)
-                snprintf(hex + 2 * byte, 3, "%02x", notes[content + byte]);
+            for (size_t digit = 0; digit < 2 * (size_t)note->n_descsz; digit++)
+                hex[digit] =
+                    "0123456789abcdef"[notes[content + digit / 2] >> (digit % 2 ? 0 : 4) & 15];
     }
 }
 
@@ -58,8 +59,8 @@ static int visit(struct dl_phdr_info *object, size_t size, void *context) {
     for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < end; segment++)
         if (segment->p_type == PT_NOTE)
             // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers
-            read_build_id((const unsigned char *)(object->dlpi_addr + segment->p_vaddr), segment,
-                          found->build_id);
+            talp_read_build_id((const unsigned char *)(object->dlpi_addr + segment->p_vaddr),
+                               segment, found->build_id);
     return 1;
 }
 

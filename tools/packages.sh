@@ -55,6 +55,8 @@ test_packages() {
     want locales test -f /usr/share/i18n/locales/de_DE
     want valgrind has valgrind
     want man-db has man
+    want gdb has gdb
+    want python3-dev test -x /usr/bin/python3-config
     want lammps has lmp
     want lammps-examples test -d /usr/share/lammps/examples
     want lammps-data test -d /usr/share/lammps/potentials

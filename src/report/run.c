@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "metrics/order.h"
-#include "output/saved.h"
+#include "output/summary_saved.h"
 #include "src/report/support.h"
 
 void talp_runs_take(talp_runs *runs, talp_run *run) {
@@ -109,9 +109,7 @@ bool talp_run_whole(const talp_run *run, talp_row *row) {
 
 bool talp_run_is_incomplete(const talp_run *run) {
     talp_row row;
-    bool some_finished = talp_profile_lookup(run->profile, TALP_T_STATES, 0,
-                                             talp_saved_state_names[TALP_SAVED_UNMERGED], &row);
-    return talp_profile_count(run->profile, TALP_T_STATES) > (size_t)some_finished ||
+    return talp_saved_is_unfinished(run->profile) ||
            (talp_profile_lookup(run->profile, TALP_T_RUN, 0, "", &row) &&
             row.value[TALP_F_WORLD_SIZE] > row.value[TALP_F_RANKS]);
 }

@@ -10,6 +10,7 @@
 #include "src/salvage/salvage.h"
 #include "src/salvage/signals.h"
 #include "src/signals/actions.h"
+#include "src/signals/crash.h"
 #include "src/signals/kinds.h"
 #include "src/signals/libc.h"
 
@@ -51,11 +52,12 @@ void talp_signals_await_death(void) {
 /* On the guard's stack, the kernel takes the stack for signals to be free, and would put the next
  * frame on top of this signal's. */
 static void save(int number, const ucontext_t *context, bool is_final) {
-    (void)context;
     stack_t signal_stack;
     bool is_set_aside =
         talp_libc()->sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, &signal_stack) == 0;
+    talp_crash_note(number, context);
     (is_final ? talp_salvage_save : talp_salvage_save_for_now)(talp_saved_state_of_signal(number));
+    talp_crash_note(0, NULL);
     set_kernel_mask(UINT64_MAX);
     if (is_set_aside)
         talp_libc()->sigaltstack(&signal_stack, NULL);

@@ -4,6 +4,7 @@
 #include "src/guard.h"
 #include "src/salvage/signals.h"
 #include "src/sampling/unwind.h"
+#include "src/signals/kinds.h"
 #include "src/signals/libc.h"
 
 /* Of nested handlers, the innermost and the one around it. */
@@ -45,36 +46,61 @@ static bool is_on(const stack_t *stack, uintptr_t address) {
     return address - (uintptr_t)stack->ss_sp < stack->ss_size;
 }
 
+__attribute__((no_sanitize_address)) static bool is_intact(const talp_handler_entry *entry) {
+    return entry->frame && talp_is_readable((uintptr_t)entry->frame) &&
+           *entry->frame == entry->first_word;
+}
+
+/* Where the thread is, or was when a signal came. */
+typedef struct {
+    verdict by_unwinder;
+    uintptr_t position; /* on the application's stack */
+    const sigset_t *mask;
+} viewpoint;
+
+static viewpoint look_from_here(void) {
+    ucontext_t here;
+    getcontext(&here);
+    /* The guard keeps the mask on the application's stack. */
+    const sigset_t *mask = talp_guard_application_mask();
+    return (viewpoint){ask_unwinder(&here), (uintptr_t)mask, mask};
+}
+
+static viewpoint look_from(const ucontext_t *context) {
+    uintptr_t registers[TALP_REGISTERS];
+    talp_read_registers(context, registers);
+    return (viewpoint){ask_unwinder(context), registers[TALP_STACK_POINTER], &context->uc_sigmask};
+}
+
 /* Without the unwinder: the signal is still blocked, the thread is deeper in the same stack, and
  * the frame has not been overwritten. */
-__attribute__((no_sanitize_address)) static bool
-seems_inside(const talp_handler_entry *entry, uintptr_t position, const sigset_t *mask) {
+static bool is_inside(const talp_handler_entry *entry, const viewpoint *from) {
+    if (from->by_unwinder != UNKNOWN)
+        return from->by_unwinder == INSIDE;
     uintptr_t frame = (uintptr_t)entry->frame;
     stack_t signal_stack = {0};
     talp_libc()->sigaltstack(NULL, &signal_stack);
-    return frame && (entry->sees_return || sigismember(mask, entry->number)) && position < frame &&
-           is_on(&signal_stack, position) == is_on(&signal_stack, frame) &&
-           talp_is_readable(frame) && *entry->frame == entry->first_word;
+    bool is_deeper = from->position < frame &&
+                     is_on(&signal_stack, from->position) == is_on(&signal_stack, frame);
+    return is_intact(entry) && (is_deeper || entry->interrupts_guard) &&
+           (entry->sees_return || sigismember(from->mask, entry->number));
 }
 
-static bool check(void) {
-    ucontext_t here;
-    getcontext(&here);
-    verdict found = ask_unwinder(&here);
-    /* The guard keeps the mask on the application's stack. */
-    const sigset_t *mask = talp_guard_application_mask();
-    for (const talp_handler_entry *entry = entries; entry < entries + KEPT_ENTRIES; entry++)
-        if (found == UNKNOWN && entry->frame &&
-            (entry->interrupts_guard || seems_inside(entry, (uintptr_t)mask, mask)))
-            found = INSIDE;
-    return found == INSIDE;
+static bool is_inside_any(void) {
+    viewpoint here = look_from_here();
+    return is_inside(&entries[0], &here) || is_inside(&entries[1], &here);
+}
+
+talp_crash talp_handler_crash(const ucontext_t *interrupted) {
+    const talp_handler_entry *entry = &entries[0];
+    if (!talp_signal_is_crash(entry->number) || !is_intact(entry))
+        return (talp_crash){0};
+    viewpoint from = interrupted ? look_from(interrupted) : look_from_here();
+    return (talp_crash){entry->number, is_inside(entry, &from) ? entry->context : NULL};
 }
 
 bool talp_signals_in_handler(void) {
-    if (!entries[0].number)
-        return false;
-    bool is_inside = TALP_GUARDED(check);
-    if (!is_inside)
+    if (entries[0].number && !TALP_GUARDED(is_inside_any))
         entries[0] = entries[1] = (talp_handler_entry){0};
-    return is_inside;
+    return entries[0].number != 0;
 }

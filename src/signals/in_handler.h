@@ -20,4 +20,13 @@ typedef struct {
 void talp_handler_enter(talp_handler_entry entry);
 void talp_handler_leave(const void *frame);
 
+typedef struct {
+    int number;
+    const ucontext_t *context; /* NULL if there is no crash */
+} talp_crash;
+
+/* In guarded code: the crash whose handler the thread is in, or was in when it was `interrupted`,
+ * if that is not NULL. */
+talp_crash talp_handler_crash(const ucontext_t *interrupted);
+
 #endif

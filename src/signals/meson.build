@@ -1,3 +1,4 @@
 monitor_sources += files(
-  'actions.c', 'death.c', 'in_handler.c', 'libc.c', 'overflow.c', 'trampolines.c')
+  'actions.c', 'crash.c', 'death.c', 'in_handler.c', 'libc.c', 'mapped_code.c', 'overflow.c',
+  'trampolines.c')
 intercept_sources += files('exit_wrappers.c', 'signal_wrappers.c')

@@ -47,11 +47,11 @@ static full_handler *arrive(int number, siginfo_t *info, void *context, int inde
 #define NAME(index) trampoline_##index,
 /* The indices are octal. */
 #define TIMES_8(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
-#define TIMES_64(X, n)                                                                   \
-    TIMES_8(X, n##0)                                                                     \
-    TIMES_8(X, n##1)                                                                     \
-    TIMES_8(X, n##2) TIMES_8(X, n##3) TIMES_8(X, n##4) TIMES_8(X, n##5) TIMES_8(X, n##6) \
-        TIMES_8(X, n##7)
+#define TIMES_64(X, n) \
+    TIMES_8(X, n##0)   \
+    TIMES_8(X, n##1)   \
+    TIMES_8(X, n##2)   \
+    TIMES_8(X, n##3) TIMES_8(X, n##4) TIMES_8(X, n##5) TIMES_8(X, n##6) TIMES_8(X, n##7)
 #define EACH_INDEX(X) TIMES_64(X, 00) TIMES_64(X, 01)
 
 EACH_INDEX(DEFINE)

@@ -201,8 +201,49 @@ def test_a_csv_of_an_incomplete_run_comes_with_a_warning(talp, tmp_path):
     assert "Global" in result.stdout and f"{path}: the run is incomplete" in result.stderr
 
 
-def test_waiting_for_a_rank_that_has_died_is_no_communication(diagnose):
-    ranks = [rank(100, 1900), rank(400)]
-    killed = [{"state": "SIGTERM", "ranks": "0-1"}]
-    assert [gain for _, gain in gains(diagnose(ranks))] == [1600, 150]
-    assert gains(diagnose(ranks, savedStates=killed)) == gains(diagnose(ranks))[1:]
+def saved(*states, ends=(0, 0)):
+    """The tables of a run that was merged from saved files."""
+    return {"savedProcesses": [{"rank": number, "state": state, "endTime": 1e9 + ends[number]}
+                               for number, state in enumerate(states) if state != "missing"],
+            "savedStates": [{"state": state, "ranks": "0"} for state in set(states)]}
+
+
+@pytest.mark.parametrize("ranks", [
+    [rank(100, 1900), rank(400)],  # one waits for another that has died
+    [rank(1000), rank(2000)],      # equal work, and an older snapshot
+    [rank(1900), rank(2000)],      # would pass for healthy
+])
+def test_figures_that_end_far_apart_get_no_verdict(diagnose, ranks):
+    assert diagnose(ranks)["verdict"] != "unknown"
+    diagnosis = diagnose(ranks, **saved("killed", "SIGSEGV"))
+    assert (diagnosis["verdict"], diagnosis["findings"]) == ("unknown", [])
+    assert "figures end up to" in diagnosis["summary"]
+
+
+def test_the_times_of_saving_stand_in_for_process_records(talp, diagnose, tmp_path):
+    regions = Report(talp).json(write_run(tmp_path / "r.json", barrier(200, 800)))["Application"]
+    for ends, verdict in ((0, 0), "inefficient"), ((0, 1), "unknown"):
+        tables = {**saved("killed", "killed", ends=ends), "Application": regions, "Process": {}}
+        assert diagnose(barrier(200, 800), **tables)["verdict"] == verdict
+
+
+def test_a_missing_rank_means_no_verdict(diagnose):
+    diagnosis = diagnose([rank(200, 800)], **saved("finished", "missing"))
+    assert (diagnosis["verdict"], diagnosis["findings"]) == ("unknown", [])
+    assert "missing" in diagnosis["summary"]
+
+
+@pytest.mark.parametrize("ranks, tables", [
+    (barrier(200, 800), saved("SIGTERM", "SIGTERM")),
+    ([rank(200), rank(800)], saved("finished", "SIGTERM")),
+    ([rank(200), rank(800)], {**saved("SIGTERM", "SIGTERM"),
+                              "openMpiCalls": [{"rank": 0, "function": "MPI_Finalize"}]}),
+])
+def test_an_unfinished_run_whose_figures_are_comparable_is_judged(diagnose, ranks, tables):
+    assert gains(diagnose(ranks, **tables)) == [("imbalanceWithinNodes", 300)]
+
+
+def test_a_region_that_all_ranks_had_left_is_judged(diagnose):
+    regions = {"Global": [rank(1000), rank(2000)], "setup": barrier(200, 800)}
+    diagnosis = diagnose(regions, "--region", "setup", **saved("killed", "SIGSEGV"))
+    assert gains(diagnosis) == [("imbalanceWithinNodes", 300)]

@@ -15,7 +15,7 @@ BUILD_LIMIT_S = 1200
 AS_NEEDED = "-Wl,--as-needed"
 TOOL_ENTRY_POINT = re.compile(r"ompt_start_tool|kokkosp_\w+|InitializeInjectionNvtx2"
                               r"|__asan_default_options|dlclose")
-WRAPPER = re.compile(r"(p?mpix?|gomp|omp|__kmpc)_\w+", re.IGNORECASE)
+WRAPPER = re.compile(r"(p?mpi[xr]?|gomp|omp|__kmpc)_\w+", re.IGNORECASE)
 # These have the default version, so that dlsym finds them for a sanitizer that stands before us.
 LIBC_WRAPPER = re.compile(r"pthread_create|unshare|setns|"
                           r"(__)?sigaction|(s|bsd_|(__)?sysv_)?signal|sigset|sigaltstack"

@@ -55,13 +55,15 @@ static void add_symbol(talp_code_place *place, const char *symbol) {
 
 talp_code_place talp_place_of(const talp_run *run, talp_table_id table, const talp_row *row) {
     bool is_call = table == TALP_T_CALL_SITES;
-    const char *module = row->texts[is_call];
-    const char *build_id = row->texts[is_call + 1];
-    if (!*module)
+    bool is_construct = table == TALP_T_CONSTRUCTS;
+    const char *module = row->texts[!is_construct];
+    const char *build_id = row->texts[!is_construct + 1];
+    double crashed_at = row->value[TALP_F_CODE_OFFSET];
+    if (!*module || (table == TALP_T_CRASHES && !(crashed_at >= 0 && crashed_at < 0x1p63)))
         return (talp_code_place){.text = talp_printed("an unknown place")};
 
     talp_code_place place = {0};
-    uint64_t offset = (uint64_t)row->number;
+    uint64_t offset = table == TALP_T_CRASHES ? (uint64_t)crashed_at : (uint64_t)row->number;
     if (run->binaries) {
         talp_row about;
         talp_profile_lookup(run->profile, TALP_T_RUN, 0, "", &about);
@@ -74,7 +76,7 @@ talp_code_place talp_place_of(const talp_run *run, talp_table_id table, const ta
             add_symbol(&place, talp_symbol_at(binary, address));
         /* Stripping removes the symbols of outlined bodies, but not those of exported functions
          * that hand them to the runtime. */
-        if (!place.frame_count && !is_call)
+        if (!place.frame_count && is_construct)
             add_symbol(&place, talp_symbol_that_takes(binary, address));
         place.shortfall = shortfall_of(binary, module, build_id);
         place.unreadable = !binary->program.elf;

@@ -1,4 +1,4 @@
-/* Call sites and constructs as places in the program, read from the binaries that ran. */
+/* Call sites, constructs and crashes as places in the program, read from the binaries that ran. */
 #ifndef TALP_REPORT_CODE_PLACE_H
 #define TALP_REPORT_CODE_PLACE_H
 
@@ -19,7 +19,7 @@ typedef struct {
     bool unreadable; /* the binary that ran is not there */
 } talp_code_place;
 
-/* For a row of the table CALL_SITES or CONSTRUCTS. */
+/* For a row of the table CALL_SITES, CONSTRUCTS or CRASHES. */
 talp_code_place talp_place_of(const talp_run *run, talp_table_id table, const talp_row *row);
 void talp_code_place_free(talp_code_place *place);
 

@@ -1,6 +1,8 @@
 #include <stdlib.h>
 
 #include "output/page.h"
+#include "output/saved_file.h"
+#include "output/summary_saved.h"
 #include "src/report/findings/kinds.h"
 
 /* A smaller share of the elapsed time is no finding. */
@@ -116,6 +118,23 @@ static void judge(const talp_case *subject, talp_diagnosis *diagnosis) {
     }
 }
 
+/* The efficiencies compare ranks, so they need all of them, over the same stretch of the run. */
+static bool explain_lack_of_figures(const talp_run *run, talp_diagnosis *diagnosis) {
+    talp_row missing;
+    double gap = talp_saved_gap_ns(run->profile, diagnosis->region);
+    if (talp_profile_lookup(run->profile, TALP_T_STATES, 0,
+                            talp_saved_state_names[TALP_SAVED_MISSING], &missing))
+        talp_append(&diagnosis->summary,
+                    "No verdict: the figures of some ranks are missing, and the others' waits for "
+                    "them would look like communication.");
+    else if (gap > 0)
+        talp_append(&diagnosis->summary,
+                    "No verdict: the ranks' figures end up to %s apart, in %s, which would look "
+                    "like load imbalance or communication.",
+                    AS_TIME(gap), AS_TIME(diagnosis->elapsed_ns));
+    return diagnosis->summary != NULL;
+}
+
 static bool choose_region(const talp_run *run, const talp_selection *selection, talp_row *region) {
     if (!selection->pattern_count)
         return talp_run_whole(run, region);
@@ -139,7 +158,8 @@ talp_diagnosis talp_diagnose(const talp_run *run, const talp_selection *selectio
     diagnosis.elapsed_ns = region.value[TALP_F_ELAPSED];
     talp_case subject;
     talp_case_open(&subject, run, &region);
-    judge(&subject, &diagnosis);
+    if (!explain_lack_of_figures(run, &diagnosis))
+        judge(&subject, &diagnosis);
     talp_add_caveats(&subject, &diagnosis);
     return diagnosis;
 }

@@ -68,23 +68,11 @@ static double lock_share(const talp_case *subject) {
     return cost > 0 ? fmin(cost / subject->region.value[TALP_F_OMP_IMBALANCE], 1) : 0;
 }
 
-/* In a job that was cut short, the others wait for a rank that has died until they are ended too.
- * That is no cost of communicating. */
-static double time_after_busiest_ended(const talp_case *subject) {
-    talp_row busiest;
-    bool is_cut = talp_run_is_incomplete(subject->run) &&
-                  talp_profile_lookup(subject->run->profile, TALP_T_PROCESS_REGIONS,
-                                      (int64_t)fmax(subject->spread.ranks.max_id, 0),
-                                      subject->region.texts[0], &busiest);
-    return is_cut ? subject->region.value[TALP_F_ELAPSED] - busiest.value[TALP_F_ELAPSED] : 0;
-}
-
 static void divide(talp_case *subject) {
     const double *value = subject->region.value;
     double *loss = subject->loss;
     double left = value[TALP_F_ELAPSED];
-    double in_mpi = take(&left, value[TALP_F_MPI_COMMUNICATION_EFF]);
-    divide_communication(subject, fmax(in_mpi - time_after_busiest_ended(subject), 0));
+    divide_communication(subject, take(&left, value[TALP_F_MPI_COMMUNICATION_EFF]));
     talp_divide_by_replay(subject);
     if (value[TALP_F_NODES] > 1 && !isnan(value[TALP_F_MPI_BALANCE_OUT])) {
         loss[TALP_LOSS_WITHIN_NODES] = take(&left, value[TALP_F_MPI_BALANCE_IN]);

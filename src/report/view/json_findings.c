@@ -97,5 +97,6 @@ void talp_put_findings(talp_document *document, const talp_run *run,
     document->syntax->open(document, member("places"), TALP_SHAPE_OBJECT);
     put_places(document, run, TALP_T_CALL_SITES);
     put_places(document, run, TALP_T_CONSTRUCTS);
+    put_places(document, run, TALP_T_CRASHES);
     document->syntax->close(document, member("places"), TALP_SHAPE_OBJECT);
 }

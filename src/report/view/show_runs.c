@@ -6,6 +6,7 @@
 #include "output/number.h"
 #include "output/summary.h"
 #include "output/summary_saved.h"
+#include "src/report/code/place.h"
 #include "src/report/spread.h"
 #include "src/report/trace/show.h"
 #include "src/report/view/findings.h"
@@ -20,19 +21,28 @@ typedef struct {
     bool drawn;      /* drawings take the place of the heading, the hierarchy and the tree */
 } shown_run;
 
+static char *name_crash(const void *run, const talp_row *crash) {
+    talp_code_place place = talp_place_of(run, TALP_T_CRASHES, crash);
+    char *text = place.text;
+    place.text = NULL;
+    talp_code_place_free(&place);
+    return text;
+}
+
 static void print_heading(talp_page *page, const void *context) {
     const shown_run *shown = context;
     if (!shown->drawn)
         talp_summary_heading(page, &shown->report);
-    talp_summary_saved(page, &shown->report);
+    talp_summary_saved(page, &shown->report, &(talp_place_namer){name_crash, shown->run});
 }
 
 static void print_hierarchy(talp_page *page, const void *context) {
     const shown_run *shown = context;
     if (!shown->drawn)
         talp_summary_efficiency(page, &shown->region);
-    /* DLB's rounded factors do not multiply to its total, so they would give wrong seconds. */
-    if (!shown->run->by_dlb)
+    /* DLB's rounded factors do not multiply to its total, so they would give wrong seconds. Time
+     * that a rank's figures lack would show as imbalance. */
+    if (!shown->run->by_dlb && talp_saved_gap_ns(shown->run->profile, shown->region.texts[0]) == 0)
         talp_summary_losses(page, &shown->region);
 }
 

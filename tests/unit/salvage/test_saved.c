@@ -108,7 +108,7 @@ static void put_line(void *out, talp_style style, const char *sentence) {
 
 /* Without the first sentence, which has the local time. Frees the profile. */
 static const char *story_of(talp_profile *profile) {
-    CU_ASSERT(talp_saved_describe(profile, put_line, capture()));
+    CU_ASSERT(talp_saved_describe(profile, NULL, put_line, capture()));
     talp_profile_free(profile);
     const char *text = captured();
     return *text ? strchr(text, '\n') + 1 : text;

@@ -124,10 +124,6 @@ static void read_past_a_file(void) {
     printf("%d\n", *(char *)mmap(NULL, 1, PROT_READ, MAP_SHARED, memfd_create("empty", 0), 0));
 }
 
-static void trap(void) {
-    __builtin_trap();
-}
-
 static void call_nowhere(void) {
     ((void (*)(void))nowhere)();
     puts("returned");
@@ -173,6 +169,15 @@ static void raise_in_the_handler(void) {
 static void abort_handler_returns(void) {
     handle(SIGABRT, print_backtrace, 0);
     give_up();
+}
+
+static void leave(int number) {
+    exit(number);
+}
+
+static void exit_in_the_handler(void) {
+    handle(SIGSEGV, leave, 0);
+    fault();
 }
 
 static void jump(int number) {
@@ -357,13 +362,14 @@ static const struct {
     SCENE(fault_in_libc),
     SCENE(give_up),
     SCENE(read_past_a_file),
-    SCENE(trap),
+
     SCENE(call_nowhere),
     SCENE(chain),
     SCENE(one_shot),
     SCENE(backtrace_and_fault_again),
     SCENE(raise_in_the_handler),
     SCENE(abort_handler_returns),
+    SCENE(exit_in_the_handler),
     SCENE(jump_out),
     SCENE(handle_faults),
     SCENE(overflow),
