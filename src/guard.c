@@ -5,6 +5,8 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "src/guard_machine.h"
 
@@ -29,6 +31,7 @@ typedef struct {
     talp_word result;
     sigset_t application_mask;
     bool switched;
+    bool leaves_signal_stack;
 } call;
 
 static _Atomic(char *) idle_stacks[KEPT_STACKS];
@@ -67,6 +70,8 @@ static void run(void *argument) {
     if (own->switched)
         __sanitizer_finish_switch_fiber(NULL, &old_stack, &old_size);
 #endif
+    if (own->leaves_signal_stack)
+        syscall(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL);
     talp_fenv environment;
     talp_fenv_hold(&environment);
     /* For the C locale glibc returns a static object: this neither allocates nor fails. */
@@ -87,6 +92,14 @@ static void run_on_own_stack(call *own) {
         run(own);
         return;
     }
+    /* Once we have left a stack for signals, the kernel would put the next signal's frame over the
+     * ones in use there. So it is disabled, and until then even the sampling signal is blocked. */
+    stack_t signal_stack = {0};
+    syscall(SYS_sigaltstack, NULL, &signal_stack);
+    own->leaves_signal_stack = signal_stack.ss_flags & SS_ONSTACK;
+    if (own->leaves_signal_stack)
+        syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(uint64_t){UINT64_C(1) << __SIGRTMIN}, NULL,
+                sizeof(uint64_t));
 #ifdef __SANITIZE_ADDRESS__
     void *frames;
     __sanitizer_start_switch_fiber(&frames, stack, STACK_BYTES);
@@ -95,6 +108,9 @@ static void run_on_own_stack(call *own) {
 #ifdef __SANITIZE_ADDRESS__
     __sanitizer_finish_switch_fiber(frames, NULL, NULL);
 #endif
+    signal_stack.ss_flags &= ~SS_ONSTACK;
+    if (own->leaves_signal_stack)
+        syscall(SYS_sigaltstack, &signal_stack, NULL);
     release_stack(stack);
 }
 

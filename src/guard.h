@@ -3,7 +3,7 @@
  *
  * Guarded code runs on a stack of talp's, in the C locale, with the default floating-point
  * environment, and with cancellation and asynchronous signals held back. Afterwards all of these
- * and errno are as they were. The guard takes a few hundred bytes of the caller's stack and two
+ * and errno are as they were. The guard takes a few hundred bytes of the caller's stack and three
  * system calls; nested, it only keeps errno. It is safe in a signal handler.
  *
  * Guarded code must return: it must not call the application, which may throw or longjmp. */

@@ -1,6 +1,5 @@
 #include "src/signals/death.h"
 
-#include <stdint.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -12,7 +11,6 @@
 #include "src/signals/actions.h"
 #include "src/signals/crash.h"
 #include "src/signals/kinds.h"
-#include "src/signals/libc.h"
 
 /* A process that cannot save within this time is killed. */
 enum { DEADLINE_S = 30 };
@@ -26,11 +24,10 @@ bool talp_death_is_watched(int number) {
            (getpid() != 1 || talp_signal_is_fault(number));
 }
 
-/* The C library's calls would leave the sampling signal open. */
-static uint64_t set_kernel_mask(uint64_t mask) {
-    uint64_t before = 0;
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, &before, sizeof mask);
-    return before;
+static void block_all(void) {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, NULL);
 }
 
 /* Only SIGKILL gets a process out of a file system that hangs. The library's timer calls are not
@@ -49,22 +46,14 @@ void talp_signals_await_death(void) {
         syscall(SYS_ppoll, NULL, 0, NULL, NULL, 0); /* pause() is a cancellation point */
 }
 
-/* On the guard's stack, the kernel takes the stack for signals to be free, and would put the next
- * frame on top of this signal's. */
 static void save(int number, const ucontext_t *context, bool is_final) {
-    stack_t signal_stack;
-    bool is_set_aside =
-        talp_libc()->sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, &signal_stack) == 0;
     talp_crash_note(number, context);
     (is_final ? talp_salvage_save : talp_salvage_save_for_now)(talp_saved_state_of_signal(number));
     talp_crash_note(0, NULL);
-    set_kernel_mask(UINT64_MAX);
-    if (is_set_aside)
-        talp_libc()->sigaltstack(&signal_stack, NULL);
 }
 
 void talp_signal_repeat(int number, const siginfo_t *info) {
-    set_kernel_mask(UINT64_MAX);
+    block_all();
     if (syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), number, info) != 0)
         raise(number);
 }
@@ -92,7 +81,7 @@ void talp_death_by_signal(int number, siginfo_t *info, ucontext_t *context) {
     pid_t process = getpid();
     if (process == 1 && info->si_code <= 0)
         return;
-    set_kernel_mask(UINT64_MAX);
+    block_all();
     if (talp_actions_are_taken()) {
         if (atomic_exchange(&dying, process) == process)
             talp_signals_await_death();
@@ -109,9 +98,6 @@ void talp_death_by_signal(int number, siginfo_t *info, ucontext_t *context) {
 }
 
 void talp_death_may_follow(int number, const ucontext_t *context) {
-    if (!talp_actions_are_taken())
-        return;
-    uint64_t mask = set_kernel_mask(UINT64_MAX);
-    TALP_GUARDED(save, number, context, false);
-    set_kernel_mask(mask);
+    if (talp_actions_are_taken())
+        TALP_GUARDED(save, number, context, false);
 }

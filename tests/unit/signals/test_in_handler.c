@@ -107,6 +107,26 @@ static void a_handler_is_interrupted_by_another(void) {
     CU_ASSERT_FALSE(asks_from_deeper());
 }
 
+static void fill_stack(int number) {
+    volatile char frame[16384];
+    for (size_t at = 0; at < sizeof frame; at++)
+        frame[at] = (char)number;
+}
+
+static void wait_in_guard(int number) {
+    volatile int kept = number;
+    TALP_GUARDED(is_interrupted_while_waiting);
+    seen = kept == number;
+}
+
+static void the_guard_protects_a_handlers_frames_on_the_signal_stack(void) {
+    talp_signals_take();
+    handle(SIGUSR1, fill_stack, SA_ONSTACK);
+    handle(SIGHUP, wait_in_guard, SA_ONSTACK);
+    raise(SIGHUP);
+    CU_ASSERT_EQUAL(seen, true);
+}
+
 CU_TestInfo unit_tests[] = {
     UNIT_TEST(a_handler_from_before_is_adopted),
     UNIT_TEST(a_handler_returns),
@@ -114,5 +134,6 @@ CU_TestInfo unit_tests[] = {
     UNIT_TEST(a_jump_leaves_the_signal_blocked),
     UNIT_TEST(a_handler_interrupts_guarded_code),
     UNIT_TEST(a_handler_is_interrupted_by_another),
+    UNIT_TEST(the_guard_protects_a_handlers_frames_on_the_signal_stack),
     CU_TEST_INFO_NULL,
 };
