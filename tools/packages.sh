@@ -42,14 +42,35 @@ bench_packages() {
     full_build_packages
 }
 
+# The applications that both the tests and ./run apps use.
+application_packages() {
+    want lammps has lmp
+    want gromacs has gmx gmx_mpi
+    want hpcc has hpcc
+    want openfoam has icoFoam
+    want openfoam-examples test -d /usr/share/doc/openfoam-examples/examples
+    want python3-mpi4py has_module mpi4py
+}
+
+apps_packages() {
+    full_build_packages
+    application_packages
+    want cp2k has cp2k.psmp
+    want cp2k-data test -d /usr/share/cp2k
+    want python3-h5py-mpi has_debian_package python3-h5py-mpi
+    want python3-numpy has_module numpy
+    # This becomes the system's BLAS.
+    want libopenblas0-pthread has_debian_package libopenblas0-pthread
+}
+
 test_packages() {
     full_build_packages
+    application_packages
     need binutils has nm readelf
     need cmake has cmake
     need git has git
     need python3-pytest has_module pytest
     need python3-numpy has_module numpy
-    want python3-mpi4py has_module mpi4py
     # Before LLVM 14 as Debian 12 packs it, the sanitizers came with clang itself.
     want libclang-rt-dev has_sanitizers
     want locales test -f /usr/share/i18n/locales/de_DE
@@ -57,11 +78,8 @@ test_packages() {
     want man-db has man
     want gdb has gdb
     want python3-dev test -x /usr/bin/python3-config
-    want lammps has lmp
     want lammps-examples test -d /usr/share/lammps/examples
     want lammps-data test -d /usr/share/lammps/potentials
-    want gromacs has gmx gmx_mpi
-    want hpcc has hpcc
     want libtrilinos-kokkos-dev has_kokkos
     want chromium has chromium
 }

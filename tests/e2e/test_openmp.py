@@ -413,15 +413,11 @@ def test_switched_off_it_changes_nothing(talp, compiler, tmp_path):
 
 @pytest.mark.skipif(not shutil.which("gmx_mpi"), reason="GROMACS is not installed")
 def test_gromacs(talp, openmpi, libomp, tmp_path):
-    def energies():
-        log = (tmp_path / "md.log").read_text()
-        return re.findall(r"^ +Energies \(kJ/mol\)\n.*?\n\n", log, re.M | re.S)
-
     mdrun = [*water_box.prepare(tmp_path, steps=100), "-ntomp", 2, "-reprod"]
     run([*openmpi.launcher(1), *mdrun], cwd=tmp_path)
-    bare = energies()
+    bare = water_box.energies(tmp_path)
     on_libgomp, _ = measure(talp, mdrun, tmp_path, launcher=openmpi.launcher(1))
-    assert energies() == bare and len(bare) >= 3
+    assert water_box.energies(tmp_path) == bare and len(bare) >= 3
     on_libomp, _ = measure(talp, mdrun, tmp_path, launcher=openmpi.launcher(1), preload=[libomp])
 
     teams = []

@@ -1,5 +1,7 @@
 """A GROMACS run of 1,728 waters with PME, from the files that Debian ships."""
 
+import re
+
 from harness import run
 
 WATERS = "/usr/share/gromacs/top/spc216.gro"
@@ -27,3 +29,8 @@ def prepare(folder, steps):
     run(["gmx", "genconf", "-f", WATERS, "-nbox", 2, 2, 2, "-o", "conf.gro"], cwd=folder)
     run(["gmx", "grompp"], cwd=folder)
     return ["gmx_mpi", "mdrun", "-dlb", "no", "-notunepme", "-nobackup", "-pin", "off"]
+
+
+def energies(folder):
+    log = (folder / "md.log").read_text()
+    return re.findall(r"^ +Energies \(kJ/mol\)\n.*?\n\n", log, re.M | re.S)

@@ -1,0 +1,161 @@
+"""Debian's own builds of real applications, unmodified: how to run each, and what it computes."""
+
+import gzip
+import hashlib
+import re
+import shutil
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Callable
+
+INPUTS = Path(__file__).resolve().parent / "inputs"
+sys.path.insert(0, str(INPUTS.parents[1] / "e2e"))
+
+import water_box  # noqa: E402
+from harness import Mpi, run  # noqa: E402
+
+CAVITY = Path("/usr/share/doc/openfoam-examples/examples/incompressible/icoFoam/cavity/cavity")
+FOAM = {"WM_PROJECT_DIR": "/usr/share/openfoam"}
+HPCC_INPUT = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt")
+LAMMPS = ["lmp", "-log", "none", "-in"]
+REPORT = "talp.json"
+
+
+@dataclass(frozen=True)
+class Application:
+    prepare: Callable  # writes the input into a folder, and returns the command that runs it there
+    results: Callable  # what it computed, from that folder and its stdout; nothing if it failed
+    needs: tuple  # commands and files
+    ranks: int = 2  # 0 without a launcher
+    env: dict = field(default_factory=dict)
+
+    @property
+    def missing(self):
+        needs = [*self.needs, *(["mpirun.openmpi"] if self.ranks else [])]
+        return [str(need) for need in needs
+                if not (need.exists() if isinstance(need, Path) else shutil.which(need))]
+
+
+def digest(data):
+    return hashlib.sha256(data).hexdigest()
+
+
+def lines_like(pattern, text):
+    return re.findall(pattern, text, re.M)
+
+
+def thermo_table(output):
+    return re.findall(r"^ *Step .*?(?=^Loop time)", output, re.M | re.S)
+
+
+def lammps(name):
+    def results(folder, output):
+        dumps = [digest(gzip.decompress(path.read_bytes())) for path in folder.glob("*.gz")]
+        return thermo_table(output) + dumps
+
+    return Application(lambda _: [*LAMMPS, INPUTS / name], results, ("lmp",))
+
+
+def replace_in(path, pattern, replacement):
+    text, count = re.subn(pattern, replacement, path.read_text(), flags=re.M)
+    assert count == 1, f"{path} has {count} matches of {pattern}"
+    path.write_text(text)
+
+
+def openfoam(cells=20, **controls):
+    """It traps floating-point errors by default."""
+    def prepare(folder):
+        shutil.copytree(CAVITY, folder, dirs_exist_ok=True)
+        replace_in(folder / "system/blockMeshDict", r"\(20 20 1\)", f"({cells} {cells} 1)")
+        for name, value in controls.items():
+            replace_in(folder / "system/controlDict", rf"^{name} .*", f"{name} {value};")
+        (folder / "system/decomposeParDict").write_text(
+            "FoamFile { version 2.0; format ascii; class dictionary; object decomposeParDict; }\n"
+            "numberOfSubdomains 2;\nmethod simple;\ncoeffs { n (2 1 1); }\n")
+        for tool in ("blockMesh", "decomposePar"):
+            run([tool], FOAM, folder)
+        return ["icoFoam", "-parallel"]
+
+    def results(folder, output):
+        fields = sorted(folder.glob("processor*/*/[Up]"))
+        return lines_like(r"^End$", output) and [
+            *lines_like(r"^trapFpe.*|.*Solving for.*", output),
+            *(digest(path.read_bytes()) for path in fields)]
+
+    return Application(prepare, results, ("icoFoam", CAVITY), env=FOAM)
+
+
+def gromacs(program, ranks, *options):
+    def prepare(folder):
+        _, *words = water_box.prepare(folder, steps=200)
+        return [program, *words, "-reprod", "-ntomp", 1, "-npme", 1, *options]
+
+    return Application(prepare, lambda folder, _: water_box.energies(folder),
+                       ("gmx", program), ranks)
+
+
+def prepare_hpcc(folder, size=1000):
+    shutil.copy(HPCC_INPUT, folder / "hpccinf.txt")
+    replace_in(folder / "hpccinf.txt", r"^\d+(?= +Ns)", str(size))
+    replace_in(folder / "hpccinf.txt", r"^\d+(?= +Ps)", "1")
+    return ["hpcc"]
+
+
+def hpcc_results(folder, _):
+    """The others depend on the clock, which seeds the inputs and bounds the loops."""
+    text = (folder / "hpccoutf.txt").read_text()
+    return lines_like(r"^Success=1$", text) and lines_like(
+        r"^(?:HPL_(?:N|[RAXB]norm.)|MPIRandomAccess\w*_Errors)=.*", text)
+
+
+def python(script, *needs, ranks=0, options=(), env=None):
+    modules = tuple(Path("/usr/lib/python3/dist-packages", need) for need in needs)
+    return Application(lambda _: ["/usr/bin/python3", "-B", *options, INPUTS / script],
+                       lambda _, output: lines_like(r"^result .*", output), modules, ranks,
+                       env or {})
+
+
+APPLICATIONS = {
+    "lammps-half": lammps("half.lammps"),
+    "lammps-dump": lammps("dump.lammps"),
+    "openfoam": openfoam(),
+    "openfoam-output": openfoam(60, deltaT=0.0002, endTime=0.02, writeInterval=1),
+    "gromacs-pme": gromacs("gmx_mpi", 2),
+    "gromacs-threads": gromacs("gmx", 0, "-ntmpi", 2),
+    # Its threads add up in no fixed order, so the last digits of the energy vary.
+    "cp2k": Application(
+        lambda _: ["cp2k.psmp", "-i", INPUTS / "water.cp2k"],
+        lambda _, output: lines_like(r"ENERGY\| Total.* (-\d+\.\d{8})", output),
+        ("cp2k.psmp", Path("/usr/share/cp2k/GTH_POTENTIALS")), 1, {"OMP_NUM_THREADS": 2}),
+    "hpcc": Application(prepare_hpcc, hpcc_results, ("hpcc", HPCC_INPUT)),
+    "h5py": python("strided.py", "h5py/_debian_h5py_mpi", ranks=2),
+    "mpi4py-futures": python("futures.py", "mpi4py", ranks=2, options=["-m", "mpi4py.futures"]),
+    "numpy": python("products.py", "numpy", env={"OPENBLAS_NUM_THREADS": 2}),
+    "multiprocessing": python("pool.py"),
+}
+
+
+def outcome(application, folder, monitor=()):
+    """Runs it in a new folder; returns its results, the names of its files and its stderr."""
+    folder.mkdir()
+    launcher = Mpi("openmpi").launcher(application.ranks) if application.ranks else []
+    result = run([*launcher, *monitor, *application.prepare(folder)], application.env, folder)
+    results = application.results(folder, result.stdout)
+    assert results, f"no results in {folder}\n{result.stdout}\n{result.stderr}"
+    return results, {str(path.relative_to(folder)) for path in folder.rglob("*")}, result.stderr
+
+
+def compare(application, folder, talp_run, talp_report):
+    """Asserts that it succeeds alike bare and monitored, and that talp leaves one report and
+    nothing else. Returns that report's verdict."""
+    bare_results, bare_files, _ = outcome(application, folder / "bare")
+    results, files, said = outcome(application, folder / "monitored", [talp_run, "-o", REPORT])
+    assert results == bare_results, f"the results differ\n{bare_results}\n{results}"
+    assert REPORT in files, f"there is no report\n{said}"
+    assert files == bare_files | {REPORT}, f"the files differ: {files ^ bare_files ^ {REPORT}}"
+    text = run([talp_report, folder / "monitored" / REPORT]).stdout
+    verdict = re.search(r"^Verdict\n(.*?)(?:, where|\.\s)", text, re.M | re.S)
+    assert verdict, f"the report has no verdict\n{text}"
+    finding = re.search(r"^1\. ([^:\n]*)", text, re.M)
+    return " ".join(verdict[1].split()) + (f". {finding[1]}" if finding else "")
