@@ -10,10 +10,14 @@ from harness import load_json, run
 TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 
 
+def has_headers():
+    header = TOOLKIT / "include/cupti_activity.h"
+    return header.exists() and "CUpti_ActivityKernel10" in header.read_text()
+
+
 def mock_library(talp, *flags):
     """It goes by the names of the driver and of CUPTI too, in its own folder."""
-    header = TOOLKIT / "include/cupti_activity.h"
-    if not header.exists() or "CUpti_ActivityKernel10" not in header.read_text():
+    if not has_headers():
         pytest.skip("the headers of CUDA 13's CUPTI are not installed")
     mock = talp.compile("gpu/mock.c", "-shared", "-fPIC", "-pthread", f"-I{TOOLKIT}/include",
                         *flags)

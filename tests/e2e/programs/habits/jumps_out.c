@@ -1,0 +1,27 @@
+/* A timer's handler jumps out of whatever runs, as a time-out in an interpreter does. */
+#include <setjmp.h>
+#include <sys/time.h>
+
+#include "habit.h"
+
+static sigjmp_buf before;
+
+static void time_out(int unused) {
+    (void)unused;
+    siglongjmp(before, 1);
+}
+
+int main(void) {
+    work();
+    handle(SIGALRM, time_out, 0);
+    for (volatile int round = 0; round < 200; round++) {
+        if (sigsetjmp(before, 1) == 0) {
+            setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 100}, NULL);
+            for (;;)
+                visit("step");
+        }
+    }
+    work();
+    puts("done");
+    return 0;
+}
