@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 /* The operations, DW_OP_*, that compilers, linkers and the C library use to describe frames. */
@@ -64,14 +65,22 @@ bool talp_unwind_is_ours(const talp_unwinder *unwinder) {
     return unwinder->object && unwinder->object->l_ld == _DYNAMIC;
 }
 
-/* The kernel reads the new mask before it finds that -1 is no way to apply one. */
 bool talp_is_readable(uintptr_t address) {
+    char byte;
+    struct iovec to = {&byte, 1};
+    struct iovec from = {(void *)address, 1};
+    long size = syscall(SYS_process_vm_readv, syscall(SYS_gettid), &to, 1, &from, 1, 0);
+    if (size == 1 || errno == EFAULT)
+        return size == 1;
+    /* Containers may forbid that call. This one, of which Valgrind complains, reads the new mask
+     * before it finds that -1 is no way to apply one. */
     return syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) < 0 && errno == EINVAL;
 }
 
 __attribute__((no_sanitize_address)) static bool load(talp_unwinder *unwinder, uintptr_t *word) {
     uintptr_t page = *word / SMALLEST_PAGE;
-    if (!*word || *word % sizeof *word || (page != unwinder->readable_page && !talp_is_readable(*word)))
+    if (!*word || *word % sizeof *word ||
+        (page != unwinder->readable_page && !talp_is_readable(*word)))
         return false;
     unwinder->readable_page = page;
     *word = *(const uintptr_t *)*word;

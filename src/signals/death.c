@@ -8,6 +8,7 @@
 #include "src/guard.h"
 #include "src/salvage/salvage.h"
 #include "src/salvage/signals.h"
+#include "src/sampling/unwind.h"
 #include "src/signals/actions.h"
 #include "src/signals/crash.h"
 #include "src/signals/kinds.h"
@@ -30,14 +31,12 @@ static void block_all(void) {
     pthread_sigmask(SIG_SETMASK, &all, NULL);
 }
 
-/* Only SIGKILL gets a process out of a file system that hangs. The library's timer calls are not
- * safe in a signal handler; the kernel's are. */
-static int set_deadline(void) {
-    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
-    struct itimerspec deadline = {.it_value = {.tv_sec = DEADLINE_S}};
+/* The library's timer calls are not safe in a signal handler; the kernel's are. */
+static int send_later(int number, struct timespec delay) {
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = number};
     int timer = -1;
     if (syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) == 0)
-        syscall(SYS_timer_settime, timer, 0, &deadline, NULL);
+        syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){.it_value = delay}, NULL);
     return timer;
 }
 
@@ -58,9 +57,20 @@ void talp_signal_repeat(int number, const siginfo_t *info) {
         raise(number);
 }
 
+/* Saving may have mapped memory at the address. */
+static bool will_fault_again(int number, const siginfo_t *info) {
+    return talp_signal_is_fault(number) && info->si_code > 0 &&
+           !(number == SIGSEGV && info->si_code == SEGV_MAPERR &&
+             talp_is_readable((uintptr_t)info->si_addr));
+}
+
 /* A core file shows the registers, the cause and the sender that it would have shown without us. */
 static void die_after_return(int number, const siginfo_t *info, ucontext_t *context) {
-    talp_signal_repeat(number, info);
+    /* A faulty instruction runs again. The timer is for one that succeeds this time. */
+    if (will_fault_again(number, info))
+        send_later(number, (struct timespec){.tv_sec = 1});
+    else
+        talp_signal_repeat(number, info);
     /* The kernel's mask is shorter than a sigset_t, so sigfillset would write past it. */
     for (int other = 1; other < NSIG; other++)
         sigaddset(&context->uc_sigmask, other);
@@ -85,7 +95,8 @@ void talp_death_by_signal(int number, siginfo_t *info, ucontext_t *context) {
     if (talp_actions_are_taken()) {
         if (atomic_exchange(&dying, process) == process)
             talp_signals_await_death();
-        int deadline = set_deadline();
+        /* Only SIGKILL gets a process out of a file system that hangs. */
+        int deadline = send_later(SIGKILL, (struct timespec){.tv_sec = DEADLINE_S});
         TALP_GUARDED(save, number, context, true);
         /* A core dump or a debugger may take longer. */
         syscall(SYS_timer_delete, deadline);

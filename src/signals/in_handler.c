@@ -82,8 +82,8 @@ static bool is_inside(const talp_handler_entry *entry, const viewpoint *from) {
     talp_libc()->sigaltstack(NULL, &signal_stack);
     bool is_deeper = from->position < frame &&
                      is_on(&signal_stack, from->position) == is_on(&signal_stack, frame);
-    return is_intact(entry) && (is_deeper || entry->interrupts_guard) &&
-           (entry->sees_return || sigismember(from->mask, entry->number));
+    return (is_deeper || entry->interrupts_guard) &&
+           (entry->sees_return || sigismember(from->mask, entry->number)) && is_intact(entry);
 }
 
 static bool is_inside_any(void) {
@@ -93,10 +93,11 @@ static bool is_inside_any(void) {
 
 talp_crash talp_handler_crash(const ucontext_t *interrupted) {
     const talp_handler_entry *entry = &entries[0];
-    if (!talp_signal_is_crash(entry->number) || !is_intact(entry))
+    if (!talp_signal_is_crash(entry->number))
         return (talp_crash){0};
     viewpoint from = interrupted ? look_from(interrupted) : look_from_here();
-    return (talp_crash){entry->number, is_inside(entry, &from) ? entry->context : NULL};
+    return (talp_crash){entry->number,
+                        is_inside(entry, &from) && is_intact(entry) ? entry->context : NULL};
 }
 
 bool talp_signals_in_handler(void) {

@@ -75,8 +75,11 @@ bool talp_overflow_has_switched_stacks(const ucontext_t *context) {
 }
 
 /* Has the kernel write a word where the frame would begin, which grows the stack if it can. */
-bool talp_overflow_has_happened(const ucontext_t *context) {
+bool talp_overflow_has_happened(const siginfo_t *info, const ucontext_t *context) {
     uintptr_t top = (uintptr_t)context->uc_stack.ss_sp + context->uc_stack.ss_size;
     uintptr_t frame = stack_pointer_of(context) - RED_ZONE_BYTES - (top - (uintptr_t)context);
-    return syscall(SYS_rt_sigprocmask, SIG_BLOCK, NULL, frame, sizeof(uint64_t)) != 0;
+    bool may_be_in_stack =
+        info->si_code == SI_KERNEL || (info->si_code > 0 && (uintptr_t)info->si_addr >= frame);
+    return may_be_in_stack &&
+           syscall(SYS_rt_sigprocmask, SIG_BLOCK, NULL, frame, sizeof(uint64_t)) != 0;
 }

@@ -20,6 +20,6 @@ int talp_overflow_sigaltstack(const stack_t *stack, stack_t *old);
 bool talp_overflow_has_switched_stacks(const ucontext_t *context);
 
 /* After such a move: whether the stack that it left has no room for the signal's frame. */
-bool talp_overflow_has_happened(const ucontext_t *context);
+bool talp_overflow_has_happened(const siginfo_t *info, const ucontext_t *context);
 
 #endif

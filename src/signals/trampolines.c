@@ -145,7 +145,7 @@ static bool wrap_without_stack(int number, struct sigaction *action, const void 
  * process. Otherwise the signal comes again, and this action no longer catches overflows. */
 static void leave_borrowed_stack(int number, siginfo_t *info, ucontext_t *context,
                                  const binding *bound) {
-    if (talp_overflow_has_happened(context)) {
+    if (talp_overflow_has_happened(info, context)) {
         talp_death_by_signal(number, info, context);
     } else {
         talp_actions_update(number, wrap_without_stack, bound);

@@ -210,6 +210,17 @@ def test_under_the_address_sanitizer(talp, tmp_path):
     assert "AddressSanitizer: SEGV" in result.stderr
 
 
+@pytest.mark.parametrize("scene", ["backtrace_and_fault_again", "jump_out"])
+def test_valgrind_says_what_it_says_without_talp(talp, scenes, tmp_path, scene):
+    if not shutil.which("valgrind"):
+        pytest.skip("valgrind is not installed")
+    bare, seen = (run([*words, "valgrind", "-q", scenes, scene], cwd=tmp_path, status=None)
+                  for words in ([], monitored(talp)))
+    assert (seen.returncode, seen.stdout) == (bare.returncode, bare.stdout)
+    assert seen.stderr.count("== Invalid") == bare.stderr.count("== Invalid") > 0
+    assert "Syscall param" not in seen.stderr and not re.search(r"^--\d+--", seen.stderr, re.M)
+
+
 def test_a_containers_first_process(talp, scenes, tmp_path):
     alone = ["unshare", "--pid", "--fork", "--mount-proc"]
     if os.geteuid() or run([*alone, "true"], status=None).returncode:
