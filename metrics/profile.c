@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "metrics/column.h"
+#include "metrics/field_block.h"
 #include "metrics/hash.h"
 #include "metrics/placement.h"
 #include "metrics/pop.h"
@@ -17,10 +17,10 @@ typedef union {
 
 enum { NUMBER_CELL, ORIGIN_CELL, FIRST_TEXT_CELL };
 
-/* TALP_COLUMN_ROWS rows. */
+/* TALP_BLOCK_ROWS rows. */
 typedef struct {
     cell *heads;
-    talp_column *columns;
+    talp_field_block *columns;
 } block;
 
 typedef struct {
@@ -62,7 +62,7 @@ talp_profile *talp_profile_new(talp_profile_kind kind) {
 
 void talp_profile_clear(talp_profile *profile, talp_table_id table) {
     table_store *store = &profile->tables[table];
-    for (size_t at = 0; at < store->capacity / TALP_COLUMN_ROWS; at++) {
+    for (size_t at = 0; at < store->capacity / TALP_BLOCK_ROWS; at++) {
         block *rows = &store->blocks[at];
         for (int column = 0; rows->columns && column < store->fields.count; column++)
             free(rows->columns[column].values);
@@ -92,12 +92,12 @@ static size_t head_cells(const table_store *store) {
 }
 
 static cell *head_of(const table_store *store, size_t index) {
-    return store->blocks[index / TALP_COLUMN_ROWS].heads +
-           index % TALP_COLUMN_ROWS * head_cells(store);
+    return store->blocks[index / TALP_BLOCK_ROWS].heads +
+           index % TALP_BLOCK_ROWS * head_cells(store);
 }
 
-static talp_column *columns_of(const table_store *store, size_t index) {
-    return store->blocks[index / TALP_COLUMN_ROWS].columns;
+static talp_field_block *columns_of(const table_store *store, size_t index) {
+    return store->blocks[index / TALP_BLOCK_ROWS].columns;
 }
 
 static bool same_key(const table_store *store, const cell *a, const cell *b) {
@@ -119,15 +119,15 @@ static uint32_t *slot_of(const table_store *store, const cell *key) {
 }
 
 static bool grow(table_store *store) {
-    size_t capacity = store->capacity ? 2 * store->capacity : TALP_COLUMN_ROWS;
+    size_t capacity = store->capacity ? 2 * store->capacity : TALP_BLOCK_ROWS;
     uint32_t *index = capacity < UINT32_MAX ? calloc(2 * capacity, sizeof *index) : NULL;
     block *blocks =
-        index ? realloc(store->blocks, capacity / TALP_COLUMN_ROWS * sizeof *blocks) : NULL;
+        index ? realloc(store->blocks, capacity / TALP_BLOCK_ROWS * sizeof *blocks) : NULL;
     if (!blocks) {
         free(index);
         return false;
     }
-    for (size_t at = store->capacity / TALP_COLUMN_ROWS; at < capacity / TALP_COLUMN_ROWS; at++)
+    for (size_t at = store->capacity / TALP_BLOCK_ROWS; at < capacity / TALP_BLOCK_ROWS; at++)
         blocks[at] = (block){0};
     free(store->index);
     store->blocks = blocks;
@@ -141,9 +141,9 @@ static bool grow(table_store *store) {
 static bool make_room_for_row(table_store *store) {
     if (store->count == store->capacity && !grow(store))
         return false;
-    block *last = &store->blocks[store->count / TALP_COLUMN_ROWS];
+    block *last = &store->blocks[store->count / TALP_BLOCK_ROWS];
     if (!last->heads)
-        last->heads = malloc(TALP_COLUMN_ROWS * head_cells(store) * sizeof *last->heads);
+        last->heads = malloc(TALP_BLOCK_ROWS * head_cells(store) * sizeof *last->heads);
     if (!last->columns)
         last->columns = calloc(store->fields.count + 1U, sizeof *last->columns);
     return last->heads && last->columns;
@@ -159,35 +159,37 @@ static double merged(talp_merge_rule rule, double kept, double added) {
 }
 
 static bool merge_columns(const table_store *store, size_t index, const talp_row *row) {
-    talp_column *columns = columns_of(store, index);
-    size_t at = index % TALP_COLUMN_ROWS;
+    talp_field_block *columns = columns_of(store, index);
+    size_t at = index % TALP_BLOCK_ROWS;
     /* Backwards, so that a follower, which comes after its leader, sees the leader unmerged. */
     for (int column = store->fields.count - 1; column >= 0; column--) {
         const talp_field *field = &talp_fields[store->fields.field[column]];
-        double kept = talp_column_get(&columns[column], at);
+        double kept = talp_field_block_get(&columns[column], at);
         double added = row->value[store->fields.field[column]];
         double value = merged(field->merge, kept, added);
         if (field->merge == TALP_MERGE_FOLLOWS) {
-            double kept_leader = talp_column_get(&columns[store->field_column[field->leader]], at);
+            double kept_leader =
+                talp_field_block_get(&columns[store->field_column[field->leader]], at);
             double added_leader = row->value[field->leader];
             value = added_leader > kept_leader ? added : added_leader < kept_leader ? kept : value;
         }
-        if (!talp_column_set(&columns[column], at, value))
+        if (!talp_field_block_set(&columns[column], at, value))
             return false;
     }
     return true;
 }
 
 static bool set_columns(const table_store *store, size_t index, const talp_row *row) {
-    talp_column *columns = columns_of(store, index);
-    size_t at = index % TALP_COLUMN_ROWS;
+    talp_field_block *columns = columns_of(store, index);
+    size_t at = index % TALP_BLOCK_ROWS;
     int count = store->fields.count;
     bool is_alone = at == 0 && index + 1 >= store->count;
     for (int column = 0; is_alone && column < count; column++)
         columns[column].common = row->value[store->fields.field[column]];
     bool whole = true;
     for (int column = 0; column < count; column++)
-        whole &= talp_column_set(&columns[column], at, row->value[store->fields.field[column]]);
+        whole &=
+            talp_field_block_set(&columns[column], at, row->value[store->fields.field[column]]);
     return whole;
 }
 
@@ -279,10 +281,10 @@ int talp_profile_get_raw(const talp_profile *profile, talp_table_id table, size_
     row->number = kept[NUMBER_CELL].integer;
     for (int text = 0; text < store->text_count; text++)
         row->texts[text] = kept[FIRST_TEXT_CELL + text].text;
-    const talp_column *columns = columns_of(store, index);
+    const talp_field_block *columns = columns_of(store, index);
     for (int column = 0, count = store->fields.count; column < count; column++)
         row->value[store->fields.field[column]] =
-            talp_column_get(&columns[column], index % TALP_COLUMN_ROWS);
+            talp_field_block_get(&columns[column], index % TALP_BLOCK_ROWS);
     return (int)kept[ORIGIN_CELL].integer;
 }
 

@@ -100,7 +100,9 @@ static double whole_time(const talp_setup *setup) {
     talp_row whole;
     if (!talp_run_whole(setup->runs[0], &whole))
         return 0;
-    return talp_figures_of(setup, whole.texts[0], NULL, NULL).factor[TALP_FACTOR_ELAPSED].median;
+    return talp_region_stats_of(setup, whole.texts[0], NULL, NULL)
+        .factor[TALP_FACTOR_ELAPSED]
+        .median;
 }
 
 static talp_change_status status_of(const talp_change *change, const double *least_time) {
@@ -154,7 +156,7 @@ bool talp_compare(const talp_runs runs[TALP_SIDE_COUNT], const talp_selection *s
         change->name = list.names[at];
         for (int side = 0; side < TALP_SIDE_COUNT; side++)
             change->side[side] =
-                talp_figures_of(comparison->side[side].items, change->name, NULL, NULL);
+                talp_region_stats_of(comparison->side[side].items, change->name, NULL, NULL);
         change->status = status_of(change, least_time);
         if (change->status == TALP_CHANGE_NEGLIGIBLE &&
             talp_selection_names(selection, change->name))

@@ -28,7 +28,7 @@ typedef struct {
     const char *name;
     talp_change_status status;
     bool shown; /* within --top, or failed */
-    talp_figures side[TALP_SIDE_COUNT];
+    talp_region_stats side[TALP_SIDE_COUNT];
     /* The part of the change in elapsed time that each factor accounts for, in ns, or NaN. */
     double effect[TALP_FACTOR_COUNT];
     int cause; /* the factor with the greatest effect in the direction of the change, or -1 */

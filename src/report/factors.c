@@ -81,9 +81,9 @@ void talp_setups_free(talp_setups *setups) {
     *setups = (talp_setups){0};
 }
 
-talp_figures talp_figures_of(const talp_setup *setup, const char *region,
-                             talp_factor_deriver *derive, const void *context) {
-    talp_figures figures = {0};
+talp_region_stats talp_region_stats_of(const talp_setup *setup, const char *region,
+                                       talp_factor_deriver *derive, const void *context) {
+    talp_region_stats figures = {0};
     double *samples = talp_array(TALP_FACTOR_COUNT * setup->run_count, sizeof *samples);
     for (size_t at = 0; at < setup->run_count; at++) {
         talp_row row;
@@ -110,16 +110,16 @@ talp_figures talp_figures_of(const talp_setup *setup, const char *region,
     return figures;
 }
 
-bool talp_factor_matters(talp_factor_id factor, const talp_figures *columns, size_t count) {
+bool talp_factor_matters(talp_factor_id factor, const talp_region_stats *columns, size_t count) {
     const talp_factor *row = &talp_factors[factor];
-    for (const talp_figures *column = columns; column < columns + count; column++)
+    for (const talp_region_stats *column = columns; column < columns + count; column++)
         if (!isnan(column->factor[factor].median) && (!row->openmp || column->openmp) &&
             (!row->by_node || column->multi_node))
             return true;
     return false;
 }
 
-bool talp_factor_is_absent(talp_factor_id factor, const talp_figures *columns, size_t count) {
+bool talp_factor_is_absent(talp_factor_id factor, const talp_region_stats *columns, size_t count) {
     const talp_factor *row = &talp_factors[factor];
     return row->kind == TALP_FACTOR_MEASURED &&
            (talp_fields[row->field].from_trace || talp_field_is_of_gpu(row->field)) &&

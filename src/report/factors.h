@@ -69,20 +69,20 @@ typedef struct {
     bool openmp;      /* one of them ran a parallel region in it */
     bool multi_node;
     talp_range factor[TALP_FACTOR_COUNT];
-} talp_figures;
+} talp_region_stats;
 
 /* Fills in the relative factors of one run from its measured ones. */
 typedef void talp_factor_deriver(double value[TALP_FACTOR_COUNT], const void *context);
 
 /* Without `derive`, the relative factors are NaN. */
-talp_figures talp_figures_of(const talp_setup *setup, const char *region,
-                             talp_factor_deriver *derive, const void *context);
+talp_region_stats talp_region_stats_of(const talp_setup *setup, const char *region,
+                                       talp_factor_deriver *derive, const void *context);
 
 /* Whether a factor tells the reader anything in any of these columns. */
-bool talp_factor_matters(talp_factor_id factor, const talp_figures *columns, size_t count);
+bool talp_factor_matters(talp_factor_id factor, const talp_region_stats *columns, size_t count);
 
 /* Whether formats for machines leave it out: it takes a trace or a GPU, and none of these columns
  * has it. */
-bool talp_factor_is_absent(talp_factor_id factor, const talp_figures *columns, size_t count);
+bool talp_factor_is_absent(talp_factor_id factor, const talp_region_stats *columns, size_t count);
 
 #endif

@@ -5,7 +5,7 @@
 const char *const talp_scaling_names[3] = {
     [TALP_SCALING_AUTO] = "auto", [TALP_SCALING_STRONG] = "strong", [TALP_SCALING_WEAK] = "weak"};
 
-static double work_per_cpu(const talp_figures *figures, talp_factor_id work) {
+static double work_per_cpu(const talp_region_stats *figures, talp_factor_id work) {
     return figures->factor[work].median / figures->factor[TALP_FACTOR_CPUS].median;
 }
 
@@ -16,10 +16,10 @@ static void detect_scaling(talp_study *study) {
     talp_row whole;
     if (!talp_run_whole(setups->items[0].runs[0], &whole))
         return;
-    talp_figures *columns = talp_array(setups->count, sizeof *columns);
+    talp_region_stats *columns = talp_array(setups->count, sizeof *columns);
     study->work = TALP_FACTOR_INSTRUCTIONS;
     for (size_t at = 0; at < setups->count; at++) {
-        columns[at] = talp_figures_of(&setups->items[at], whole.texts[0], NULL, NULL);
+        columns[at] = talp_region_stats_of(&setups->items[at], whole.texts[0], NULL, NULL);
         if (!(columns[at].factor[TALP_FACTOR_INSTRUCTIONS].median > 0))
             study->work = TALP_FACTOR_USEFUL;
     }
@@ -37,7 +37,7 @@ static void detect_scaling(talp_study *study) {
 }
 
 typedef struct {
-    talp_figures figures;
+    talp_region_stats figures;
     bool weak;
 } reference;
 
@@ -65,10 +65,10 @@ static talp_study_region study_region(const talp_study *study, const char *name)
     reference base = {.weak = study->scaling == TALP_SCALING_WEAK};
     for (size_t at = 0; at < setups->count; at++) {
         if (!base.figures.run_count) {
-            base.figures = talp_figures_of(&setups->items[at], name, NULL, NULL);
+            base.figures = talp_region_stats_of(&setups->items[at], name, NULL, NULL);
             region.reference = at;
         }
-        region.columns[at] = talp_figures_of(&setups->items[at], name, derive_scaling, &base);
+        region.columns[at] = talp_region_stats_of(&setups->items[at], name, derive_scaling, &base);
     }
     return region;
 }

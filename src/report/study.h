@@ -14,8 +14,8 @@ extern const char *const talp_scaling_names[3];
 
 typedef struct {
     const char *name;
-    talp_figures *columns; /* one per setup */
-    size_t reference;      /* the first setup that entered it */
+    talp_region_stats *columns; /* one per setup */
+    size_t reference;           /* the first setup that entered it */
 } talp_study_region;
 
 typedef struct {

@@ -7,7 +7,7 @@
 #include "src/report/code/binary.h"
 #include "src/report/support.h"
 
-static char *frame_text(const talp_frame *frame, const char *address) {
+static char *frame_text(const talp_source_frame *frame, const char *address) {
     char *where = frame && frame->file ? talp_printed("%s:%d", basename(frame->file), frame->line)
                                        : talp_printed("%s", address);
     if (!frame || !frame->function)

@@ -8,11 +8,11 @@ typedef struct {
     char *function; /* demangled, without parameters; NULL if unknown */
     char *file;     /* NULL if unknown */
     int line;
-} talp_frame;
+} talp_source_frame;
 
 typedef struct {
     /* The innermost first; each was inlined into the next. None if only the offset is known. */
-    talp_frame *frames;
+    talp_source_frame *frames;
     size_t frame_count;
     char *text;      /* "solve (cg.c:88)", "solve (cg+0x1234)" or "cg+0x1234" */
     char *shortfall; /* a sentence on why there is no line, or NULL */

@@ -13,23 +13,23 @@ static const struct {
     const char *name;
     const char *words;
     const char *hatching; /* a path in a tile of 6 by 6 */
-} parts[TALP_PART_COUNT] = {
-    [TALP_PART_USEFUL] = {"useful", "Useful", ""},
-    [TALP_PART_OUTSIDE_MPI] = {"outside", "Outside MPI", ""},
-    [TALP_PART_SERIAL] = {"serial", "Idle in serial code", "M2 3h2"},
-    [TALP_PART_WAITING] = {"waiting", "Waiting for threads", "M-1-1l8 8M-1 5l2 2M5-1l2 2"},
-    [TALP_PART_RUNTIME] = {"runtime", "OpenMP runtime", "M3 0v6"},
-    [TALP_PART_CUDA] = {"offload", "Inside CUDA", "M0 3h6"},
-    [TALP_PART_MPI] = {"mpi", "MPI", "M-1 7l8-8M-1 1l2-2M5 7l2-2"},
-    [TALP_PART_UNMEASURED] = {"unmeasured", "Not measured", "M0 0l6 6M0 6l6-6"},
-    [TALP_PART_LOST] = {"lost", "Not useful", "M-1 7l8-8M-1 1l2-2M5 7l2-2"},
-    [TALP_PART_SLOWER] = {"slower", "Made it slower", "M-1 7l8-8M-1 1l2-2M5 7l2-2"},
-    [TALP_PART_FASTER] = {"faster", "Made it faster", ""},
+} parts[TALP_SEGMENT_COUNT] = {
+    [TALP_SEGMENT_USEFUL] = {"useful", "Useful", ""},
+    [TALP_SEGMENT_OUTSIDE_MPI] = {"outside", "Outside MPI", ""},
+    [TALP_SEGMENT_SERIAL] = {"serial", "Idle in serial code", "M2 3h2"},
+    [TALP_SEGMENT_WAITING] = {"waiting", "Waiting for threads", "M-1-1l8 8M-1 5l2 2M5-1l2 2"},
+    [TALP_SEGMENT_RUNTIME] = {"runtime", "OpenMP runtime", "M3 0v6"},
+    [TALP_SEGMENT_CUDA] = {"offload", "Inside CUDA", "M0 3h6"},
+    [TALP_SEGMENT_MPI] = {"mpi", "MPI", "M-1 7l8-8M-1 1l2-2M5 7l2-2"},
+    [TALP_SEGMENT_UNMEASURED] = {"unmeasured", "Not measured", "M0 0l6 6M0 6l6-6"},
+    [TALP_SEGMENT_LOST] = {"lost", "Not useful", "M-1 7l8-8M-1 1l2-2M5 7l2-2"},
+    [TALP_SEGMENT_SLOWER] = {"slower", "Made it slower", "M-1 7l8-8M-1 1l2-2M5 7l2-2"},
+    [TALP_SEGMENT_FASTER] = {"faster", "Made it faster", ""},
 };
 
 void talp_chart_patterns(FILE *out) {
     fputs("<svg class=patterns aria-hidden=true>", out);
-    for (talp_part part = 0; part < TALP_PART_COUNT; part++) {
+    for (talp_segment part = 0; part < TALP_SEGMENT_COUNT; part++) {
         fprintf(out,
                 "<pattern id=%s width=6 height=6 patternUnits=userSpaceOnUse>"
                 "<rect width=\"6\" height=\"6\"/>",
@@ -70,7 +70,7 @@ void talp_chart_label(talp_chart *chart, int height, const char *text) {
 
 double talp_bar_length(const talp_bar *bar) {
     double length = 0;
-    for (talp_part part = 0; part < TALP_PART_COUNT; part++)
+    for (talp_segment part = 0; part < TALP_SEGMENT_COUNT; part++)
         length += bar->part[part];
     return length;
 }
@@ -79,7 +79,7 @@ static void put_tooltip(FILE *out, const talp_bar *bar, const char *name) {
     enum { COLUMNS = 100 };
     fputs("<title>", out);
     talp_html_shortened(out, name, COLUMNS);
-    for (talp_part part = 0; part < TALP_PART_COUNT; part++)
+    for (talp_segment part = 0; part < TALP_SEGMENT_COUNT; part++)
         if (fabs(bar->part[part]) > 0)
             fprintf(out, "\n%s: %s", parts[part].words,
                     talp_format_duration(fabs(bar->part[part])).text);
@@ -96,7 +96,7 @@ void talp_chart_bar(talp_chart *chart, int height, const talp_bar *bar, const ch
     double end = 0;
     fputs("<g>", out);
     put_tooltip(out, bar, name);
-    for (talp_part part = 0; part < TALP_PART_COUNT; part++) {
+    for (talp_segment part = 0; part < TALP_SEGMENT_COUNT; part++) {
         double length = bar->part[part];
         if (!(fabs(length) > 0))
             continue;
@@ -146,7 +146,7 @@ void talp_chart_end(talp_chart *chart, FILE *out, const char *description) {
     if (fclose(chart->body) != 0)
         talp_out_of_memory();
     fputs("<figure><ul class=legend>", out);
-    for (talp_part part = 0; part < TALP_PART_COUNT; part++)
+    for (talp_segment part = 0; part < TALP_SEGMENT_COUNT; part++)
         if (chart->parts_seen & 1U << part)
             fprintf(out, "<li><svg><rect width=100%% height=100%% fill=url(#%s) /></svg>%s",
                     parts[part].name, parts[part].words);

@@ -11,19 +11,19 @@
 
 /* What a bar is made of, from left to right. */
 typedef enum {
-    TALP_PART_USEFUL,
-    TALP_PART_OUTSIDE_MPI, /* where that cannot be split up */
-    TALP_PART_SERIAL,
-    TALP_PART_WAITING,
-    TALP_PART_RUNTIME,
-    TALP_PART_CUDA,
-    TALP_PART_MPI,
-    TALP_PART_UNMEASURED,
-    TALP_PART_LOST, /* all that was not useful */
-    TALP_PART_SLOWER,
-    TALP_PART_FASTER,
-    TALP_PART_COUNT
-} talp_part;
+    TALP_SEGMENT_USEFUL,
+    TALP_SEGMENT_OUTSIDE_MPI, /* where that cannot be split up */
+    TALP_SEGMENT_SERIAL,
+    TALP_SEGMENT_WAITING,
+    TALP_SEGMENT_RUNTIME,
+    TALP_SEGMENT_CUDA,
+    TALP_SEGMENT_MPI,
+    TALP_SEGMENT_UNMEASURED,
+    TALP_SEGMENT_LOST, /* all that was not useful */
+    TALP_SEGMENT_SLOWER,
+    TALP_SEGMENT_FASTER,
+    TALP_SEGMENT_COUNT
+} talp_segment;
 
 enum { TALP_BAR_HEIGHT = 24 };
 
@@ -51,8 +51,8 @@ void talp_chart_caption(talp_chart *chart, const char *text);
 void talp_chart_label(talp_chart *chart, int height, const char *text);
 
 typedef struct {
-    double part[TALP_PART_COUNT]; /* in ns; a negative one goes to the left */
-    double least;                 /* a whisker, if `most` is greater */
+    double part[TALP_SEGMENT_COUNT]; /* in ns; a negative one goes to the left */
+    double least;                    /* a whisker, if `most` is greater */
     double most;
     const char *figure; /* our own text for the right margin, or NULL */
 } talp_bar;

@@ -44,10 +44,10 @@ static void add_side(talp_chart *chart, const talp_change *change, int side) {
     talp_number figure = talp_format_duration(elapsed->median);
     talp_bar bar = {.least = elapsed->min, .most = elapsed->max, .figure = figure.text};
     if (isnan(median(change, side, TALP_FACTOR_PARALLEL_EFF))) {
-        bar.part[TALP_PART_UNMEASURED] = elapsed->median;
+        bar.part[TALP_SEGMENT_UNMEASURED] = elapsed->median;
     } else {
-        bar.part[TALP_PART_USEFUL] = useful;
-        bar.part[TALP_PART_LOST] = elapsed->median - useful;
+        bar.part[TALP_SEGMENT_USEFUL] = useful;
+        bar.part[TALP_SEGMENT_LOST] = elapsed->median - useful;
     }
     talp_chart_label(chart, PAIRED_BAR_HEIGHT, side_names[side]);
     talp_chart_bar(chart, PAIRED_BAR_HEIGHT, &bar, side_names[side]);
@@ -96,7 +96,7 @@ void talp_draw_effects(talp_view *view, const talp_change *change) {
         char *figure =
             talp_printed("%c%s", effect > 0 ? '+' : '-', talp_format_duration(fabs(effect)).text);
         talp_bar bar = {.figure = figure};
-        bar.part[effect > 0 ? TALP_PART_SLOWER : TALP_PART_FASTER] = effect;
+        bar.part[effect > 0 ? TALP_SEGMENT_SLOWER : TALP_SEGMENT_FASTER] = effect;
         talp_chart_label(&chart, TALP_BAR_HEIGHT, talp_factors[factor].cause);
         talp_chart_bar(&chart, TALP_BAR_HEIGHT, &bar, talp_factors[factor].cause);
         free(figure);

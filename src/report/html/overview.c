@@ -130,8 +130,8 @@ static void put_level(FILE *out, const talp_factor *factor, double efficiency) {
 }
 
 void talp_draw_hierarchy(talp_view *view, const talp_run *run, const char *region) {
-    talp_figures figures =
-        talp_figures_of(&(talp_setup){.runs = &run, .run_count = 1}, region, NULL, NULL);
+    talp_region_stats figures =
+        talp_region_stats_of(&(talp_setup){.runs = &run, .run_count = 1}, region, NULL, NULL);
     talp_row row;
     talp_run_region(run, region, &row);
     bool mpi = row.value[TALP_F_RANKS] > 0 || row.value[TALP_F_MPI_CALLS] != 0;

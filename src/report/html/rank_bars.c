@@ -10,24 +10,24 @@
 static talp_bar bar_of(const talp_row *row, bool sees_openmp) {
     /* Serial time is last, because DLB 3.7 counts threads that idle through MPI in it too. */
     static const struct {
-        talp_part part;
+        talp_segment part;
         talp_field_id field;
-    } shares[] = {{TALP_PART_USEFUL, TALP_F_USEFUL},
-                  {TALP_PART_CUDA, TALP_F_GPU_RUNTIME},
-                  {TALP_PART_WAITING, TALP_F_OMP_IMBALANCE},
-                  {TALP_PART_RUNTIME, TALP_F_OMP_SCHEDULING},
-                  {TALP_PART_SERIAL, TALP_F_OMP_SERIALIZATION}};
+    } shares[] = {{TALP_SEGMENT_USEFUL, TALP_F_USEFUL},
+                  {TALP_SEGMENT_CUDA, TALP_F_GPU_RUNTIME},
+                  {TALP_SEGMENT_WAITING, TALP_F_OMP_IMBALANCE},
+                  {TALP_SEGMENT_RUNTIME, TALP_F_OMP_SCHEDULING},
+                  {TALP_SEGMENT_SERIAL, TALP_F_OMP_SERIALIZATION}};
     const double *value = row->value;
     double mpi = value[TALP_F_MPI] / value[TALP_F_CPUS];
     talp_bar bar = {.least = NAN, .most = NAN};
     if (!isfinite(mpi)) {
-        bar.part[TALP_PART_UNMEASURED] = value[TALP_F_ELAPSED];
+        bar.part[TALP_SEGMENT_UNMEASURED] = value[TALP_F_ELAPSED];
         return bar;
     }
-    bar.part[TALP_PART_MPI] = fmin(mpi, value[TALP_F_ELAPSED]);
-    double left = bar.least = bar.most = value[TALP_F_ELAPSED] - bar.part[TALP_PART_MPI];
+    bar.part[TALP_SEGMENT_MPI] = fmin(mpi, value[TALP_F_ELAPSED]);
+    double left = bar.least = bar.most = value[TALP_F_ELAPSED] - bar.part[TALP_SEGMENT_MPI];
     if (!sees_openmp) {
-        bar.part[TALP_PART_OUTSIDE_MPI] = left;
+        bar.part[TALP_SEGMENT_OUTSIDE_MPI] = left;
         return bar;
     }
     for (size_t at = 0; at < sizeof shares / sizeof *shares; at++) {
@@ -75,13 +75,13 @@ talp_bar talp_bar_of_ranks(const talp_rank_bar *ranks, size_t count) {
     talp_bar mean = {.least = NAN, .most = NAN};
     double cpus = 0;
     for (const talp_rank_bar *rank = ranks; rank < ranks + count; rank++) {
-        for (talp_part part = 0; part < TALP_PART_COUNT; part++)
+        for (talp_segment part = 0; part < TALP_SEGMENT_COUNT; part++)
             mean.part[part] += rank->bar.part[part] * rank->cpus;
         mean.least = fmin(mean.least, rank->bar.least);
         mean.most = fmax(mean.most, rank->bar.most);
         cpus += rank->cpus;
     }
-    for (talp_part part = 0; part < TALP_PART_COUNT; part++)
+    for (talp_segment part = 0; part < TALP_SEGMENT_COUNT; part++)
         mean.part[part] /= cpus;
     return mean;
 }

@@ -61,7 +61,7 @@ static void add_bar(talp_chart *chart, int height, const talp_rank_bar *ranks, s
     talp_bar bar = talp_bar_of_ranks(ranks, count);
     char figure[32];
     snprintf(figure, sizeof figure, "%.0f%% MPI",
-             100 * bar.part[TALP_PART_MPI] / talp_bar_length(&bar));
+             100 * bar.part[TALP_SEGMENT_MPI] / talp_bar_length(&bar));
     bar.figure = isnan(bar.most) ? "n/a" : figure;
     if (labelled_by_node)
         talp_chart_label(chart, height, *host && ranks->node == last->node ? host : where);
@@ -152,7 +152,7 @@ static void add_outside(talp_chart *chart, const char *which, const char *member
     talp_chart_label(chart, TALP_BAR_HEIGHT, label);
     talp_number figure = talp_format_duration(ns);
     talp_chart_bar(chart, TALP_BAR_HEIGHT,
-                   &(talp_bar){.part[TALP_PART_OUTSIDE_MPI] = ns, .figure = figure.text}, label);
+                   &(talp_bar){.part[TALP_SEGMENT_OUTSIDE_MPI] = ns, .figure = figure.text}, label);
     free(label);
 }
 

@@ -18,7 +18,7 @@ void talp_csv_runs(talp_view *view, const talp_runs *runs, const talp_selection 
     }
 }
 
-static void put_range(FILE *out, const talp_figures *figures, talp_factor_id factor) {
+static void put_range(FILE *out, const talp_region_stats *figures, talp_factor_id factor) {
     const talp_range *range = &figures->factor[factor];
     fprintf(out, ",%s,%s,%s", talp_factor_for_machines(factor, range->median).text,
             talp_factor_for_machines(factor, range->min).text,
@@ -28,7 +28,7 @@ static void put_range(FILE *out, const talp_figures *figures, talp_factor_id fac
 static void put_column(FILE *out, const talp_study *study, const talp_study_region *region,
                        size_t at) {
     const talp_setup *setup = &study->setups.items[at];
-    const talp_figures *column = &region->columns[at];
+    const talp_region_stats *column = &region->columns[at];
     for (talp_factor_id factor = 0; column->run_count && factor < TALP_FACTOR_COUNT; factor++) {
         if (talp_factor_is_absent(factor, column, 1))
             continue;

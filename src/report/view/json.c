@@ -64,7 +64,7 @@ static void put_setup(FILE *out, const char *prefix, const talp_setup *setup) {
     fputs("]}", out);
 }
 
-static void put_range(FILE *out, const talp_figures *figures, talp_factor_id factor) {
+static void put_range(FILE *out, const talp_region_stats *figures, talp_factor_id factor) {
     const talp_range *range = &figures->factor[factor];
     if (isnan(range->median)) {
         fputs("null", out);
@@ -76,7 +76,7 @@ static void put_range(FILE *out, const talp_figures *figures, talp_factor_id fac
     fputc('}', out);
 }
 
-static void put_column(FILE *out, const talp_figures *column) {
+static void put_column(FILE *out, const talp_region_stats *column) {
     fprintf(out, "      {\n        \"numRuns\": %zu", column->run_count);
     for (talp_factor_id factor = 0; factor < TALP_FACTOR_COUNT; factor++) {
         if (talp_factor_is_absent(factor, column, 1))

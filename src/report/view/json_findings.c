@@ -63,7 +63,7 @@ static void put_place(talp_document *document, const talp_code_place *place) {
     put_text(document, "note", place->shortfall);
     syntax->open(document, member("frames"), TALP_SHAPE_LIST);
     for (size_t at = 0; at < place->frame_count; at++) {
-        const talp_frame *frame = &place->frames[at];
+        const talp_source_frame *frame = &place->frames[at];
         syntax->open(document, item, TALP_SHAPE_OBJECT);
         put_text(document, "function", frame->function);
         put_text(document, "file", frame->file);

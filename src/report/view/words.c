@@ -15,8 +15,8 @@ talp_number talp_factor_for_machines(talp_factor_id factor, double value) {
                                                         : talp_format_real(value);
 }
 
-void talp_sheet_add_range(talp_sheet *sheet, const talp_page *page, const talp_figures *figures,
-                          talp_factor_id factor) {
+void talp_sheet_add_range(talp_sheet *sheet, const talp_page *page,
+                          const talp_region_stats *figures, talp_factor_id factor) {
     const talp_range *range = &figures->factor[factor];
     talp_unit unit = talp_factor_unit(factor);
     bool coloured = unit == TALP_UNIT_EFFICIENCY && page->colour;

@@ -12,8 +12,8 @@ talp_number talp_factor_for_people(talp_factor_id factor, double value);
 talp_number talp_factor_for_machines(talp_factor_id factor, double value);
 
 /* Adds two cells: the median, and how far the repeats lie from it. */
-void talp_sheet_add_range(talp_sheet *sheet, const talp_page *page, const talp_figures *figures,
-                          talp_factor_id factor);
+void talp_sheet_add_range(talp_sheet *sheet, const talp_page *page,
+                          const talp_region_stats *figures, talp_factor_id factor);
 
 /* A sentence to free, on why the study counts as strong or weak. */
 char *talp_study_reason(const talp_study *study);

@@ -1,7 +1,7 @@
 /* One field's values in a block of rows. It takes no memory while they are all the same, as they
  * are for whatever a job does not use: OpenMP, counters, a GPU. */
-#ifndef TALP_METRICS_COLUMN_H
-#define TALP_METRICS_COLUMN_H
+#ifndef TALP_METRICS_FIELD_BLOCK_H
+#define TALP_METRICS_FIELD_BLOCK_H
 
 #include <math.h>
 #include <stdbool.h>
@@ -9,15 +9,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TALP_COLUMN_ROWS = 128 };
+enum { TALP_BLOCK_ROWS = 128 };
 
 typedef struct {
     double *values; /* to free; NULL while every row has the common value */
     double common;
-} talp_column;
+} talp_field_block;
 
-static inline double talp_column_get(const talp_column *column, size_t row) {
-    return column->values ? column->values[row] : column->common;
+static inline double talp_field_block_get(const talp_field_block *block, size_t row) {
+    return block->values ? block->values[row] : block->common;
 }
 
 /* Unlike ==, it takes NaN for NaN. */
@@ -29,19 +29,19 @@ static inline bool talp_same_bits(double a, double b) {
 }
 
 /* Without memory it returns false, and every row is unmeasured. */
-static inline bool talp_column_set(talp_column *column, size_t row, double value) {
-    if (!column->values) {
-        if (talp_same_bits(value, column->common))
+static inline bool talp_field_block_set(talp_field_block *block, size_t row, double value) {
+    if (!block->values) {
+        if (talp_same_bits(value, block->common))
             return true;
-        column->values = malloc(TALP_COLUMN_ROWS * sizeof *column->values);
-        if (!column->values) {
-            column->common = NAN;
+        block->values = malloc(TALP_BLOCK_ROWS * sizeof *block->values);
+        if (!block->values) {
+            block->common = NAN;
             return false;
         }
-        for (size_t each = 0; each < TALP_COLUMN_ROWS; each++)
-            column->values[each] = column->common;
+        for (size_t each = 0; each < TALP_BLOCK_ROWS; each++)
+            block->values[each] = block->common;
     }
-    column->values[row] = value;
+    block->values[row] = value;
     return true;
 }
 
