@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "metrics/field_block.h"
-#include "metrics/hash.h"
+#include "metrics/hash_map.h"
 #include "metrics/placement.h"
 #include "metrics/pop.h"
 #include "metrics/string_pool.h"
@@ -24,6 +24,7 @@ typedef struct {
 } block;
 
 typedef struct {
+    talp_hash_map index; /* of row + 1; first, so that its address is the store's */
     int key_count;
     int text_count;
     talp_field_list fields; /* one for each column */
@@ -32,7 +33,6 @@ typedef struct {
     block *blocks; /* all zero until they are needed */
     size_t count;
     size_t capacity;
-    uint32_t *index; /* 2 × capacity slots of row + 1, open addressing */
 } table_store;
 
 struct talp_profile {
@@ -70,9 +70,9 @@ void talp_profile_clear(talp_profile *profile, talp_table_id table) {
         free(rows->heads);
     }
     free(store->blocks);
-    free(store->index);
+    free(store->index.slots);
     store->blocks = NULL;
-    store->index = NULL;
+    store->index = (talp_hash_map){0};
     store->count = store->capacity = 0;
 }
 
@@ -100,41 +100,41 @@ static talp_field_block *columns_of(const table_store *store, size_t index) {
     return store->blocks[index / TALP_BLOCK_ROWS].columns;
 }
 
-static bool same_key(const table_store *store, const cell *a, const cell *b) {
+static uint64_t hash_key(const table_store *store, const cell *key) {
+    uint64_t hash = talp_hash_word(0, (uint64_t)key[NUMBER_CELL].integer);
+    for (int text = 0; text < store->key_count; text++)
+        hash = talp_hash_word(hash, (uintptr_t)key[FIRST_TEXT_CELL + text].text);
+    return hash;
+}
+
+static uint64_t hash_row(const talp_hash_map *index, const void *item) {
+    const table_store *store = (const table_store *)index;
+    return hash_key(store, head_of(store, *(const uint32_t *)item - 1));
+}
+
+static inline bool row_has_key(const talp_hash_map *index, const void *item, const void *key) {
+    const table_store *store = (const table_store *)index;
+    const cell *a = head_of(store, *(const uint32_t *)item - 1);
+    const cell *b = key;
     for (int text = FIRST_TEXT_CELL; text < FIRST_TEXT_CELL + store->key_count; text++)
         if (a[text].text != b[text].text)
             return false;
     return a[NUMBER_CELL].integer == b[NUMBER_CELL].integer;
 }
 
-static uint32_t *slot_of(const table_store *store, const cell *key) {
-    uint64_t hash = talp_hash_word(0, (uint64_t)key[NUMBER_CELL].integer);
-    for (int text = 0; text < store->key_count; text++)
-        hash = talp_hash_word(hash, (uintptr_t)key[FIRST_TEXT_CELL + text].text);
-    size_t mask = 2 * store->capacity - 1;
-    size_t at = hash & mask;
-    while (store->index[at] && !same_key(store, head_of(store, store->index[at] - 1), key))
-        at = (at + 1) & mask;
-    return &store->index[at];
-}
+static const talp_hash_type row_numbers = {sizeof(uint32_t), hash_row, row_has_key};
 
 static bool grow(table_store *store) {
     size_t capacity = store->capacity ? 2 * store->capacity : TALP_BLOCK_ROWS;
-    uint32_t *index = capacity < UINT32_MAX ? calloc(2 * capacity, sizeof *index) : NULL;
-    block *blocks =
-        index ? realloc(store->blocks, capacity / TALP_BLOCK_ROWS * sizeof *blocks) : NULL;
-    if (!blocks) {
-        free(index);
+    block *blocks = capacity < UINT32_MAX
+                        ? realloc(store->blocks, capacity / TALP_BLOCK_ROWS * sizeof *blocks)
+                        : NULL;
+    if (!blocks)
         return false;
-    }
     for (size_t at = store->capacity / TALP_BLOCK_ROWS; at < capacity / TALP_BLOCK_ROWS; at++)
         blocks[at] = (block){0};
-    free(store->index);
     store->blocks = blocks;
-    store->index = index;
     store->capacity = capacity;
-    for (size_t row = 0; row < store->count; row++)
-        *slot_of(store, head_of(store, row)) = (uint32_t)row + 1;
     return true;
 }
 
@@ -226,22 +226,24 @@ int64_t talp_profile_add(talp_profile *profile, talp_table_id table, const talp_
     if (!pool_texts(profile, fresh, row, 0, store->key_count))
         return -1;
 
-    uint32_t *slot = slot_of(store, fresh);
-    cell *kept = *slot ? head_of(store, *slot - 1) : fresh;
-    if (kept == fresh || origin < kept[ORIGIN_CELL].integer) {
+    uint64_t hash = hash_key(store, fresh);
+    const uint32_t *found = talp_hash_map_find(&store->index, &row_numbers, hash, fresh);
+    uint32_t number = found ? *found : (uint32_t)store->count + 1;
+    cell *kept = found ? head_of(store, number - 1) : fresh;
+    if (!found || origin < kept[ORIGIN_CELL].integer) {
         if (!pool_texts(profile, kept, row, store->key_count, store->text_count))
             return -1;
         kept[ORIGIN_CELL].integer = origin;
     }
-    if (kept == fresh ? !set_columns(store, store->count, row)
-                      : !merge_columns(store, *slot - 1, row))
+    if (found)
+        return merge_columns(store, number - 1, row) ? (int64_t)number - 1 : -1;
+    if (!set_columns(store, store->count, row) ||
+        !talp_hash_map_add(&store->index, &row_numbers, hash, &number))
         return -1;
-    if (kept == fresh)
-        *slot = (uint32_t)++store->count;
-
-    if (table == TALP_T_UNMEASURED && kept == fresh)
+    store->count++;
+    if (table == TALP_T_UNMEASURED)
         list_unmeasured_fields(profile);
-    return (int64_t)*slot - 1;
+    return (int64_t)number - 1;
 }
 
 bool talp_profile_set(talp_profile *profile, talp_table_id table, size_t index,
@@ -266,7 +268,9 @@ int64_t talp_profile_find(const talp_profile *profile, talp_table_id table, cons
     for (int text = 0; text < store->key_count; text++)
         cells[FIRST_TEXT_CELL + text].text =
             talp_string_pool_find(&profile->strings, key->texts[text]);
-    return (int64_t)*slot_of(store, cells) - 1;
+    const uint32_t *found =
+        talp_hash_map_find(&store->index, &row_numbers, hash_key(store, cells), cells);
+    return found ? (int64_t)*found - 1 : -1;
 }
 
 size_t talp_profile_count(const talp_profile *profile, talp_table_id table) {

@@ -2,14 +2,10 @@
 #ifndef TALP_METRICS_STRING_POOL_H
 #define TALP_METRICS_STRING_POOL_H
 
-#include <stddef.h>
+#include "metrics/hash_map.h"
 
 /* All zero is an empty pool. */
-typedef struct {
-    char **slots;
-    size_t capacity;
-    size_t count;
-} talp_string_pool;
+typedef talp_hash_map talp_string_pool;
 
 /* The pool's copy, made if need be; NULL without memory. */
 const char *talp_string_pool_add(talp_string_pool *pool, const char *text);

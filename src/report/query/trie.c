@@ -2,52 +2,51 @@
 
 #include <stdlib.h>
 
-#include "metrics/hash.h"
 #include "src/report/support.h"
 
 static uint64_t bits_of(const talp_entry *entry) {
     return entry->kind == TALP_ENTRY_TEXT ? (uintptr_t)entry->text : entry->large;
 }
 
-static uint32_t *slot_of(const talp_trie *trie, uint32_t parent, const talp_entry *entry) {
-    uint64_t bits = bits_of(entry);
+static uint64_t hash_of(uint32_t parent, const talp_entry *entry) {
     uint64_t place = (uint64_t)entry->attribute << 32 | parent;
-    size_t mask = trie->capacity - 1;
-    size_t at = talp_hash_word(talp_hash_word(0, bits), place) & mask;
-    for (; trie->slots[at]; at = (at + 1) & mask) {
-        const talp_trie_node *node = &trie->nodes[trie->slots[at]];
-        if (bits_of(&node->entry) == bits && node->parent == parent &&
-            node->entry.attribute == entry->attribute && node->entry.kind == entry->kind)
-            break;
-    }
-    return &trie->slots[at];
+    return talp_hash_word(talp_hash_word(0, bits_of(entry)), place);
 }
 
-static void grow(talp_trie *trie) {
-    if (trie->count > UINT32_MAX / 2)
-        talp_out_of_memory();
-    trie->capacity = trie->capacity ? 2 * trie->capacity : 64;
-    trie->nodes =
-        talp_allocated(reallocarray(trie->nodes, trie->capacity / 2 + 1, sizeof *trie->nodes));
-    free(trie->slots);
-    trie->slots = talp_array(trie->capacity, sizeof *trie->slots);
-    for (uint32_t node = 1; node <= trie->count; node++)
-        *slot_of(trie, trie->nodes[node].parent, &trie->nodes[node].entry) = node;
+static const talp_trie_node *node_of(const talp_hash_map *index, const void *item) {
+    return &((const talp_trie *)index)->nodes[*(const uint32_t *)item];
 }
+
+static uint64_t hash_node(const talp_hash_map *index, const void *item) {
+    return hash_of(node_of(index, item)->parent, &node_of(index, item)->entry);
+}
+
+static inline bool is_node(const talp_hash_map *index, const void *item, const void *key) {
+    const talp_trie_node *a = node_of(index, item);
+    const talp_trie_node *b = key;
+    return bits_of(&a->entry) == bits_of(&b->entry) && a->parent == b->parent &&
+           a->entry.attribute == b->entry.attribute && a->entry.kind == b->entry.kind;
+}
+
+static const talp_hash_type node_numbers = {sizeof(uint32_t), hash_node, is_node};
 
 uint32_t talp_trie_find(const talp_trie *trie, uint32_t parent, const talp_entry *entry) {
-    return trie->capacity ? *slot_of(trie, parent, entry) : 0;
+    const uint32_t *found = talp_hash_map_find(&trie->index, &node_numbers, hash_of(parent, entry),
+                                               &(talp_trie_node){*entry, parent});
+    return found ? *found : 0;
 }
 
 uint32_t talp_trie_child(talp_trie *trie, uint32_t parent, const talp_entry *entry) {
-    if (trie->count >= trie->capacity / 2)
-        grow(trie);
-    uint32_t *slot = slot_of(trie, parent, entry);
-    if (!*slot) {
-        *slot = ++trie->count;
-        trie->nodes[*slot] = (talp_trie_node){*entry, parent};
-    }
-    return *slot;
+    uint32_t node = talp_trie_find(trie, parent, entry);
+    if (node)
+        return node;
+    node = ++trie->count;
+    trie->nodes = talp_grown(trie->nodes, node, sizeof *trie->nodes);
+    trie->nodes[node] = (talp_trie_node){*entry, parent};
+    if (node == UINT32_MAX ||
+        !talp_hash_map_add(&trie->index, &node_numbers, hash_of(parent, entry), &node))
+        talp_out_of_memory();
+    return node;
 }
 
 void talp_trie_spell(const talp_trie *trie, uint32_t node, talp_entry_list *list) {
@@ -61,6 +60,6 @@ void talp_trie_spell(const talp_trie *trie, uint32_t node, talp_entry_list *list
 
 void talp_trie_free(talp_trie *trie) {
     free(trie->nodes);
-    free(trie->slots);
+    free(trie->index.slots);
     *trie = (talp_trie){0};
 }

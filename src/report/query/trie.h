@@ -3,6 +3,7 @@
 #ifndef TALP_QUERY_TRIE_H
 #define TALP_QUERY_TRIE_H
 
+#include "metrics/hash_map.h"
 #include "src/report/query/record.h"
 
 typedef struct {
@@ -12,10 +13,9 @@ typedef struct {
 
 /* All zero is empty. */
 typedef struct {
+    talp_hash_map index;   /* of node numbers; first, so that its address is the trie's */
     talp_trie_node *nodes; /* from 1 to `count` */
     uint32_t count;
-    uint32_t *slots;
-    size_t capacity;
 } talp_trie;
 
 /* Texts count as equal by their address, so they must come from one pool. */

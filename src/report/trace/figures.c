@@ -107,7 +107,7 @@ static void find_greatest(const talp_replay *replay, region_set *greatest, talp_
         region_set own = {0};
         gather_regions(&replay->ranks[at], &own);
         for (size_t slot = 0; slot < own.by_name.capacity; slot++) {
-            const region_times *times = (const region_times *)own.by_name.slots[slot].head;
+            const region_times *times = talp_queues_head_at(&own.by_name, slot);
             if (!times)
                 continue;
             region_times *most = times_of(greatest, times->name);
@@ -153,7 +153,7 @@ static void split(talp_row *row, double elapsed, double efficiency, const region
 
 static void split_regions(talp_run *run, const region_set *greatest) {
     for (size_t slot = 0; slot < greatest->by_name.capacity; slot++) {
-        const region_times *most = (const region_times *)greatest->by_name.slots[slot].head;
+        const region_times *most = talp_queues_head_at(&greatest->by_name, slot);
         talp_row row;
         if (!most || most->predates_trace ||
             !talp_profile_lookup(run->profile, TALP_T_REGIONS, 0, most->name, &row))

@@ -26,7 +26,7 @@ talp_network talp_network_new(void (*wake)(void *waiter)) {
 
 void talp_network_free(talp_network *network) {
     for (size_t at = 0; at < network->collectives.capacity; at++) {
-        meeting *open = (meeting *)network->collectives.slots[at].head;
+        meeting *open = talp_queues_head_at(&network->collectives, at);
         if (open)
             free(open->scanning.slots);
         free(open);
@@ -211,7 +211,8 @@ talp_posting *talp_network_post(talp_network *network, const talp_operation *ope
 double talp_network_unmatched(const talp_network *network) {
     double count = (double)network->collectives.count;
     for (size_t at = 0; at < network->channels.capacity; at++)
-        for (const talp_link *link = network->channels.slots[at].head; link; link = link->next)
+        for (const talp_link *link = talp_queues_head_at(&network->channels, at); link;
+             link = link->next)
             count++;
     return count;
 }

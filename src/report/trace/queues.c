@@ -4,62 +4,53 @@
 
 #include "src/report/support.h"
 
-static size_t home_of(const talp_queues *queues, talp_queue_key key) {
-    return talp_hash_word(talp_hash_word(0, key.first), key.second) & (queues->capacity - 1);
+typedef struct {
+    talp_link *head;
+    talp_link *tail;
+    talp_queue_key key;
+} queue;
+
+static uint64_t hash_key(talp_queue_key key) {
+    return talp_hash_word(talp_hash_word(0, key.first), key.second);
 }
 
-static talp_queue *slot_of(const talp_queues *queues, talp_queue_key key) {
-    size_t at = home_of(queues, key);
-    while (queues->slots[at].head &&
-           (queues->slots[at].key.first != key.first || queues->slots[at].key.second != key.second))
-        at = (at + 1) & (queues->capacity - 1);
-    return &queues->slots[at];
+static uint64_t hash_queue(const talp_hash_map *queues, const void *item) {
+    (void)queues;
+    return hash_key(((const queue *)item)->key);
 }
+
+static bool has_key(const talp_hash_map *queues, const void *item, const void *key) {
+    (void)queues;
+    return memcmp(&((const queue *)item)->key, key, sizeof(talp_queue_key)) == 0;
+}
+
+static const talp_hash_type by_key = {sizeof(queue), hash_queue, has_key};
 
 void *talp_queues_peek(const talp_queues *queues, talp_queue_key key) {
-    return queues->count ? slot_of(queues, key)->head : NULL;
+    const queue *found = talp_hash_map_find(queues, &by_key, hash_key(key), &key);
+    return found ? found->head : NULL;
 }
 
-static void grow(talp_queues *queues) {
-    talp_queues old = *queues;
-    queues->capacity = old.capacity ? 2 * old.capacity : 16;
-    queues->slots = talp_array(queues->capacity, sizeof *queues->slots);
-    for (size_t at = 0; at < old.capacity; at++)
-        if (old.slots[at].head)
-            *slot_of(queues, old.slots[at].key) = old.slots[at];
-    free(old.slots);
+void *talp_queues_head_at(const talp_queues *queues, size_t slot) {
+    return ((const queue *)queues->slots)[slot].head;
 }
 
 void talp_queues_push(talp_queues *queues, talp_queue_key key, void *item) {
-    if (2 * queues->count >= queues->capacity)
-        grow(queues);
-    talp_queue *queue = slot_of(queues, key);
+    queue *found = talp_hash_map_find(queues, &by_key, hash_key(key), &key);
     talp_link *link = item;
     link->next = NULL;
-    if (queue->head) {
-        queue->tail = queue->tail->next = link;
-    } else {
-        *queue = (talp_queue){key, link, link};
-        queues->count++;
-    }
+    if (found)
+        found->tail = found->tail->next = link;
+    else if (!talp_hash_map_add(queues, &by_key, hash_key(key), &(queue){link, link, key}))
+        talp_out_of_memory();
 }
 
 void talp_queues_pop(talp_queues *queues, talp_queue_key key) {
-    talp_queue *queue = slot_of(queues, key);
-    queue->head = queue->head->next;
-    if (queue->head)
-        return;
-    queues->count--;
-    /* Those that had to pass this slot move up, so that no search stops short of them. */
-    size_t mask = queues->capacity - 1;
-    size_t hole = (size_t)(queue - queues->slots);
-    for (size_t at = (hole + 1) & mask; queues->slots[at].head; at = (at + 1) & mask) {
-        if (((at - home_of(queues, queues->slots[at].key)) & mask) >= ((at - hole) & mask)) {
-            queues->slots[hole] = queues->slots[at];
-            queues->slots[at].head = NULL;
-            hole = at;
-        }
-    }
+    queue *found = talp_hash_map_find(queues, &by_key, hash_key(key), &key);
+    if (found->head->next)
+        found->head = found->head->next;
+    else
+        talp_hash_map_remove(queues, &by_key, found);
 }
 
 void talp_pool_grow(talp_pool *pool) {

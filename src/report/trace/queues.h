@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "metrics/hash.h"
+#include "metrics/hash_map.h"
 
 /* The first member of whatever is queued. */
 typedef struct talp_link {
@@ -17,21 +17,14 @@ typedef struct {
     uint64_t second;
 } talp_queue_key;
 
-typedef struct {
-    talp_queue_key key;
-    talp_link *head; /* NULL in a free slot */
-    talp_link *tail;
-} talp_queue;
-
-/* All zero is empty. */
-typedef struct {
-    talp_queue *slots;
-    size_t capacity;
-    size_t count;
-} talp_queues;
+/* All zero is empty; free `slots` when done. */
+typedef talp_hash_map talp_queues;
 
 /* The oldest item under a key, or NULL. */
 void *talp_queues_peek(const talp_queues *queues, talp_queue_key key);
+
+/* The oldest item of the queue in a slot below the capacity, or NULL. */
+void *talp_queues_head_at(const talp_queues *queues, size_t slot);
 
 void talp_queues_push(talp_queues *queues, talp_queue_key key, void *item);
 
