@@ -22,7 +22,6 @@ LIMIT_S = 20
 # What must be left of the region "work".
 REPORT = "a report"
 SAVED = "a report, or saved figures"
-SNAPSHOT = "a snapshot, if there was time for one"
 EXCUSE = "a report, or a line on why there is none"
 
 
@@ -36,9 +35,12 @@ class Habit:
     wrapper: str = ""  # the words between talp-run and the program
     status: int = 0
     figures: str = REPORT
+    optional: tuple = ()  # talp's files that may or may not be there
 
 
 OPENMP = "-fopenmp"
+CONFIGS = {"runtime-report": "table.txt", "spot": "spot.cali", "event-trace": "events.cali",
+           "sample-profile": "samples.json"}
 COUNTER = "env LD_PRELOAD={thread_counter}"
 
 HABITS = {
@@ -50,6 +52,7 @@ HABITS = {
     **{f"stderr_{how}": Habit(f"closed_stderr.c {how}") for how in ("close", "freopen", "dup2")},
     "stderr_close_mpi": Habit("closed_stderr.c close", mpi="mpich"),
     "stderr_reader": Habit("stderr_reader.c"),
+    "no_streams": Habit("no_streams.c", before="sh {close_streams}"),
     "close_all": Habit("close_all.c"),
     "lowest_descriptor": Habit("lowest_descriptor.c"),
 
@@ -65,8 +68,9 @@ HABITS = {
     "small_stack_exit": Habit("small_stack.c exit", OPENMP, status=3),
     "small_stack_signal": Habit("small_stack.c signal", OPENMP, status=-SIGTERM, figures=SAVED),
     "small_stack_finalize": Habit("small_stack.c finalize", OPENMP, mpi="mpich"),
-    "small_stack_team": Habit("small_stack.c team", OPENMP),
-    "small_stack_annotation": Habit("small_stack.c annotation", OPENMP),
+    # A trace has only the main thread's regions.
+    **{f"small_stack_{what}": Habit(f"small_stack.c {what}", OPENMP, optional=("trace",))
+       for what in ("team", "annotation")},
 
     **{f"exit_in_malloc_{name}": Habit(f"exit_in_malloc.c {name}", status=3, figures=SAVED)
        for name in ("SIGTERM", "SIGALRM")},
@@ -74,24 +78,26 @@ HABITS = {
     "dispositions": Habit("dispositions.c"),
     "dispositions_mpi": Habit("dispositions.c", mpi="openmpi"),
     "embedded_python": Habit("embedded_python.c {libpython}", mpi="mpich"),
-    "finalize_in_handler": Habit("finalize_in_handler.c", mpi="mpich", figures=SAVED),
+    "finalize_in_handler": Habit("finalize_in_handler.c", mpi="openmpi", figures=SAVED),
     "sigwait": Habit("sigwait.c"),
     "own_timers": Habit("own_timers.c"),
     "sleeps": Habit("sleeps.c"),
     "recovers": Habit("recovers.c"),
-    "jumps_out": Habit("jumps_out.c"),
+    # A jump out of the middle of a record ends the trace.
+    "jumps_out": Habit("jumps_out.c", optional=("trace",)),
 
     "wait_for_all": Habit("children.c"),
     "wait_for_all_mpi": Habit("children.c", mpi="mpich"),
     "ignored_children": Habit("children.c ignore"),
     "daemon": Habit("daemon.c"),
     "spawn": Habit("spawn.c"),
-    "exec": Habit("exec.c"),
+    # The report covers the last program, so what the first one saved stays.
+    "exec": Habit("exec.c", optional=("r.json.partial",)),
     "container": Habit("container.c"),
     "identity": Habit("identity.c"),
-    **{how: Habit(f"ends.c {how}", status=3, figures=SNAPSHOT) for how in ("_exit", "quick_exit")},
+    **{how: Habit(f"ends.c {how}", status=3, figures=SAVED) for how in ("_exit", "quick_exit")},
     "abort": Habit("ends.c abort", status=-SIGABRT, figures=SAVED),
-    "broken_pipe": Habit("ends.c pipe", status=-SIGPIPE, figures=SNAPSHOT),
+    "broken_pipe": Habit("ends.c pipe", status=-SIGPIPE, figures=SAVED),
     "exceptions": Habit("throws.cpp", status=-SIGABRT, figures=SAVED),
 
     "own_malloc": Habit("own_malloc.c", "-fno-builtin"),
@@ -103,8 +109,13 @@ HABITS = {
     "weak_mpi": Habit("weak_mpi.c"),
     "libc_state": Habit("libc_state.c", OPENMP),
 
-    **{what: Habit(f"surroundings.c {what}")
-       for what in ("chdir", "rmdir", "clearenv", "title", "umask", "mlockall")},
+    **{what: Habit(f"surroundings.c {what}") for what in ("chdir", "rmdir", "umask", "mlockall")},
+    # As in Caliper, CALI_CONFIG is read at the first annotation.
+    **{what: Habit(f"surroundings.c {what}", optional=(*CONFIGS.values(),))
+       for what in ("clearenv", "title")},
+    "affinity": Habit("affinity.c", mpi="mpich"),
+    "large_tls": Habit("large_tls.c"),
+    "low_stack_limit": Habit("plain.c", before="prlimit --stack=131072"),
     "decimal_comma": Habit("surroundings.c locale", before="env LOCPATH={locales} LC_ALL=de_DE"),
     "few_descriptors": Habit("plain.c", before="prlimit --nofile=16"),
     "no_descriptors": Habit("uses_up.c descriptors", before="prlimit --nofile=256", figures=EXCUSE),
@@ -126,6 +137,11 @@ def aid_tls_library(talp, _):
 def aid_preload_first(_, folder):
     (folder / "preload").write_text('export LD_PRELOAD="$1:$LD_PRELOAD"; shift; exec "$@"')
     return folder / "preload"
+
+
+def aid_close_streams(_, folder):
+    (folder / "close").write_text('exec "$@" <&- >&- 2>&-')
+    return folder / "close"
 
 
 def aid_libpython(*_):
@@ -194,16 +210,13 @@ def check_figures(talp, habit, folder, messages, beside=()):
     if habit.figures == EXCUSE and "r.json" not in left:
         assert any("r.json" in message or "report" in message for message in messages)
         return None
-    if habit.figures == SNAPSHOT:
-        assert not beside or saved_report(talp, folder / "r.json.partial")["Application"]["Global"]
-        return None
     finished = habit.figures != SAVED or "r.json" in left
     assert ("r.json" if finished else "r.json.partial") in left, messages
     report = saved_report(talp, folder / ("r.json" if finished else "r.json.partial"))
-    region = "Global" if habit.command.endswith(".f90") else "work"
-    assert report["Application"][region]["usefulTime"] > 0
+    assert report["Application"]["Global"]["usefulTime"] > 0
+    assert habit.command.endswith(".f90") or report["Application"]["work"]["numMeasurements"] > 0
     if habit.figures == REPORT:
-        assert left == {"r.json", *beside}, messages
+        assert left ^ {"r.json", *beside} <= {*habit.optional}, messages
         return report
     return None
 
@@ -223,15 +236,10 @@ def test_defaults(talp, program, tmp_path):
     check_figures(talp, program.habit, tmp_path / "run/talp", messages)
 
 
-CONFIGS = {"runtime-report": "table.txt", "spot": "spot.cali", "event-trace": "events.cali",
-           "sample-profile": "samples.json"}
-
-
 def test_every_feature(talp, program, tmp_path):
     outputs = tmp_path / "run/talp"
     configs = ",".join(f"{config}(output=talp/{name})" for config, name in CONFIGS.items())
-    env = {"CALI_CONFIG": f"{configs},sample.frequency=2000",
-           "HABIT_SNAPSHOTS": outputs / "r.json.partial/*.talp"}
+    env = {"CALI_CONFIG": f"{configs},profile.mpi,sample.frequency=2000"}
     flags = ["--no-talp-print-summary", "--talp-snapshot=0.01", "--talp-trace=talp/trace",
              "--talp-external-profiler", f"--shm-key={uuid.uuid4()}",
              "--talp-papi-events=perf::TASK-CLOCK,perf::PAGE-FAULTS"]

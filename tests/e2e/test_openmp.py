@@ -1,7 +1,6 @@
 """OpenMP efficiencies against plans known on paper, on libgomp and on libomp."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys

@@ -18,6 +18,7 @@ int main(void) {
     sigaltstack(NULL, &stack);
     printf("no alternate stack: %d\n", stack.ss_flags == SS_DISABLE);
     fflush(stdout);
+    /* NOLINTNEXTLINE(cert-env33-c) */
     CHECK(system("kill -HUP $$; kill -USR1 $$; echo both are ignored") == 0);
     end_mpi();
     return 0;

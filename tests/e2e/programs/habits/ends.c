@@ -4,7 +4,6 @@
 int main(int argc, char **argv) {
     CHECK(argc == 2);
     work();
-    await_snapshot();
     puts("lost in the buffer");
     if (strcmp(argv[1], "_exit") == 0)
         _exit(3);

@@ -4,7 +4,6 @@
 int main(int argc, char **argv) {
     work();
     if (argc == 1) {
-        await_snapshot();
         execl("./absent", "absent", NULL);
         execl(argv[0], argv[0], "again", NULL);
         return 1;

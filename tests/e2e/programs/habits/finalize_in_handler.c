@@ -1,9 +1,8 @@
-/* A timer's handler finalizes and exits, while the program makes one short call after another. */
+/* A timer's handler finalizes and exits, while the program waits for a message. */
+#include <mpi.h>
 #include <sys/time.h>
 
 #include "habit.h"
-
-#pragma weak talp_metadata_set_int
 
 static void finish(int unused) {
     (void)unused;
@@ -22,10 +21,7 @@ int main(void) {
     work();
     puts("buffered until exit");
     handle(SIGALRM, finish, 0);
-    setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 20000}, NULL);
-    for (int step = 0;; step = (step + 1) % 100) {
-        IF_LOADED(talp_metadata_set_int, "step", step);
-        if (step == 0)
-            visit("step");
-    }
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 50000}, NULL);
+    MPI_Recv(NULL, 0, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    return 1;
 }

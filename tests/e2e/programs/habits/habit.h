@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
@@ -64,14 +63,6 @@ static inline void work(void) {
 static inline void visit(const char *region) {
     IF_LOADED(talp_region_begin, region);
     IF_LOADED(talp_region_end, region);
-}
-
-/* For a program that is about to end without a chance to save. */
-static inline void await_snapshot(void) {
-    const char *pattern = getenv("HABIT_SNAPSHOTS");
-    glob_t found;
-    for (int tries = 0; pattern && tries < 1000 && glob(pattern, 0, NULL, &found) != 0; tries++)
-        work_ms(10);
 }
 
 static inline void handle(int number, void (*handler)(int), int flags) {

@@ -31,7 +31,9 @@ int main(void) {
     pid_t child;
     CHECK(posix_spawnp(&child, "sh", NULL, NULL, words, environ) == 0);
     printf("posix_spawn: %d\n", status_of(child));
+    /* NOLINTNEXTLINE(cert-env33-c) */
     printf("system: %d\n", system("exit 5"));
+    /* NOLINTNEXTLINE(cert-env33-c) */
     printf("popen: %d\n", pclose(popen("exit 6", "r")));
     raise(SIGTERM);
     printf("caught: %d\n", caught);

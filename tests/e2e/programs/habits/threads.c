@@ -10,5 +10,6 @@ int main(void) {
     work();
     pthread_join(start_thread(visit_once, "first"), NULL);
     pthread_join(start_thread(visit_once, "second"), NULL);
+    /* NOLINTNEXTLINE(cert-env33-c) */
     return system("grep Threads /proc/$$/status; true");
 }

@@ -1,0 +1,5 @@
+/* Divides by zero. */
+int main(void) {
+    volatile double zero = 0;
+    return 1 / zero < 0;
+}
