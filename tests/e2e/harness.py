@@ -128,11 +128,12 @@ def run(command, env=None, cwd=None, status=0, time_limit_s=TIME_LIMIT_S):
     return finish(start(command, env, cwd), status, time_limit_s)
 
 
-def run_killed(mpi, ranks, command, env=None, cwd=None, time_limit_s=TIME_LIMIT_S):
-    """Starts a job whose ranks die, and finishes it with finish_killed()."""
+def run_killed(mpi, ranks, command, env=None, cwd=None, time_limit_s=TIME_LIMIT_S, launcher=None):
+    """Starts a job whose ranks die, and finishes it with finish_killed(). `launcher` replaces the
+    usual words before the command."""
     with tempfile.TemporaryDirectory() as folder:
         note_pid = ["sh", "-c", ': > "$0/$$"; exec "$@"', folder]
-        process = start([*mpi.launcher(ranks), *note_pid, *command], env, cwd)
+        process = start([*(launcher or mpi.launcher(ranks)), *note_pid, *command], env, cwd)
         deadline = time.monotonic() + time_limit_s
         while len(os.listdir(folder)) < ranks and process.poll() is None:
             if time.monotonic() > deadline:

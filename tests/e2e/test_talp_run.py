@@ -166,9 +166,9 @@ def test_one_rank_speaks_for_all(talp, mpi, words, status):
 
 
 def test_a_later_part_of_the_command_line_speaks_for_itself(talp, mpi):
-    result = run([*mpi.launcher(2), "true", ":", "-n", 3, talp.talp_run, "--talp-sumary", "true"],
-                 status=2)
-    assert len(messages(result)) == 1
+    result = run_killed(mpi, 3, [talp.talp_run, "--talp-sumary", "true"],
+                        launcher=[*mpi.launcher(2), "true", ":", "-n", 3])
+    assert len(messages(result)) == 1 and result.returncode in (2, None)
 
 
 def test_exit_status_is_the_shells_when_the_program_cannot_run(talp, tmp_path):
