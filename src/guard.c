@@ -34,7 +34,12 @@ typedef struct {
     bool leaves_signal_stack;
 } call;
 
+/* ThreadSanitizer would take a stack's change of hands for synchronisation, and miss races. */
+#ifdef __SANITIZE_THREAD__
+static TALP_THREAD_LOCAL _Atomic(char *) idle_stacks[KEPT_STACKS];
+#else
 static _Atomic(char *) idle_stacks[KEPT_STACKS];
+#endif
 static TALP_THREAD_LOCAL call *outermost;
 
 /* The lowest address, or NULL without memory. */

@@ -46,10 +46,10 @@ static void *allocate_lines(size_t size) {
     return lines ? memset(lines, 0, size) : NULL;
 }
 
-static bool add_members(talp_thread *thread, talp_team **slot, int max_size) {
+static bool add_members(talp_team **slot, int max_size) {
     talp_lock();
     if (!*slot && (*slot = allocate_lines(sizeof **slot)))
-        (*slot)->master = thread;
+        (*slot)->master = talp_this_thread;
     int capacity = 2 * max_size;
     talp_members *members =
         *slot ? allocate_lines(sizeof *members + (size_t)capacity * sizeof *members->thread) : NULL;
@@ -65,8 +65,8 @@ static bool add_members(talp_thread *thread, talp_team **slot, int max_size) {
     return members != NULL;
 }
 
-static TALP_COLD bool make_room(talp_thread *thread, talp_team **slot, int max_size) {
-    return TALP_GUARDED(add_members, thread, slot, max_size);
+static TALP_COLD bool make_room(talp_team **slot, int max_size) {
+    return TALP_GUARDED(add_members, slot, max_size);
 }
 
 /* The team record for the thread's next fork, large enough. */
@@ -76,7 +76,7 @@ static talp_team *next_team(talp_thread *thread, int max_size) {
     const talp_members *members = *slot ? TALP_LOAD((*slot)->members) : NULL;
     max_size = max_size < 1 ? 1 : max_size < TALP_MAX_CPUS ? max_size : TALP_MAX_CPUS;
     if (TALP_UNLIKELY(!members || members->capacity < max_size) &&
-        !make_room(thread, slot, max_size))
+        !make_room(slot, max_size))
         return NULL;
     return *slot;
 }

@@ -27,13 +27,17 @@ def mock_library(talp, *flags):
     return mock
 
 
+def player(talp, mpi=None):
+    flags = ["-DWITH_MPI"] if mpi else []
+    return talp.compile("gpu/player.c", str(mock_library(talp)), "-fopenmp", *flags, mpi=mpi,
+                        link=True)
+
+
 def play(talp, folder, steps, before=(), mpi=None, status=0, **env):
     """`before` are the words ahead of the program; with `mpi`, there are two ranks."""
-    mock = mock_library(talp)
-    flags = ["-DWITH_MPI"] if mpi else []
-    player = talp.compile("gpu/player.c", str(mock), "-fopenmp", *flags, mpi=mpi, link=True)
-    return run([*(mpi.launcher(2) if mpi else []), *before, player, *steps.split()], cwd=folder,
-               env={"LD_LIBRARY_PATH": mock.parent, **env}, status=status)
+    command = [*(mpi.launcher(2) if mpi else []), *before, player(talp, mpi), *steps.split()]
+    return run(command, cwd=folder, env={"LD_LIBRARY_PATH": mock_library(talp).parent, **env},
+               status=status)
 
 
 def measure(talp, folder, steps, flags=("--gpu",), **options):

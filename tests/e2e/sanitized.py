@@ -44,7 +44,9 @@ OPTIONS = {
     "ASAN_OPTIONS": f"exitcode={FAULT}:detect_stack_use_after_return=1:verify_asan_link_order=0",
     "UBSAN_OPTIONS": f"exitcode={FAULT}:print_stacktrace=1",
     # The runtimes' own races are reported too, so races_of_ours() decides.
-    "TSAN_OPTIONS": "exitcode=0:report_thread_leaks=0:history_size=4",
+    # It would set its own handlers through our instrumented wrappers before it is ready.
+    "TSAN_OPTIONS": "exitcode=0:report_thread_leaks=0:history_size=4:use_sigaltstack=0:"
+                    "handle_segv=0:handle_sigbus=0:handle_sigfpe=0",
 }
 
 
@@ -83,7 +85,8 @@ def built(build_dir, sanitizer, *targets):
 
 
 class SanitizedInstall(Install):
-    """A copy of an install, with the library and its plugins replaced by sanitized ones."""
+    """A copy of an install, with the library and its plugins replaced by sanitized ones. So are
+    its helper programs, which have one thread, for AddressSanitizer."""
 
     def __init__(self, talp, build_dir, sanitizer, scratch):
         super().__init__(shutil.copytree(talp.prefix, scratch / "prefix"), scratch)
@@ -91,6 +94,9 @@ class SanitizedInstall(Install):
         self.runtime = sanitizer.library
         places = {"libtalp.so": self.library}
         places.update({f"mpi/{path.name}": path for path in self.prefix.glob("lib/talp/mpi-*.so")})
+        if sanitizer == ADDRESS:
+            places.update({f"src/helpers/{path.name}": path
+                           for path in self.prefix.glob("lib/talp/talp-*")})
         folder = built(build_dir, sanitizer, *places)
         for target, place in places.items():
             shutil.copy(folder / target, place)

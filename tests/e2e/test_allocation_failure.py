@@ -1,22 +1,24 @@
 """Each allocation of talp's fails in turn, under AddressSanitizer: alone, and with all later ones.
-The application must notice nothing, and a report that lacks something must say so."""
+The application must notice nothing, and a report that lacks something must say so. Of those
+with the same call stack only the first and the last fail, and one between them."""
 
-import itertools
 import os
 import signal
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import pytest
 
+from gpu_runs import mock_library, player
 from harness import load_json, run
 from sanitized import ADDRESS, SanitizedInstall, workload
 
-FOR_GOOD = 10**9
 FLAGS = "--talp --talp-summary=all --talp-output-file=r.json --talp-finalize-timeout=10"
 CONFIGS = ("runtime-report(output=r.txt,profile.mpi,io.bytes),spot(output=s.cali,metadata(a=b)),"
            "hatchet-region-profile(output=h.json),event-trace(output=t.cali)")
-COUNTS = ("numMpiRanks", "numMeasurements", "numMpiCalls", "numOmpParallels", "numOmpTasks")
+COUNTS = ("numMpiRanks", "numMeasurements", "numMpiCalls", "numOmpParallels", "numOmpTasks",
+          "numGpus", "numGpuRuntimeCalls", "gpuUsefulTime", "gpuCommunicationTime")
 TABLES = ("regionTree", "mpiFunctions", "mpiCallSites", "ompConstructs", "runMetadata")
 
 
@@ -28,6 +30,8 @@ class Case:
     env: dict = field(default_factory=dict)
     failing_rank: int = None  # of two; None without MPI
     status: int = 0
+    on_gpu: bool = False  # the scenes are then steps of gpu/player.c
+    only_new: str = ""  # a case whose call stacks this one need not try again
 
 
 CASES = {
@@ -39,6 +43,12 @@ CASES = {
     "configs": Case("annotations manager", flags="", env={"CALI_CONFIG": CONFIGS}),
     "signal": Case("regions terminate", flags=f"{FLAGS} --talp-snapshot=600",
                    status=-signal.SIGTERM),
+    "gpu": Case("+a kernel:0:0:10 +b copy:1:5:20 -b wait:1 -a", flags=f"{FLAGS} --talp-gpu",
+                on_gpu=True, only_new="libgomp"),
+    "samples": Case("burn", flags="", only_new="configs", env={
+        "CALI_CONFIG": "sample-report(output=r.txt),hatchet-sample-profile(output=h.json)"}),
+    "trace": Case("regions messages", flags=f"{FLAGS} --talp-trace=trace", failing_rank=0,
+                  env={"UCX_LOG_LEVEL": "error"}, only_new="rank0"),
     # UCX, beneath MPICH, warns on stdout when ranks give up waiting for one that lost its flags.
     **{f"rank{rank}": Case("regions collect", failing_rank=rank, env={
         "CALI_CONFIG": "runtime-report(output=r.txt,profile.mpi)", "UCX_LOG_LEVEL": "error"})
@@ -52,27 +62,33 @@ def checked(talp, build_dir, tmp_path_factory):
 
 
 def contents(report):
-    """What a report holds, without the times."""
-    return {*((name, key, row[key]) for name, row in report["Application"].items()
+    """What a report holds, without the times that vary."""
+    return {*((name, key, row.get(key)) for name, row in report["Application"].items()
               for key in COUNTS),
             *((name, "processes", len(rows)) for name, rows in report["Process"].items()),
             *((table, "rows", len(report[table])) for table in TABLES)}
 
 
 def admissions(report):
-    return report["warnings"], report["unmeasured"], report["run"]["numDropped"]
+    dropped = [report["run"].get(key) for key in ("numDropped", "numGpuRecordsDropped")]
+    return report["warnings"], report["unmeasured"], dropped
+
+
+def words_in(path):
+    return path.read_text().split() if path.exists() else []
 
 
 class Attempt:
-    """One run in which the allocations from `first` to `last` are refused; none for 0."""
+    """One run in which an allocation is refused, as scarce_memory.c names it; by default none."""
 
-    def __init__(self, case, command, folder, first=0, last=0):
+    def __init__(self, case, command, folder, stack="0", number=0, lasting=False):
         folder.mkdir()
-        self.result = run(command([f"FAIL_FROM={first}", f"FAIL_TO={last}"]), cwd=folder,
-                          env={"OMP_MAX_ACTIVE_LEVELS": 2, **case.env}, status=None)
-        log = folder / "refused"
-        self.refused = log.read_text().split() if log.exists() else []
-        self.files = {path.name for path in folder.iterdir() if path != log}
+        plan = [f"FAIL_STACK={stack}", f"FAIL_NUMBER={number}", f"FAIL_LASTING={lasting:d}"]
+        self.result = run(command(plan), cwd=folder, env={"OMP_MAX_ACTIVE_LEVELS": 2, **case.env},
+                          status=None)
+        self.asked = Counter(words_in(folder / "asked"))
+        self.refused = words_in(folder / "refused")
+        self.files = {path.name for path in folder.iterdir()} - {"asked", "refused"}
         self.report = load_json(folder / "r.json") if "r.json" in self.files else None
 
     def fault(self, whole):
@@ -97,8 +113,11 @@ def command_for(case, checked, request):
     """A function from the plan of failures to the command."""
     shim = checked.compile("hardening/scarce_memory.c", "-shared", "-fPIC")
     mpi = None if case.failing_rank is None else request.getfixturevalue("mpich")
-    program = [workload(checked, case.compiler, mpi), 1, *case.scenes.split()]
     preload = checked.preload(case.flags, first=[shim])
+    if case.on_gpu:
+        preload.append(f"LD_LIBRARY_PATH={mock_library(checked).parent}")
+    start = [player(checked)] if case.on_gpu else [workload(checked, case.compiler, mpi), 1]
+    program = [*start, *case.scenes.split()]
     if not mpi:
         return lambda plan: [*preload, *plan, *program]
 
@@ -109,6 +128,10 @@ def command_for(case, checked, request):
     return job
 
 
+def stacks_of(name, checked, request, folder):
+    return Attempt(CASES[name], command_for(CASES[name], checked, request), folder / name).asked
+
+
 @pytest.mark.parametrize("lasting", [False, True], ids=["once", "for_good"])
 @pytest.mark.parametrize("name", CASES)
 def test_each_allocation_fails_in_turn(checked, name, lasting, request, tmp_path):
@@ -116,21 +139,20 @@ def test_each_allocation_fails_in_turn(checked, name, lasting, request, tmp_path
     command = command_for(case, checked, request)
     whole = Attempt(case, command, tmp_path / "whole")
     assert whole.result.returncode == case.status, whole.result.stderr
+    known = stacks_of(case.only_new, checked, request, tmp_path) if case.only_new else ()
+    plans = [(stack, number) for stack, count in whole.asked.items() if stack not in known
+             for number in sorted({1, (count + 1) // 2, count})]
 
-    def attempt(number):
-        return Attempt(case, command, tmp_path / str(number), number,
-                       FOR_GOOD if lasting else number)
+    def attempt(plan):
+        return Attempt(case, command, tmp_path / "-".join(map(str, plan)), *plan, lasting)
 
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        attempts = list(pool.map(attempt, plans))
     faults = []
-    workers = len(os.sched_getaffinity(0))
-    with ThreadPoolExecutor(workers) as pool:
-        for first in itertools.count(1, workers):
-            attempts = list(pool.map(attempt, range(first, first + workers)))
-            for number, each in enumerate(attempts, first):
-                if fault := each.fault(whole):
-                    place = run(["addr2line", "-ifpse", checked.library, *each.refused[:1]]).stdout
-                    faults.append(f"allocation {number} in {place}{fault}")
-            if not attempts[-1].refused:
-                break
-    assert first > 5, "talp's allocations were not seen"
+    for plan, each in zip(plans, attempts):
+        if fault := each.fault(whole):
+            place = run(["addr2line", "-ifpse", checked.library, *each.refused[:1]]).stdout
+            faults.append(f"allocation {plan} in {place}{fault}")
     assert not faults, "\n".join(faults)
+    # Which thread allocates differs from run to run, so a few plans may meet nothing.
+    assert sum(bool(each.refused) for each in attempts) > max(5, 0.8 * len(plans))

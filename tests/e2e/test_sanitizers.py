@@ -1,11 +1,13 @@
 """The unit tests and whole runs under the address, undefined-behaviour and thread sanitizers."""
 
+import json
 import os
 import signal
 
 import pytest
 
 from faults import saved_report
+from gpu_runs import play
 from harness import PROGRAMS, load_json, run
 from sanitized import (ADDRESS, BUILD_LIMIT_S, FAULT, OPTIONS, THREAD, SanitizedInstall, built,
                        fixed_layout, races_of_ours, workload)
@@ -42,9 +44,9 @@ def openmp_order(checked, compiler):
                                     compiler=compiler)]}
 
 
-def run_clean(command, folder, status=0):
+def run_clean(command, folder, status=0, configs=CONFIGS):
     result = run(command, cwd=folder, status=status, time_limit_s=LIMIT_S,
-                 env={"CALI_CONFIG": CONFIGS, "OMP_MAX_ACTIVE_LEVELS": 2})
+                 env={"CALI_CONFIG": configs, "OMP_MAX_ACTIVE_LEVELS": 2})
     races = races_of_ours(result.stderr)
     assert not races, "\n\n".join(races)
     return result
@@ -85,6 +87,37 @@ def test_mpi_from_many_threads(checked, mpi, tmp_path):
                *checked.preload(FLAGS, **openmp_order(checked, "gcc")), workload(checked, mpi=mpi)]
     whole = play_twice_at_once(command, RANKS, tmp_path, ranks=2)
     assert whole["numMpiRanks"] == 2 and whole["numMpiCalls"] > ROUNDS
+
+
+def test_a_trace_of_messages(checked, talp, mpich, tmp_path):
+    run_clean([*mpich.launcher(2), "env", "UCX_MEM_EVENTS=no", *checked.preload(FLAGS),
+               workload(checked, mpi=mpich), ROUNDS, "together", "messages", "regions"], tmp_path)
+    shown = run([talp.talp_report, "--format", "json", "trace"], cwd=tmp_path).stdout
+    calls = {row["function"]: row["numMpiCalls"] for row in json.loads(shown)["mpiFunctions"]}
+    assert calls["MPI_Waitall"] == 2 * ROUNDS
+
+
+def test_gpu_records_while_others_read_them(checked, tmp_path):
+    """The waits outlast a round of the thread that collects the records."""
+    steps = "+a kernel:0:0:10 team:20 many:100000 wait:600 collect +b copy:1:5:20 wait:600 -b -a"
+    before = checked.preload(f"{FLAGS} --talp-gpu --talp-gpu-sync", **openmp_order(checked, "gcc"))
+    result = play(checked, tmp_path, steps, before,
+                  CALI_CONFIG="cuda-activity(profile.cuda),event-trace(trace.cuda)")
+    races = races_of_ours(result.stderr)
+    assert not races, "\n\n".join(races)
+    assert load_json(tmp_path / "r.json")["Application"]["b"]["gpuCommunicationTime"] == 15_000_000
+
+
+def test_samples_of_threads_that_come_and_go(checked, tmp_path):
+    places = openmp_order(checked, "gcc")
+    if checked.sanitizer == THREAD:
+        places["before"] = [checked.compile("hardening/safe_samples.c", "-shared", "-fPIC")]
+    command = [*checked.preload(FLAGS, **places), workload(checked, "gcc"),
+               ROUNDS, "together", "teams", "burn", "burn", "visitors", "recursion", "queries"]
+    run_clean(command, tmp_path, configs="sample-report(output=r.txt,sample.frequency=1000),"
+              "hatchet-sample-profile(output=h.json,source.location)")
+    labels = {node["label"] for node in load_json(tmp_path / "h.json")["nodes"]}
+    assert "burn" in labels and any("workload.c:" in label for label in labels)
 
 
 def test_saving_in_a_signal_handler(checked, talp, tmp_path):

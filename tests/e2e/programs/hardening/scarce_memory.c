@@ -1,6 +1,8 @@
 /* A preload that refuses talp's allocations, those that libc makes for it too, and no one else's.
- * It refuses numbers FAIL_FROM to FAIL_TO, from 1, and notes in the file "refused" where each was
- * asked for. */
+ * An allocation is named by a hash of talp's frames in its call stack, and by how often that stack
+ * has occurred, from 1. With FAIL_STACK=0 it lists each one's hash in the file "asked". Otherwise
+ * it refuses number FAIL_NUMBER of that stack, and with FAIL_LASTING=1 all that follow it, and
+ * notes in the file "refused" where each was asked for. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -26,12 +28,22 @@
 typedef struct {
     uintptr_t address; /* in the end, within the object */
     const char *object;
-    bool through_loader;
 } caller;
 
-static long fail_from;
-static long fail_to;
-static _Atomic long asked;
+typedef struct {
+    caller first; /* that does not allocate on behalf of others */
+    bool is_found;
+    bool through_loader;
+    unsigned long hash;
+} call_stack;
+
+static uintptr_t thread_wrapper; /* libtalp's pthread_create, which acts for the application */
+static bool has_plan;
+static unsigned long fail_stack;
+static unsigned long fail_number;
+static bool is_lasting;
+static _Atomic unsigned long occurrences;
+static _Atomic bool has_refused;
 
 static int find_object(struct dl_phdr_info *info, size_t size, void *context) {
     (void)size;
@@ -48,48 +60,72 @@ static int find_object(struct dl_phdr_info *info, size_t size, void *context) {
     return 0;
 }
 
-/* Goes up through those that only allocate on behalf of others. */
-static _Unwind_Reason_Code find_caller(struct _Unwind_Context *frame, void *context) {
-    static const char *const agents[] = {"/scarce_memory", "/libc.so", "/ld-linux", "/libasan"};
-    caller *found = context;
-    found->address = _Unwind_GetIP(frame) - 1;
-    found->object = "";
-    dl_iterate_phdr(find_object, found);
-    found->through_loader |= strstr(found->object, "/ld-linux") != NULL;
-    for (size_t at = 0; at < sizeof agents / sizeof *agents; at++)
-        if (strstr(found->object, agents[at]))
-            return _URC_NO_REASON;
-    return _URC_END_OF_STACK;
+static bool is_talp(const char *object) {
+    return strstr(object, "/libtalp.so") || strstr(object, "/talp/mpi-");
 }
 
-static bool refuses(void) {
-    if (!fail_from)
-        return false;
-    caller found = {.object = ""};
-    _Unwind_Backtrace(find_caller, &found);
-    if (!strstr(found.object, "/libtalp.so") && !strstr(found.object, "/talp/mpi-"))
-        return false;
-    long number = ++asked;
-    /* A rank that can never load its plugin is a limit of talp's: see doc/safety.md. */
-    if (number < fail_from || number > (found.through_loader ? fail_from : fail_to))
-        return false;
+static bool is_agent(const char *object) {
+    static const char *const agents[] = {"/scarce_memory", "/libc.so", "/ld-linux", "/libasan"};
+    for (size_t at = 0; at < sizeof agents / sizeof *agents; at++)
+        if (strstr(object, agents[at]))
+            return true;
+    return false;
+}
+
+static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *context) {
+    call_stack *stack = context;
+    caller here = {.address = _Unwind_GetIP(frame) - 1, .object = ""};
+    dl_iterate_phdr(find_object, &here);
+    if (is_talp(here.object))
+        stack->hash = (stack->hash ^ here.address) * 0x100000001B3;
+    if (stack->is_found)
+        return _URC_NO_REASON;
+    stack->through_loader |= strstr(here.object, "/ld-linux") != NULL;
+    stack->is_found = !is_agent(here.object) && _Unwind_GetRegionStart(frame) != thread_wrapper;
+    stack->first = here;
+    return stack->is_found && !is_talp(here.object) ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+static void note(const char *name, unsigned long number) {
     char line[32];
-    int length = snprintf(line, sizeof line, "%#lx\n", (unsigned long)found.address);
-    int file = open("refused", O_WRONLY | O_CREAT | O_APPEND, 0600);
+    int length = snprintf(line, sizeof line, "%#lx\n", number);
+    int file = open(name, O_WRONLY | O_CREAT | O_APPEND, 0600);
     if (write(file, line, (size_t)length) != length)
         abort();
     close(file);
+}
+
+static bool refuses(void) {
+    if (!has_plan)
+        return false;
+    call_stack stack = {.first.object = ""};
+    _Unwind_Backtrace(add_frame, &stack);
+    if (!is_talp(stack.first.object))
+        return false;
+    if (!fail_stack)
+        note("asked", stack.hash);
+    bool is_chosen = stack.hash == fail_stack && ++occurrences == fail_number;
+    /* A rank that can never load its plugin is a limit of talp's: see doc/safety.md. */
+    if (!is_chosen && !(has_refused && is_lasting && !stack.through_loader))
+        return false;
+    has_refused = true;
+    note("refused", stack.first.address);
     errno = ENOMEM;
     return true;
 }
 
+static unsigned long setting(const char *name) {
+    const char *text = getenv(name);
+    return text ? strtoul(text, NULL, 0) : 0;
+}
+
 __attribute__((constructor)) static void read_plan(void) {
-    const char *from = getenv("FAIL_FROM");
-    const char *to = getenv("FAIL_TO");
-    if (from && to) {
-        fail_to = strtol(to, NULL, 10);
-        fail_from = strtol(from, NULL, 10);
-    }
+    thread_wrapper =
+        (uintptr_t)dlsym(dlopen("libtalp.so", RTLD_LAZY | RTLD_NOLOAD), "pthread_create");
+    fail_stack = setting("FAIL_STACK");
+    fail_number = setting("FAIL_NUMBER");
+    is_lasting = setting("FAIL_LASTING");
+    has_plan = getenv("FAIL_STACK") != NULL;
 }
 
 void *malloc(size_t size) {

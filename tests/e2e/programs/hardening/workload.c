@@ -158,6 +158,39 @@ static void resets(int round) {
     talp_measurement_resume();
 }
 
+/* A new communicator, and more requests at once than a trace keeps on the stack. */
+static void messages(int round) {
+#ifdef WITH_MPI
+    enum { PAIRS = 20 };
+    MPI_Comm copy;
+    MPI_Request requests[2 * PAIRS];
+    MPI_Status *volatile no_statuses = MPI_STATUSES_IGNORE;
+    int got[PAIRS];
+    int rank;
+    int size;
+    MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+    MPI_Comm_rank(copy, &rank);
+    MPI_Comm_size(copy, &size);
+    for (int at = 0; at < PAIRS; at++) {
+        MPI_Irecv(&got[at], 1, MPI_INT, MPI_ANY_SOURCE, at, copy, &requests[at]);
+        MPI_Isend(&round, 1, MPI_INT, (rank + 1) % size, at, copy, &requests[PAIRS + at]);
+    }
+    MPI_Waitall(2 * PAIRS, requests, no_statuses);
+    CHECK(got[PAIRS - 1] == round);
+    MPI_Comm_free(&copy);
+#endif
+    (void)round;
+}
+
+/* CPU time, for samples to fall in. */
+static void burn(int round) {
+    talp_region_begin("burn");
+    for (clock_t until = clock() + CLOCKS_PER_SEC / (round ? 200 : 20); clock() < until;)
+        for (volatile int turn = 0; turn < 10000; turn++)
+            continue;
+    talp_region_end("burn");
+}
+
 static void terminate(int round) {
     (void)round;
     raise(SIGTERM);
@@ -174,6 +207,7 @@ static const scene scenes[] = {{"regions", regions},     {"recursion", recursion
                                {"nested", nested},       {"annotations", annotations},
                                {"manager", manager},     {"queries", queries},
                                {"collect", collect},     {"resets", resets},
+                               {"messages", messages},   {"burn", burn},
                                {"terminate", terminate}, {0}};
 
 static int rounds;
@@ -192,13 +226,23 @@ static void *play(void *name) {
     return NULL;
 }
 
+/* libomp 14 may crash when a thread ends while other teams still hold memory of its tasks. */
+static pthread_barrier_t all_played;
+
+static void *play_and_wait(void *name) {
+    play(name);
+    pthread_barrier_wait(&all_played);
+    return NULL;
+}
+
 /* The main thread, which the efficiencies follow, takes the first. */
 static void play_together(char **names, int count) {
     pthread_t threads[MAX_SCENES];
     CHECK(count <= MAX_SCENES);
+    CHECK(pthread_barrier_init(&all_played, NULL, (unsigned)count) == 0);
     for (int at = 1; at < count; at++)
-        CHECK(pthread_create(&threads[at], NULL, play, names[at]) == 0);
-    play(names[0]);
+        CHECK(pthread_create(&threads[at], NULL, play_and_wait, names[at]) == 0);
+    play_and_wait(names[0]);
     for (int at = 1; at < count; at++)
         CHECK(pthread_join(threads[at], NULL) == 0);
 }
