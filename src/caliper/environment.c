@@ -112,6 +112,9 @@ static talp_table_set wanted_tables(void) {
     return tables;
 }
 
+/* Until then a flush may free the rows, beneath a snapshot that reads them. */
+static _Atomic bool samples_are_final;
+
 static void close_channels(void) {
     talp_gpu_close();
     TALP_RELEASE(last_path, talp_cali_last_path());
@@ -121,6 +124,7 @@ static void close_channels(void) {
             talp_cali_samples_name(&group.channels[index]);
         else
             talp_cali_channel_flush(&group.channels[index]);
+    TALP_RELEASE(samples_are_final, true);
 }
 
 /* On every monitored rank, since the first one's configs decide. */
@@ -128,7 +132,7 @@ static void capture(talp_encoder *encoder, const talp_moment *moment) {
     const talp_path *last = TALP_ACQUIRE(last_path);
     if (last && (encoder->tables & TALP_CALI_TABLES))
         talp_cali_capture_metrics(encoder, moment, NULL, last);
-    for (int index = 0; last && index < group.request.config_count; index++)
+    for (int index = 0; TALP_ACQUIRE(samples_are_final) && index < group.request.config_count; index++)
         talp_cali_samples_capture(encoder, &group.channels[index]);
 }
 
