@@ -12,6 +12,7 @@ import pytest
 
 from faults import LIMIT_S, calls, monitored, saved_report, saved_text, states
 from harness import PROGRAMS, load_json, run, run_killed
+from old_glibc import OldInstall
 
 SCHEDULERS = ["SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT", "SIGALRM", "SIGUSR1", "SIGUSR2", "SIGXCPU",
               "SIGXFSZ", "SIGPIPE", "SIGVTALRM", "SIGPROF", "SIGIO", "SIGPWR"]
@@ -219,6 +220,19 @@ def test_valgrind_says_what_it_says_without_talp(talp, scenes, tmp_path, scene):
     assert (seen.returncode, seen.stdout) == (bare.returncode, bare.stdout)
     assert seen.stderr.count("== Invalid") == bare.stderr.count("== Invalid") > 0
     assert "Syscall param" not in seen.stderr and not re.search(r"^--\d+--", seen.stderr, re.M)
+
+
+def test_on_glibc_2_28(talp, build_dir, tmp_path):
+    """There, sigaction is in libpthread too, and we cannot unwind."""
+    (tmp_path / "old").mkdir()
+    old = OldInstall(build_dir, tmp_path / "old")
+    program = old.compile("signals/scenes.c", "-pthread")
+    for scene in ("dispositions", "jump_out", "chain", "give_up", "overflow_beneath_a_handler",
+                  "raise_in_the_handler"):
+        (tmp_path / scene).mkdir()
+        report = compare(talp, [program, scene], tmp_path / scene, SCENES[scene],
+                         [*monitored(old), program, scene])
+    assert places(report) == [place_of("scenes.c", "fault", "fault")]
 
 
 def test_a_containers_first_process(talp, scenes, tmp_path):

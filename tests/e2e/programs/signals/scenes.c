@@ -48,13 +48,22 @@ static const char *name_of(void (*handler)(int)) {
                                                           : "foreign";
 }
 
+/* On other processors the C library leaves this member undefined. */
+static int has_restorer(const struct sigaction *action) {
+#ifdef __x86_64__
+    return action->sa_restorer != NULL;
+#else
+    return action == NULL;
+#endif
+}
+
 /* The C library's own are left out. */
 static void show_all(const char *when) {
     for (int number = 1; number < NSIG; number++) {
         struct sigaction action;
         if (sigaction(number, NULL, &action) == 0)
             printf("%s %d: %s, flags %x, restorer %d, blocks %d\n", when, number,
-                   name_of(action.sa_handler), action.sa_flags, action.sa_restorer != NULL,
+                   name_of(action.sa_handler), action.sa_flags, has_restorer(&action),
                    sigismember(&action.sa_mask, SIGHUP));
     }
     stack_t stack;
