@@ -33,7 +33,6 @@ typedef struct {
 extern const char talp_mpi_names[] TALP_HIDDEN;
 extern const talp_mpi_function talp_mpi_functions[] TALP_HIDDEN;
 extern const unsigned talp_mpi_function_count TALP_HIDDEN;
-extern const unsigned talp_mpi_symbol_count TALP_HIDDEN;
 extern const talp_mpi_symbol talp_mpi_symbols[] TALP_HIDDEN;
 extern const unsigned talp_mpi_symbol_count TALP_HIDDEN;
 

@@ -34,10 +34,6 @@ talp_saved_state talp_saved_state_of_signal(int number) {
     return state;
 }
 
-int talp_saved_signal(talp_saved_state state) {
-    return signal_numbers[state];
-}
-
 void talp_saver_row(const talp_saver *saver, talp_row *row) {
     talp_row_clear(row);
     row->number = saver->rank;

@@ -39,9 +39,6 @@ extern const char *const talp_saved_state_names[TALP_SAVED_STATE_COUNT];
 /* TALP_SAVED_STATE_COUNT for any other signal. Safe in a signal handler. */
 talp_saved_state talp_saved_state_of_signal(int number);
 
-/* 0 for a state that is no signal. */
-int talp_saved_signal(talp_saved_state state);
-
 enum { TALP_JOB_TAG_SIZE = 17 };
 
 /* The file's row of the table SAVED. */

@@ -63,8 +63,19 @@ static void tell_verdict(const narrator *to, const talp_row *run) {
         tell(to, TALP_STYLE_POOR, "Incomplete run: these are the figures that it saved%s.", when);
 }
 
+static size_t count_crashes(const talp_profile *profile, const char *signal) {
+    size_t count = 0;
+    for (size_t at = 0; at < talp_profile_count(profile, TALP_T_CRASHES); at++) {
+        talp_row row;
+        talp_profile_get(profile, TALP_T_CRASHES, at, &row);
+        count += strcmp(row.texts[0], signal) == 0;
+    }
+    return count;
+}
+
 #define ENDED_BY(signal) [TALP_SAVED_##signal] = "ended by " #signal
 
+/* Without those that tell_crashes has told. */
 static void tell_states(const narrator *to) {
     static const char *const words[TALP_SAVED_STATE_COUNT] = {
         [TALP_SAVED_MPI_ABORT] = "called MPI_Abort",
@@ -78,7 +89,8 @@ static void tell_states(const narrator *to) {
     };
     for (talp_saved_state state = 0; state < TALP_SAVED_STATE_COUNT; state++) {
         talp_row row;
-        if (words[state] && find_state(to, state, &row))
+        if (words[state] && find_state(to, state, &row) &&
+            row.value[TALP_F_PROCESSES] != (double)count_crashes(to->profile, row.texts[0]))
             tell_of_ranks(to, row.texts[1], row.value[TALP_F_PROCESSES], words[state]);
     }
 }

@@ -35,9 +35,9 @@ TALP_EXPORT void quick_exit(int status) {
     __builtin_unreachable();
 }
 
-static void before_exec(const char *program, char *const *environment) {
+static void before_exec(const char *program, char *const *envp) {
     talp_signals_await_death();
-    talp_ending_exec(program, environment);
+    talp_ending_exec(program, envp);
     talp_signals_await_death();
 }
 
@@ -48,55 +48,55 @@ static int after_exec(int result) {
     return result;
 }
 
-static int run_execv(const char *path, char *const *arguments) {
+static int run_execv(const char *path, char *const *argv) {
     before_exec(path, environ);
-    return after_exec(talp_libc()->execv(path, arguments));
+    return after_exec(talp_libc()->execv(path, argv));
 }
 
-static int run_execvp(const char *file, char *const *arguments) {
+static int run_execvp(const char *file, char *const *argv) {
     before_exec(file, environ);
-    return after_exec(talp_libc()->execvp(file, arguments));
+    return after_exec(talp_libc()->execvp(file, argv));
 }
 
-static int run_execve(const char *path, char *const *arguments, char *const *environment) {
-    before_exec(path, environment);
-    return after_exec(talp_libc()->execve(path, arguments, environment));
+static int run_execve(const char *path, char *const *argv, char *const *envp) {
+    before_exec(path, envp);
+    return after_exec(talp_libc()->execve(path, argv, envp));
 }
 
-TALP_EXPORT int execv(const char *path, char *const arguments[]) {
-    return run_execv(path, arguments);
+TALP_EXPORT int execv(const char *path, char *const argv[]) {
+    return run_execv(path, argv);
 }
 
-TALP_EXPORT int execvp(const char *file, char *const arguments[]) {
-    return run_execvp(file, arguments);
+TALP_EXPORT int execvp(const char *file, char *const argv[]) {
+    return run_execvp(file, argv);
 }
 
-TALP_EXPORT int execve(const char *path, char *const arguments[], char *const environment[]) {
-    return run_execve(path, arguments, environment);
+TALP_EXPORT int execve(const char *path, char *const argv[], char *const envp[]) {
+    return run_execve(path, argv, envp);
 }
 
-TALP_EXPORT int execvpe(const char *file, char *const arguments[], char *const environment[]) {
-    before_exec(file, environment);
-    return after_exec(talp_libc()->execvpe(file, arguments, environment));
+TALP_EXPORT int execvpe(const char *file, char *const argv[], char *const envp[]) {
+    before_exec(file, envp);
+    return after_exec(talp_libc()->execvpe(file, argv, envp));
 }
 
-TALP_EXPORT int fexecve(int file, char *const arguments[], char *const environment[]) {
-    before_exec("", environment);
-    return after_exec(talp_libc()->fexecve(file, arguments, environment));
+TALP_EXPORT int fexecve(int fd, char *const argv[], char *const envp[]) {
+    before_exec("", envp);
+    return after_exec(talp_libc()->fexecve(fd, argv, envp));
 }
 
 /* Older headers lack it. */
-TALP_EXPORT int talp_wrap_execveat(int folder, const char *path, char *const *arguments,
-                                   char *const *environment, int flags) __asm__("execveat");
+TALP_EXPORT int talp_wrap_execveat(int folder, const char *path, char *const *argv,
+                                   char *const *envp, int flags) __asm__("execveat");
 
-int talp_wrap_execveat(int folder, const char *path, char *const *arguments,
-                       char *const *environment, int flags) {
+int talp_wrap_execveat(int folder, const char *path, char *const *argv, char *const *envp,
+                       int flags) {
     if (!talp_libc()->execveat) {
         errno = ENOSYS;
         return -1;
     }
-    before_exec(path, environment);
-    return after_exec(talp_libc()->execveat(folder, path, arguments, environment, flags));
+    before_exec(path, envp);
+    return after_exec(talp_libc()->execveat(folder, path, argv, envp, flags));
 }
 
 typedef enum { EXECL, EXECLP, EXECLE } list_function;
@@ -110,24 +110,24 @@ static int run_list(list_function function, const char *program, const char *fir
         count++;
     va_end(counted);
 
-    char **arguments = alloca((count + 1) * sizeof *arguments);
-    arguments[0] = (char *)first;
+    char **argv = alloca((count + 1) * sizeof *argv);
+    argv[0] = (char *)first;
     for (size_t at = 1; at <= count; at++)
-        arguments[at] = va_arg(rest, char *);
+        argv[at] = va_arg(rest, char *);
     if (function == EXECLE)
-        return run_execve(program, arguments, va_arg(rest, char **));
-    return (function == EXECLP ? run_execvp : run_execv)(program, arguments);
+        return run_execve(program, argv, va_arg(rest, char **));
+    return (function == EXECLP ? run_execvp : run_execv)(program, argv);
 }
 
-#define LIST_WRAPPER(name, function)                                    \
-    TALP_EXPORT int name(const char *program, const char *first, ...) { \
+#define LIST_WRAPPER(name, function, program)                           \
+    TALP_EXPORT int name(const char *(program), const char *arg, ...) { \
         va_list rest;                                                   \
-        va_start(rest, first);                                          \
-        int result = run_list(function, program, first, rest);          \
+        va_start(rest, arg);                                            \
+        int result = run_list(function, program, arg, rest);            \
         va_end(rest);                                                   \
         return result;                                                  \
     }
 
-LIST_WRAPPER(execl, EXECL)
-LIST_WRAPPER(execlp, EXECLP)
-LIST_WRAPPER(execle, EXECLE)
+LIST_WRAPPER(execl, EXECL, path)
+LIST_WRAPPER(execlp, EXECLP, file)
+LIST_WRAPPER(execle, EXECLE, path)

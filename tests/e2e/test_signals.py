@@ -160,6 +160,8 @@ def test_a_rank_that_fails_keeps_its_figures(talp, mpi, tmp_path, how, name):
     report = saved_report(talp, tmp_path / "r.json.partial")
     assert 1 in [row["rank"] for row in report["Process"]["phase"]]
     if name:
+        # The other rank saved later, or not at all.
+        assert (report["diagnosis"]["verdict"], report["diagnosis"]["findings"]) == ("unknown", [])
         assert states(report)[name] == "1"
         assert [(row["rank"], row["signal"]) for row in report["crashes"]] == [(1, name)]
         assert places(report) == [place_of("crash.cpp", "fail", how)]
@@ -180,7 +182,7 @@ def test_an_mpi_error_that_returns_saves_nothing(talp, mpi, tmp_path):
 def test_python_started_later_gets_its_keyboard_interrupt(talp, tmp_path):
     if not shutil.which("/usr/bin/python3-config"):
         pytest.skip("python3-dev is not installed")
-    flags = run(["/usr/bin/python3-config", "--includes", "--ldflags", "--embed"]).stdout.split()
+    flags = run(["/usr/bin/python3-config", "--ldflags", "--embed"]).stdout.split()
     compare(talp, [talp.compile("signals/embedder.c", *flags)], tmp_path, None)
 
 

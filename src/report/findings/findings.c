@@ -129,9 +129,9 @@ static bool explain_lack_of_figures(const talp_run *run, talp_diagnosis *diagnos
                     "them would look like communication.");
     else if (gap > 0)
         talp_append(&diagnosis->summary,
-                    "No verdict: the ranks' figures end up to %s apart, in %s, which would look "
-                    "like load imbalance or communication.",
-                    AS_TIME(gap), AS_TIME(diagnosis->elapsed_ns));
+                    "No verdict: the ranks' figures end up to %s apart, which would look like load "
+                    "imbalance or communication.",
+                    AS_TIME(gap));
     return diagnosis->summary != NULL;
 }
 

@@ -1,8 +1,11 @@
 /* Starts Python when the monitor is on. Python installs its handler only over the default. */
-#include <Python.h>
 #include <signal.h>
 
 #include "signals/phase.h"
+
+void Py_Initialize(void);
+int PyRun_SimpleString(const char *script);
+int Py_FinalizeEx(void);
 
 int main(void) {
     signal(SIGINT, SIG_DFL);

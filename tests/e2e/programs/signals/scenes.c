@@ -27,7 +27,7 @@ static int *volatile nowhere;
 static char *page;
 
 static void note(int number) {
-    printf("handler of %d\n", number);
+    printf("handler of %d\n", number); // NOLINT(bugprone-signal-handler): raised by the scene
 }
 
 static void note_fully(int number, siginfo_t *info, void *context) {
@@ -293,7 +293,7 @@ static void children(void) {
     show_ending(child);
     CHECK(posix_spawnp(&child, "env", NULL, NULL, show_ignored, environ) == 0);
     show_ending(child);
-    printf("system: %x\n", system("kill -INT $$"));
+    printf("system: %x\n", system("kill -INT $$")); // NOLINT(cert-env33-c)
     raise(SIGINT);
     show_all("parent");
     CHECK(access("r.json.partial", F_OK) != 0);
