@@ -117,6 +117,7 @@ static void stand_by(void) {
 }
 
 static void load_guarded(void) {
+    TALP_CALL_COMPONENTS(before_start, NULL);
     talp_lock();
     prepare(true);
     TALP_CALL_COMPONENTS(load);
@@ -148,6 +149,8 @@ static void configure(const char *flags) {
 }
 
 static bool wake(bool whatever_the_flags) {
+    if (talp_monitor_is_asleep())
+        TALP_CALL_COMPONENTS(before_start, NULL);
     talp_lock();
     if (talp_monitor_is_asleep() && !is_starting)
         configure(NULL);
@@ -166,6 +169,8 @@ bool talp_monitor_switch_on(void) {
 }
 
 static int init(const char *flags) {
+    if (talp_monitor_is_asleep() || TALP_LOAD(talp_state) == TALP_OFF)
+        TALP_CALL_COMPONENTS(before_start, flags);
     talp_lock();
     talp_monitor_state state = TALP_LOAD(talp_state);
     int code = initialiser ? DLB_ERR_INIT : state >= TALP_CLOSED ? DLB_ERR_NOCOMP : DLB_SUCCESS;

@@ -10,9 +10,7 @@
 #include <unistd.h>
 
 #include "output/descriptor.h"
-
-/* Far from the numbers that programs and shells pick, and below the usual limit of 1024. */
-enum { LOWEST_DESCRIPTOR = 500 };
+#include "src/own_descriptor.h"
 
 /* The loader has accepted the original, and ignores DT_DEBUG in a library. */
 static void remove_soname(char *image) {
@@ -46,19 +44,18 @@ static bool copy_library(int copy, const char *path) {
 
 /* The descriptor stays open, or a debugger would follow the name to some other file. */
 static void *open_copy(const char *original) {
-    int copy = memfd_create(basename(original), MFD_CLOEXEC);
-    if (copy < 0)
+    int file = memfd_create(basename(original), MFD_CLOEXEC);
+    if (file < 0)
         return NULL;
-    int moved = fcntl(copy, F_DUPFD_CLOEXEC, LOWEST_DESCRIPTOR);
-    if (moved >= 0) {
-        close(copy);
-        copy = moved;
-    }
+    talp_own_descriptor copy = {.number = -1};
+    if (copy_library(file, original))
+        talp_own_descriptor_copy(&copy, file);
+    close(file);
     char name[sizeof TALP_PRIVATE_LIBRARY_PREFIX "-2147483648"];
-    snprintf(name, sizeof name, TALP_PRIVATE_LIBRARY_PREFIX "%d", copy);
-    void *library = copy_library(copy, original) ? dlopen(name, RTLD_NOW | RTLD_LOCAL) : NULL;
+    snprintf(name, sizeof name, TALP_PRIVATE_LIBRARY_PREFIX "%d", copy.number);
+    void *library = copy.number >= 0 ? dlopen(name, RTLD_NOW | RTLD_LOCAL) : NULL;
     if (!library)
-        close(copy);
+        talp_own_descriptor_close(&copy);
     return library;
 }
 

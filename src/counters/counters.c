@@ -71,7 +71,6 @@ static int prepare(const char *list) {
         return TALP_COUNTERS_NO_MEMORY;
     if (is_forked)
         return TALP_COUNTERS_FORKED;
-    talp_papi_load();
     int failure = talp_papi_is_in_use() ? TALP_PAPI_IN_USE : talp_papi_load_error();
     if (!failure)
         failure = talp_meter_open(&events, &own_meter);
@@ -176,7 +175,8 @@ static void load_papi(const char *flags) {
     talp_options_init(&options);
     talp_options_parse(&options, flags, NULL, NULL);
     talp_options_parse(&options, getenv("DLB_ARGS"), NULL, NULL);
-    if (options.measure & TALP_MEASURE_COUNTERS && (options.enabled || getenv("CALI_CONFIG")))
+    if ((options.measure & TALP_MEASURE_COUNTERS) &&
+        (options.enabled || talp_caliper_is_configured()))
         talp_papi_load();
     talp_options_free(&options);
 }

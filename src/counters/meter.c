@@ -33,7 +33,10 @@ static talp_meter *unused_meter(void) {
     return meter;
 }
 
-static int read_totals(const talp_meter *meter, const talp_events *events, long long *totals) {
+static inline int read_totals(const talp_meter *meter, const talp_events *events,
+                              long long *totals) {
+    if (!meter->has_refusals)
+        return talp_papi_read(meter->set, totals);
     long long packed[TALP_MAX_COUNTERS];
     int error = talp_papi_read(meter->set, packed);
     for (int at = 0, next = 0; at < events->count; at++)
@@ -49,6 +52,9 @@ int talp_meter_open(talp_events *events, talp_meter **opened) {
     int error = talp_papi_open(events->event, events->count, &meter->set);
     if (meter->set == TALP_PAPI_NO_SET)
         return error;
+    meter->has_refusals = false;
+    for (int at = 0; at < events->count; at++)
+        meter->has_refusals |= events->event[at].error != 0;
     meter->read_at_ns = meter->looked_at_ns = wall_ns();
     TALP_STORE(meter->read_at, talp_clock_now());
     TALP_STORE(meter->turns, TALP_LOAD(talp_meter_turns));
@@ -58,13 +64,20 @@ int talp_meter_open(talp_events *events, talp_meter **opened) {
     return read_totals(meter, events, meter->totals);
 }
 
-static bool is_plausible(const talp_events *events, const int64_t *counts, int64_t took_ns) {
+static bool fits_in(int64_t cycles, int64_t ns) {
+    return cycles <= MOST_GHZ * ns + SLACK_EVENTS;
+}
+
+static bool is_plausible(const talp_meter *meter, const talp_events *events, const int64_t *counts,
+                         int64_t took_ns) {
     for (int at = 0; at < events->count; at++)
         if (counts[at] < (at < TALP_FIXED_EVENTS ? 0 : -SLACK_EVENTS))
             return false;
+    /* The reading itself may have taken long, which is worth the clock only when in doubt. */
+    int64_t cycles = counts[TALP_CYCLES];
     return !talp_events_have_ipc(events) ||
-           (counts[TALP_CYCLES] <= MOST_GHZ * took_ns + SLACK_EVENTS &&
-            counts[TALP_INSTRUCTIONS] <= MOST_IPC * counts[TALP_CYCLES] + SLACK_EVENTS);
+           ((fits_in(cycles, took_ns) || fits_in(cycles, wall_ns() - meter->read_at_ns)) &&
+            counts[TALP_INSTRUCTIONS] <= MOST_IPC * cycles + SLACK_EVENTS);
 }
 
 /* Every stretch has some instructions, if only ours. */
@@ -92,8 +105,8 @@ int talp_meter_read(talp_meter *meter, const talp_events *events, talp_thread *t
     int64_t counts[TALP_MAX_COUNTERS] = {0};
     for (int at = 0; at < events->count; at++)
         counts[at] = (int64_t)((unsigned long long)totals[at] - meter->totals[at]);
-    int64_t took_ns = wall_ns() - meter->read_at_ns;
-    if (!is_plausible(events, counts, took_ns))
+    int64_t took_ns = began_ns - meter->read_at_ns;
+    if (!is_plausible(meter, events, counts, took_ns))
         return TALP_COUNTERS_IMPLAUSIBLE;
     if (lacks_instructions(events, totals, counts))
         return TALP_COUNTERS_STUCK;

@@ -9,6 +9,7 @@
 /* Written by its thread; the atomic members are read by anyone. Never freed, but used again. */
 typedef struct talp_meter {
     int set;
+    bool has_refusals;                   /* of events, which PAPI then leaves out of a reading */
     long long totals[TALP_MAX_COUNTERS]; /* at the last reading, by event */
     int64_t read_at_ns;                  /* by a clock that never pauses */
     int64_t looked_at_ns;                /* for the application's own PAPI */

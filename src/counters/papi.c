@@ -118,9 +118,17 @@ static int load_once(void) {
 }
 
 static _Atomic int load_error = TALP_PAPI_NOT_LOADED;
+static _Atomic bool exiting;
+
+/* From here on, dlopen would run the constructors of objects whose destructors have run. */
+__attribute__((destructor)) static void note_exit(void) {
+    exiting = true;
+}
 
 void talp_papi_load(void) {
     static _Atomic bool claimed;
+    if (exiting)
+        return;
     if (!atomic_exchange(&claimed, true))
         load_error = load_once();
     /* Not for ever: the caller may be a constructor, for which the other thread's dlopen waits. */

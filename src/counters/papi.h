@@ -25,7 +25,7 @@ typedef struct {
 /* Whether the application has loaded PAPI for itself. This needs no lock. */
 bool talp_papi_is_in_use(void);
 
-/* Not under the lock, and not at exit. Only the first call loads. */
+/* Not under the lock. Only the first call loads, and none during exit. */
 void talp_papi_load(void);
 
 /* Each of these returns 0 or an error. */

@@ -2,7 +2,7 @@
 helper = {'include_directories': includes, 'install': true,
   'install_dir': get_option('libdir') / 'talp'}
 
-executable('talp-topology', 'quota.c', 'topology.c', '../private_library.c',
+executable('talp-topology', 'quota.c', 'topology.c', '../own_descriptor.c', '../private_library.c',
   link_with: [output_lib, metrics_lib], dependencies: libc_parts, kwargs: helper)
 executable('talp-symbols', 'symbols.c',
   # libstdc++ is for its demangler.

@@ -68,6 +68,17 @@ static void separate_descriptors(int slot) {
         filler = syscall(SYS_dup, filler);
 }
 
+/* A program's ThreadSanitizer sees our calls of libc but not our atomics, and would report races.
+ */
+static void tell_thread_sanitizer(const char *annotation) {
+#ifndef __SANITIZE_THREAD__
+    void (*annotate)(const char *file, int line) = talp_first_export(annotation);
+    if (annotate)
+        annotate(__FILE__, __LINE__);
+#endif
+    (void)annotation;
+}
+
 static void run_guarded(task *own) {
     pid_t process = getpid();
     own_task = own;
@@ -76,7 +87,9 @@ static void run_guarded(task *own) {
     prctl(PR_SET_NAME, own->name);
     if (!own->shares_descriptors && main_thread_watched == process && main_thread_ended != process)
         separate_descriptors((int)(own - tasks));
+    tell_thread_sanitizer("AnnotateIgnoreReadsBegin");
     own->run();
+    tell_thread_sanitizer("AnnotateIgnoreReadsEnd");
     own_task = NULL;
     if (own->state != SUSPENDED)
         own->process = 0;

@@ -3,40 +3,30 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "src/own_descriptor.h"
+
 /* The folder stays open, and out of the way: opening it many times a second would now and then take
  * the low number that the application expects from its next open or dup. */
-enum { LOWEST_DESCRIPTOR = 500 };
-
-static int folder = -1;
-static struct stat identity;
-static pid_t opened_by;
-
-/* The application may close descriptors that it does not know. */
-static bool is_open(void) {
-    struct stat status;
-    return opened_by == getpid() && fstat(folder, &status) == 0 &&
-           status.st_dev == identity.st_dev && status.st_ino == identity.st_ino;
-}
-
-static bool open_folder(void) {
-    folder = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return false;
-    int moved = fcntl(folder, F_DUPFD_CLOEXEC, LOWEST_DESCRIPTOR);
-    if (moved >= 0) {
-        close(folder);
-        folder = moved;
-    }
+static int task_folder(void) {
+    static talp_own_descriptor kept = {.number = -1};
+    static pid_t opened_by;
+    if (opened_by != getpid())
+        talp_own_descriptor_close(&kept);
     opened_by = getpid();
-    return fstat(folder, &identity) == 0;
+    int folder = talp_own_descriptor_get(&kept);
+    if (folder >= 0 || (folder = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+        return folder;
+    talp_own_descriptor_copy(&kept, folder);
+    close(folder);
+    return talp_own_descriptor_get(&kept);
 }
 
 bool talp_tasks_each(void (*visit)(int tid, void *context), void *context) {
-    if ((!is_open() && !open_folder()) || lseek(folder, 0, SEEK_SET) < 0)
+    int folder = task_folder();
+    if (folder < 0 || lseek(folder, 0, SEEK_SET) < 0)
         return false;
     _Alignas(struct dirent64) char entries[4096];
     long size;

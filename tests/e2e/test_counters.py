@@ -78,6 +78,18 @@ def test_a_pause_by_another_thread_divides_a_stretch_by_time(talp, mock, tmp_pat
     assert region["ipc"] == pytest.approx(2, rel=1e-4)
 
 
+def test_the_flag_may_come_from_dlb_init(talp, mock, tmp_path):
+    report, _ = talp.measure([injected(talp), "init"], tmp_path, env=mock)
+    assert pairs(report) == {"Global": (1000, 3000)}
+
+
+def test_a_forked_child_leaves_its_parents_counters_alone(talp, mock, mpich, tmp_path):
+    report, result = talp.measure([injected(talp, "-DWITH_MPI", mpi=mpich), "fork"], tmp_path,
+                                  mpich.launcher(1), MISSES, mock)
+    assert "before a fork" in report["unmeasured"]["counters"] and "Mock" not in result.stderr
+    assert report["Application"]["Global"]["numMpiRanks"] == 1
+
+
 def test_a_list_as_people_type_it(talp, mock, tmp_path):
     flags = "--talp-papi-events=' nonsense, PAPI_L1_DCM,,PAPI_TOT_INS,PAPI_L1_DCM,'"
     report, result = talp.measure([injected(talp), "regions"], tmp_path, flags=flags, env=mock)

@@ -9,6 +9,7 @@ import pytest
 
 from harness import PROGRAMS, finish, load_json, run, start
 from old_glibc import OldInstall
+from sanitized import fixed_layout
 
 FLAGS = "--talp --talp-summary=all --talp-output-file=r.json"
 THREADS = f"{FLAGS} --talp-snapshot=0.01 --talp-external-profiler"
@@ -91,6 +92,19 @@ def test_calls_that_need_a_single_thread(talp, tmp_path):
     run([talp.talp_run, "unshare", "-U", "true"], cwd=tmp_path)
 
 
+def test_a_program_that_gives_up_privileges(talp, tmp_path):
+    command = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "true"]
+    if not shutil.which("setpriv") or run(command, status=None).returncode:
+        pytest.skip("needs setpriv, and the right to change the user")
+    run([talp.talp_run, *command], cwd=tmp_path)
+
+
+def test_a_programs_thread_sanitizer_finds_nothing(talp, tmp_path):
+    program = host(talp, "-fsanitize=thread")
+    result = run([*fixed_layout(), *with_every_thread(talp, program, "pinned")], cwd=tmp_path)
+    assert threads_in(result) == 3 and "Sanitizer" not in result.stderr
+
+
 def test_samples_fit_the_smallest_stack(talp, tmp_path):
     run(with_every_thread(talp, host(talp), "stack"), cwd=tmp_path)
     assert "burn_on_small_stack" in (tmp_path / "samples.txt").read_text()
@@ -122,4 +136,5 @@ def test_valgrind_finds_nothing(talp, tmp_path):
                   "--trace-children-skip=*/talp-*", "--fair-sched=try", "--leak-check=full",
                   *with_every_thread(talp, host(talp), "pinned")], cwd=tmp_path)
     assert len(result.stdout.splitlines()) == 2 and result.stderr.count("ERROR SUMMARY") == 1
-    assert "warning" not in result.stderr and "work" in load_json(tmp_path / "r.json")["Application"]
+    assert "warning" not in result.stderr
+    assert "work" in load_json(tmp_path / "r.json")["Application"]

@@ -2,7 +2,10 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include "dlb.h"
 #include "dlb_talp.h"
 #include "injection.h"
 #include "talp.h"
@@ -45,6 +48,12 @@ static void regions(void) {
     dlb_monitoring_region_stop(global);
     CHECK(global->cycles == 16000);
     count(4000, 3000);
+}
+
+static void count_from_init(void) {
+    count(700000, 1);
+    CHECK(DLB_Init(0, NULL, "--talp-papi") == DLB_SUCCESS);
+    count(1000, 3000);
 }
 
 static void fault(const char *kind) {
@@ -153,6 +162,20 @@ static void count_in_mpi(void *in, void *inout, int *length, MPI_Datatype *type)
     count(700000, *length);
 }
 
+static void ranks_after_fork(void) {
+    int status;
+    talp_region_begin("parent");
+    talp_region_end("parent");
+    if (fork() > 0) {
+        wait(&status);
+        _exit(status != 0);
+    }
+    injected()->error = -3; /* were it to read its parent's counters */
+    MPI_Init(NULL, NULL);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Finalize();
+}
+
 static void ranks(bool second_fails) {
     int rank;
     count(300000, 1);
@@ -183,6 +206,8 @@ int main(int argc, char **argv) {
         regions();
     else if (strcmp(scene, "exit") == 0)
         exit_elsewhere();
+    else if (strcmp(scene, "init") == 0)
+        count_from_init();
     else if (strcmp(scene, "pause") == 0)
         pause_elsewhere();
 #ifdef _OPENMP
@@ -190,6 +215,8 @@ int main(int argc, char **argv) {
         threads();
 #endif
 #ifdef WITH_MPI
+    else if (strcmp(scene, "fork") == 0)
+        ranks_after_fork();
     else if (strcmp(scene, "ranks") == 0 || strcmp(scene, "second-fails") == 0)
         ranks(strcmp(scene, "second-fails") == 0);
 #endif

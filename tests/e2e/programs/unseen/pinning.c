@@ -15,11 +15,11 @@ __attribute__((constructor)) static void note_cpus(void) {
         sched_getaffinity(0, sizeof allowed, &allowed);
 }
 
-int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
-                   void *argument) {
+int pthread_create(pthread_t *thread, const pthread_attr_t *attr, void *(*start_routine)(void *),
+                   void *arg) {
     static int count;
     __typeof__(&pthread_create) next = dlsym(RTLD_NEXT, "pthread_create");
-    int error = next(thread, attributes, run, argument);
+    int error = next(thread, attr, start_routine, arg);
     note_cpus();
     int cpu = 0;
     for (int place = ++count % CPU_COUNT(&allowed); !CPU_ISSET(cpu, &allowed) || place--;)
