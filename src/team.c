@@ -75,8 +75,7 @@ static talp_team *next_team(talp_thread *thread, int max_size) {
         thread->innermost_forked ? &thread->innermost_forked->deeper : &thread->teams;
     const talp_members *members = *slot ? TALP_LOAD((*slot)->members) : NULL;
     max_size = max_size < 1 ? 1 : max_size < TALP_MAX_CPUS ? max_size : TALP_MAX_CPUS;
-    if (TALP_UNLIKELY(!members || members->capacity < max_size) &&
-        !make_room(slot, max_size))
+    if (TALP_UNLIKELY(!members || members->capacity < max_size) && !make_room(slot, max_size))
         return NULL;
     return *slot;
 }

@@ -132,7 +132,8 @@ static void capture(talp_encoder *encoder, const talp_moment *moment) {
     const talp_path *last = TALP_ACQUIRE(last_path);
     if (last && (encoder->tables & TALP_CALI_TABLES))
         talp_cali_capture_metrics(encoder, moment, NULL, last);
-    for (int index = 0; TALP_ACQUIRE(samples_are_final) && index < group.request.config_count; index++)
+    for (int index = 0; TALP_ACQUIRE(samples_are_final) && index < group.request.config_count;
+         index++)
         talp_cali_samples_capture(encoder, &group.channels[index]);
 }
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness import run
 from test_openmp import assert_unmeasured, library_of
 
 
@@ -32,6 +33,18 @@ def test_plugins_at_one_address_have_their_own_constructs(talp, compiler, tmp_pa
     assert "openmp" not in report["unmeasured"]
     assert {row["module"]: row["numOmpParallels"] for row in report["ompConstructs"]} == {
         str(first): 6, str(second): 10}
+
+
+def test_plugins_at_one_address_reach_their_own_runtimes(talp, tmp_path):
+    """A critical section that is entered in one copy of libgomp and left in another hangs."""
+    original = plugin(talp, "-fopenmp", "-DNO_TEAM", "-Wl,-rpath,$ORIGIN")
+    for source, name in (library_of("gcc", "libgomp.so.1"), "libgomp-1.so"), (original, "copy.so"):
+        renamed = source.read_bytes().replace(b"libgomp.so.1\0", b"libgomp-1.so\0")
+        (tmp_path / name).write_bytes(renamed)
+    result = run([*talp.preload(""), talp.compile("plugins/host.c", "-ldl"), original, "close",
+                  tmp_path / "copy.so"], time_limit_s=20)
+    first, second = result.stdout.split()
+    assert first == second
 
 
 def test_plugins_at_one_address_have_their_own_call_sites(talp, mpi, tmp_path):
