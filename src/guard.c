@@ -129,7 +129,9 @@ static void block_signals(sigset_t *before) {
     pthread_sigmask(SIG_BLOCK, &blocked, before);
 }
 
-static talp_word enter(TALP_PARAMETERS_5, guarded_function *function) {
+/* The sanitizer would move `own` off the application's stack. */
+__attribute__((no_sanitize_address)) static talp_word enter(TALP_PARAMETERS_5,
+                                                            guarded_function *function) {
     int application_errno = errno;
     call own = {.function = function, .words = {TALP_WORDS_5}};
     if (outermost) {
