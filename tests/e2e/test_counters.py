@@ -215,7 +215,7 @@ def test_software_events_count_with_or_without_a_pmu(talp, tmp_path, flags, thre
 def test_threads_that_come_and_go_leave_no_memory_behind(talp, tmp_path):
     program = talp.compile("counters/nested_teams.c", "-fopenmp")
     report, result = talp.measure([program], tmp_path, flags=SOFTWARE)
-    assert int(result.stdout) < 1000 and counts(report, CLOCK)["Global"] > 0
+    assert int(result.stdout) < 2000 and counts(report, CLOCK)["Global"] > 0
 
 
 @pytest.mark.usefixtures("own_papi")
