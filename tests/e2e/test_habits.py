@@ -94,6 +94,7 @@ HABITS = {
     # The report covers the last program, so what the first one saved stays.
     "exec": Habit("exec.c", optional=("r.json.partial",)),
     "container": Habit("container.c"),
+    "sandbox": Habit("sandbox.c"),
     "identity": Habit("identity.c"),
     **{how: Habit(f"ends.c {how}", status=3, figures=SAVED) for how in ("_exit", "quick_exit")},
     "abort": Habit("ends.c abort", status=-SIGABRT, figures=SAVED),
