@@ -1,5 +1,6 @@
 /* Every call of talp.h under TALP_DISABLE, with variables that nothing else uses. */
 #include <dlb_talp.h>
+#include <math.h>
 
 #include "work.h"
 
@@ -26,7 +27,7 @@ static void annotate(const char *name, long number) {
     talp_timer_start(timer);
     talp_timer_stop(timer);
     talp_timer_clear(timer);
-    CHECK(!(talp_timer_seconds(timer) >= 0));
+    CHECK(isnan(talp_timer_seconds(timer)));
     talp_timers_set_aside();
     talp_timers_restore();
     talp_timers_print(NULL);
