@@ -53,8 +53,6 @@ def test_the_applications_own_handling_stands(talp, serial, tmp_path, partial, m
     flags = "--talp-snapshot=1000 --talp-external-profiler"
     with started([*monitored(talp, flags), serial, mode], tmp_path) as job:
         job.signal(SIGTERM)
-        if mode.endswith("chain"):
-            wait_until(lambda: saved_files(partial))
         job.go()
         assert job.finish().stdout == f"result\ncaught {caught}\n"
     job.check_phase(load_json(tmp_path / "r.json"))
@@ -173,8 +171,7 @@ def test_files_follow_the_umask(talp, serial, tmp_path, partial):
 def test_links_under_our_names_are_not_followed(talp, serial, tmp_path, partial):
     kept = tmp_path / "kept"
     kept.write_text("precious")
-    with started([*monitored(talp), serial, "chain"], tmp_path) as job:
-        job.signal(SIGTERM)
+    with started([*monitored(talp), serial, "default"], tmp_path) as job:
         (file,) = wait_until(lambda: saved_files(partial))
         file.unlink()
         file.symlink_to(kept)
