@@ -34,7 +34,12 @@ typedef struct {
     bool leaves_signal_stack;
 } call;
 
+/* ThreadSanitizer would take a stack's change of hands for synchronisation, and miss races. */
+#ifdef __SANITIZE_THREAD__
+static TALP_THREAD_LOCAL _Atomic(char *) idle_stacks[KEPT_STACKS];
+#else
 static _Atomic(char *) idle_stacks[KEPT_STACKS];
+#endif
 static TALP_THREAD_LOCAL call *outermost;
 
 /* The lowest address, or NULL without memory. */
@@ -124,7 +129,9 @@ static void block_signals(sigset_t *before) {
     pthread_sigmask(SIG_BLOCK, &blocked, before);
 }
 
-static talp_word enter(TALP_PARAMETERS_5, guarded_function *function) {
+/* The sanitizer would move `own` off the application's stack. */
+__attribute__((no_sanitize_address)) static talp_word enter(TALP_PARAMETERS_5,
+                                                            guarded_function *function) {
     int application_errno = errno;
     call own = {.function = function, .words = {TALP_WORDS_5}};
     if (outermost) {

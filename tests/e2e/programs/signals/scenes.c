@@ -27,7 +27,7 @@ static int *volatile nowhere;
 static char *page;
 
 static void note(int number) {
-    printf("handler of %d\n", number);
+    printf("handler of %d\n", number); // NOLINT(bugprone-signal-handler): raised by the scene
 }
 
 static void note_fully(int number, siginfo_t *info, void *context) {
@@ -48,13 +48,22 @@ static const char *name_of(void (*handler)(int)) {
                                                           : "foreign";
 }
 
+/* On other processors the C library leaves this member undefined. */
+static int has_restorer(const struct sigaction *action) {
+#ifdef __x86_64__
+    return action->sa_restorer != NULL;
+#else
+    return action == NULL;
+#endif
+}
+
 /* The C library's own are left out. */
 static void show_all(const char *when) {
     for (int number = 1; number < NSIG; number++) {
         struct sigaction action;
         if (sigaction(number, NULL, &action) == 0)
             printf("%s %d: %s, flags %x, restorer %d, blocks %d\n", when, number,
-                   name_of(action.sa_handler), action.sa_flags, action.sa_restorer != NULL,
+                   name_of(action.sa_handler), action.sa_flags, has_restorer(&action),
                    sigismember(&action.sa_mask, SIGHUP));
     }
     stack_t stack;
@@ -284,7 +293,7 @@ static void children(void) {
     show_ending(child);
     CHECK(posix_spawnp(&child, "env", NULL, NULL, show_ignored, environ) == 0);
     show_ending(child);
-    printf("system: %x\n", system("kill -INT $$"));
+    printf("system: %x\n", system("kill -INT $$")); // NOLINT(cert-env33-c)
     raise(SIGINT);
     show_all("parent");
     CHECK(access("r.json.partial", F_OK) != 0);
