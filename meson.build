@@ -22,6 +22,7 @@ library_link_args = cc.get_supported_link_arguments('-Wl,-z,start-stop-visibilit
 library_link_depends = []
 
 subdir('metrics')
+subdir('saved')
 subdir('output')
 subdir('src')
 subdir('mpi')

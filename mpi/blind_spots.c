@@ -5,11 +5,11 @@
 
 #include "mpi/job.h"
 #include "mpi/table.h"
-#include "src/bindings.h"
-#include "src/capture.h"
-#include "src/component.h"
-#include "src/exports.h"
-#include "src/log.h"
+#include "src/base/bindings.h"
+#include "src/base/exports.h"
+#include "src/base/log.h"
+#include "src/core/capture.h"
+#include "src/core/component.h"
 
 enum { NAME_SIZE = 64 };
 

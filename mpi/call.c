@@ -3,8 +3,8 @@
 #include "mpi/job.h"
 #include "mpi/loader.h"
 #include "mpi/timing.h"
-#include "mpi/trace.h"
-#include "src/guard.h"
+#include "mpi/trace/trace.h"
+#include "src/base/guard.h"
 
 TALP_THREAD_LOCAL talp_mpi_arrival talp_mpi_arrived;
 

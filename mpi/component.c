@@ -2,10 +2,10 @@
 #include "mpi/job.h"
 #include "mpi/loader.h"
 #include "mpi/sites.h"
-#include "src/capture.h"
-#include "src/log.h"
-#include "src/monitor.h"
-#include "src/settings.h"
+#include "src/base/log.h"
+#include "src/core/capture.h"
+#include "src/core/settings.h"
+#include "src/job/monitor.h"
 
 static void give_up(const char *reason) {
     if (talp_is_unmeasured(TALP_SOURCE_MPI))

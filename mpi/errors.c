@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "mpi/table.h"
-#include "src/exports.h"
-#include "src/guard.h"
-#include "src/monitor.h"
-#include "src/salvage/salvage.h"
+#include "src/base/exports.h"
+#include "src/base/guard.h"
+#include "src/job/monitor.h"
+#include "src/job/saving/salvage.h"
 
 typedef int error_function(void *object, const char *function, int code);
 

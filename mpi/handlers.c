@@ -3,8 +3,8 @@
 #include "mpi/job.h"
 #include "mpi/loader.h"
 #include "mpi/timing.h"
-#include "src/salvage/salvage.h"
-#include "src/salvage/signals.h"
+#include "src/job/saving/salvage.h"
+#include "src/job/saving/signals.h"
 
 /* Only the outermost of the bindings and tools that pass on MPI_Init or MPI_Finalize acts. */
 static TALP_THREAD_LOCAL bool changing_phase;

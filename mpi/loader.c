@@ -7,11 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/exports.h"
-#include "src/guard.h"
-#include "src/log.h"
-#include "src/monitor.h"
-#include "src/own_files.h"
+#include "src/base/exports.h"
+#include "src/base/guard.h"
+#include "src/base/log.h"
+#include "src/base/own_files.h"
+#include "src/job/monitor.h"
 
 /* The ABIs that we know, each with a symbol that only its libraries export. */
 static const struct {

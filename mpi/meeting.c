@@ -10,11 +10,11 @@
 #include <string.h>
 
 #include "mpi/table.h"
-#include "src/log.h"
-#include "src/salvage/background.h"
-#include "src/salvage/roll.h"
-#include "src/settings.h"
-#include "src/state.h"
+#include "src/base/background.h"
+#include "src/base/log.h"
+#include "src/core/settings.h"
+#include "src/core/state.h"
+#include "src/job/saving/roll.h"
 
 enum { IS_QUERY, IS_END, HAS_LEFT, MINUS_HALF_TIME_NS };
 

@@ -4,7 +4,7 @@
 #define TALP_MPI_MEETING_H
 
 #include "mpi/plugin/plugin.h"
-#include "src/world.h"
+#include "src/core/world.h"
 
 /* At the end of MPI_Init, from which the ranks count time alike. */
 void talp_mpi_meetings_begin(void);

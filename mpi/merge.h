@@ -4,7 +4,7 @@
 #define TALP_MPI_MERGE_H
 
 #include "mpi/channel.h"
-#include "src/world.h"
+#include "src/core/world.h"
 
 /* The job's rank 0 is the first of its node, and the first of the leaders. */
 typedef struct {

@@ -3,9 +3,9 @@ mpi_stubs = custom_target('MPI stubs', input: ['generate.py', 'functions.txt'], 
 
 mpi_merge_sources = files('channel.c', 'merge.c', 'records.c')
 mpi_sources = files('call.c', 'component.c', 'handlers.c', 'job.c', 'loader.c',
-  'meeting.c', 'sites.c', 'timing.c', 'trace.c', 'trace_communicators.c', 'trace_operations.c',
-  'trace_shapes.c') + mpi_merge_sources
+  'meeting.c', 'sites.c', 'timing.c') + mpi_merge_sources
 mpi_sources += files('absent.c', 'blind_spots.c', 'errors.c', 'pcontrol.c')
+subdir('trace')
 intercept_sources += [mpi_sources, mpi_stubs]
 library_link_args += '-Wl,--version-script=' + meson.current_source_dir() / 'symbols.map'
 library_link_depends += files('symbols.map')

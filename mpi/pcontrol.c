@@ -1,9 +1,9 @@
 /* MPI_Pcontrol: level 0 pauses measuring, and level 1 resumes it. */
 #include "mpi/handlers.h"
 #include "mpi/loader.h"
-#include "src/clock.h"
-#include "src/guard.h"
-#include "src/monitor.h"
+#include "src/base/clock.h"
+#include "src/base/guard.h"
+#include "src/job/monitor.h"
 
 /* A tool beneath us may read further arguments, of types that only it knows. Eight doubles empty
  * the floating-point registers of every ABI that we run on, and the words then empty the integer

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/code_location.h"
-#include "src/drops.h"
-#include "src/guard.h"
-#include "src/lock.h"
+#include "src/base/code_location.h"
+#include "src/base/drops.h"
+#include "src/base/guard.h"
+#include "src/base/lock.h"
 
 typedef struct site {
     talp_code_location location;

@@ -4,9 +4,9 @@
 #define TALP_MPI_SITES_H
 
 #include "mpi/table.h"
-#include "src/component.h"
-#include "src/thread.h"
-#include "src/unloads.h"
+#include "src/base/unloads.h"
+#include "src/core/component.h"
+#include "src/core/thread.h"
 
 /* Of a process. Further sites share one row for each function, which names no place. */
 enum { TALP_MPI_MAX_SITES = 4096 };

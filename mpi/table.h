@@ -5,8 +5,8 @@
 
 #include <stdint.h>
 
-#include "src/atomics.h"
-#include "src/forwarding.h"
+#include "src/base/atomics.h"
+#include "src/base/forwarding.h"
 
 _Static_assert(sizeof(talp_word) == 8, "MPI_Offset and MPI_Count must fit a word");
 

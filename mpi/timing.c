@@ -1,9 +1,9 @@
 #include "mpi/timing.h"
 
-#include "mpi/trace.h"
-#include "src/capture.h"
-#include "src/guard.h"
-#include "src/log.h"
+#include "mpi/trace/trace.h"
+#include "src/base/guard.h"
+#include "src/base/log.h"
+#include "src/core/capture.h"
 
 static _Atomic bool started;
 static TALP_THREAD_LOCAL talp_ticks unlisted_since;

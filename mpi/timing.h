@@ -5,8 +5,8 @@
 #include <unwind.h>
 
 #include "mpi/sites.h"
-#include "src/listener.h"
-#include "src/monitor.h"
+#include "src/core/listener.h"
+#include "src/job/monitor.h"
 
 /* Lives in the wrapper's stack frame, where it shows that the call has not been left. */
 typedef struct talp_mpi_visit {

@@ -5,12 +5,12 @@
 
 #include "ompt/arrival.h"
 #include "ompt/tool.h"
-#include "src/bindings.h"
-#include "src/capture.h"
-#include "src/component.h"
-#include "src/exports.h"
-#include "src/object_text.h"
-#include "src/team_ledger.h"
+#include "src/base/bindings.h"
+#include "src/base/exports.h"
+#include "src/base/object_text.h"
+#include "src/core/capture.h"
+#include "src/core/component.h"
+#include "src/core/team_ledger.h"
 
 /* Not by dlopen, which at exit would run the runtime's constructors a second time. */
 static bool offers_ompt(const talp_object *runtime) {

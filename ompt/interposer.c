@@ -6,10 +6,10 @@
 #include "ompt/runtime.h"
 #include "ompt/task_thunks.h"
 #include "ompt/wrapper.h"
-#include "src/capture.h"
-#include "src/monitor.h"
-#include "src/team.h"
-#include "src/unloads.h"
+#include "src/base/unloads.h"
+#include "src/core/capture.h"
+#include "src/core/team.h"
+#include "src/job/monitor.h"
 
 #define CALL(kind, name, version, count) INDEX_##name,
 enum {

@@ -4,11 +4,11 @@
 #include <stddef.h>
 
 #include "ompt/objects.h"
-#include "src/exports.h"
-#include "src/guard.h"
-#include "src/lock.h"
-#include "src/log.h"
-#include "src/unloads.h"
+#include "src/base/exports.h"
+#include "src/base/guard.h"
+#include "src/base/lock.h"
+#include "src/base/log.h"
+#include "src/base/unloads.h"
 
 TALP_THREAD_LOCAL const talp_runtime *talp_team_runtime;
 TALP_THREAD_LOCAL const void *talp_forked_body;

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "src/atomics.h"
+#include "src/base/atomics.h"
 
 enum { TALP_MAX_RUNTIMES = 16, TALP_MAX_CALLERS = 256, TALP_MAX_CALLS = 128 };
 

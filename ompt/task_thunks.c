@@ -1,7 +1,7 @@
 #include "ompt/task_thunks.h"
 
-#include "src/capture.h"
-#include "src/team.h"
+#include "src/core/capture.h"
+#include "src/core/team.h"
 
 enum { THUNK_COUNT = 1024 };
 

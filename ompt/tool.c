@@ -9,10 +9,10 @@
 
 #include "ompt/arrival.h"
 #include "ompt/runtime.h"
-#include "src/capture.h"
-#include "src/guard.h"
-#include "src/monitor.h"
-#include "src/team.h"
+#include "src/base/guard.h"
+#include "src/core/capture.h"
+#include "src/core/team.h"
+#include "src/job/monitor.h"
 
 /* Values that older copies of omp-tools.h lack. */
 enum {

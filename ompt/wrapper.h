@@ -2,8 +2,8 @@
 #ifndef TALP_OMPT_WRAPPER_H
 #define TALP_OMPT_WRAPPER_H
 
-#include "src/atomics.h"
-#include "src/forwarding.h"
+#include "src/base/atomics.h"
+#include "src/base/forwarding.h"
 
 /* Follow with the body. */
 #define TALP_WRAPPER_WITH(name, version, ...)                      \

@@ -8,8 +8,8 @@
 
 #include "metrics/order.h"
 #include "output/number.h"
-#include "output/saved_file.h"
-#include "output/saved_ranges.h"
+#include "saved/file.h"
+#include "saved/ranges.h"
 
 enum { MAX_RANGES_SHOWN = 60, MAX_CRASHES_SHOWN = 5 };
 

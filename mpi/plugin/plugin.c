@@ -3,7 +3,7 @@
 #include <stddef.h>
 
 #include "mpi/plugin/binding.h"
-#include "src/atomics.h"
+#include "src/base/atomics.h"
 
 static talp_mpi_look_up *look_up;
 

@@ -5,11 +5,11 @@
 #include "dlb_talp.h"
 #include "src/api/common.h"
 #include "src/api/stand_in.h"
-#include "src/capture.h"
-#include "src/component.h"
-#include "src/guard.h"
-#include "src/handle.h"
-#include "src/log.h"
+#include "src/base/guard.h"
+#include "src/base/log.h"
+#include "src/core/capture.h"
+#include "src/core/component.h"
+#include "src/core/handle.h"
 
 static void no_rows(talp_encoder *encoder, void *context) {
     (void)encoder;

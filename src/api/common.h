@@ -3,8 +3,8 @@
 #define TALP_API_COMMON_H
 
 #include "metrics/profile.h"
-#include "src/global.h"
-#include "src/monitor.h"
+#include "src/core/global.h"
+#include "src/job/monitor.h"
 
 #define TALP_ALIAS_OF(function) __attribute__((alias(#function)))
 

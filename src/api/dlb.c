@@ -7,9 +7,9 @@
 #include "src/api/common.h"
 #include "src/api/dlb_flags.h"
 #include "src/api/stand_in.h"
-#include "src/guard.h"
-#include "src/handle.h"
-#include "src/log.h"
+#include "src/base/guard.h"
+#include "src/base/log.h"
+#include "src/core/handle.h"
 
 typedef enum { UNCHECKED, SAME, OLDER, NEWER } release;
 

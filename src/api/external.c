@@ -8,10 +8,10 @@
 #include "metrics/order.h"
 #include "src/api/common.h"
 #include "src/api/stand_in.h"
-#include "src/capture.h"
-#include "src/guard.h"
-#include "src/salvage/live.h"
-#include "src/settings.h"
+#include "src/base/guard.h"
+#include "src/core/capture.h"
+#include "src/core/settings.h"
+#include "src/job/saving/live.h"
 
 static _Atomic int attachments;
 

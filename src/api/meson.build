@@ -1,6 +1,8 @@
-monitor_sources += files('collect.c', 'dlb.c', 'dlb_flags.c', 'metadata.c', 'regions.c',
-  'stand_in.c', 'timers.c', 'timers_print.c')
+monitor_sources += files('collect.c', 'dlb.c', 'dlb_flags.c', 'external.c', 'metadata.c',
+  'regions.c', 'stand_in.c', 'timers.c', 'timers_print.c')
+
+subdir('caliper')
 
 # The package finds the library three folders up, and talp-run finds the package.
-install_subdir('../python/talp', install_dir: get_option('libdir') / 'talp/python',
+install_subdir('python/talp', install_dir: get_option('libdir') / 'talp/python',
   exclude_directories: '__pycache__')

@@ -1,5 +1,5 @@
 /* The metadata calls of talp.h. */
-#include "src/metadata.h"
+#include "src/core/metadata.h"
 
 #include "talp.h"
 

@@ -4,11 +4,11 @@
 #include "dlb_talp.h"
 #include "src/api/entries.h"
 #include "src/api/stand_in.h"
-#include "src/capture.h"
-#include "src/component.h"
-#include "src/guard.h"
-#include "src/handle.h"
-#include "src/publish.h"
+#include "src/base/guard.h"
+#include "src/core/capture.h"
+#include "src/core/component.h"
+#include "src/core/handle.h"
+#include "src/job/publish.h"
 
 /* Handed out past a limit, since real codes abort on NULL. It is never selected. */
 static talp_region unmeasured_region = {.handle = {.name = "(not measured)"}};

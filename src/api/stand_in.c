@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/exports.h"
-#include "src/guard.h"
-#include "src/monitor.h"
-#include "src/settings.h"
-#include "src/thread.h"
+#include "src/base/exports.h"
+#include "src/base/guard.h"
+#include "src/core/settings.h"
+#include "src/core/thread.h"
+#include "src/job/monitor.h"
 
 bool talp_flags_switch_on(const char *flags) {
     talp_options options;

@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-#include "src/atomics.h"
+#include "src/base/atomics.h"
 
 typedef enum { TALP_UNDECIDED, TALP_PASSING_ON, TALP_STANDING_IN } talp_choice;
 

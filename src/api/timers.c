@@ -5,12 +5,12 @@
 #include <stdlib.h>
 
 #include "src/api/common.h"
-#include "src/drops.h"
-#include "src/figures.h"
-#include "src/guard.h"
-#include "src/handle.h"
-#include "src/lock.h"
-#include "src/metadata.h"
+#include "src/base/drops.h"
+#include "src/base/guard.h"
+#include "src/base/lock.h"
+#include "src/core/figures.h"
+#include "src/core/handle.h"
+#include "src/core/metadata.h"
 
 /* In ticks, whose length in nanoseconds is refined as the run goes on. Starting and stopping a
  * borrowed timer is a hot path, so these are integers. */

@@ -2,7 +2,7 @@
 #ifndef TALP_API_TIMERS_H
 #define TALP_API_TIMERS_H
 
-#include "src/world.h"
+#include "src/core/world.h"
 
 /* This process's timers as outermost rows of the table TREE, with its RUN and METADATA rows. It
  * takes no context. */

@@ -6,9 +6,9 @@
 #include "output/file.h"
 #include "output/timers.h"
 #include "src/api/timers.h"
-#include "src/guard.h"
-#include "src/log.h"
-#include "src/standard_error.h"
+#include "src/base/guard.h"
+#include "src/base/log.h"
+#include "src/base/standard_error.h"
 #include "talp.h"
 
 static bool print(const talp_profile *profile) {

@@ -1,8 +1,8 @@
-# The programs that the library runs through src/child.h.
+# The programs that the library runs through src/base/child.h.
 helper = {'include_directories': includes, 'install': true,
   'install_dir': get_option('libdir') / 'talp'}
 
-executable('talp-topology', 'quota.c', 'topology.c', '../own_descriptor.c', '../private_library.c',
+executable('talp-topology', 'quota.c', 'topology.c', private_library_sources,
   link_with: [output_lib, metrics_lib], dependencies: libc_parts, kwargs: helper)
 executable('talp-symbols', 'symbols.c',
   # libstdc++ is for its demangler.

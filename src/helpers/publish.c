@@ -1,11 +1,11 @@
-/* talp-publish: see src/salvage/publisher.h. */
+/* talp-publish: see src/job/saving/publisher.h. */
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "src/publish.h"
-#include "src/salvage/publisher.h"
-#include "src/settings.h"
+#include "src/job/publish.h"
+#include "src/core/settings.h"
+#include "src/job/saving/publisher.h"
 
 static const talp_publish_order *order;
 static size_t input_size;

@@ -1,10 +1,10 @@
-/* talp-symbols: names the addresses of samples. src/sampling/symbols.h has the protocol. */
+/* talp-symbols: names the addresses of samples. src/sources/sampling/symbols.h has the protocol. */
 #include <elfutils/libdwfl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/sampling/symbols.h"
+#include "src/sources/sampling/symbols.h"
 
 /* From the Itanium C++ ABI, whose header is for C++ alone. */
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *size, int *status);

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 
 #include "metrics/cpuset.h"
+#include "src/base/private_library.h"
 #include "src/helpers/hwloc_abi.h"
 #include "src/helpers/quota.h"
-#include "src/private_library.h"
 
 /* In the order of the struct. */
 static const char *const function_names[] = {"get_api_version",

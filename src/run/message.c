@@ -1,6 +1,6 @@
 #include "src/run/message.h"
 
-#include "src/launcher.h"
+#include "src/base/launcher.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/caliper/parse.h"
+#include "src/api/caliper/parse.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_items(const talp_cali_request *request, bool keep_unknown) {

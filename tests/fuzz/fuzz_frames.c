@@ -1,7 +1,7 @@
 /* The unwinder, on an object whose one segment is the input: .eh_frame_hdr and then .eh_frame. */
 #include <string.h>
 
-#include "src/sampling/unwind.h"
+#include "src/base/unwind.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { TABLE_AT = 12, PAIR_BYTES = 8, MOST_FUNCTIONS = 16, STACK_WORDS = 512 };

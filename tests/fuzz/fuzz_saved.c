@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "metrics/wire_layout.h"
-#include "output/saved.h"
+#include "saved/merge.h"
 #include "src/report/read/load.h"
 #include "tests/fuzz/fuzz.h"
 

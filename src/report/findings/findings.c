@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
 #include "output/page.h"
-#include "output/saved_file.h"
 #include "output/summary_saved.h"
+#include "saved/file.h"
 #include "src/report/findings/kinds.h"
 
 /* A smaller share of the elapsed time is no finding. */

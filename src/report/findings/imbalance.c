@@ -5,7 +5,7 @@
 
 #include "metrics/order.h"
 #include "metrics/pop.h"
-#include "output/saved_ranges.h"
+#include "saved/ranges.h"
 #include "src/report/findings/kinds.h"
 
 enum { MAX_LIST_LENGTH = 40 };

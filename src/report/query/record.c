@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "output/saved_process.h"
+#include "saved/process.h"
 #include "src/report/support.h"
 
 talp_entry *talp_entries_extend(talp_entry_list *list, size_t count) {

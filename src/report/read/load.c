@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "output/saved.h"
+#include "saved/merge.h"
 #include "src/report/read/finish.h"
 #include "src/report/read/merge.h"
 #include "src/report/read/records.h"

@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "output/number.h"
-#include "output/saved.h"
+#include "saved/merge.h"
 #include "src/report/read/finish.h"
 #include "src/report/trace/folder.h"
 

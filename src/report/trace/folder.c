@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "output/path.h"
-#include "output/saved.h"
+#include "saved/merge.h"
 
 static int is_trace_name(const struct dirent *entry) {
     const char *name = entry->d_name;

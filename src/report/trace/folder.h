@@ -2,7 +2,7 @@
 #ifndef TALP_REPORT_TRACE_FOLDER_H
 #define TALP_REPORT_TRACE_FOLDER_H
 
-#include "output/saved_file.h"
+#include "saved/file.h"
 #include "src/report/trace/replay.h"
 
 /* Whether a path is a folder that holds trace files. */

@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "src/caliper/parse.h"
+#include "src/api/caliper/parse.h"
 #include "tests/unit/unit.h"
 
 static talp_cali_request request;

@@ -1,5 +1,5 @@
 foreach name : ['regions', 'teams']
   unit_tests += {name: {'sources': files('test_' + name + '.c', 'stage.c'), 'link_whole': monitor_lib}}
 endforeach
-unit_tests += {'guard': {'sources': files('test_guard.c', '../../../src/guard.c')}}
-unit_tests += {'child': {'sources': files('test_child.c', '../../../src/child.c')}}
+unit_tests += {'guard': {'sources': files('test_guard.c', '../../../src/base/guard.c')}}
+unit_tests += {'child': {'sources': files('test_child.c', '../../../src/base/child.c')}}

@@ -6,10 +6,10 @@
 #include <stdarg.h>
 #include <unistd.h>
 
-#include "src/capture.h"
-#include "src/global.h"
-#include "src/handle.h"
-#include "src/monitor.h"
+#include "src/core/capture.h"
+#include "src/core/global.h"
+#include "src/core/handle.h"
+#include "src/job/monitor.h"
 
 static int64_t now_ns;
 static talp_thread *threads[STAGE_THREADS];

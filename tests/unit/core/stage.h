@@ -3,7 +3,7 @@
 #define TALP_TESTS_STAGE_H
 
 #include "metrics/profile.h"
-#include "src/team.h"
+#include "src/core/team.h"
 #include "tests/unit/unit.h"
 
 enum { STAGE_THREADS = 6 };

@@ -8,8 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "src/child.h"
-#include "src/own_files.h"
+#include "src/base/child.h"
+#include "src/base/own_files.h"
 #include "tests/unit/unit.h"
 
 enum { LONG_MS = 60000 };

@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <string.h>
 
-#include "src/guard.h"
+#include "src/base/guard.h"
 #include "tests/unit/unit.h"
 
 static long weigh(int a, bool b, const char *c, long d, unsigned char e) {

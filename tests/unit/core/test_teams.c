@@ -1,7 +1,7 @@
 /* OpenMP accounting, driven by the events that the back ends report. */
 #include <stdio.h>
 
-#include "src/settings.h"
+#include "src/core/settings.h"
 #include "tests/unit/core/stage.h"
 
 /* The current thread forks a team with the workers that follow `first_worker`. */

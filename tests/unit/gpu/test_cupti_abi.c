@@ -2,7 +2,7 @@
 #include <cupti.h>
 #include <driver_types.h>
 
-#include "src/gpu/cupti_abi.h"
+#include "src/sources/gpu/cupti_abi.h"
 #include "tests/unit/unit.h"
 
 #define SAME(name) ASSERT_EXACT(TALP_##name, name)

@@ -1,10 +1,10 @@
 /* The GPU's accounting, driven by the events that the adapter reports. It needs no CUDA. */
 #include "metrics/pop.h"
-#include "src/global.h"
-#include "src/gpu/calls.h"
-#include "src/gpu/device.h"
-#include "src/gpu/gpu.h"
-#include "src/handle.h"
+#include "src/core/global.h"
+#include "src/core/handle.h"
+#include "src/sources/gpu/calls.h"
+#include "src/sources/gpu/device.h"
+#include "src/sources/gpu/gpu.h"
 #include "tests/unit/core/stage.h"
 
 const char *attach_to_nothing(void) __asm__("__wrap_talp_cupti_attach");

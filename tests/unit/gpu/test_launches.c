@@ -1,4 +1,4 @@
-#include "src/gpu/launches.h"
+#include "src/sources/gpu/launches.h"
 #include "tests/unit/unit.h"
 
 static talp_path paths[7];

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "metrics/pop.h"
-#include "output/saved_file.h"
 #include "output/writers.h"
+#include "saved/file.h"
 #include "src/report/read/load.h"
 #include "src/report/read/split.h"
 #include "tests/unit/unit.h"

@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "output/saved.h"
-#include "output/saved_process.h"
-#include "output/saved_ranges.h"
 #include "output/summary_saved.h"
+#include "saved/merge.h"
+#include "saved/process.h"
+#include "saved/ranges.h"
 #include "tests/unit/metrics/runs.h"
 #include "tests/unit/output/capture.h"
 #include "tests/unit/unit.h"

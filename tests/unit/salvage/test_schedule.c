@@ -1,6 +1,6 @@
 /* When snapshots are taken, and the moves of the state machine. */
-#include "src/salvage/snapshots.h"
-#include "src/state.h"
+#include "src/core/state.h"
+#include "src/job/saving/snapshots.h"
 #include "tests/unit/unit.h"
 
 static const int64_t second = 1000000000;

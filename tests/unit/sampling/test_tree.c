@@ -1,7 +1,7 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "src/sampling/tree.h"
+#include "src/sources/sampling/tree.h"
 #include "tests/unit/unit.h"
 
 enum { THREADS = 4, PATHS = 5000, ROUNDS = 20 };

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <sys/time.h>
 
-#include "src/sampling/unwind.h"
+#include "src/base/unwind.h"
 #include "tests/unit/unit.h"
 
 enum { MOST = 64, SAMPLES = 50 };

@@ -1,4 +1,4 @@
-in_handler = {'sources': files('test_in_handler.c', '../../../src/signals/signal_wrappers.c'),
+in_handler = {'sources': files('test_in_handler.c', '../../../src/job/signals/signal_wrappers.c'),
   'link_whole': monitor_lib}
 unit_tests += {
   'in_handler': in_handler,

@@ -2,8 +2,8 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "src/guard.h"
-#include "src/salvage/signals.h"
+#include "src/base/guard.h"
+#include "src/job/saving/signals.h"
 #include "tests/unit/unit.h"
 
 static const int flag_sets[] = {0, SA_SIGINFO, SA_NODEFER, SA_ONSTACK, SA_NODEFER | SA_RESETHAND};

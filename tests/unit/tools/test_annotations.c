@@ -2,10 +2,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "src/metadata.h"
-#include "src/monitor.h"
-#include "src/tools/nvtx_abi.h"
-#include "src/tools/token.h"
+#include "src/api/tools/nvtx_abi.h"
+#include "src/api/tools/token.h"
+#include "src/core/metadata.h"
+#include "src/job/monitor.h"
 #include "tests/unit/unit.h"
 
 typedef struct {

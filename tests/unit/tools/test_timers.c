@@ -1,7 +1,7 @@
 /* The timers on a fake clock, against a model that keeps a separate set for each phase. */
 #include <stdio.h>
 
-#include "src/clock.h"
+#include "src/base/clock.h"
 #include "talp.h"
 #include "tests/unit/unit.h"
 

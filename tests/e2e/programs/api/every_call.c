@@ -25,7 +25,7 @@
 #endif
 
 #include "api/scenario.h"
-#include "src/tools/nvtx_abi.h"
+#include "src/api/tools/nvtx_abi.h"
 
 void kokkosp_request_tool_settings(uint32_t count, bool *fencing);
 void kokkosp_push_profile_region(const char *name);

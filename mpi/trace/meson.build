@@ -1,0 +1,1 @@
+mpi_sources += files('communicators.c', 'operations.c', 'shapes.c', 'trace.c')

@@ -1,0 +1,31 @@
+/* Turns the arguments of a call through MPI's C binding into a trace's operations. */
+#ifndef TALP_MPI_TRACE_OPERATIONS_H
+#define TALP_MPI_TRACE_OPERATIONS_H
+
+#include "mpi/plugin/inspector.h"
+#include "mpi/trace/shapes.h"
+#include "src/sources/trace/recorder.h"
+
+enum { TALP_MPI_FEW_REQUESTS = 16 };
+
+typedef struct {
+    const talp_mpi_shape *shape;
+    talp_word *words;
+    bool has_large_counts;
+    int request_count;
+    const void *requests; /* as they were before the call */
+    void *allocated;
+    talp_word room[TALP_MPI_FEW_REQUESTS * (1 + TALP_MPI_MAX_STATUS_SIZE / sizeof(talp_word))];
+} talp_mpi_arguments;
+
+/* Before the call, given the first three members. It lends a status where the trace needs one that
+ * the application ignores. False without memory. */
+bool talp_mpi_arguments_prepare(talp_mpi_arguments *arguments);
+
+/* After it has succeeded, under the trace's lock. */
+void talp_mpi_arguments_record(const talp_mpi_arguments *arguments, const talp_traced_call *call);
+
+/* After any call that may have given a datatype's handle a new meaning; under that lock too. */
+void talp_mpi_arguments_forget_type(void);
+
+#endif

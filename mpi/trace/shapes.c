@@ -1,0 +1,150 @@
+#include "mpi/trace/shapes.h"
+
+#include <strings.h>
+
+typedef struct {
+    char name[sizeof "Intercomm_create_from_groups"];
+    talp_mpi_shape shape;
+} named_shape;
+
+#define IS(what) .meaning = TALP_SHAPE_##what
+#define SEND IS(MESSAGES), .count = 2, .destination = 4, .communicator = 6
+#define TOGETHER(how, in) IS(COLLECTIVE), .pattern = TALP_PATTERN_##how, .communicator = (in)
+#define MAKES(at) IS(NEW_COMMUNICATOR), .communicator = 1, .created = (at)
+#define MEMBERS_MAKE(at) IS(NEW_COMMUNICATOR), .without_parent = true, .created = (at)
+#define NONBLOCKING(at) .mode = TALP_TRACE_REQUEST, .request = (at)
+
+/* Blocking calls with a twin MPI_Iname, and perhaps MPI_Name_init. The twins take the arguments up
+ * to the communicator, and then their request. */
+static const named_shape families[] = {
+    {"Send", {SEND}},
+    {"Bsend", {SEND}},
+    {"Rsend", {SEND}},
+    {"Ssend", {SEND, .is_synchronous = true}},
+    {"Recv", {IS(MESSAGES), .source = 4, .communicator = 6, .status = 7}},
+    {"Sendrecv",
+     {IS(MESSAGES), .count = 2, .destination = 4, .source = 9, .communicator = 11, .status = 12}},
+    {"Sendrecv_replace",
+     {IS(MESSAGES), .count = 2, .destination = 4, .source = 6, .communicator = 8, .status = 9}},
+    {"Barrier", {TOGETHER(ALL, 1)}},
+    {"Allreduce", {TOGETHER(ALL, 6), .count = 3}},
+    {"Allgather", {TOGETHER(ALL, 7), .count = 5}},
+    {"Allgatherv", {TOGETHER(ALL, 8)}},
+    {"Alltoall", {TOGETHER(ALL, 7), .count = 5}},
+    {"Alltoallv", {TOGETHER(ALL, 9)}},
+    {"Alltoallw", {TOGETHER(ALL, 9)}},
+    {"Reduce_scatter", {TOGETHER(ALL, 6)}},
+    {"Reduce_scatter_block", {TOGETHER(ALL, 6), .count = 3}},
+    {"Bcast", {TOGETHER(FROM_ROOT, 5), .root = 4, .count = 2, .count_at_root = 2}},
+    {"Scatter", {TOGETHER(FROM_ROOT, 8), .root = 7, .count = 5, .count_at_root = 2}},
+    {"Scatterv", {TOGETHER(FROM_ROOT, 9), .root = 8, .count = 6}},
+    {"Reduce", {TOGETHER(TO_ROOT, 7), .root = 6, .count = 3, .count_at_root = 3}},
+    {"Gather", {TOGETHER(TO_ROOT, 8), .root = 7, .count = 2, .count_at_root = 5}},
+    {"Gatherv", {TOGETHER(TO_ROOT, 9), .root = 8, .count = 2}},
+    {"Scan", {TOGETHER(SCAN, 6), .count = 3}},
+    {"Exscan", {TOGETHER(SCAN, 6), .count = 3}},
+};
+
+static const named_shape singles[] = {
+    {"Probe", {IS(PROBE), .source = 1, .communicator = 3, .status = 4, .only_looks = true}},
+    {"Iprobe",
+     {IS(PROBE), .source = 1, .communicator = 3, .flag = 4, .status = 5, .only_looks = true}},
+    /* A matched probe takes the message, so the receive that follows waits for nobody. */
+    {"Mprobe", {IS(PROBE), .source = 1, .communicator = 3, .status = 5}},
+    {"Improbe", {IS(PROBE), .source = 1, .communicator = 3, .flag = 4, .status = 6}},
+    {"Mrecv", {IS(LOCAL)}},
+    {"Imrecv", {IS(MESSAGES), NONBLOCKING(5)}},
+
+    {"Start", {IS(START), .requests = 1}},
+    {"Startall", {IS(START), .requests = 2}},
+    {"Cancel", {IS(CANCEL)}},
+    {"Request_free", {IS(FREE_REQUEST), .requests = 1}},
+    {"Wait", {IS(COMPLETE), .requests = 1, .status = 2}},
+    {"Waitall", {IS(COMPLETE), .requests = 2, .status = 3}},
+    {"Waitany", {IS(COMPLETE), .requests = 2, .index = 3, .status = 4}},
+    {"Waitsome", {IS(COMPLETE), .requests = 2, .done_count = 3, .status = 5}},
+    {"Test", {IS(COMPLETE), .requests = 1, .flag = 2, .status = 3}},
+    {"Testall", {IS(COMPLETE), .requests = 2, .flag = 3, .status = 4}},
+    {"Testany", {IS(COMPLETE), .requests = 2, .index = 3, .flag = 4, .status = 5}},
+    {"Testsome", {IS(COMPLETE), .requests = 2, .done_count = 3, .status = 5}},
+    {"Request_get_status", {IS(COMPLETE), .requests = 1, .flag = 2, .only_looks = true}},
+    {"Request_get_status_all", {IS(COMPLETE), .requests = 2, .flag = 3, .only_looks = true}},
+    {"Request_get_status_any",
+     {IS(COMPLETE), .requests = 2, .index = 3, .flag = 4, .only_looks = true}},
+    {"Request_get_status_some", {IS(COMPLETE), .requests = 2, .done_count = 3, .only_looks = true}},
+
+    {"Comm_dup", {MAKES(2)}},
+    {"Comm_dup_with_info", {MAKES(3)}},
+    {"Comm_idup", {MAKES(2), NONBLOCKING(3)}},
+    {"Comm_idup_with_info", {MAKES(3), NONBLOCKING(4)}},
+    {"Comm_create", {MAKES(3)}},
+    {"Comm_split", {MAKES(4)}},
+    {"Comm_split_type", {MAKES(5)}},
+    {"Cart_create", {MAKES(6)}},
+    {"Cart_sub", {MAKES(3)}},
+    {"Graph_create", {MAKES(6)}},
+    {"Dist_graph_create", {MAKES(9)}},
+    {"Dist_graph_create_adjacent", {MAKES(10)}},
+    {"Intercomm_merge", {MAKES(3)}},
+    {"Comm_create_group", {MEMBERS_MAKE(4)}},
+    {"Comm_create_from_group", {MEMBERS_MAKE(5)}},
+    {"Intercomm_create", {MEMBERS_MAKE(6)}},
+    {"Intercomm_create_from_groups", {MEMBERS_MAKE(8)}},
+    {"Comm_free", {IS(FREE_COMMUNICATOR)}},
+    {"Comm_disconnect", {IS(FREE_COMMUNICATOR)}},
+
+    /* Of the category "management", but they wait for others. */
+    {"Comm_accept", {IS(KEPT)}},
+    {"Comm_connect", {IS(KEPT)}},
+    {"Comm_join", {IS(KEPT)}},
+    {"Comm_spawn", {IS(KEPT)}},
+    {"Comm_spawn_multiple", {IS(KEPT)}},
+    {"Session_finalize", {IS(KEPT)}},
+    {"Win_allocate", {IS(KEPT)}},
+    {"Win_allocate_shared", {IS(KEPT)}},
+    {"Win_create", {IS(KEPT)}},
+    {"Win_create_dynamic", {IS(KEPT)}},
+    {"Win_free", {IS(KEPT)}},
+};
+
+static bool find_in_family(const named_shape *family, const char *name, talp_mpi_shape *shape) {
+    size_t length = strlen(family->name);
+    bool is_prefix = strncmp(name, family->name, length) == 0;
+    talp_trace_mode mode = TALP_TRACE_BLOCKING;
+    if (name[0] == 'I' && strcasecmp(name + 1, family->name) == 0)
+        mode = TALP_TRACE_REQUEST;
+    else if (is_prefix && strcmp(name + length, "_init") == 0)
+        mode = TALP_TRACE_PERSISTENT;
+    else if (!is_prefix || name[length])
+        return false;
+    *shape = family->shape;
+    if (mode) {
+        bool has_info = mode == TALP_TRACE_PERSISTENT && shape->meaning == TALP_SHAPE_COLLECTIVE;
+        shape->mode = (uint8_t)mode;
+        shape->status = 0;
+        shape->request = (uint8_t)(shape->communicator + 1 + has_info);
+    }
+    return true;
+}
+
+static talp_mpi_shape shape_of(const char *name, const char *category) {
+    talp_mpi_shape shape;
+    for (size_t at = 0; at < sizeof singles / sizeof *singles; at++)
+        if (strcmp(name, singles[at].name) == 0)
+            return singles[at].shape;
+    for (size_t at = 0; at < sizeof families / sizeof *families; at++)
+        if (find_in_family(&families[at], name, &shape))
+            return shape;
+    return (talp_mpi_shape){.meaning = strcmp(category, "management") == 0 ? TALP_SHAPE_LOCAL
+                                       : strcmp(category, "polling") == 0  ? TALP_SHAPE_KEPT_POLL
+                                                                           : TALP_SHAPE_KEPT};
+}
+
+void talp_mpi_find_shapes(talp_mpi_shape *shapes) {
+    for (unsigned function = 0; function < talp_mpi_function_count; function++) {
+        const char *name = talp_mpi_function_name(function);
+        shapes[function] =
+            shape_of(name + strlen("MPI_"), talp_mpi_names + talp_mpi_functions[function].category);
+        shapes[function].name_length = (uint8_t)strlen(name);
+    }
+}

@@ -1,0 +1,20 @@
+/* The way of an MPI call while a trace is being recorded.
+ *
+ * Arguments are read from the C binding alone. A Fortran binding calls that one through us, with
+ * handles, statuses and constants already converted. */
+#ifndef TALP_MPI_TRACE_H
+#define TALP_MPI_TRACE_H
+
+#include "mpi/call.h"
+#include "src/sources/trace/buffer.h"
+
+/* Calls `next` with as many of the words as it takes. */
+typedef talp_word talp_mpi_forwarder(talp_mpi_code next, const talp_word *words);
+
+/* Measures, makes and records the call that has arrived. */
+talp_word talp_mpi_trace_call(talp_mpi_forwarder *forward, talp_word *words);
+
+/* Records our own waiting for the other ranks, from `start` until now. */
+void talp_mpi_trace_own_wait(talp_ticks start);
+
+#endif

@@ -1,0 +1,216 @@
+#include "saved/merge.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "metrics/order.h"
+#include "saved/process.h"
+#include "saved/ranges.h"
+
+/* How far two nodes' clocks may differ, and how late a snapshot may show on a shared disk. */
+enum { CLOCK_SKEW_S = 2, SNAPSHOT_DELAY_S = 60 };
+
+/* MPI_Init waits for all ranks, so the lives of a run's ranks overlap. */
+static bool is_same_run(const talp_saver *a, const talp_saver *b) {
+    bool same_host = strcmp(a->host, b->host) == 0;
+    if (a->world_size != b->world_size || strcmp(a->job, b->job) != 0)
+        return false;
+    if (a->world_size <= 1)
+        return same_host && a->pid == b->pid && a->start_ticks == b->start_ticks;
+    double slack = *a->job && !same_host ? CLOCK_SKEW_S : 0;
+    return a->start <= b->end + slack && b->start <= a->end + slack;
+}
+
+static int compare(double a, double b) {
+    return (a > b) - (a < b);
+}
+
+static int by_rank_then_likeness(const void *left, const void *right, void *context) {
+    const talp_saver *a = &((const talp_saved_file *)left)->saver;
+    const talp_saver *b = &((const talp_saved_file *)right)->saver;
+    double start = ((const talp_saver *)context)->start;
+    if (a->rank != b->rank)
+        return compare(a->rank, b->rank);
+    return a->start != b->start ? compare(fabs(a->start - start), fabs(b->start - start))
+                                : compare(b->end, a->end);
+}
+
+void talp_saved_keep_run(talp_saved_list *list, talp_saver member) {
+    qsort_r(list->files, list->count, sizeof *list->files, by_rank_then_likeness, &member);
+    size_t kept = 0;
+    for (size_t at = 0; at < list->count; at++) {
+        const talp_saved_file *file = &list->files[at];
+        if (is_same_run(&file->saver, &member) &&
+            (!kept || list->files[kept - 1].saver.rank != file->saver.rank))
+            list->files[kept++] = *file;
+        else
+            free(file->path);
+    }
+    list->count = kept;
+}
+
+static int by_host(const void *left, const void *right) {
+    const talp_saved_file *a = left;
+    const talp_saved_file *b = right;
+    int order = strcmp(a->saver.host, b->saver.host);
+    return order ? order : compare(a->saver.rank, b->saver.rank);
+}
+
+static int by_node(const void *left, const void *right) {
+    const talp_saved_file *a = left;
+    const talp_saved_file *b = right;
+    return a->node_leader != b->node_leader ? compare(a->node_leader, b->node_leader)
+                                            : compare(a->saver.rank, b->saver.rank);
+}
+
+/* Nodes are numbered by their lowest ranks, as in the live reduction. */
+static void sort_by_node(talp_saved_list *run) {
+    talp_saved_file *files = run->files;
+    qsort(files, run->count, sizeof *files, by_host);
+    for (size_t at = 0; at < run->count; at++)
+        files[at].node_leader = at && strcmp(files[at].saver.host, files[at - 1].saver.host) == 0
+                                    ? files[at - 1].node_leader
+                                    : files[at].saver.rank;
+    qsort(files, run->count, sizeof *files, by_node);
+}
+
+static bool is_running(const talp_saver *saver) {
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    if (strcmp(host, saver->host) == 0)
+        return talp_process_is_alive(saver->pid, saver->start_ticks);
+    return talp_saver_now() < saver->end + saver->interval_ns / 1e9 + SNAPSHOT_DELAY_S;
+}
+
+typedef struct {
+    talp_profile *whole;
+    talp_table_set tables;
+    talp_save_warning *warn;
+    talp_bytes bytes;
+} merger;
+
+/* These two are false without memory. */
+static bool merge_process(merger *merge, talp_profile *node, const char *path) {
+    /* A running job may have replaced or removed the file since it was listed. */
+    talp_saver saver;
+    const char *fault = talp_saved_read(path, &merge->bytes, &saver);
+    if (fault) {
+        merge->warn("cannot read %s: %s", path, fault);
+        return true;
+    }
+    if (saver.state == TALP_SAVED_SNAPSHOT)
+        saver.state = is_running(&saver) ? TALP_SAVED_RUNNING : TALP_SAVED_KILLED;
+    talp_row row;
+    talp_saver_row(&saver, &row);
+    return talp_wire_merge(node, merge->bytes.data, merge->bytes.size, merge->tables) ==
+               TALP_WIRE_OK &&
+           talp_profile_add(node, TALP_T_SAVED, &row, saver.rank) >= 0;
+}
+
+static bool merge_node(merger *merge, const talp_saved_file *files, size_t count, int id) {
+    talp_profile *node = talp_profile_new(TALP_PROFILE_MERGED);
+    bool merged = node != NULL;
+    for (size_t at = 0; merged && at < count; at++)
+        merged = merge_process(merge, node, files[at].path);
+    if (merged) {
+        talp_profile_close_node(node, id);
+        talp_encoder encoder;
+        merge->bytes.size = 0;
+        talp_encoder_begin(&encoder, talp_bytes_append, &merge->bytes, TALP_WIRE_TABLES, 0);
+        talp_encoder_profile(&encoder, node);
+        merged = talp_encoder_end(&encoder) &&
+                 talp_wire_merge(merge->whole, merge->bytes.data, merge->bytes.size,
+                                 TALP_WIRE_TABLES) == TALP_WIRE_OK;
+    }
+    talp_profile_free(node);
+    return merged;
+}
+
+static bool add_state(talp_profile *profile, const size_t *order, talp_saved_state state,
+                      int world_size) {
+    talp_ranges ranks = {0};
+    talp_row row;
+    int64_t next = 0;
+    for (size_t at = 0; at < talp_profile_count(profile, TALP_T_SAVED); at++) {
+        talp_profile_get_raw(profile, TALP_T_SAVED, order[at], &row);
+        if (state == TALP_SAVED_MISSING)
+            talp_ranges_add(&ranks, next, row.number - 1);
+        else if (strcmp(row.texts[0], talp_saved_state_names[state]) == 0)
+            talp_ranges_add(&ranks, row.number, row.number);
+        next = row.number + 1;
+    }
+    if (state == TALP_SAVED_MISSING)
+        talp_ranges_add(&ranks, next, world_size - 1);
+
+    talp_row_clear(&row);
+    row.texts[0] = talp_saved_state_names[state];
+    row.texts[1] = talp_ranges_text(&ranks);
+    row.value[TALP_F_PROCESSES] = (double)ranks.count;
+    bool added =
+        !ranks.failed && (!ranks.count || talp_profile_add(profile, TALP_T_STATES, &row, 0) >= 0);
+    free(ranks.text.data);
+    return added;
+}
+
+static bool add_states(talp_profile *profile, int world_size) {
+    size_t *order = talp_order_rows(profile, TALP_T_SAVED);
+    bool added = order != NULL;
+    for (talp_saved_state state = 0; added && state < TALP_SAVED_STATE_COUNT; state++)
+        added = add_state(profile, order, state, world_size);
+    free(order);
+    return added;
+}
+
+talp_profile *talp_saved_merge_run(talp_saved_list *run, talp_table_set tables,
+                                   talp_save_warning *warn) {
+    merger merge = {.whole = talp_profile_new(TALP_PROFILE_MERGED),
+                    .tables = (tables & ~TALP_SAVED_TABLES) | TALP_TABLE_BIT(TALP_T_OPEN_CALLS),
+                    .warn = warn};
+    bool merged = merge.whole != NULL;
+    sort_by_node(run);
+    int nodes = 0;
+    for (size_t first = 0, end = 0; merged && first < run->count; first = end) {
+        while (end < run->count && run->files[end].node_leader == run->files[first].node_leader)
+            end++;
+        merged = merge_node(&merge, run->files + first, end - first, nodes++);
+    }
+    free(merge.bytes.data);
+    bool is_empty = merged && !talp_profile_count(merge.whole, TALP_T_SAVED);
+    if (merged && !is_empty && add_states(merge.whole, run->files[0].saver.world_size))
+        return merge.whole;
+    warn("cannot merge the saved measurements: %s", is_empty ? "they are gone" : "out of memory");
+    talp_profile_free(merge.whole);
+    return NULL;
+}
+
+/* A process that was ended before MPI_Init returned, or a tool beside the ranks, is no newer run.
+ */
+static talp_saver newest_saver(const talp_saved_list *list) {
+    const talp_saver *newest = &list->files[0].saver;
+    const talp_saver *rank = NULL;
+    for (size_t at = 0; at < list->count; at++) {
+        const talp_saver *saver = &list->files[at].saver;
+        if (saver->start > newest->start)
+            newest = saver;
+        if (saver->world_size && (!rank || saver->start > rank->start))
+            rank = saver;
+    }
+    bool overlaps = rank && strcmp(rank->job, newest->job) == 0 && newest->start <= rank->end;
+    return overlaps ? *rank : *newest;
+}
+
+talp_profile *talp_saved_merge(const char *path, talp_save_warning *warn) {
+    talp_saved_list list = {0};
+    talp_profile *profile = NULL;
+    if (talp_saved_list_read(&list, path, "", warn)) {
+        size_t listed = list.count;
+        talp_saved_keep_run(&list, newest_saver(&list));
+        if (list.count < listed)
+            warn("%s holds several runs; this is the newest, and %zu file%s left out", path,
+                 listed - list.count, listed - list.count == 1 ? " is" : "s are");
+        profile = talp_saved_merge_run(&list, TALP_ALL_TABLES, warn);
+    }
+    talp_saved_list_free(&list);
+    return profile;
+}

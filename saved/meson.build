@@ -1,0 +1,1 @@
+saved_sources = files('file.c', 'merge.c', 'process.c', 'ranges.c')

@@ -1,0 +1,57 @@
+#include "saved/process.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Numbered as in proc(5). */
+enum { STATE_FIELD = 3, PARENT_FIELD = 4, THREADS_FIELD = 20, START_FIELD = 22 };
+
+char *talp_put_digits(char *at, uint64_t number) {
+    char *end = at + 1;
+    for (uint64_t rest = number; rest >= 10; rest /= 10)
+        end++;
+    *end = '\0';
+    for (char *digit = end; digit > at; number /= 10)
+        *--digit = (char)('0' + number % 10);
+    return end;
+}
+
+static int64_t number_in(const char *fields, int field) {
+    for (int at = STATE_FIELD; *fields && at < field; fields++)
+        at += *fields == ' ';
+    uint64_t number = 0;
+    for (; *fields >= '0' && *fields <= '9'; fields++)
+        number = 10 * number + (uint64_t)(*fields - '0');
+    return (int64_t)number;
+}
+
+bool talp_process_read(int64_t pid, talp_process_status *status) {
+    char text[512];
+    stpcpy(talp_put_digits(stpcpy(text, "/proc/"), (uint64_t)pid), "/stat");
+    int file = open(text, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    ssize_t size = read(file, text, sizeof text - 1);
+    close(file);
+    text[size > 0 ? size : 0] = '\0';
+    /* The name before it may hold any character. */
+    const char *name_end = strrchr(text, ')');
+    if (!name_end || !name_end[1])
+        return false;
+    const char *fields = name_end + 2;
+    /* A first thread that has ended is counted until the process is reaped. */
+    bool first_has_ended = *fields == 'Z' || *fields == 'X';
+    *status = (talp_process_status){
+        .parent = number_in(fields, PARENT_FIELD),
+        .live_threads = number_in(fields, THREADS_FIELD) - first_has_ended,
+        .start_ticks = number_in(fields, START_FIELD),
+    };
+    return true;
+}
+
+bool talp_process_is_alive(int64_t pid, int64_t start_ticks) {
+    talp_process_status status;
+    return talp_process_read(pid, &status) && status.live_threads > 0 &&
+           status.start_ticks == start_ticks;
+}

@@ -1,0 +1,278 @@
+#include "src/api/caliper/channel.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "caliper/caliper-config.h"
+#include "src/api/caliper/destination.h"
+#include "src/api/caliper/events.h"
+#include "src/api/caliper/profile.h"
+#include "src/api/caliper/replay.h"
+#include "src/api/caliper/samples.h"
+#include "src/base/lock.h"
+#include "src/base/log.h"
+#include "src/core/metadata.h"
+#include "src/job/role.h"
+#include "src/sources/gpu/gpu.h"
+
+static bool start_profile(talp_cali_channel *channel) {
+    if (!channel->whole_run)
+        talp_cali_window_start(&channel->window);
+    return true;
+}
+
+static void stop_profile(talp_cali_channel *channel) {
+    if (!channel->whole_run)
+        talp_cali_window_stop(&channel->window);
+}
+
+static const talp_cali_naming trace_naming = {.extension = ".cali", .per_process = true};
+
+static bool start_trace(talp_cali_channel *channel) {
+    talp_cali_spool *spool = &channel->spool;
+    if (spool->fd < 0) {
+        /* The trace's own folder is where its user expects the disk to fill. */
+        char path[PATH_MAX];
+        bool is_stream;
+        if (!talp_cali_destination(path, &is_stream, channel, &(talp_cali_globals){0},
+                                   trace_naming) ||
+            !talp_cali_spool_open(spool, is_stream ? "./trace" : path)) {
+            talp_warn_job("no event trace is recorded, since no file can be made in its folder: %s",
+                          strerror(errno));
+            return false;
+        }
+    }
+    talp_cali_spool_start(spool);
+    return true;
+}
+
+static void stop_trace(talp_cali_channel *channel) {
+    talp_cali_spool_stop(&channel->spool);
+}
+
+static int write_trace(FILE *out, const void *replay) {
+    return talp_cali_write_trace(out, replay);
+}
+
+static void flush_trace(talp_cali_channel *channel) {
+    if (!channel->has_run || channel->spool.fd < 0)
+        return;
+    talp_lock();
+    talp_cali_trace_drain_all();
+    talp_cali_spool spool = channel->spool;
+    talp_unlock();
+    if (!talp_cali_spool_is_ours(&spool)) {
+        talp_warn("the event trace is lost, since the program closed its file descriptor");
+        return;
+    }
+    talp_cali_globals globals = talp_cali_channel_globals(channel, NULL, false);
+    if (spool.error)
+        talp_cali_globals_add(
+            &globals, (talp_cali_global){"talp.trace.cut.short", strerror(spool.error), "string"});
+    talp_cali_replay replay = {.fd = spool.fd,
+                               .size = spool.size,
+                               .calls = talp_cali_calls_of(&channel->settings),
+                               .with_io = talp_cali_is_on(&channel->settings, TALP_CALI_TRACE_IO),
+                               .rank = TALP_LOAD(talp_world.rank),
+                               .ns_per_tick = talp_clock_ns_per_tick(),
+                               .globals = &globals};
+    talp_cali_deliver(channel, &globals, trace_naming, write_trace, &replay);
+    talp_cali_globals_free(&globals);
+}
+
+/* Any member may be NULL. Starting and stopping happen under the lock. */
+static const struct {
+    unsigned wants;
+    bool (*start)(talp_cali_channel *channel);
+    void (*stop)(talp_cali_channel *channel);
+    void (*flush)(talp_cali_channel *channel);
+    talp_table_set (*tables)(const talp_cali_channel *channel);
+    void (*write)(const talp_cali_channel *channel, const talp_profile *profile, bool merged);
+} behaviours[TALP_CALI_CONFIG_COUNT] = {
+    [TALP_CALI_RUNTIME_REPORT] = {0, start_profile, stop_profile, talp_cali_profile_flush,
+                                  talp_cali_profile_tables, talp_cali_profile_write},
+    [TALP_CALI_REGION_PROFILE] = {0, start_profile, stop_profile, talp_cali_profile_flush,
+                                  talp_cali_profile_tables, talp_cali_profile_write},
+    [TALP_CALI_SPOT_PROFILE] = {0, start_profile, stop_profile, talp_cali_profile_flush,
+                                talp_cali_profile_tables, talp_cali_profile_write},
+    [TALP_CALI_CUDA_ACTIVITY] = {0, start_profile, stop_profile, talp_cali_profile_flush,
+                                 talp_cali_profile_tables, talp_cali_profile_write},
+    [TALP_CALI_SAMPLE_PROFILE] = {0, talp_cali_samples_start, talp_cali_samples_stop,
+                                  talp_cali_samples_flush, talp_cali_samples_tables,
+                                  talp_cali_samples_write},
+    [TALP_CALI_SAMPLE_REPORT] = {0, talp_cali_samples_start, talp_cali_samples_stop,
+                                 talp_cali_samples_flush, talp_cali_samples_tables,
+                                 talp_cali_samples_write},
+    [TALP_CALI_EVENT_TRACE] = {.wants = TALP_CALI_WANT_TRACE,
+                               .start = start_trace,
+                               .stop = stop_trace,
+                               .flush = flush_trace},
+    [TALP_CALI_NVTX] = {.wants = TALP_CALI_WANT_NVTX},
+};
+
+static unsigned wants_of(const talp_cali_channel *channel) {
+    static const unsigned by_switch[] = {
+        [TALP_CALI_PEAK] = TALP_CALI_WANT_MEMORY,
+        [TALP_CALI_READ] = TALP_CALI_WANT_IO,
+        [TALP_CALI_WRITTEN] = TALP_CALI_WANT_IO,
+        [TALP_CALI_PROFILE_MPI] = TALP_CALI_WANT_MPI,
+        [TALP_CALI_PROFILE_CUDA] = TALP_CALI_WANT_CUDA,
+        [TALP_CALI_TRACE_CUDA] = TALP_CALI_WANT_CUDA_TRACE,
+        [TALP_CALI_TRACE_MPI] = TALP_CALI_WANT_MPI_TRACE,
+        [TALP_CALI_TRACE_IO] = TALP_CALI_WANT_IO | TALP_CALI_WANT_IO_TRACE,
+    };
+    unsigned wants = behaviours[talp_cali_channel_config(channel)].wants;
+    for (unsigned each = 0; each < sizeof by_switch / sizeof *by_switch; each++)
+        wants |= talp_cali_is_on(&channel->settings, each) ? by_switch[each] : 0;
+    return wants;
+}
+
+talp_cali_channel *talp_cali_group_channel(talp_cali_group *group, int index) {
+    talp_cali_channel *channel = &group->channels[index];
+    if (!channel->has_run)
+        *channel =
+            (talp_cali_channel){.request = &group->request,
+                                .index = index,
+                                .pid = getpid(),
+                                .settings = talp_cali_request_settings(&group->request, index),
+                                .spool.fd = -1};
+    return channel;
+}
+
+/* A forked child shares its parent's spools and file names, and must leave them alone. */
+static bool is_inherited(const talp_cali_channel *channel) {
+    return channel->pid != getpid();
+}
+
+static void start(talp_cali_channel *channel, bool whole_run) {
+    if (!channel->has_run)
+        clock_gettime(CLOCK_REALTIME, &channel->start_time);
+    channel->has_run = true;
+    channel->whole_run = whole_run;
+    talp_cali_config_id config = talp_cali_channel_config(channel);
+    channel->running = !behaviours[config].start || behaviours[config].start(channel);
+    if (channel->running)
+        talp_cali_events_want(wants_of(channel), 1);
+    if (channel->running && talp_cali_needs_gpu(&channel->settings))
+        talp_gpu_switch_on();
+}
+
+void talp_cali_group_start(talp_cali_group *group, bool whole_run) {
+    talp_lock();
+    talp_cali_events_settle();
+    for (int index = 0; index < group->request.config_count; index++)
+        if (!group->channels[index].running)
+            start(talp_cali_group_channel(group, index), whole_run);
+    talp_cali_events_settle();
+    talp_unlock();
+}
+
+bool talp_cali_group_start_sampling(talp_cali_group *group) {
+    bool any = false;
+    for (int index = 0; index < group->request.config_count; index++) {
+        if (behaviours[group->request.configs[index]].start != talp_cali_samples_start)
+            continue;
+        start(talp_cali_group_channel(group, index), true);
+        any = true;
+    }
+    return any;
+}
+
+void talp_cali_group_stop(talp_cali_group *group) {
+    talp_lock();
+    talp_cali_events_settle();
+    for (int index = 0; index < group->request.config_count; index++) {
+        talp_cali_channel *channel = &group->channels[index];
+        if (!channel->running || is_inherited(channel))
+            continue;
+        talp_cali_events_want(wants_of(channel), -1);
+        if (behaviours[talp_cali_channel_config(channel)].stop)
+            behaviours[talp_cali_channel_config(channel)].stop(channel);
+        channel->running = false;
+    }
+    talp_unlock();
+}
+
+void talp_cali_group_clear(talp_cali_group *group) {
+    talp_cali_group_stop(group);
+    for (int index = 0; index < group->request.config_count; index++) {
+        talp_cali_channel *channel = &group->channels[index];
+        talp_cali_window_free(&channel->window);
+        talp_cali_samples_free(channel);
+        if (channel->has_run && talp_cali_spool_is_ours(&channel->spool))
+            close(channel->spool.fd);
+    }
+    talp_cali_request_free(&group->request);
+    memset(group, 0, sizeof *group);
+}
+
+void talp_cali_channel_flush(talp_cali_channel *channel) {
+    talp_cali_config_id config = talp_cali_channel_config(channel);
+    /* A helper has inherited CALI_CONFIG, but a manager is its own wish. */
+    if (!behaviours[config].flush || is_inherited(channel) ||
+        (channel->whole_run && talp_role_is_helper()))
+        return;
+    talp_cali_events_settle();
+    talp_gpu_settle();
+    behaviours[config].flush(channel);
+    if (channel->flushes_alone)
+        behaviours[config].flush(channel);
+    channel->flushes_alone = false;
+    talp_cali_probe_disown_io();
+}
+
+talp_table_set talp_cali_channel_tables(const talp_cali_channel *channel) {
+    return behaviours[talp_cali_channel_config(channel)].tables(channel);
+}
+
+void talp_cali_channel_publish(const talp_cali_channel *channel, const talp_profile *profile) {
+    behaviours[talp_cali_channel_config(channel)].write(channel, profile, true);
+}
+
+static void add_number(talp_cali_globals *globals, const char *name, double value,
+                       const char *type) {
+    talp_cali_globals_add(globals, (talp_cali_global){name, talp_format_integer(value).text, type});
+}
+
+static void add_metadata(const char *name, const char *text, const char *type, void *globals) {
+    talp_cali_globals_add(globals, (talp_cali_global){name, text, type});
+}
+
+/* The first value of a name stays, so the items that win come first. */
+static void add_items(talp_cali_globals *globals, const talp_cali_channel *channel) {
+    const talp_cali_request *request = channel->request;
+    for (int scope = TALP_CALI_OWN; scope >= 0; scope--) {
+        for (size_t at = request->count; at-- > 0;) {
+            const talp_cali_item *item = &request->items[at];
+            if ((int)item->scope != scope || !talp_cali_item_applies(request, item, channel->index))
+                continue;
+            char option[64];
+            snprintf(option, sizeof option, "opts:%s", item->option ? item->option->name : "");
+            add_metadata(item->option ? option : item->key, item->value, "string", globals);
+        }
+    }
+}
+
+talp_cali_globals talp_cali_channel_globals(const talp_cali_channel *channel,
+                                            const talp_profile *profile, bool merged) {
+    talp_cali_globals globals = {0};
+    int rank = TALP_LOAD(talp_world.rank);
+    add_metadata("cali.caliper.version", CALIPER_VERSION, "string", &globals);
+    add_metadata("talp.version", TALP_VERSION_STRING, "string", &globals);
+    add_metadata("cali.channel", talp_cali_configs[talp_cali_channel_config(channel)].names[0],
+                 "string", &globals);
+    add_number(&globals, "starttime.sec", (double)channel->start_time.tv_sec, "uint");
+    add_number(&globals, "starttime.nsec", (double)channel->start_time.tv_nsec, "uint");
+    if (rank >= 0)
+        add_number(&globals, "mpi.world.size", TALP_LOAD(talp_world.size), "int");
+    /* A trace has the rank in each record. */
+    if (rank >= 0 && !merged && profile)
+        add_number(&globals, TALP_CALI_RANK, rank, "int");
+    add_items(&globals, channel);
+    if (profile)
+        talp_cali_globals_add_all(&globals, profile);
+    else
+        talp_metadata_each(add_metadata, &globals);
+    return globals;
+}

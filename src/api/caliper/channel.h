@@ -1,0 +1,68 @@
+/* A channel: one config of a request, with what it has gathered. */
+#ifndef TALP_CALIPER_CHANNEL_H
+#define TALP_CALIPER_CHANNEL_H
+
+#include <time.h>
+
+#include "output/caliper/globals.h"
+#include "src/api/caliper/request.h"
+#include "src/api/caliper/trace.h"
+#include "src/api/caliper/window.h"
+#include "src/sources/sampling/sampler.h"
+
+typedef struct {
+    const talp_cali_request *request;
+    int index;
+    bool whole_run; /* it shows the run from its start, and has no use for its window */
+
+    /* Set when it first starts. */
+    bool has_run;
+    pid_t pid;
+    struct timespec start_time;
+    talp_cali_settings settings;
+
+    bool running;
+    bool flushes_alone; /* set by a merge that failed, until that flush is over */
+    talp_cali_window window;
+    talp_cali_spool spool;
+    talp_sampler *sampler;
+    _Atomic(talp_profile *) named_samples;
+} talp_cali_channel;
+
+/* The channels of CALI_CONFIG or of one ConfigManager. All zero has none. Must not be moved. */
+typedef struct {
+    talp_cali_request request;
+    talp_cali_channel channels[TALP_CALI_MAX_CONFIGS];
+} talp_cali_group;
+
+/* The monitor must be on, or starting. */
+void talp_cali_group_start(talp_cali_group *group, bool whole_run);
+void talp_cali_group_stop(talp_cali_group *group);
+
+/* Starts those that need no monitor, for the whole run. Returns whether there are any. */
+bool talp_cali_group_start_sampling(talp_cali_group *group);
+
+/* Stops it, and leaves it all zero. */
+void talp_cali_group_clear(talp_cali_group *group);
+
+/* The channel of the request's config at this index. */
+talp_cali_channel *talp_cali_group_channel(talp_cali_group *group, int index);
+
+static inline talp_cali_config_id talp_cali_channel_config(const talp_cali_channel *channel) {
+    return channel->request->configs[channel->index];
+}
+
+/* Writes its output. Collective if that is one for all ranks, so call it outside the lock then. */
+void talp_cali_channel_flush(talp_cali_channel *channel);
+
+/* For a channel whose figures travel in the monitor's last reduction: the tables that it needs,
+ * and writing its output from them. */
+talp_table_set talp_cali_channel_tables(const talp_cali_channel *channel);
+void talp_cali_channel_publish(const talp_cali_channel *channel, const talp_profile *profile);
+
+/* Its metadata, with the application's from a profile, or from this process if that is NULL.
+ * Free them. */
+talp_cali_globals talp_cali_channel_globals(const talp_cali_channel *channel,
+                                            const talp_profile *profile, bool merged);
+
+#endif

@@ -1,0 +1,207 @@
+/* CALI_CONFIG: its configs start with the monitor and are written once, at its end. What is merged
+ * over ranks travels in the monitor's own last reduction, since other ranks may have other configs
+ * or none. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "caliper/cali.h"
+#include "output/descriptor.h"
+#include "src/api/caliper/channel.h"
+#include "src/api/caliper/early.h"
+#include "src/api/caliper/events.h"
+#include "src/api/caliper/metrics.h"
+#include "src/api/caliper/parse.h"
+#include "src/api/caliper/samples.h"
+#include "src/api/stand_in.h"
+#include "src/base/guard.h"
+#include "src/base/launcher.h"
+#include "src/base/lock.h"
+#include "src/base/log.h"
+#include "src/base/standard_error.h"
+#include "src/core/component.h"
+#include "src/job/monitor.h"
+#include "src/sources/gpu/gpu.h"
+
+/* Written under the lock. */
+static talp_cali_group group;
+static bool is_overridden;   /* by cali_config_set */
+static char *loaded_configs; /* what the group was made of at load time, if it samples */
+
+/* Set once measuring has ended; a thread that was just entering a region may add paths after it. */
+static _Atomic(const talp_path *) last_path;
+
+static const char variable[] = "CALI_CONFIG";
+
+static void complain(const char *error) {
+    char line[sizeof group.request.error + 100];
+    int length =
+        snprintf(line, sizeof line, "== CALIPER: %s: %s (no config runs)\n", variable, error);
+    if (talp_launcher_rank() <= 0)
+        talp_write_all(talp_standard_error(), line, (size_t)length);
+    else
+        talp_warn_job("%s: %s", variable, error);
+}
+
+static void configure(const char *configs) {
+    talp_cali_group_clear(&group);
+    if (talp_cali_parse(&group.request, configs, false))
+        talp_cali_group_start(&group, true);
+    else
+        complain(group.request.error);
+}
+
+static void wake_if_samples_tell(void) {
+    if (talp_monitor_is_asleep() && talp_cali_samples_are_telling())
+        talp_monitor_wake();
+}
+
+static void wake_for_samples(int status, void *unused) {
+    (void)status;
+    (void)unused;
+    TALP_GUARDED(wake_if_samples_tell);
+}
+
+/* The monitor may not wake until exit, when it is too late to load a library. */
+static void attach_to_cuda(const char *configs) {
+    talp_cali_request request = {0};
+    bool valid = talp_cali_parse(&request, configs, false);
+    for (int index = 0; valid && index < request.config_count; index++) {
+        talp_cali_settings settings = talp_cali_request_settings(&request, index);
+        if (talp_cali_needs_gpu(&settings))
+            talp_gpu_attach_early();
+    }
+    talp_cali_request_free(&request);
+}
+
+/* Samples are taken from the start, also of a program that never wakes the monitor. That sleeps on,
+ * or a shell or launcher that inherits the preload would pass for the application. */
+static void load(void) {
+    const char *configs = getenv(variable);
+    if (configs && strstr(configs, "cuda"))
+        attach_to_cuda(configs);
+    if (!configs || !strstr(configs, "sample") || !talp_monitor_is_asleep())
+        return;
+    /* A mistake is reported when the monitor wakes, so not by every command of a script. */
+    if (talp_cali_parse(&group.request, configs, false) && talp_cali_group_start_sampling(&group))
+        loaded_configs = strdup(configs);
+    on_exit(wake_for_samples, NULL);
+}
+
+static void start(void) {
+    const char *configs = is_overridden ? NULL : getenv(variable);
+    if (configs && loaded_configs && strcmp(configs, loaded_configs) == 0)
+        talp_cali_group_start(&group, true);
+    else if (configs)
+        configure(configs);
+    else
+        talp_cali_group_clear(&group);
+}
+
+/* Also after MPI has ended, when the report may yet be made from what the ranks saved. */
+static bool is_merged(const talp_cali_channel *channel) {
+    return talp_cali_is_on(&channel->settings, TALP_CALI_ACROSS_RANKS) &&
+           TALP_LOAD(talp_world.rank) >= 0;
+}
+
+static talp_table_set wanted_tables(void) {
+    talp_table_set tables = 0;
+    for (int index = 0; index < group.request.config_count; index++)
+        if (is_merged(&group.channels[index]))
+            tables |= talp_cali_channel_tables(&group.channels[index]);
+    return tables;
+}
+
+/* Until then a flush may free the rows, beneath a snapshot that reads them. */
+static _Atomic bool samples_are_final;
+
+static void close_channels(void) {
+    talp_gpu_close();
+    TALP_RELEASE(last_path, talp_cali_last_path());
+    talp_cali_group_stop(&group);
+    for (int index = 0; index < group.request.config_count; index++)
+        if (is_merged(&group.channels[index]))
+            talp_cali_samples_name(&group.channels[index]);
+        else
+            talp_cali_channel_flush(&group.channels[index]);
+    TALP_RELEASE(samples_are_final, true);
+}
+
+/* On every monitored rank, since the first one's configs decide. */
+static void capture(talp_encoder *encoder, const talp_moment *moment) {
+    const talp_path *last = TALP_ACQUIRE(last_path);
+    if (last && (encoder->tables & TALP_CALI_TABLES))
+        talp_cali_capture_metrics(encoder, moment, NULL, last);
+    for (int index = 0; TALP_ACQUIRE(samples_are_final) && index < group.request.config_count;
+         index++)
+        talp_cali_samples_capture(encoder, &group.channels[index]);
+}
+
+static void publish(const talp_profile *profile) {
+    for (int index = 0; index < group.request.config_count; index++)
+        if (is_merged(&group.channels[index]))
+            talp_cali_channel_publish(&group.channels[index], profile);
+}
+
+/* What a thread does while measuring is paused counts nowhere. */
+static void clock_turns(bool running) {
+    if (running)
+        talp_cali_probe_forget_readings();
+    talp_cali_events_settle();
+}
+
+TALP_COMPONENT(caliper) = {.load = load,
+                           .start = start,
+                           .clock_turns = clock_turns,
+                           .wanted_tables = wanted_tables,
+                           .capture = capture,
+                           .close = close_channels,
+                           .publish = publish};
+
+static void set_key(const char *key, const char *value, bool overrides) {
+    if (!key || !value)
+        return;
+    if (strcmp(key, variable) != 0) {
+        /* These only steer Caliper's own messages and locking. */
+        if (strncmp(key, "CALI_LOG_", strlen("CALI_LOG_")) != 0 &&
+            strcmp(key, "CALI_CALIPER_ATTRIBUTE_DEFAULT_SCOPE") != 0)
+            talp_warn_job("the setting %.100s is ignored: talp has configs, but no services", key);
+        return;
+    }
+    const char *from_environment = getenv(variable);
+    talp_lock();
+    if (overrides || !(is_overridden || (from_environment && *from_environment))) {
+        is_overridden |= overrides;
+        if (*value ? talp_monitor_switch_on() : TALP_LOAD(talp_state) == TALP_ON)
+            configure(value);
+    }
+    talp_unlock();
+}
+
+static void set_and_hand_over(const char *key, const char *value, bool overrides) {
+    TALP_GUARDED(set_key, key, value, overrides);
+    if (key && strcmp(key, variable) == 0 && TALP_LOAD(talp_state) == TALP_ON)
+        talp_cali_early_hand_over();
+}
+
+TALP_CALIPER_CALL(void, cali_config_set, (const char *key, const char *value), (key, value)) {
+    set_and_hand_over(key, value, true);
+}
+
+TALP_CALIPER_CALL(void, cali_config_preset, (const char *key, const char *value), (key, value)) {
+    set_and_hand_over(key, value, false);
+}
+
+static void flush_traces(void) {
+    talp_lock();
+    for (int index = 0; index < group.request.config_count && TALP_LOAD(talp_state) == TALP_ON;
+         index++)
+        if (group.request.configs[index] == TALP_CALI_EVENT_TRACE)
+            talp_cali_channel_flush(&group.channels[index]);
+    talp_unlock();
+}
+
+TALP_CALIPER_CALL(void, cali_flush, (int options), (options)) {
+    (void)options;
+    TALP_GUARDED(flush_traces);
+}

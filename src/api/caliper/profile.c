@@ -1,0 +1,208 @@
+#include "src/api/caliper/profile.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "output/caliper/writers.h"
+#include "output/path.h"
+#include "src/api/caliper/destination.h"
+#include "src/api/caliper/metrics.h"
+#include "src/base/lock.h"
+#include "src/base/log.h"
+#include "src/core/capture.h"
+
+typedef struct {
+    talp_cali_writer *write;
+    talp_cali_layout layout;
+    unsigned metrics;
+    talp_cali_naming naming;
+    talp_cali_report report;
+} plan;
+
+static void plan_table(plan *output, const talp_cali_settings *settings, bool merged) {
+    /* Without MPI, only those who ask get the columns for ranks. */
+    unsigned asked = settings->on & settings->given & TALP_CALI_BIT(TALP_CALI_ACROSS_RANKS);
+    bool of_ranks = merged || (asked && TALP_LOAD(talp_world.rank) < 0);
+    output->write = talp_cali_write_table;
+    output->layout = of_ranks ? TALP_CALI_RANKS_TABLE : TALP_CALI_OWN_TABLE;
+    output->naming.usual = "stderr";
+    if (!of_ranks)
+        output->metrics |= TALP_CALI_BIT(TALP_CALI_EXCLUSIVE) & ~settings->given;
+}
+
+static void plan_cuda_table(plan *output, const talp_cali_settings *settings, bool merged) {
+    plan_table(output, settings, merged);
+    output->layout = TALP_CALI_CUDA_TABLE;
+}
+
+talp_cali_format talp_cali_format_of(const talp_cali_settings *settings) {
+    const char *file = settings->texts[TALP_CALI_OUTPUT];
+    const char *format = settings->texts[TALP_CALI_FORMAT];
+    if (!format)
+        format = file && strcmp(talp_path_extension(file), ".cali") == 0 ? "cali" : "json-split";
+    return strcmp(format, "json-split") == 0 ? TALP_CALI_JSON_SPLIT
+           : strcmp(format, "json") == 0     ? TALP_CALI_JSON
+                                             : TALP_CALI_CALI;
+}
+
+talp_cali_naming talp_cali_record_naming(const char *usual, talp_cali_format format, bool merged) {
+    return (talp_cali_naming){.usual = usual,
+                              .extension = format == TALP_CALI_CALI ? ".cali" : ".json",
+                              .needs_extension = true,
+                              .per_process = !merged};
+}
+
+static void plan_records(plan *output, const talp_cali_settings *settings, bool merged) {
+    static talp_cali_writer *const writers[] = {[TALP_CALI_JSON_SPLIT] = talp_cali_write_json_split,
+                                                [TALP_CALI_JSON] = talp_cali_write_json,
+                                                [TALP_CALI_CALI] = talp_cali_write_cali};
+    talp_cali_format format = talp_cali_format_of(settings);
+    output->write = writers[format];
+    output->layout = TALP_CALI_RECORDS;
+    output->naming = talp_cali_record_naming("region_profile", format, merged);
+    /* A rank whose MPI calls pass us by is a world of one, with its launcher's number. */
+    int size = TALP_LOAD(talp_world.size);
+    int rank = TALP_LOAD(talp_world.rank);
+    output->report.ranks = !merged ? 0 : size > rank ? size : rank + 1;
+}
+
+static void plan_spot(plan *output, const talp_cali_settings *settings, bool merged) {
+    (void)settings;
+    (void)merged;
+    output->write = talp_cali_write_spot;
+    output->layout = TALP_CALI_SPOT;
+    output->naming.extension = ".cali";
+}
+
+typedef void planner(plan *output, const talp_cali_settings *settings, bool merged);
+
+static planner *const planners[TALP_CALI_CONFIG_COUNT] = {[TALP_CALI_RUNTIME_REPORT] = plan_table,
+                                                          [TALP_CALI_REGION_PROFILE] = plan_records,
+                                                          [TALP_CALI_SPOT_PROFILE] = plan_spot,
+                                                          [TALP_CALI_CUDA_ACTIVITY] =
+                                                              plan_cuda_table};
+
+static plan plan_with(planner *fill, const talp_cali_channel *channel, bool merged) {
+    plan output = {.metrics = channel->settings.on, .naming.per_process = !merged};
+    fill(&output, &channel->settings, merged);
+    output.report.columns = talp_cali_columns_of(output.layout, output.metrics);
+    return output;
+}
+
+static plan plan_of(const talp_cali_channel *channel, bool merged) {
+    return plan_with(planners[talp_cali_channel_config(channel)], channel, merged);
+}
+
+talp_table_set talp_cali_profile_tables(const talp_cali_channel *channel) {
+    return plan_of(channel, true).report.ranks ? TALP_CALI_TABLES
+                                               : TALP_TABLE_BIT(TALP_T_PATH_METRICS);
+}
+
+static int write_plan(FILE *out, const void *context) {
+    const plan *output = context;
+    return output->write(out, &output->report) ? 0 : ENOMEM;
+}
+
+static bool deliver(plan output, const talp_cali_channel *channel, const talp_cali_outline *outline,
+                    const talp_cali_globals *globals) {
+    output.report.outline = outline;
+    output.report.globals = globals;
+    return talp_cali_deliver(channel, globals, output.naming, write_plan, &output);
+}
+
+void talp_cali_print_warnings(const talp_profile *profile) {
+    for (size_t index = 0; index < talp_profile_count(profile, TALP_T_WARNINGS); index++) {
+        talp_row warning;
+        talp_profile_get(profile, TALP_T_WARNINGS, index, &warning);
+        talp_warn("%s", warning.texts[0]);
+    }
+}
+
+void talp_cali_profile_write(const talp_cali_channel *channel, const talp_profile *profile,
+                             bool merged) {
+    const char *config = talp_cali_configs[talp_cali_channel_config(channel)].names[0];
+    talp_cali_globals globals = talp_cali_channel_globals(channel, profile, merged);
+    talp_cali_outline outline;
+    plan output = plan_of(channel, merged);
+    if (merged)
+        talp_cali_print_warnings(profile);
+    talp_row run;
+    talp_profile_lookup(profile, TALP_T_RUN, 0, "", &run);
+    if (talp_cali_is_on(&channel->settings, TALP_CALI_GPU) && run.value[TALP_F_GPU_DROPPED] > 0)
+        talp_warn("%s: the GPU times lack %.0f dropped records of kernels, copies and memsets",
+                  config, run.value[TALP_F_GPU_DROPPED]);
+    if (!talp_cali_outline_open(&outline, profile, talp_cali_calls_of(&channel->settings))) {
+        talp_warn("%s cannot write its output: out of memory", config);
+    } else if (outline.count == 1 && output.write == talp_cali_write_table) {
+        talp_note("%s has nothing to show: no region was entered while it ran", config);
+    } else if (!deliver(output, channel, &outline, &globals)) {
+        /* The figures are not lost with the file. */
+        talp_cali_channel to_stderr = *channel;
+        to_stderr.settings.texts[TALP_CALI_OUTPUT] = NULL;
+        to_stderr.settings.on |= TALP_CALI_BIT(TALP_CALI_INCLUSIVE);
+        planner *table = output.layout == TALP_CALI_CUDA_TABLE ? plan_cuda_table : plan_table;
+        deliver(plan_with(table, &to_stderr, merged), &to_stderr, &outline,
+                &(talp_cali_globals){0});
+    }
+    talp_cali_outline_close(&outline);
+    talp_cali_globals_free(&globals);
+}
+
+static talp_table_set tables_of(const talp_cali_channel *channel, bool merged) {
+    return TALP_TABLE_BIT(TALP_T_RUN) | TALP_TABLE_BIT(TALP_T_TREE) | TALP_CALI_COMMON_TABLES |
+           (merged ? talp_cali_profile_tables(channel) : TALP_TABLE_BIT(TALP_T_PATH_METRICS));
+}
+
+bool talp_cali_can_merge(const talp_cali_channel *channel) {
+    return talp_cali_is_on(&channel->settings, TALP_CALI_ACROSS_RANKS) &&
+           TALP_ACQUIRE(talp_world.reduce) && !channel->flushes_alone;
+}
+
+static void capture_channel(talp_encoder *encoder, void *context) {
+    const talp_cali_channel *channel = context;
+    if (!channel->has_run || channel->window.failed)
+        return;
+    talp_table_set wanted = encoder->tables & tables_of(channel, talp_cali_can_merge(channel));
+    talp_moment moment = talp_moment_now();
+    const talp_path *last = talp_cali_last_path();
+    /* The tree gives the paths their names; the metrics are this channel's, not the whole run's. */
+    encoder->tables = wanted & ~TALP_CALI_TABLES;
+    talp_capture_all(encoder, NULL);
+    encoder->tables = wanted;
+    talp_lock();
+    talp_cali_capture_metrics(encoder, &moment, channel->whole_run ? NULL : &channel->window, last);
+    talp_unlock();
+}
+
+talp_profile *talp_cali_gather(talp_cali_channel *channel, talp_row_source *source,
+                               talp_table_set tables) {
+    const char *config = talp_cali_configs[talp_cali_channel_config(channel)].names[0];
+    bool merged = talp_cali_can_merge(channel);
+    if (!merged && !channel->flushes_alone && channel->has_run && TALP_LOAD(talp_world.size) > 1 &&
+        talp_cali_is_on(&channel->settings, TALP_CALI_ACROSS_RANKS))
+        talp_warn_job("%s was flushed after MPI_Finalize, so each rank reports alone. Flush before "
+                      "it",
+                      config);
+    talp_reduction reduction = {.source = source, .context = channel, .tables = tables};
+    talp_profile *profile = NULL;
+    if (!merged && !talp_reduce_alone(&reduction, &profile))
+        talp_warn("%s cannot write its output: out of memory", config);
+    if (merged && !talp_reduce(&reduction, &profile)) {
+        talp_warn("%s could not merge the ranks' figures, so rank %d reports its own. Every rank "
+                  "must flush, or give aggregate_across_ranks=false",
+                  config, TALP_LOAD(talp_world.rank));
+        channel->flushes_alone = true;
+    }
+    return profile;
+}
+
+void talp_cali_profile_flush(talp_cali_channel *channel) {
+    bool merged = talp_cali_can_merge(channel);
+    if (channel->window.failed)
+        talp_warn("%s has lost this process's figures: out of memory",
+                  talp_cali_configs[talp_cali_channel_config(channel)].names[0]);
+    talp_profile *profile = talp_cali_gather(channel, capture_channel, tables_of(channel, merged));
+    if (profile && talp_profile_count(profile, TALP_T_PATH_METRICS))
+        talp_cali_profile_write(channel, profile, merged);
+    talp_profile_free(profile);
+}

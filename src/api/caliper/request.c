@@ -1,0 +1,171 @@
+#include "src/api/caliper/request.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "output/escape.h"
+#include "output/spelling.h"
+
+void talp_cali_request_free(talp_cali_request *request) {
+    free(request->items);
+    talp_string_pool_free(&request->texts);
+}
+
+bool talp_cali_request_fail(talp_cali_request *request, const char *format, ...) {
+    char message[sizeof request->error];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    talp_copy_terminal(request->error, sizeof request->error, message);
+    return false;
+}
+
+bool talp_cali_request_pair(talp_cali_request *request, talp_cali_item item) {
+    if (request->count == request->capacity) {
+        size_t capacity = request->capacity ? 2 * request->capacity : 16;
+        talp_cali_item *items = realloc(request->items, capacity * sizeof *items);
+        if (!items)
+            return talp_cali_request_fail(request, "out of memory");
+        request->items = items;
+        request->capacity = capacity;
+    }
+    item.key = talp_string_pool_add(&request->texts, item.key);
+    item.value = talp_string_pool_add(&request->texts, item.value);
+    if (!item.key || !item.value)
+        return talp_cali_request_fail(request, "out of memory");
+    request->items[request->count++] = item;
+    return true;
+}
+
+static bool config_has(int config, const talp_cali_option *option) {
+    return config < 0 || (option->configs & TALP_CALI_BIT(config));
+}
+
+static const char *nearest_word(const char *word, int config) {
+    talp_spelling spelling = {.word = word};
+    for (int each = 0; config < 0 && each < TALP_CALI_CONFIG_COUNT; each++)
+        for (const char *const *name = talp_cali_configs[each].names; *name; name++)
+            talp_spelling_offer(&spelling, *name);
+    for (const talp_cali_option *option = talp_cali_options; option->name; option++)
+        if (config_has(config, option))
+            talp_spelling_offer(&spelling, option->name);
+    talp_spelling_offer(&spelling, "metadata");
+    return spelling.nearest;
+}
+
+bool talp_cali_request_refuse(talp_cali_request *request, const char *word, int config) {
+    const char *refusal = talp_cali_refusal(word);
+    if (refusal)
+        return talp_cali_request_fail(request, "'%s' is not available: %s", word, refusal);
+    if (config < 0)
+        return talp_cali_request_fail(request,
+                                      "unknown config or option '%.100s'; did you mean '%s'?", word,
+                                      nearest_word(word, config));
+    return talp_cali_request_fail(request, "%s has no option '%.100s'; did you mean '%s'?",
+                                  talp_cali_configs[config].names[0], word,
+                                  nearest_word(word, config));
+}
+
+/* Not strcasecmp, which follows the application's locale. */
+static bool spells(const char *text, const char *lower_case) {
+    while (*lower_case && (*text | ('a' - 'A')) == *lower_case) {
+        text++;
+        lower_case++;
+    }
+    return !*text && !*lower_case;
+}
+
+/* "true", "false" or NULL. */
+static const char *boolean_of(const char *text) {
+    if (spells(text, "true") || spells(text, "t"))
+        return "true";
+    if (spells(text, "false") || spells(text, "f"))
+        return "false";
+    const char *digits = text + (*text == '-' || *text == '+');
+    if (!*digits || digits[strspn(digits, "0123456789")])
+        return NULL;
+    return digits[strspn(digits, "0")] ? "true" : "false";
+}
+
+static bool check_choice(talp_cali_request *request, const talp_cali_item *item) {
+    talp_spelling spelling = {.word = item->value};
+    for (const char *const *choice = item->option->choices; *choice; choice++) {
+        if (strcmp(*choice, item->value) == 0)
+            return true;
+        talp_spelling_offer(&spelling, *choice);
+    }
+    return talp_cali_request_fail(request, "%s cannot be '%.100s'; did you mean '%s'?", item->key,
+                                  item->value, spelling.nearest);
+}
+
+static bool check_number(talp_cali_request *request, const talp_cali_item *item) {
+    char *end;
+    long number = strtol(item->value, &end, 10);
+    return (!*end && number >= 1 && number <= item->option->most) ||
+           talp_cali_request_fail(request, "%s is a whole number from 1 to %d, not '%.100s'",
+                                  item->key, item->option->most, item->value);
+}
+
+bool talp_cali_request_option(talp_cali_request *request, talp_cali_item item) {
+    int config = item.scope == TALP_CALI_OWN              ? (int)request->configs[item.owner]
+                 : item.scope == TALP_CALI_CONFIG_DEFAULT ? item.owner
+                                                          : -1;
+    const char *boolean = item.value ? boolean_of(item.value) : "true";
+    item.option = talp_cali_option_find(item.key);
+    /* What we lack may still be switched off. */
+    if (!item.option && talp_cali_refusal(item.key) && boolean && strcmp(boolean, "false") == 0)
+        return true;
+    if (!item.option || !config_has(config, item.option))
+        return talp_cali_request_refuse(request, item.key, config);
+    if (item.value ? !*item.value : item.option->text != TALP_CALI_NO_TEXT)
+        return talp_cali_request_fail(request, "%s needs a value", item.key);
+    if (item.option->text != TALP_CALI_NO_TEXT)
+        return (!item.option->choices || check_choice(request, &item)) &&
+               (!item.option->most || check_number(request, &item)) &&
+               talp_cali_request_pair(request, item);
+    if (!boolean)
+        return talp_cali_request_fail(request, "%s is true or false, not '%.100s'", item.key,
+                                      item.value);
+    item.value = boolean;
+    return talp_cali_request_pair(request, item);
+}
+
+bool talp_cali_item_applies(const talp_cali_request *request, const talp_cali_item *item,
+                            int index) {
+    int config = (int)request->configs[index];
+    if (item->scope == TALP_CALI_UNKNOWN || (item->option && !config_has(config, item->option)))
+        return false;
+    return (item->scope != TALP_CALI_OWN || item->owner == index) &&
+           (item->scope != TALP_CALI_CONFIG_DEFAULT || item->owner == config);
+}
+
+static void apply(talp_cali_settings *settings, const talp_cali_item *item) {
+    unsigned switches = item->option->switches;
+    if (item->option->text != TALP_CALI_NO_TEXT)
+        settings->texts[item->option->text] = item->value;
+    else if (strcmp(item->value, "true") == 0)
+        settings->on |= switches;
+    else
+        settings->on &= ~switches;
+    settings->given |= switches;
+}
+
+talp_cali_settings talp_cali_request_settings(const talp_cali_request *request, int index) {
+    talp_cali_settings settings = {.on = talp_cali_configs[request->configs[index]].defaults};
+    for (talp_cali_scope scope = 0; scope <= TALP_CALI_OWN; scope++) {
+        for (size_t at = 0; at < request->count; at++) {
+            const talp_cali_item *item = &request->items[at];
+            if (item->option && item->scope == scope &&
+                talp_cali_item_applies(request, item, index))
+                apply(&settings, item);
+        }
+    }
+    if (talp_cali_is_on(&settings, TALP_CALI_READ_RATE))
+        settings.on |= TALP_CALI_BIT(TALP_CALI_READ);
+    if (talp_cali_is_on(&settings, TALP_CALI_WRITE_RATE))
+        settings.on |= TALP_CALI_BIT(TALP_CALI_WRITTEN);
+    return settings;
+}

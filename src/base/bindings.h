@@ -1,0 +1,30 @@
+/* Where the loader has bound the objects' references to symbols. Nothing here allocates, or waits
+ * for a dlopen in another thread. */
+#ifndef TALP_BINDINGS_H
+#define TALP_BINDINGS_H
+
+#include <stdbool.h>
+
+#include "src/base/dynamic_section.h"
+
+typedef struct {
+    const struct dl_phdr_info *object; /* that refers to the symbol */
+    const ElfW(Sym) * symbol;          /* in that object's own table */
+    const char *name;
+    void **slot;
+    const void *target; /* until a lazily bound call is first made, this lies in the object */
+} talp_binding;
+
+typedef bool talp_binding_test(const talp_binding *binding, const void *context);
+
+/* Whether the test holds for a binding of this object. */
+bool talp_object_binds(const struct dl_phdr_info *object, talp_binding_test *test,
+                       const void *context);
+
+/* The same for the object that holds `first` and all that were loaded after it; NULL for all. */
+bool talp_any_object_binds(const void *first, talp_binding_test *test);
+
+/* Whether the object that holds this address refers to the symbol. */
+bool talp_object_refers_to(const void *address, const char *name);
+
+#endif

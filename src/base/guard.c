@@ -1,0 +1,169 @@
+#include "src/base/guard.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "src/base/guard_machine.h"
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/common_interface_defs.h>
+#endif
+
+/* The margins catch an overflow. They are this wide because Valgrind takes a smaller jump of the
+ * stack pointer for a large frame. */
+enum {
+    STACK_BYTES = 1 << 20,
+    MARGIN_BYTES = 2 << 20,
+    MAPPING_BYTES = STACK_BYTES + 2 * MARGIN_BYTES,
+    KEPT_STACKS = 4,
+};
+
+typedef talp_word guarded_function(TALP_PARAMETERS_5);
+
+typedef struct {
+    guarded_function *function;
+    talp_word words[5];
+    talp_word result;
+    sigset_t application_mask;
+    bool switched;
+    bool leaves_signal_stack;
+} call;
+
+/* ThreadSanitizer would take a stack's change of hands for synchronisation, and miss races. */
+#ifdef __SANITIZE_THREAD__
+static TALP_THREAD_LOCAL _Atomic(char *) idle_stacks[KEPT_STACKS];
+#else
+static _Atomic(char *) idle_stacks[KEPT_STACKS];
+#endif
+static TALP_THREAD_LOCAL call *outermost;
+
+/* The lowest address, or NULL without memory. */
+static char *take_stack(void) {
+    for (int at = 0; at < KEPT_STACKS; at++) {
+        char *stack = atomic_exchange(&idle_stacks[at], NULL);
+        if (stack)
+            return stack;
+    }
+    char *mapping = mmap(NULL, MAPPING_BYTES, PROT_NONE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    if (mapping == MAP_FAILED)
+        return NULL;
+    if (mprotect(mapping + MARGIN_BYTES, STACK_BYTES, PROT_READ | PROT_WRITE) == 0)
+        return mapping + MARGIN_BYTES;
+    munmap(mapping, MAPPING_BYTES);
+    return NULL;
+}
+
+static void release_stack(char *stack) {
+    for (int at = 0; at < KEPT_STACKS; at++)
+        if (atomic_compare_exchange_strong(&idle_stacks[at], &(char *){NULL}, stack))
+            return;
+    munmap(stack - MARGIN_BYTES, MAPPING_BYTES);
+}
+
+static void run(void *argument) {
+    call *own = argument;
+    const talp_word *words = own->words;
+#ifdef __SANITIZE_ADDRESS__
+    const void *old_stack = NULL;
+    size_t old_size = 0;
+    if (own->switched)
+        __sanitizer_finish_switch_fiber(NULL, &old_stack, &old_size);
+#endif
+    if (own->leaves_signal_stack)
+        syscall(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    talp_fenv environment;
+    talp_fenv_hold(&environment);
+    /* For the C locale glibc returns a static object: this neither allocates nor fails. */
+    locale_t locale = uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
+    own->result = own->function(words[0], words[1], words[2], words[3], words[4]);
+    uselocale(locale);
+    talp_fenv_restore(&environment);
+#ifdef __SANITIZE_ADDRESS__
+    if (own->switched)
+        __sanitizer_start_switch_fiber(NULL, old_stack, old_size);
+#endif
+}
+
+static void run_on_own_stack(call *own) {
+    char *stack = take_stack();
+    own->switched = stack != NULL;
+    if (!stack) {
+        run(own);
+        return;
+    }
+    /* Once we have left a stack for signals, the kernel would put the next signal's frame over the
+     * ones in use there. So it is disabled, and until then even the sampling signal is blocked. */
+    stack_t signal_stack = {0};
+    syscall(SYS_sigaltstack, NULL, &signal_stack);
+    own->leaves_signal_stack = signal_stack.ss_flags & SS_ONSTACK;
+    if (own->leaves_signal_stack)
+        syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(uint64_t){UINT64_C(1) << __SIGRTMIN}, NULL,
+                sizeof(uint64_t));
+#ifdef __SANITIZE_ADDRESS__
+    void *frames;
+    __sanitizer_start_switch_fiber(&frames, stack, STACK_BYTES);
+#endif
+    talp_call_on_stack(own, run, stack + STACK_BYTES);
+#ifdef __SANITIZE_ADDRESS__
+    __sanitizer_finish_switch_fiber(frames, NULL, NULL);
+#endif
+    signal_stack.ss_flags &= ~SS_ONSTACK;
+    if (own->leaves_signal_stack)
+        syscall(SYS_sigaltstack, &signal_stack, NULL);
+    release_stack(stack);
+}
+
+/* A blocked fault would kill the process without running any handler. */
+static void block_signals(sigset_t *before) {
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT};
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (size_t at = 0; at < sizeof faults / sizeof *faults; at++)
+        sigdelset(&blocked, faults[at]);
+    pthread_sigmask(SIG_BLOCK, &blocked, before);
+}
+
+/* The sanitizer would move `own` off the application's stack. */
+__attribute__((no_sanitize_address)) static talp_word enter(TALP_PARAMETERS_5,
+                                                            guarded_function *function) {
+    int application_errno = errno;
+    call own = {.function = function, .words = {TALP_WORDS_5}};
+    if (outermost) {
+        own.result = function(TALP_WORDS_5);
+    } else {
+        int cancellation;
+        block_signals(&own.application_mask);
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+        outermost = &own;
+        run_on_own_stack(&own);
+        outermost = NULL;
+        pthread_sigmask(SIG_SETMASK, &own.application_mask, NULL);
+        pthread_setcancelstate(cancellation, NULL);
+    }
+    errno = application_errno;
+    return own.result;
+}
+
+void (*const talp_guard_entry)(void) = (void (*)(void))enter;
+
+bool talp_is_guarded(void) {
+    return outermost != NULL;
+}
+
+const sigset_t *talp_guard_application_mask(void) {
+    return &outermost->application_mask;
+}
+
+void talp_guard_allow_signals(void) {
+    pthread_sigmask(SIG_SETMASK, &outermost->application_mask, NULL);
+}
+
+void talp_guard_block_signals(void) {
+    block_signals(NULL);
+}

@@ -1,0 +1,124 @@
+#include "src/base/log.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "metrics/hash.h"
+#include "output/descriptor.h"
+#include "output/escape.h"
+#include "src/base/guard.h"
+#include "src/base/launcher.h"
+#include "src/base/lock.h"
+#include "src/base/standard_error.h"
+#include "src/core/component.h"
+#include "src/core/settings.h"
+#include "src/core/state.h"
+#include "src/core/world.h"
+
+enum { MESSAGE_SIZE = 1024, MAX_REMEMBERED = 64, MAX_JOB_WARNINGS = 16 };
+
+/* Written under the lock. */
+static uint64_t said[MAX_REMEMBERED];
+static int said_count;
+static char job_warnings[MAX_JOB_WARNINGS][MESSAGE_SIZE];
+static _Atomic int job_warning_count;
+
+static bool is_new(const char *message) {
+    uint64_t hash = talp_hash_text(message);
+    for (int at = 0; at < said_count && at < MAX_REMEMBERED; at++)
+        if (said[at] == hash)
+            return false;
+    said[said_count++ % MAX_REMEMBERED] = hash;
+    return true;
+}
+
+static void say(const char *prefix, const char *message) {
+    char line[2 * MESSAGE_SIZE];
+    size_t size = (size_t)(stpcpy(line, prefix) - line);
+    size += talp_copy_terminal(line + size, sizeof line - size - 1, message);
+    line[size++] = '\n';
+    talp_write_all(talp_standard_error(), line, size);
+}
+
+/* A forked child would repeat what its parent says. */
+static bool is_silent(void) {
+    return talp_settings.silent || TALP_LOAD(talp_state) == TALP_FORKED;
+}
+
+void talp_say(const char *before, const char *name, const char *after) {
+    enum { MAX_NAME_SHOWN = 600 };
+    char line[MESSAGE_SIZE];
+    char *end = stpcpy(stpcpy(line, "talp: "), before);
+    end += talp_copy_terminal(end, MAX_NAME_SHOWN, name);
+    end = stpcpy(stpcpy(end, after), "\n");
+    if (!is_silent())
+        talp_write_all(talp_standard_error(), line, (size_t)(end - line));
+}
+
+static void warn_now(const char *message) {
+    if (!is_silent() && is_new(message))
+        say("talp: warning: ", message);
+}
+
+static void keep_for_job(const char *message) {
+    int count = TALP_LOAD(job_warning_count);
+    for (int at = 0; at < count; at++)
+        if (strcmp(job_warnings[at], message) == 0)
+            return;
+    if (count < MAX_JOB_WARNINGS) {
+        memcpy(job_warnings[count], message, strlen(message) + 1);
+        TALP_RELEASE(job_warning_count, count + 1);
+    }
+    /* The first rank need not wait a week to say it. */
+    if (talp_launcher_rank() <= 0 && TALP_LOAD(talp_world.rank) <= 0)
+        warn_now(message);
+}
+
+static void note_now(const char *message) {
+    if (!is_silent() && !talp_settings.quiet)
+        say("talp: ", message);
+}
+
+static TALP_PRINTF(2, 0) void deliver(void (*to)(const char *), const char *format,
+                                      va_list *arguments) {
+    char message[MESSAGE_SIZE];
+    talp_lock();
+    vsnprintf(message, sizeof message, format, *arguments);
+    to(message);
+    talp_unlock();
+}
+
+void talp_warn(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    TALP_GUARDED(deliver, warn_now, format, &arguments);
+    va_end(arguments);
+}
+
+void talp_warn_job(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    TALP_GUARDED(deliver, keep_for_job, format, &arguments);
+    va_end(arguments);
+}
+
+void talp_note(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    TALP_GUARDED(deliver, note_now, format, &arguments);
+    va_end(arguments);
+}
+
+static void capture_warnings(talp_encoder *encoder, const talp_moment *moment) {
+    (void)moment;
+    talp_row row;
+    talp_row_clear(&row);
+    for (int at = 0; at < TALP_ACQUIRE(job_warning_count); at++) {
+        row.texts[0] = job_warnings[at];
+        talp_encoder_row(encoder, TALP_T_WARNINGS, &row);
+    }
+}
+
+TALP_COMPONENT(warnings) = {.capture = capture_warnings};

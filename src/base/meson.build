@@ -1,0 +1,9 @@
+# Programs and tests use these without the rest.
+launcher_sources = files('launcher.c')
+private_library_sources = files('own_descriptor.c', 'private_library.c')
+unwinder_sources = files('cfi.c', 'unwind.c')
+
+monitor_sources += launcher_sources + private_library_sources + unwinder_sources
+monitor_sources += files('background.c', 'bindings.c', 'child.c', 'clock.c', 'code_location.c',
+  'drops.c', 'dynamic_section.c', 'exports.c', 'guard.c', 'lock.c', 'log.c', 'marks.c',
+  'object_text.c', 'own_files.c', 'pair_map.c', 'standard_error.c', 'unloads.c')

@@ -1,0 +1,37 @@
+#include "src/base/own_descriptor.h"
+
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { USUAL_LOWEST = 500 };
+
+void talp_own_descriptor_copy(talp_own_descriptor *own, int file) {
+    struct stat status;
+    struct rlimit limit = {0};
+    if (fstat(file, &status) != 0 || getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
+    own->device = status.st_dev;
+    own->inode = status.st_ino;
+    rlim_t lowest = limit.rlim_cur / 4 * 3;
+    own->number = fcntl(file, F_DUPFD_CLOEXEC, lowest < USUAL_LOWEST ? (int)lowest : USUAL_LOWEST);
+}
+
+bool talp_own_descriptor_matches(const talp_own_descriptor *own, int file) {
+    struct stat status;
+    return file >= 0 && fstat(file, &status) == 0 && status.st_dev == own->device &&
+           status.st_ino == own->inode;
+}
+
+int talp_own_descriptor_get(const talp_own_descriptor *own) {
+    int number = own->number;
+    return talp_own_descriptor_matches(own, number) ? number : -1;
+}
+
+void talp_own_descriptor_close(talp_own_descriptor *own) {
+    int number = atomic_exchange(&own->number, -1);
+    if (talp_own_descriptor_matches(own, number))
+        close(number);
+}

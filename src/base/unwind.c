@@ -1,0 +1,180 @@
+#include "src/base/unwind.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+/* The operations, DW_OP_*, that compilers, linkers and the C library use to describe frames. */
+enum {
+    DEREFERENCE = 0x06,
+    AND = 0x1a,
+    PLUS = 0x22,
+    PLUS_CONSTANT = 0x23,
+    SHIFT_LEFT = 0x24,
+    GREATER_OR_EQUAL = 0x2a,
+    FIRST_LITERAL = 0x30,
+    FIRST_BASE_REGISTER = 0x70,
+};
+
+enum { LITERALS = 32, MAX_OPERANDS = 8, SMALLEST_PAGE = 4096 };
+
+#if defined(DLFO_EH_SEGMENT_TYPE) && !defined(TALP_UNKNOWN_MACHINE)
+bool talp_can_unwind(void) {
+    return true;
+}
+
+static const struct link_map *find_object(uintptr_t address, talp_cfi_object *object) {
+    enum { MOST_SEGMENTS = (SMALLEST_PAGE - sizeof(ElfW(Ehdr))) / sizeof(ElfW(Phdr)) };
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return NULL;
+    object->header = (uintptr_t)found.dlfo_eh_frame;
+    object->load_bias = found.dlfo_link_map->l_addr;
+    /* For the program, the loader may give only the segment of the address. */
+    const ElfW(Ehdr) *header = found.dlfo_map_start;
+    if (!*found.dlfo_link_map->l_name) {
+        object->segments = (const void *)getauxval(AT_PHDR);
+        object->segment_count = (int)getauxval(AT_PHNUM);
+    } else if (memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_phoff == sizeof *header &&
+               header->e_phnum <= MOST_SEGMENTS) {
+        object->segments = (const void *)(header + 1);
+        object->segment_count = header->e_phnum;
+    } else {
+        object->begin = (uintptr_t)found.dlfo_map_start;
+        object->end = (uintptr_t)found.dlfo_map_end;
+    }
+    return found.dlfo_link_map;
+}
+#else
+bool talp_can_unwind(void) {
+    return false;
+}
+
+static const struct link_map *find_object(uintptr_t address, talp_cfi_object *object) {
+    (void)address;
+    (void)object;
+    return NULL;
+}
+#endif
+
+bool talp_unwind_is_ours(const talp_unwinder *unwinder) {
+    return unwinder->object && unwinder->object->l_ld == _DYNAMIC;
+}
+
+bool talp_is_readable(uintptr_t address) {
+    char byte;
+    struct iovec to = {&byte, 1};
+    struct iovec from = {(void *)address, 1};
+    long size = syscall(SYS_process_vm_readv, syscall(SYS_gettid), &to, 1, &from, 1, 0);
+    if (size == 1 || errno == EFAULT)
+        return size == 1;
+    /* Containers may forbid that call. This one, of which Valgrind complains, reads the new mask
+     * before it finds that -1 is no way to apply one. */
+    return syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) < 0 && errno == EINVAL;
+}
+
+__attribute__((no_sanitize_address)) static bool load(talp_unwinder *unwinder, uintptr_t *word) {
+    uintptr_t page = *word / SMALLEST_PAGE;
+    if (!*word || *word % sizeof *word ||
+        (page != unwinder->readable_page && !talp_is_readable(*word)))
+        return false;
+    unwinder->readable_page = page;
+    *word = *(const uintptr_t *)*word;
+    return true;
+}
+
+static bool combine(uint8_t operation, uintptr_t *left, uintptr_t right) {
+    if (operation == AND)
+        *left &= right;
+    else if (operation == PLUS)
+        *left += right;
+    else if (operation == SHIFT_LEFT)
+        *left <<= right % (8 * sizeof *left);
+    else if (operation == GREATER_OR_EQUAL)
+        *left = (intptr_t)*left >= (intptr_t)right;
+    else
+        return false;
+    return true;
+}
+
+/* `value` is the first operand, and then the result. */
+static bool evaluate(talp_unwinder *unwinder, talp_cursor from, uintptr_t *value) {
+    uintptr_t operands[MAX_OPERANDS] = {*value};
+    uintptr_t *top = operands;
+    while (!from.has_failed && from.at < from.end) {
+        uint8_t operation = talp_cfi_byte(&from);
+        unsigned literal = operation - (unsigned)FIRST_LITERAL;
+        unsigned base = operation - (unsigned)FIRST_BASE_REGISTER;
+        bool fine = true;
+        if (top == operands + MAX_OPERANDS - 1)
+            return false;
+        if (literal < LITERALS)
+            *++top = literal;
+        else if (base < TALP_REGISTERS)
+            *++top = unwinder->registers[base] + (uintptr_t)talp_cfi_signed(&from);
+        else if (operation == PLUS_CONSTANT)
+            *top += talp_cfi_unsigned(&from);
+        else if (operation == DEREFERENCE)
+            fine = load(unwinder, top);
+        else if ((fine = top > operands && combine(operation, top - 1, *top)))
+            top--;
+        if (!fine)
+            return false;
+    }
+    *value = *top;
+    return !from.has_failed;
+}
+
+/* For a rule that defines a value. */
+static bool apply(talp_unwinder *unwinder, talp_rule rule, uintptr_t cfa, uintptr_t *value) {
+    *value = rule.kind == TALP_RULE_REGISTER ? unwinder->registers[rule.base] : cfa;
+    if (rule.kind != TALP_RULE_EXPRESSION && rule.kind != TALP_RULE_AT_EXPRESSION)
+        *value += (uintptr_t)(intptr_t)rule.number;
+    else if (!evaluate(unwinder, talp_cfi_expression(&unwinder->cfi, rule), value))
+        return false;
+    return (rule.kind != TALP_RULE_AT_OFFSET && rule.kind != TALP_RULE_AT_EXPRESSION) ||
+           load(unwinder, value);
+}
+
+static void arrive(talp_unwinder *unwinder, uintptr_t address) {
+    talp_cfi_object object = {0};
+    unwinder->address = address;
+    unwinder->object = find_object(address, &object);
+    unwinder->has_rules = talp_cfi_find(&object, address, &unwinder->cfi);
+}
+
+void talp_unwind_begin(talp_unwinder *unwinder, const ucontext_t *context) {
+    unwinder->readable_page = UINTPTR_MAX;
+    arrive(unwinder, talp_read_registers(context, unwinder->registers));
+}
+
+talp_unwind_outcome talp_unwind_step(talp_unwinder *unwinder) {
+    const talp_cfi *cfi = &unwinder->cfi;
+    uintptr_t cfa;
+    if (!unwinder->has_rules || cfi->rules.cfa.kind == TALP_RULE_UNDEFINED)
+        return TALP_UNWIND_LOST;
+    if (cfi->rules.registers[cfi->return_register].kind == TALP_RULE_UNDEFINED)
+        return TALP_UNWIND_AT_TOP;
+    if (!apply(unwinder, cfi->rules.cfa, 0, &cfa))
+        return TALP_UNWIND_LOST;
+
+    uintptr_t caller[TALP_REGISTERS];
+    for (int number = 0; number < TALP_REGISTERS; number++) {
+        talp_rule rule = cfi->rules.registers[number];
+        if (rule.kind == TALP_RULE_SAME || rule.kind == TALP_RULE_UNDEFINED)
+            caller[number] = number == TALP_STACK_POINTER ? cfa : unwinder->registers[number];
+        else if (!apply(unwinder, rule, cfa, &caller[number]))
+            return TALP_UNWIND_LOST;
+    }
+    for (int number = 0; number < TALP_REGISTERS; number++)
+        unwinder->registers[number] = caller[number];
+    /* A call may be the last instruction of its function. */
+    arrive(unwinder,
+           (caller[cfi->return_register] & TALP_CODE_ADDRESS_MASK) - !cfi->is_signal_frame);
+    /* An address that no function covers is more likely a wrong one than a caller. */
+    return unwinder->has_rules ? TALP_UNWOUND : TALP_UNWIND_LOST;
+}

@@ -1,0 +1,39 @@
+/* Walks the stack of an interrupted thread, from its signal handler.
+ *
+ * libunwind takes the loader's lock, and libgcc crashes where hand-written kernels describe their
+ * frames wrongly. This takes no lock, and asks the kernel before it reads a page of the stack. */
+#ifndef TALP_SAMPLING_UNWIND_H
+#define TALP_SAMPLING_UNWIND_H
+
+#include <link.h>
+
+#include "src/base/cfi.h"
+
+typedef struct {
+    /* The current frame. */
+    uintptr_t address;             /* within its instruction that was running */
+    const struct link_map *object; /* NULL for generated code, or without talp_can_unwind */
+    talp_cfi cfi;
+
+    bool has_rules;
+    uintptr_t registers[TALP_REGISTERS];
+    uintptr_t readable_page;
+} talp_unwinder;
+
+/* False if the C library cannot find an object without a lock; there is one frame then. */
+bool talp_can_unwind(void);
+
+/* Whether the frame is talp's own. */
+bool talp_unwind_is_ours(const talp_unwinder *unwinder);
+
+/* Whether the word at the address is. Changes errno. */
+bool talp_is_readable(uintptr_t address);
+
+void talp_unwind_begin(talp_unwinder *unwinder, const ucontext_t *context);
+
+typedef enum { TALP_UNWOUND, TALP_UNWIND_AT_TOP, TALP_UNWIND_LOST } talp_unwind_outcome;
+
+/* Moves to the caller. Changes errno. */
+talp_unwind_outcome talp_unwind_step(talp_unwinder *unwinder);
+
+#endif

@@ -1,0 +1,70 @@
+/* A part of the library that the monitor calls without knowing it. Components are gathered by the
+ * linker, so they are known even to a call that comes before our constructor. */
+#ifndef TALP_COMPONENT_H
+#define TALP_COMPONENT_H
+
+#include "metrics/wire.h"
+#include "saved/file.h"
+#include "src/core/figures.h"
+
+/* Any member may be NULL. */
+typedef struct {
+    /* Before `load` and before `start`, without the lock: for what has to load a library. The flags
+     * are those of DLB_Init, or NULL. It may be called again. */
+    void (*before_start)(const char *flags);
+    /* At load time, if the environment switches the monitor on. Do next to nothing. */
+    void (*load)(void);
+    /* Once, when the monitor starts, under its lock. The settings are known. */
+    void (*start)(void);
+    /* MPI is initialised, talp_world is set and Global has begun again. */
+    void (*mpi_begin)(void);
+    /* Under the lock, in the thread that does it: the clock is about to stop, or has resumed. */
+    void (*clock_turns)(bool running);
+    /* The calling thread's ledger is about to be read other than by a region's start or stop. */
+    void (*settle)(void);
+    /* In a thread that is about to end. Unlike a listener, this costs the hot path nothing. */
+    void (*thread_end)(talp_thread *thread);
+    /* This process is about to merge its node's rows; its own capture follows. */
+    void (*lead_node)(void);
+    /* The tables that `publish` needs beyond the usual ones. Rank 0's answer counts. */
+    talp_table_set (*wanted_tables)(void);
+    /* Adds this process's rows. May run in any thread and in a signal handler: no lock, no
+     * allocation, no stdio. */
+    void (*capture)(talp_encoder *encoder, const talp_moment *moment);
+    /* The process is about to save its figures, and unless it `may_go_on`, to end. May run in a
+     * signal handler. */
+    void (*salvage)(talp_saved_state reason, bool may_go_on);
+    /* Measuring has ended for good on this process; the final capture follows. */
+    void (*close)(void);
+    /* After every mpi_begin, and after every close, without the lock: for what asks the loader.
+     * A constructor in another thread holds the loader's lock, and may be waiting for ours. */
+    void (*after_mpi_begin)(void);
+    void (*after_close)(void);
+    /* The application calls dlclose for the object that holds this address, which may take later
+     * objects along. Without the lock; the monitor is on, or still asleep. */
+    void (*before_unload)(const void *address);
+    /* On the process that has the merged profile. */
+    void (*publish)(const talp_profile *profile);
+} talp_component;
+
+/* Follow with ` = {…};`. */
+#define TALP_COMPONENT(name)                                       \
+    static const talp_component name;                              \
+    static const talp_component *const name##_entry                \
+        __attribute__((used, section("talp_components"))) = &name; \
+    static const talp_component name
+
+extern const talp_component *const
+    talp_first_component[] __asm__("__start_talp_components") TALP_HIDDEN;
+extern const talp_component *const
+    talp_components_end[] __asm__("__stop_talp_components") TALP_HIDDEN;
+
+#define TALP_EACH_COMPONENT(each, hook)                                                        \
+    for (const talp_component *const *each = talp_first_component; each < talp_components_end; \
+         each++)                                                                               \
+        if ((*each)->hook)
+
+#define TALP_CALL_COMPONENTS(hook, ...) \
+    TALP_EACH_COMPONENT(component, hook)(*component)->hook(__VA_ARGS__)
+
+#endif

@@ -1,0 +1,130 @@
+#include "src/core/constructs.h"
+
+#include <stdlib.h>
+
+#include "src/base/code_location.h"
+#include "src/base/drops.h"
+#include "src/base/guard.h"
+#include "src/base/unloads.h"
+#include "src/core/component.h"
+#include "src/core/team_ledger.h"
+
+/* Written by the main thread, read by anyone, never freed. */
+typedef struct talp_construct {
+    _Atomic int64_t slot[TALP_TEAM_SLOTS];
+    _Atomic int widest;
+    talp_code_location location;
+    struct talp_construct *next;
+} construct;
+
+static _Atomic(construct *) constructs;
+static talp_pair_map by_location;
+static talp_pair_map by_code;
+static uint64_t by_code_unloads; /* the talp_unloads for which it holds; 0 while it has no room */
+
+static construct *construct_of(talp_code_location location) {
+    const void *offset = (const void *)(uintptr_t)location.offset;
+    construct *found = talp_pair_map_get(&by_location, location.module, offset);
+    if (found || !talp_pair_map_reserve(&by_location) || !(found = calloc(1, sizeof *found)))
+        return found;
+    found->location = location;
+    found->next = TALP_LOAD(constructs);
+    talp_pair_map_put(&by_location, location.module, offset, found);
+    TALP_RELEASE(constructs, found);
+    return found;
+}
+
+static construct *learn(const void *code) {
+    uint64_t unloads = TALP_LOAD(talp_unloads);
+    if (by_code_unloads != unloads)
+        talp_pair_map_clear(&by_code);
+    construct *found = construct_of(talp_locate_code(code));
+    if (!found) {
+        talp_drop(TALP_DROP_MEMORY);
+    } else if (talp_pair_map_reserve(&by_code)) {
+        talp_pair_map_put(&by_code, code, NULL, found);
+        by_code_unloads = unloads;
+    }
+    return found;
+}
+
+static TALP_COLD construct *learn_guarded(const void *code) {
+    return TALP_GUARDED(learn, code);
+}
+
+construct *talp_construct_at(const void *code) {
+    construct *found = TALP_LIKELY(by_code_unloads == TALP_LOAD(talp_unloads))
+                           ? talp_pair_map_slot(&by_code, code, NULL)->value
+                           : NULL;
+    return TALP_LIKELY(found) ? found : learn_guarded(code);
+}
+
+void talp_construct_add(construct *found, int width, const int64_t *whole) {
+    if (TALP_UNLIKELY(!found))
+        return;
+#pragma GCC unroll 16
+    for (int slot = 0; slot < TALP_TEAM_SLOTS; slot++)
+        TALP_ADD(found->slot[slot], whole[slot]);
+    if (width > TALP_LOAD(found->widest))
+        TALP_STORE(found->widest, width);
+}
+
+static void forget(void) {
+    for (construct *each = TALP_ACQUIRE(constructs); each; each = each->next) {
+        for (int slot = 0; slot < TALP_TEAM_SLOTS; slot++)
+            TALP_STORE(each->slot[slot], 0);
+        TALP_STORE(each->widest, 0);
+    }
+}
+
+/* A program may live in one parallel region, and be saved or end there. Adds what the main thread's
+ * team has done so far, if it runs this construct, and returns its width. */
+static int add_running(const construct *each, talp_ticks now, int64_t *slot) {
+    const talp_thread *thread = TALP_ACQUIRE(talp_main_thread);
+    const talp_team *team = TALP_ACQUIRE(thread->forked);
+    int64_t serial = team ? TALP_ACQUIRE(team->serial) : 0;
+    if (!(serial & 1) || TALP_ACQUIRE(team->construct) != each)
+        return 0;
+    talp_amounts so_far;
+    talp_thread_read(thread, now, &so_far);
+    for (int at = 0; at < TALP_TEAM_SLOTS; at++)
+        so_far.slot[at] -= TALP_LOAD(team->at_fork[at]);
+    if (so_far.slot[TALP_SLOT_ELAPSED] < 0 || TALP_ACQUIRE(team->serial) != serial)
+        return 0;
+    for (int at = 0; at < TALP_TEAM_SLOTS; at++)
+        slot[at] += so_far.slot[at];
+    return talp_team_width(team);
+}
+
+static void capture(talp_encoder *encoder, const talp_moment *moment) {
+    for (const construct *each = TALP_ACQUIRE(constructs); each; each = each->next) {
+        int64_t slot[TALP_TEAM_SLOTS];
+        for (int at = 0; at < TALP_TEAM_SLOTS; at++)
+            slot[at] = TALP_LOAD(each->slot[at]);
+        int running = add_running(each, moment->now, slot);
+        int widest = TALP_LOAD(each->widest);
+        if (!slot[TALP_SLOT_ELAPSED] && !slot[TALP_SLOT_PARALLELS])
+            continue;
+        talp_parts parts = talp_parts_of(slot);
+        talp_row row;
+        talp_row_clear(&row);
+        row.number = each->location.offset;
+        row.texts[0] = each->location.module;
+        row.texts[1] = each->location.build_id;
+        double *value = row.value;
+        value[TALP_F_PROCESSES] = 1;
+        value[TALP_F_TEAM_SIZE] = running > widest ? running : widest;
+        value[TALP_F_OMP_PARALLELS] = (double)slot[TALP_SLOT_PARALLELS];
+        value[TALP_F_OMP_TASKS] = (double)slot[TALP_SLOT_TASKS];
+        value[TALP_F_ELAPSED] = talp_moment_ns(moment, (double)parts.elapsed);
+        value[TALP_F_USEFUL] = talp_moment_ns(moment, (double)parts.useful);
+        value[TALP_F_MPI] = talp_moment_ns(moment, (double)parts.mpi);
+        value[TALP_F_OMP_IMBALANCE] =
+            talp_moment_ns(moment, (double)(parts.runtime - parts.scheduling));
+        value[TALP_F_OMP_SCHEDULING] = talp_moment_ns(moment, (double)parts.scheduling);
+        value[TALP_F_OMP_LOCK] = talp_moment_ns(moment, (double)parts.lock);
+        talp_encoder_row(encoder, TALP_T_CONSTRUCTS, &row);
+    }
+}
+
+TALP_COMPONENT(parallel_constructs) = {.mpi_begin = forget, .capture = capture};

@@ -1,0 +1,252 @@
+#include "src/core/figures.h"
+
+#include "src/core/lane.h"
+#include "src/core/team_ledger.h"
+
+/* Tallies that count in the same way. */
+typedef struct {
+    int threads;
+    int64_t visits;
+    talp_ticks longest;
+    talp_ticks longest_exclusive;
+    talp_amounts sum;
+} group;
+
+typedef struct {
+    group main;  /* entered by the main thread, outside parallel regions */
+    group team;  /* entered inside its parallel regions */
+    group other; /* by any other thread */
+} groups;
+
+/* CPU time in ticks. */
+typedef struct {
+    talp_int128 useful;
+    talp_int128 mpi;
+    talp_int128 runtime;
+    talp_int128 scheduling;
+    talp_int128 lock;
+    talp_int128 gpu; /* the part of `useful` that was inside CUDA */
+} cpu_time;
+
+talp_cpus talp_cpus_at(talp_ticks now) {
+    const talp_team *team = TALP_ACQUIRE(TALP_ACQUIRE(talp_main_thread)->forked);
+    bool running = team && (TALP_ACQUIRE(team->serial) & 1);
+    return talp_cpus_count(now, running ? talp_team_width(team) : 0,
+                           running ? now - TALP_LOAD(team->at_fork[TALP_SLOT_ELAPSED]) : 0);
+}
+
+talp_moment talp_moment_now(void) {
+    talp_ticks now = talp_clock_now();
+    return (talp_moment){now, talp_clock_ns_per_tick(), talp_cpus_at(now)};
+}
+
+static int64_t greater(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+static group *group_of(groups *all, const talp_lane *lane) {
+    if (!talp_thread_is_counted(lane->thread))
+        return &all->other;
+    return lane->thread == TALP_LOAD(talp_main_thread) && !lane->in_team ? &all->main : &all->team;
+}
+
+/* Returns how many slots of `totals` it filled; the rest would be 0. The ledger is read even for a
+ * closed tally, which its thread may open at any moment. */
+static int read_tally(const talp_tally *tally, talp_ticks now, talp_amounts *totals) {
+    const talp_thread *thread = tally->lane->thread;
+    int slots = TALP_LOAD(tally->wide) ? TALP_SLOT_COUNT : TALP_NARROW_SLOTS;
+    talp_amounts ledger;
+    if (slots == TALP_SLOT_COUNT)
+        talp_lane_read(tally->lane, now, &ledger);
+    else
+        for (talp_slot slot = 0; slot < TALP_NARROW_SLOTS; slot++)
+            ledger.slot[slot] = talp_ledger_slot(&thread->ledger, slot, now);
+    talp_tally_read(tally, &ledger, slots, totals);
+    return slots;
+}
+
+/* Threads come and go, so more may have entered than ever ran at once. */
+static void fit_to_widest_team(group *team) {
+    const talp_team *latest = TALP_ACQUIRE(TALP_ACQUIRE(talp_main_thread)->forked);
+    int widest = (int)greater(talp_cpus_widest_team(), latest ? talp_team_width(latest) : 1);
+    if (team->threads <= widest)
+        return;
+    team->threads = widest;
+    team->longest =
+        greater(team->longest, (team->sum.slot[TALP_SLOT_ELAPSED] + widest - 1) / widest);
+}
+
+static void gather(const talp_tally *tally, bool of_path, talp_ticks now, groups *all) {
+    *all = (groups){0};
+    for (; tally; tally = tally->next) {
+        if (TALP_ACQUIRE(tally->is_forgotten))
+            continue;
+        talp_amounts totals;
+        int slots = read_tally(tally, now, &totals);
+        int64_t visits = TALP_LOAD(tally->visits);
+        if (!visits && !totals.slot[TALP_SLOT_ELAPSED])
+            continue;
+
+        group *into = group_of(all, tally->lane);
+        into->threads++;
+        into->visits += visits;
+        into->longest = greater(into->longest, totals.slot[TALP_SLOT_ELAPSED]);
+        for (int slot = 0; slot < slots; slot++)
+            into->sum.slot[slot] += totals.slot[slot];
+        if (of_path)
+            into->longest_exclusive =
+                greater(into->longest_exclusive,
+                        talp_span_read(&((const talp_path_tally *)tally)->exclusive, now));
+    }
+    if (all->team.threads > 1)
+        fit_to_widest_team(&all->team);
+}
+
+/* amount × part / whole, rounded, for a part that is less than the whole. */
+static __attribute__((noinline)) talp_int128 share_of(talp_int128 amount, talp_int128 part,
+                                                      talp_int128 whole) {
+    for (; whole >> 50; whole >>= 1)
+        part >>= 1;
+    return (amount * part + whole / 2) / whole;
+}
+
+static void add_main(const int64_t *slot, int cpus, cpu_time *time) {
+    talp_parts parts = talp_parts_of(slot);
+    /* A call outside parallel regions holds up every CPU. */
+    talp_int128 serial_mpi = slot[TALP_SLOT_MPI] - slot[TALP_SLOT_MPI_IN_TEAM];
+    talp_int128 serial_gpu = slot[TALP_SLOT_GPU_SERIAL];
+    time->useful += parts.useful + (cpus - 1) * serial_gpu;
+    time->gpu += cpus * serial_gpu + slot[TALP_SLOT_GPU_IN_TEAM];
+    time->mpi += parts.mpi + (cpus - 1) * serial_mpi;
+    time->runtime += parts.runtime;
+    time->scheduling += parts.scheduling;
+    time->lock += parts.lock;
+
+    /* Teams too large to count are scaled down to the CPUs that do. */
+    int64_t used = slot[TALP_SLOT_OVERSIZE_USEFUL] + slot[TALP_SLOT_OVERSIZE_MPI] +
+                   slot[TALP_SLOT_OVERSIZE_RUNTIME];
+    talp_int128 excess = used - (talp_int128)cpus * slot[TALP_SLOT_OVERSIZE_ELAPSED];
+    if (excess <= 0 || used <= 0)
+        return;
+    time->useful -= share_of(slot[TALP_SLOT_OVERSIZE_USEFUL], excess, used);
+    time->gpu -= share_of(slot[TALP_SLOT_GPU_IN_TEAM], excess, used);
+    time->mpi -= share_of(slot[TALP_SLOT_OVERSIZE_MPI], excess, used);
+    time->runtime -= share_of(slot[TALP_SLOT_OVERSIZE_RUNTIME], excess, used);
+    time->scheduling -= share_of(slot[TALP_SLOT_OVERSIZE_SCHEDULING], excess, used);
+    time->lock -= share_of(slot[TALP_SLOT_OVERSIZE_LOCK], excess, used);
+}
+
+static void add_team(const group *team, cpu_time *time) {
+    const int64_t *slot = team->sum.slot;
+    int64_t shortfall = team->threads * team->longest - slot[TALP_SLOT_ELAPSED];
+    time->useful += slot[TALP_SLOT_ELAPSED] - slot[TALP_SLOT_MPI] - slot[TALP_SLOT_RUNTIME];
+    time->mpi += slot[TALP_SLOT_MPI];
+    time->runtime += slot[TALP_SLOT_RUNTIME] + shortfall;
+    time->lock += slot[TALP_SLOT_LOCK];
+    time->gpu += slot[TALP_SLOT_GPU_IN_TEAM] + slot[TALP_SLOT_GPU_SERIAL];
+}
+
+static talp_int128 rounded_ns(talp_int128 ticks, talp_scale scale) {
+    return (ticks * scale + TALP_SCALE_ONE / 2) >> TALP_SCALE_BITS;
+}
+
+/* The ticks as nanoseconds, which it takes out of `*left`, and at most that many. */
+TALP_HOT_INLINE talp_int128 take(talp_int128 *left, talp_int128 ticks, talp_scale scale) {
+    if (ticks <= 0)
+        return 0;
+    talp_int128 wanted = rounded_ns(ticks, scale);
+    talp_int128 taken = wanted < *left ? wanted : *left;
+    *left -= taken;
+    return taken;
+}
+
+/* Rounds to nanoseconds so that the parts still sum to the whole. */
+static void split(const groups *all, talp_scale scale, int cpus, talp_times *out) {
+    cpu_time time = {0};
+    if (all->main.threads)
+        add_main(all->main.sum.slot, cpus, &time);
+    if (all->team.threads)
+        add_team(&all->team, &time);
+    out->cpus = (int)greater(all->main.threads ? cpus : 0, all->team.threads);
+    talp_ticks elapsed = all->main.longest + all->team.longest;
+    talp_int128 whole = (talp_int128)out->cpus * elapsed;
+    talp_int128 used = time.useful + time.mpi + time.runtime;
+    /* More than the whole is left by teams that ran before the run began, or across a boundary. */
+    if (TALP_UNLIKELY(used > whole)) {
+        time.mpi = share_of(time.mpi, whole, used);
+        time.runtime = share_of(time.runtime, whole, used);
+        time.scheduling = share_of(time.scheduling, whole, used);
+        time.gpu = share_of(time.gpu, whole, used);
+        time.lock = share_of(time.lock, whole, used);
+    }
+
+    out->elapsed = rounded_ns(elapsed, scale);
+    talp_int128 left = out->cpus * out->elapsed;
+    out->mpi = take(&left, time.mpi, scale);
+    talp_int128 imbalance = take(&left, time.runtime, scale);
+    out->scheduling = take(&imbalance, time.scheduling, scale);
+    out->imbalance = imbalance;
+    out->lock = take(&imbalance, time.lock, scale);
+    out->serialization = take(&left, whole - used, scale);
+    out->gpu = take(&left, time.gpu, scale);
+    out->useful = left;
+}
+
+static void count_events(const groups *all, talp_amounts *restrict counts) {
+    for (int slot = 0; slot < TALP_SLOT_COUNT; slot++)
+        counts->slot[slot] = all->main.sum.slot[slot] + all->team.sum.slot[slot];
+}
+
+static int64_t visits_of(const groups *all) {
+    return all->main.visits + all->team.visits + all->other.visits;
+}
+
+static void figures_of(const talp_tally *tallies, bool of_path, const talp_moment *moment,
+                       talp_figures *out) {
+    groups all;
+    gather(tallies, of_path, moment->now, &all);
+    talp_times times;
+    split(&all, (talp_scale)(moment->ns_per_tick * TALP_SCALE_ONE), moment->cpus.count, &times);
+    out->cpus = times.cpus;
+    out->visits = visits_of(&all);
+    out->elapsed = (double)times.elapsed;
+    out->useful = (double)times.useful;
+    out->mpi = (double)times.mpi;
+    out->imbalance = (double)times.imbalance;
+    out->scheduling = (double)times.scheduling;
+    out->serialization = (double)times.serialization;
+    out->gpu = (double)times.gpu;
+    out->lock = (double)times.lock;
+    out->other_thread_elapsed = talp_moment_ns(moment, (double)all.other.longest);
+    out->exclusive =
+        talp_moment_ns(moment, (double)(all.main.longest_exclusive + all.team.longest_exclusive)) +
+        talp_moment_ns(moment, (double)all.other.longest_exclusive);
+    out->other_counts = all.other.sum;
+    count_events(&all, &out->counts);
+}
+
+void talp_figures_of_region(const talp_region *region, const talp_moment *moment,
+                            talp_figures *out) {
+    figures_of(TALP_ACQUIRE(region->tallies), false, moment, out);
+}
+
+void talp_figures_of_path(const talp_path *path, const talp_moment *moment, talp_figures *out) {
+    figures_of(TALP_ACQUIRE(path->tallies), true, moment, out);
+}
+
+void talp_figures_for_handle(const talp_region *region, talp_ticks now, talp_scale scale, int cpus,
+                             talp_times *times, talp_amounts *counts) {
+    groups all;
+    gather(TALP_ACQUIRE(region->tallies), false, now, &all);
+    if (!all.main.threads && !all.team.threads)
+        all.team = all.other;
+    split(&all, scale, cpus, times);
+    count_events(&all, counts);
+}
+
+talp_wall_time talp_wall_time_of(const talp_region *region) {
+    groups all;
+    gather(TALP_ACQUIRE(region->tallies), false, talp_clock_now(), &all);
+    return (talp_wall_time){greater(all.main.longest + all.team.longest, all.other.longest),
+                            visits_of(&all)};
+}

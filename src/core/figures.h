@@ -1,0 +1,78 @@
+/* From the tallies of a region or path, on all threads, to this process's figures for it.
+ * Everything here is safe from any thread and in a signal handler. */
+#ifndef TALP_FIGURES_H
+#define TALP_FIGURES_H
+
+#include "metrics/schema.h"
+#include "src/core/cpus.h"
+#include "src/core/path.h"
+
+/* One moment, and what turns ticks into figures at that moment. */
+typedef struct {
+    talp_ticks now;
+    double ns_per_tick;
+    talp_cpus cpus;
+} talp_moment;
+
+talp_moment talp_moment_now(void);
+
+/* Whole nanoseconds, never negative. */
+static inline double talp_moment_ns(const talp_moment *moment, double ticks) {
+    double ns = ticks * moment->ns_per_tick + 0.5;
+    return ns < 1 ? 0 : ns < 0x1p62 ? (double)(int64_t)ns : ns;
+}
+
+/* The six parts sum to cpus × elapsed. Times are nanoseconds. */
+typedef struct {
+    int cpus; /* 0 if no counted thread entered */
+    int64_t visits;
+    double elapsed;
+    double useful;
+    double mpi;
+    double imbalance;
+    double scheduling;
+    double serialization;
+    double gpu; /* inside CUDA */
+    double lock;
+    double other_thread_elapsed;
+    double exclusive; /* paths only */
+    /* Summed over the counted threads. Of use are the slots that count events. */
+    talp_amounts counts;
+    /* The same for the other threads. */
+    talp_amounts other_counts;
+} talp_figures;
+
+void talp_figures_of_region(const talp_region *region, const talp_moment *moment,
+                            talp_figures *out);
+void talp_figures_of_path(const talp_path *path, const talp_moment *moment, talp_figures *out);
+
+/* The rest uses no floating point, and may run on the hot path. */
+
+talp_cpus talp_cpus_at(talp_ticks now);
+
+/* As in talp_figures. CPUs times nanoseconds can exceed 64 bits. */
+typedef struct {
+    int cpus;
+    talp_int128 elapsed;
+    talp_int128 useful;
+    talp_int128 mpi;
+    talp_int128 imbalance;
+    talp_int128 scheduling;
+    talp_int128 serialization;
+    talp_int128 gpu;
+    talp_int128 lock;
+} talp_times;
+
+/* Like talp_figures_of_region, but if no counted thread entered, as if the others were a team. */
+void talp_figures_for_handle(const talp_region *region, talp_ticks now, talp_scale scale, int cpus,
+                             talp_times *times, talp_amounts *counts);
+
+/* A region as a timer shows it. Threads run side by side, so this is the longest one's time. */
+typedef struct {
+    talp_ticks ticks;
+    int64_t visits;
+} talp_wall_time;
+
+talp_wall_time talp_wall_time_of(const talp_region *region);
+
+#endif

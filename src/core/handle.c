@@ -1,0 +1,171 @@
+#include "src/core/handle.h"
+
+#include "src/base/guard.h"
+#include "src/base/lock.h"
+#include "src/core/affinity.h"
+#include "src/core/capture.h"
+#include "src/core/lane.h"
+#include "src/sources/gpu/device.h"
+#include "src/sources/gpu/gpu.h"
+
+talp_live_scale talp_live;
+
+/* The scale is measured again each time the run doubles in length, which keeps the error of any
+ * time within that of two clock readings. */
+static __attribute__((noinline)) void renew_scale(talp_ticks now) {
+    talp_cpus cpus = talp_cpus_at(now);
+    TALP_STORE(talp_live.scale, talp_clock_scale());
+    TALP_STORE(talp_live.cpus, cpus.count);
+    TALP_STORE(talp_live.origin_ns, talp_clock_origin_ns());
+    TALP_RELEASE(talp_live.valid_until, 2 * now < cpus.valid_until ? 2 * now : cpus.valid_until);
+}
+
+static int64_t saturated(talp_int128 ns) {
+    return ns >> 63 ? INT64_MAX : (int64_t)ns;
+}
+
+static int64_t finished_visits(const talp_region *region) {
+    int64_t visits = 0;
+    for (const talp_tally *tally = TALP_ACQUIRE(region->tallies); tally; tally = tally->next)
+        if (!TALP_ACQUIRE(tally->is_forgotten))
+            visits += TALP_LOAD(tally->visits) - talp_tally_is_open(tally);
+    return visits > 0 ? visits : 0;
+}
+
+static void fill_gpu(talp_region *region, const talp_times *host, int64_t calls) {
+    dlb_monitor_t *handle = &region->handle;
+    talp_device_times times = talp_device_times_of(region);
+    talp_int128 inactive = talp_device_count() * host->elapsed - times.active;
+    TALP_SET_FIELD(handle, num_gpu_runtime_calls, calls);
+    TALP_SET_FIELD(handle, gpu_runtime_time, saturated(host->gpu));
+    TALP_SET_FIELD(handle, gpu_useful_time, times.useful);
+    TALP_SET_FIELD(handle, gpu_communication_time, times.active - times.useful);
+    TALP_SET_FIELD(handle, gpu_inactive_time, inactive > 0 ? saturated(inactive) : 0);
+}
+
+static void fill(talp_region *region) {
+    if (TALP_UNLIKELY(TALP_LOAD(talp_live.is_withheld)))
+        return;
+    talp_ticks now = talp_clock_now();
+    if (TALP_UNLIKELY(now >= TALP_ACQUIRE(talp_live.valid_until)))
+        renew_scale(now);
+    talp_times times;
+    talp_amounts events;
+    talp_figures_for_handle(region, now, TALP_LOAD(talp_live.scale), TALP_LOAD(talp_live.cpus),
+                            &times, &events);
+
+    dlb_monitor_t *handle = &region->handle;
+    const int64_t *counts = events.slot;
+    bool counted = !talp_is_unmeasured(TALP_SOURCE_COUNTERS);
+    float mask_size = (float)talp_affinity_count(); /* exact, so it raises no flag */
+    __atomic_store(&handle->avg_cpus, &mask_size, __ATOMIC_RELAXED);
+    TALP_SET_FIELD(handle, num_cpus, times.cpus);
+    TALP_SET_FIELD(handle, cycles, counted ? counts[TALP_SLOT_COUNTERS] : 0);
+    TALP_SET_FIELD(handle, instructions, counted ? counts[TALP_SLOT_COUNTERS + 1] : 0);
+    TALP_SET_FIELD(handle, num_measurements, talp_saturated_int(finished_visits(region)));
+    TALP_SET_FIELD(handle, num_resets, TALP_LOAD(region->resets));
+    TALP_SET_FIELD(handle, num_mpi_calls, counts[TALP_SLOT_MPI_CALLS]);
+    TALP_SET_FIELD(handle, num_omp_parallels, counts[TALP_SLOT_PARALLELS]);
+    TALP_SET_FIELD(handle, num_omp_tasks, counts[TALP_SLOT_TASKS]);
+    TALP_SET_FIELD(handle, elapsed_time, saturated(times.elapsed));
+    TALP_SET_FIELD(handle, useful_time, saturated(times.useful));
+    TALP_SET_FIELD(handle, mpi_time, saturated(times.mpi));
+    TALP_SET_FIELD(handle, omp_load_imbalance_time, saturated(times.imbalance));
+    TALP_SET_FIELD(handle, omp_scheduling_time, saturated(times.scheduling));
+    TALP_SET_FIELD(handle, omp_serialization_time, saturated(times.serialization));
+    if (talp_gpu_is_measured())
+        fill_gpu(region, &times, counts[TALP_SLOT_GPU_CALLS]);
+}
+
+/* One thread fills the struct at a time, and nobody waits. If others asked meanwhile it does one
+ * more round, unless a thread is in the region and will do that when it stops: so no thread is held
+ * here by the others' requests. */
+void talp_handle_refresh(talp_region *region) {
+    while (atomic_fetch_add(&region->refreshes, 1) == 0) {
+        fill(region);
+        if (atomic_exchange(&region->refreshes, 0) == 1 || talp_region_is_open(region))
+            return;
+    }
+}
+
+dlb_monitor_t *talp_handle_watch(talp_region *region) {
+    if (!TALP_LOAD(region->is_watched) && !TALP_LOAD(talp_live.is_withheld)) {
+        TALP_STORE(region->is_watched, true);
+        if (TALP_ACQUIRE(region->tallies))
+            talp_handle_refresh(region);
+    }
+    return &region->handle;
+}
+
+void talp_handles_withhold(void) {
+    TALP_STORE(talp_live.is_withheld, true);
+}
+
+static void list_for_join(talp_region_tally *flat) {
+    talp_thread *thread = flat->tally.lane->thread;
+    TALP_STORE(flat->listed_as_stopped, true);
+    TALP_STORE(flat->next_stopped, TALP_LOAD(thread->stopped_in_team));
+    TALP_RELEASE(thread->stopped_in_team, flat);
+}
+
+static void note_sole_tally(talp_region_tally *flat) {
+    talp_lock();
+    if (TALP_LOAD(flat->region->tallies) == &flat->tally && !TALP_LOAD(flat->tally.is_forgotten))
+        TALP_STORE(flat->region->sole_tally, &flat->tally);
+    talp_unlock();
+}
+
+void talp_handle_stopped_slowly(talp_region_tally *flat, talp_ticks started, talp_ticks now) {
+    talp_region *region = flat->region;
+    talp_lane *lane = flat->tally.lane;
+    if (lane->thread->team) {
+        /* Members would fight over the struct's cache lines, so it waits for the join. */
+        TALP_STORE(flat->last_started, started);
+        TALP_STORE(flat->last_stopped, now);
+        if (!TALP_LOAD(flat->listed_as_stopped))
+            list_for_join(flat);
+        return;
+    }
+    talp_handle_refresh(region);
+    talp_handle_set_visit(&region->handle, started, now);
+    if (!TALP_LOAD(region->sole_tally) && !flat->tally.next && !lane->in_team &&
+        TALP_LOAD(region->tallies) == &flat->tally)
+        TALP_GUARDED(note_sole_tally, flat);
+}
+
+void talp_handles_join(talp_thread *member) {
+    talp_region_tally *flat = TALP_ACQUIRE(member->stopped_in_team);
+    TALP_STORE(member->stopped_in_team, NULL);
+    for (; flat; flat = TALP_LOAD(flat->next_stopped)) {
+        TALP_STORE(flat->listed_as_stopped, false);
+        /* The first member to have stopped it refreshes it for all, who have finished by now. */
+        dlb_monitor_t *handle = &flat->region->handle;
+        if (TALP_LOAD(flat->region->refreshed_at) > TALP_LOAD(flat->last_stopped))
+            continue;
+        TALP_STORE(flat->region->refreshed_at, talp_clock_now());
+        talp_handle_refresh(flat->region);
+        talp_handle_set_visit(handle, TALP_LOAD(flat->last_started), TALP_LOAD(flat->last_stopped));
+    }
+}
+
+void talp_handle_reset(talp_region *region) {
+    talp_lock();
+    talp_ticks now = talp_clock_now();
+    for (talp_tally *tally = TALP_ACQUIRE(region->tallies); tally; tally = tally->next) {
+        if (!tally->is_under_lock && TALP_LOAD(tally->lane)->thread != talp_this_thread) {
+            TALP_STORE(tally->is_forgotten, true);
+            continue;
+        }
+        talp_amounts ledger;
+        talp_lane_read(tally->lane, now, &ledger);
+        talp_tally_clear(tally, &ledger);
+    }
+    TALP_STORE(region->sole_tally, NULL);
+    talp_unlock();
+    if (talp_gpu_is_measured())
+        talp_device_forget(region);
+    atomic_fetch_add(&region->resets, 1);
+    talp_handle_refresh(region);
+    TALP_SET_FIELD(&region->handle, start_time, 0);
+    TALP_SET_FIELD(&region->handle, stop_time, 0);
+}

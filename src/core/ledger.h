@@ -1,0 +1,89 @@
+/* A thread's ledger: where its time has gone since it was first seen. Regions are differences of
+ * two readings of it, so an event costs the same however many regions are open. */
+#ifndef TALP_LEDGER_H
+#define TALP_LEDGER_H
+
+#include "src/base/clock.h"
+#include "src/base/span.h"
+
+/* Cycles, instructions and the events of --talp-papi-events. */
+enum { TALP_MAX_COUNTERS = 10 };
+
+typedef enum {
+    /* Every region follows these three. */
+    TALP_SLOT_ELAPSED, /* the clock itself: always open */
+    TALP_SLOT_MPI,
+    TALP_SLOT_MPI_CALLS, /* here and below, counts include those of the teams that it forked */
+
+    /* The wide slots: a region follows them only once one changes while it is open, so call
+     * talp_thread_widen before changing one. */
+    TALP_SLOT_RUNTIME, /* in the OpenMP runtime, or idle as one of its workers */
+    TALP_SLOT_LOCK,    /* the part of RUNTIME that waited for locks */
+    TALP_SLOT_TASKS,
+    TALP_SLOT_PARALLELS,
+    TALP_SLOT_MPI_IN_TEAM, /* the part of MPI that was inside parallel regions */
+    TALP_SLOT_SCHEDULING,  /* of the teams that it forked */
+    /* The other members of the teams that it forked, added at each join. */
+    TALP_SLOT_WORKER_TIME,
+    TALP_SLOT_WORKER_MPI,
+    TALP_SLOT_WORKER_RUNTIME,
+    TALP_SLOT_WORKER_LOCK,
+    /* The part of all the above from teams larger than the process's share of its CPUs. */
+    TALP_SLOT_OVERSIZE_ELAPSED,
+    TALP_SLOT_OVERSIZE_USEFUL,
+    TALP_SLOT_OVERSIZE_MPI,
+    TALP_SLOT_OVERSIZE_RUNTIME,
+    TALP_SLOT_OVERSIZE_SCHEDULING,
+    TALP_SLOT_OVERSIZE_LOCK,
+    TALP_SLOT_GPU_SERIAL, /* in CUDA, outside parallel regions */
+
+    /* From here on: kept by components, and summed over all threads of a region. */
+    TALP_SLOT_GPU_IN_TEAM, /* in CUDA, inside them */
+    TALP_SLOT_GPU_CALLS,
+    TALP_SLOT_COUNTERS,
+    TALP_SLOT_COUNT = TALP_SLOT_COUNTERS + TALP_MAX_COUNTERS,
+
+    TALP_FIRST_SUMMED_SLOT = TALP_SLOT_GPU_IN_TEAM,
+    TALP_NARROW_SLOTS = TALP_SLOT_RUNTIME,
+    TALP_WIDE_SLOTS = TALP_SLOT_COUNT - TALP_NARROW_SLOTS,
+} talp_slot;
+
+/* Written by its thread alone, and read by anyone. An open slot runs with the clock. */
+typedef struct {
+    talp_span slot[TALP_SLOT_COUNT];
+} talp_ledger;
+
+/* A reading of a ledger, or the difference of two. */
+typedef struct {
+    int64_t slot[TALP_SLOT_COUNT];
+} talp_amounts;
+
+static inline int64_t talp_ledger_slot(const talp_ledger *ledger, talp_slot slot, talp_ticks now) {
+    return talp_span_read(&ledger->slot[slot], now);
+}
+
+static inline void talp_ledger_read(const talp_ledger *ledger, talp_ticks now, talp_amounts *out) {
+    for (talp_slot slot = 0; slot < TALP_SLOT_COUNT; slot++)
+        out->slot[slot] = talp_ledger_slot(ledger, slot, now);
+}
+
+/* Counts one event, unless measuring is paused. */
+static inline void talp_ledger_count(talp_ledger *ledger, talp_slot slot) {
+    talp_span_add(&ledger->slot[slot], TALP_LOAD(talp_clock.running));
+}
+
+static inline bool talp_ledger_in_mpi(const talp_ledger *ledger) {
+    return talp_span_is_open(&ledger->slot[TALP_SLOT_MPI]);
+}
+
+/* Only the outermost MPI call of a thread enters and leaves. */
+static inline void talp_ledger_enter_mpi(talp_ledger *ledger, talp_ticks now) {
+    talp_span_open(&ledger->slot[TALP_SLOT_MPI], now);
+    talp_ledger_count(ledger, TALP_SLOT_MPI_CALLS);
+}
+
+static inline void talp_ledger_leave_mpi(talp_ledger *ledger, talp_ticks now) {
+    talp_span_close(&ledger->slot[TALP_SLOT_MPI], now);
+}
+
+#endif

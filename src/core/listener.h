@@ -1,0 +1,44 @@
+/* Hooks into the hot path, for features that cost time and are therefore off unless asked for.
+ * With no listener, an event pays one predictable branch. */
+#ifndef TALP_LISTENER_H
+#define TALP_LISTENER_H
+
+#include "src/core/thread.h"
+
+struct talp_path;
+
+/* Any member may be NULL. Each runs in the thread concerned, must leave errno alone, and may add
+ * to that thread's ledger: the region hooks run before the region's own reading of it. */
+typedef struct talp_listener {
+    /* Always properly nested: when regions overlap, the inner ones end and then begin again under
+     * their new parent with `resumed` set. */
+    void (*region_begin)(talp_thread *thread, const struct talp_path *path, bool resumed);
+    void (*region_end)(talp_thread *thread, const struct talp_path *path);
+    /* Around an outermost MPI call; `function` is a constant such as "MPI_Send". */
+    void (*mpi_begin)(talp_thread *thread, const char *function);
+    void (*mpi_end)(talp_thread *thread, const char *function);
+    /* Around an outermost CUDA call outside MPI, such as "cudaMemcpy"; the name is a constant. */
+    void (*gpu_begin)(talp_thread *thread, const char *function);
+    void (*gpu_end)(talp_thread *thread, const char *function);
+    /* The thread enters or leaves the OpenMP runtime. A new worker's first event is a leave. */
+    void (*runtime_enter)(talp_thread *thread);
+    void (*runtime_leave)(talp_thread *thread);
+    /* The thread is about to end. */
+    void (*thread_end)(talp_thread *thread);
+    const struct talp_listener *next;
+} talp_listener;
+
+extern _Atomic(const talp_listener *) talp_listeners TALP_HIDDEN;
+
+/* Adds a listener for good. Add each only once. */
+void talp_listen(talp_listener *listener);
+
+#define TALP_HAS_LISTENERS() TALP_UNLIKELY(TALP_LOAD(talp_listeners))
+
+#define TALP_NOTIFY(event, ...)                                                  \
+    for (const talp_listener *listener = TALP_ACQUIRE(talp_listeners); listener; \
+         listener = listener->next)                                              \
+        if (listener->event)                                                     \
+    listener->event(__VA_ARGS__)
+
+#endif

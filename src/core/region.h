@@ -1,0 +1,61 @@
+/* The regions of this process, by name. A region is never freed or moved, and finding or walking
+ * regions takes no lock. */
+#ifndef TALP_REGION_H
+#define TALP_REGION_H
+
+#include "src/core/tally.h"
+#include "talp.h"
+
+typedef struct talp_region {
+    dlb_monitor_t handle;          /* first, so that a handle is its region's address */
+    _Atomic(talp_tally *) tallies; /* each a talp_region_tally; the flat, inclusive view */
+    _Atomic(talp_tally *)
+        sole_tally; /* set while one thread alone, outside teams, has entered it */
+    _Atomic(struct talp_region *) next; /* in order of registration */
+    _Atomic bool selected;
+    _Atomic bool is_watched; /* the application has its handle; no other needs to be current */
+    _Atomic int resets;
+    _Atomic int refreshes;           /* requests to bring `handle` up to date; see handle.c */
+    _Atomic talp_ticks refreshed_at; /* by a join */
+    _Atomic uint32_t colour;         /* 0xAARRGGBB, or 0 if none was given */
+    _Atomic(const char *) kind;      /* a string that outlives it: "region", "loop", "phase", … */
+    _Atomic(struct talp_timer *) timer; /* belongs to api/timers.c */
+} talp_region;
+
+typedef struct talp_region_tally {
+    talp_tally tally;
+    talp_region *region;
+    /* Where in the tree it was entered last, which is nearly always where it will be next. */
+    struct talp_path *last_parent;
+    struct talp_path_tally *last_node;
+    /* See talp_thread.stopped_in_team. */
+    _Atomic(struct talp_region_tally *) next_stopped;
+    _Atomic bool listed_as_stopped;
+    _Atomic talp_ticks last_started;
+    _Atomic talp_ticks last_stopped;
+} talp_region_tally;
+
+/* The first in order of registration. Global is not among them. */
+extern _Atomic(talp_region *) talp_regions TALP_HIDDEN;
+
+/* NULL if there is none of that name. */
+talp_region *talp_region_find(const char *name);
+
+/* Finds or makes it. NULL, counted as a drop, past a limit or without memory. */
+talp_region *talp_region_register(const char *name, const char *kind);
+
+/* Applies --talp-region-select to the regions registered before the monitor started. */
+void talp_regions_reselect(void);
+
+static inline const char *talp_region_name(const talp_region *region) {
+    return region->handle.name;
+}
+
+/* Whether any thread is in it. */
+bool talp_region_is_open(const talp_region *region);
+
+static inline talp_region *talp_region_of(dlb_monitor_t *handle) {
+    return (talp_region *)handle;
+}
+
+#endif

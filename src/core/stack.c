@@ -1,0 +1,258 @@
+#include "src/core/stack.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/drops.h"
+#include "src/base/guard.h"
+#include "src/base/lock.h"
+#include "src/core/handle.h"
+#include "src/core/lane.h"
+#include "src/core/listener.h"
+
+static TALP_COLD bool grow(talp_thread *thread) {
+    int capacity = thread->frame_capacity ? 2 * thread->frame_capacity : 32;
+    talp_lock();
+    talp_frame *old = thread->frames;
+    talp_frame *frames = malloc((size_t)capacity * sizeof *frames);
+    if (frames) {
+        if (old)
+            memcpy(frames, old, (size_t)thread->depth * sizeof *frames);
+        atomic_signal_fence(memory_order_release);
+        thread->frames = frames;
+        thread->frame_capacity = capacity;
+        atomic_signal_fence(memory_order_release);
+        free(old);
+    } else {
+        talp_drop(TALP_DROP_MEMORY);
+    }
+    talp_unlock();
+    return frames != NULL;
+}
+
+/* Readies the region's tally, and points it at its node under `parent`. */
+static __attribute__((noinline)) talp_outcome place(talp_thread *thread, talp_region *region,
+                                                    talp_path *parent, bool may_recurse,
+                                                    talp_region_tally **found) {
+    talp_lane *lane = thread->lane;
+    talp_region_tally *flat = *found ? *found : talp_lane_region_tally(lane, region);
+    if (!flat)
+        return TALP_DROPPED;
+    if (TALP_LOAD(flat->tally.is_forgotten) && !talp_tally_is_open(&flat->tally)) {
+        talp_tally_clear(&flat->tally, &(talp_amounts){0});
+        TALP_RELEASE(flat->tally.is_forgotten, false);
+    }
+    talp_path_tally *node = talp_pair_map_get(&lane->tallies, region, parent);
+    if (!node && !may_recurse && talp_path_contains(parent, region))
+        return TALP_UNCHANGED;
+    if (!node && !(node = talp_lane_path_tally(lane, region, parent)))
+        return TALP_DROPPED;
+    flat->last_parent = parent;
+    flat->last_node = node;
+    *found = flat;
+    return TALP_DONE;
+}
+
+static TALP_COLD void notify_begin(talp_thread *thread, const talp_path *path, bool resumed) {
+    TALP_NOTIFY(region_begin, thread, path, resumed);
+}
+
+static TALP_COLD void notify_end(talp_thread *thread, int down_to) {
+    for (int at = thread->depth - 1; at >= down_to; at--)
+        TALP_NOTIFY(region_end, thread, thread->frames[at].node->path);
+}
+
+TALP_HOT_INLINE void open_node(talp_thread *thread, talp_frame *frame, talp_mark mark) {
+    if (frame > thread->frames)
+        talp_span_close(&frame[-1].node->exclusive, mark.now);
+    talp_span_open(&frame->node->exclusive, mark.now);
+    talp_tally_open(&frame->node->tally, mark);
+}
+
+TALP_HOT_INLINE void close_node(talp_thread *thread, talp_frame *frame, talp_mark mark) {
+    talp_tally_close(&frame->node->tally, mark);
+    talp_span_close(&frame->node->exclusive, mark.now);
+    if (frame > thread->frames)
+        talp_span_open(&frame[-1].node->exclusive, mark.now);
+}
+
+TALP_HOT_INLINE talp_outcome push(talp_thread *thread, talp_region *region, bool may_recurse) {
+    talp_path *parent = talp_stack_path(thread);
+    talp_region_tally *flat = talp_lane_find(thread->lane, region);
+    if (TALP_UNLIKELY(!flat || flat->last_parent != parent ||
+                      TALP_LOAD(flat->tally.is_forgotten))) {
+        talp_region_tally *placed = flat;
+        talp_outcome outcome = place(thread, region, parent, may_recurse, &placed);
+        if (outcome != TALP_DONE)
+            return outcome;
+        flat = placed;
+    }
+    talp_path_tally *node = flat->last_node;
+    bool recursive = node->path->recursive;
+    if (TALP_UNLIKELY(recursive && !may_recurse))
+        return TALP_UNCHANGED;
+    if (TALP_UNLIKELY(thread->depth == thread->frame_capacity) && !TALP_GUARDED(grow, thread))
+        return TALP_DROPPED;
+    if (TALP_HAS_LISTENERS())
+        notify_begin(thread, node->path, false);
+
+    int64_t visit = TALP_LOAD(talp_clock.running);
+    int depth = thread->depth;
+    talp_frame *frame = &thread->frames[depth];
+    talp_mark mark = talp_mark_at(&thread->ledger, talp_clock_now());
+    *frame = (talp_frame){region, recursive ? NULL : flat, node, mark.now};
+    atomic_signal_fence(memory_order_release);
+    thread->depth = depth + 1;
+    open_node(thread, frame, mark);
+    TALP_ADD(node->tally.visits, visit);
+    if (TALP_LIKELY(!recursive)) {
+        talp_tally_open(&flat->tally, mark);
+        TALP_ADD(flat->tally.visits, visit);
+    }
+    return TALP_DONE;
+}
+
+/* Applies `change` to the tallies of the frames from `from` up to `to`. */
+static void change_wide(talp_thread *thread, int from, int to, talp_ticks now,
+                        void (*change)(talp_tally *, const talp_amounts *)) {
+    talp_amounts ledger;
+    const talp_lane *read = NULL;
+    for (talp_frame *frame = &thread->frames[from]; frame < &thread->frames[to]; frame++) {
+        const talp_lane *lane = TALP_LOAD(frame->node->tally.lane);
+        if (lane != read)
+            talp_lane_read(read = lane, now, &ledger);
+        change(&frame->node->tally, &ledger);
+        if (frame->flat)
+            change(&frame->flat->tally, &ledger);
+    }
+}
+
+static void widen_at(talp_thread *thread, talp_ticks now) {
+    change_wide(thread, thread->widened_depth, thread->depth, now, talp_tally_open_wide);
+    thread->widened_depth = thread->depth;
+}
+
+void talp_stack_widen(talp_thread *thread) {
+    widen_at(thread, talp_clock_now());
+}
+
+static __attribute__((noinline)) void narrow_to(talp_thread *thread, int depth, talp_ticks now) {
+    change_wide(thread, depth, thread->widened_depth, now, talp_tally_close_wide);
+    thread->widened_depth = depth;
+}
+
+TALP_HOT_INLINE void close_flat(const talp_frame *frame, talp_mark mark) {
+    if (TALP_LIKELY(frame->flat))
+        talp_handle_stopped(frame->flat, talp_tally_close(&frame->flat->tally, mark),
+                            frame->started, mark.now);
+}
+
+TALP_HOT_INLINE void pop(talp_thread *thread) {
+    int at = thread->depth - 1;
+    if (TALP_HAS_LISTENERS())
+        notify_end(thread, at);
+    talp_mark mark = talp_mark_at(&thread->ledger, talp_clock_now());
+    if (TALP_UNLIKELY(thread->widened_depth > at))
+        narrow_to(thread, at, mark.now);
+    thread->depth = at;
+    close_node(thread, &thread->frames[at], mark);
+    close_flat(&thread->frames[at], mark);
+}
+
+/* Stops a region that others began inside and outlive. They run on in the flat table; in the tree
+ * they move up a level from this moment, so that a path is always the regions then open. */
+static TALP_COLD void pop_from_within(talp_thread *thread, int at) {
+    notify_end(thread, at);
+    talp_mark mark = talp_mark_at(&thread->ledger, talp_clock_now());
+    bool was_wide = thread->widened_depth > at;
+    if (was_wide)
+        narrow_to(thread, at, mark.now);
+    int depth = thread->depth;
+    for (int inner = depth - 1; inner >= at; inner--)
+        close_node(thread, &thread->frames[inner], mark);
+    close_flat(&thread->frames[at], mark);
+
+    thread->depth = at;
+    for (int inner = at + 1; inner < depth; inner++) {
+        talp_frame moved = thread->frames[inner];
+        moved.node =
+            talp_lane_path_tally(moved.node->tally.lane, moved.region, talp_stack_path(thread));
+        if (!moved.node) {
+            close_flat(&moved, mark);
+            continue;
+        }
+        notify_begin(thread, moved.node->path, true);
+        talp_frame *frame = &thread->frames[thread->depth++];
+        *frame = moved;
+        open_node(thread, frame, mark);
+    }
+    /* A running team's workers change what the wide slots read, with no event on this thread. */
+    if (was_wide && thread->team)
+        widen_at(thread, mark.now);
+}
+
+talp_outcome talp_stack_start(talp_thread *thread, talp_region *region) {
+    if (TALP_UNLIKELY(!TALP_LOAD(region->selected)))
+        return TALP_UNCHANGED;
+    return push(thread, region, false);
+}
+
+talp_outcome talp_stack_stop(talp_thread *thread, talp_region *region) {
+    if (TALP_LIKELY(thread->depth && thread->frames[thread->depth - 1].region == region)) {
+        pop(thread);
+        return TALP_DONE;
+    }
+    for (int at = thread->depth - 2; at >= 0; at--) {
+        if (thread->frames[at].region == region) {
+            pop_from_within(thread, at);
+            return TALP_DONE;
+        }
+    }
+    return TALP_UNCHANGED;
+}
+
+/* The address of a name is only a hint, since callers reuse their buffers. */
+static talp_region **cache_slot(talp_thread *thread, const char *name) {
+    return &thread->name_cache[talp_hash_word(0, (uintptr_t)name) % TALP_NAME_CACHE_SIZE];
+}
+
+talp_outcome talp_stack_begin(talp_thread *thread, const char *name, const char *kind) {
+    talp_region **cached = cache_slot(thread, name);
+    talp_region *region = *cached;
+    if (TALP_UNLIKELY(!region || strcmp(talp_region_name(region), name) != 0))
+        region = *cached = talp_region_register(name, kind);
+    if (region && TALP_UNLIKELY(!TALP_LOAD(region->selected)))
+        return TALP_UNCHANGED;
+    talp_outcome outcome = region ? push(thread, region, true) : TALP_DROPPED;
+    thread->unmeasured_depth += outcome == TALP_DROPPED;
+    return outcome;
+}
+
+static TALP_COLD talp_outcome end_another(talp_thread *thread, const char *name) {
+    talp_region *region = talp_region_find(name);
+    if (region && !TALP_LOAD(region->selected))
+        return TALP_DONE;
+    /* At the depth limit, the dropped entries are the innermost, whatever their names. */
+    bool at_limit = thread->unmeasured_depth && talp_stack_path(thread)->depth == TALP_MAX_DEPTH;
+    if (!at_limit && region && talp_stack_stop(thread, region) == TALP_DONE)
+        return TALP_DONE;
+    if (!thread->unmeasured_depth)
+        return TALP_UNCHANGED;
+    thread->unmeasured_depth--;
+    return TALP_DONE;
+}
+
+talp_outcome talp_stack_end(talp_thread *thread, const char *name) {
+    if (TALP_UNLIKELY(!thread->depth || thread->unmeasured_depth ||
+                      strcmp(talp_region_name(thread->frames[thread->depth - 1].region), name) !=
+                          0))
+        return end_another(thread, name);
+    pop(thread);
+    return TALP_DONE;
+}
+
+void talp_stack_unwind(talp_thread *thread) {
+    while (thread->depth)
+        talp_stack_stop(thread, thread->frames[thread->depth - 1].region);
+    thread->unmeasured_depth = 0;
+}

@@ -1,0 +1,110 @@
+#include "src/core/team_ledger.h"
+
+#include "src/core/cpus.h"
+#include "src/core/listener.h"
+
+/* What a worker's slot has gained since its last join. */
+TALP_HOT_INLINE int64_t gain(talp_thread *worker, talp_slot slot, int64_t reading, bool joining) {
+    int64_t gained = reading - TALP_LOAD(worker->joined[slot]);
+    if (joining)
+        TALP_STORE(worker->joined[slot], reading);
+    return gained;
+}
+
+TALP_HOT_INLINE void add_worker(talp_thread *worker, talp_ticks now, int64_t elapsed, bool joining,
+                                int64_t *added) {
+#define GAIN(slot) gain(worker, slot, talp_ledger_slot(&worker->ledger, slot, now), joining)
+    /* A worker is in the runtime whenever it is idle, before the fork too. Its time outside the
+     * runtime is therefore the figure that belongs wholly to this team. */
+    int64_t busy = now - talp_ledger_slot(&worker->ledger, TALP_SLOT_RUNTIME, now);
+    int64_t runtime = elapsed - gain(worker, TALP_SLOT_RUNTIME, busy, joining);
+    added[TALP_SLOT_WORKER_TIME] += elapsed + GAIN(TALP_SLOT_WORKER_TIME);
+    added[TALP_SLOT_WORKER_RUNTIME] += runtime + GAIN(TALP_SLOT_WORKER_RUNTIME);
+    added[TALP_SLOT_WORKER_MPI] += GAIN(TALP_SLOT_MPI) + GAIN(TALP_SLOT_WORKER_MPI);
+    added[TALP_SLOT_WORKER_LOCK] += GAIN(TALP_SLOT_LOCK) + GAIN(TALP_SLOT_WORKER_LOCK);
+    added[TALP_SLOT_MPI_CALLS] += GAIN(TALP_SLOT_MPI_CALLS);
+    added[TALP_SLOT_TASKS] += GAIN(TALP_SLOT_TASKS);
+    added[TALP_SLOT_PARALLELS] += GAIN(TALP_SLOT_PARALLELS);
+    added[TALP_SLOT_SCHEDULING] += GAIN(TALP_SLOT_SCHEDULING);
+#undef GAIN
+}
+
+/* Gives what the team adds to its forker's first TALP_TEAM_SLOTS, and the whole team's amounts. */
+TALP_HOT_INLINE void sum_team(const talp_team *team, const talp_ledger *ledger, talp_ticks now,
+                              bool joining, int64_t *added, int64_t *whole) {
+    int64_t elapsed = now - TALP_LOAD(team->at_fork[TALP_SLOT_ELAPSED]);
+    int size = TALP_LOAD(team->size);
+    added[TALP_SLOT_SCHEDULING] = TALP_LOAD(team->scheduling);
+    for (int number = 1; number < size; number++) {
+        talp_thread *worker = talp_team_member(team, number);
+        if (worker)
+            add_worker(worker, now, elapsed, joining, added);
+    }
+#pragma GCC unroll 16
+    for (int slot = 0; slot < TALP_TEAM_SLOTS; slot++)
+        whole[slot] =
+            talp_ledger_slot(ledger, slot, now) - TALP_LOAD(team->at_fork[slot]) + added[slot];
+    if (TALP_LOAD(team->outermost) == team)
+        added[TALP_SLOT_MPI_IN_TEAM] = whole[TALP_SLOT_MPI];
+}
+
+/* The same for the later slots, which most runs never use. */
+static void sum_rest(const talp_team *team, talp_ticks now, bool oversize, bool joining,
+                     const int64_t *whole, int64_t *added) {
+    if (oversize) {
+        talp_parts parts = talp_parts_of(whole);
+        added[TALP_SLOT_OVERSIZE_ELAPSED] += parts.elapsed;
+        added[TALP_SLOT_OVERSIZE_USEFUL] += parts.useful;
+        added[TALP_SLOT_OVERSIZE_MPI] += parts.mpi;
+        added[TALP_SLOT_OVERSIZE_RUNTIME] += parts.runtime;
+        added[TALP_SLOT_OVERSIZE_SCHEDULING] += parts.scheduling;
+        added[TALP_SLOT_OVERSIZE_LOCK] += parts.lock;
+    }
+    for (int number = 1; number < TALP_LOAD(team->size); number++) {
+        talp_thread *worker = talp_team_member(team, number);
+        for (int slot = TALP_FIRST_SUMMED_SLOT; worker && slot < TALP_SLOT_COUNT; slot++)
+            added[slot] +=
+                gain(worker, slot, talp_ledger_slot(&worker->ledger, slot, now), joining);
+    }
+}
+
+static bool is_oversize(const talp_team *team) {
+    return TALP_LOAD(team->outermost) == team && talp_cpus_exceeds_share(talp_team_width(team));
+}
+
+void talp_team_fold(talp_team *team, talp_ticks now, int64_t *whole) {
+    talp_ledger *ledger = &team->master->ledger;
+    int64_t added[TALP_TEAM_SLOTS] = {0};
+    sum_team(team, ledger, now, true, added, whole);
+#pragma GCC unroll 16
+    for (int slot = TALP_SLOT_MPI_CALLS; slot < TALP_TEAM_SLOTS; slot++)
+        talp_span_add(&ledger->slot[slot], added[slot]);
+
+    bool oversize = is_oversize(team);
+    if (TALP_UNLIKELY(oversize || TALP_HAS_LISTENERS())) {
+        talp_amounts rest = {0};
+        sum_rest(team, now, oversize, true, whole, rest.slot);
+        for (int slot = TALP_TEAM_SLOTS; slot < TALP_SLOT_COUNT; slot++)
+            talp_span_add(&ledger->slot[slot], rest.slot[slot]);
+    }
+}
+
+void talp_thread_read(const talp_thread *thread, talp_ticks now, talp_amounts *out) {
+    const talp_team *team = TALP_ACQUIRE(thread->forked);
+    int64_t serial = team ? TALP_ACQUIRE(team->serial) : 0;
+    talp_ledger_read(&thread->ledger, now, out);
+    if (!(serial & 1) || TALP_LOAD(team->at_fork[TALP_SLOT_ELAPSED]) > now)
+        return;
+
+    talp_amounts added = {0};
+    int64_t whole[TALP_TEAM_SLOTS];
+    sum_team(team, &thread->ledger, now, false, added.slot, whole);
+    sum_rest(team, now, is_oversize(team), false, whole, added.slot);
+    if (TALP_ACQUIRE(team->serial) != serial) {
+        /* It joined meanwhile, so the ledger has it now. */
+        talp_ledger_read(&thread->ledger, now, out);
+        return;
+    }
+    for (int slot = 0; slot < TALP_SLOT_COUNT; slot++)
+        out->slot[slot] += added.slot[slot];
+}

@@ -1,0 +1,87 @@
+/* An OpenMP team, and what its members' ledgers add to that of the thread that forked it. */
+#ifndef TALP_TEAM_LEDGER_H
+#define TALP_TEAM_LEDGER_H
+
+#include "src/core/thread.h"
+
+/* The slots that a fork notes, to know the team's own share of them at the join. */
+enum { TALP_TEAM_SLOTS = TALP_SLOT_WORKER_LOCK + 1 };
+
+/* Indexed by thread number; each worker fills in its own. Kept when outgrown, for late readers. */
+typedef struct talp_members {
+    struct talp_members *outgrown;
+    int capacity;
+    _Atomic(talp_thread *) thread[];
+} talp_members;
+
+/* Belongs to the forking thread, which uses it again for its next team at the same depth. */
+typedef struct talp_team {
+    /* Read by the workers as they start, and written only when they differ from last time, so that
+     * a repeated parallel region finds this line in every worker's cache. */
+    _Atomic(struct talp_path *) path;
+    _Atomic(talp_thread *) root;
+    _Atomic(struct talp_team *) outermost;
+    _Atomic(talp_members *) members;
+    _Atomic(void *) for_workers[4]; /* the back end's */
+
+    /* Written by the forking thread, and read by whoever captures a running team. */
+    _Alignas(TALP_CACHE_LINE) _Atomic int size;
+    _Atomic int64_t serial;     /* odd from fork to join */
+    _Atomic int64_t scheduling; /* of the stretches closed so far */
+    _Atomic int64_t at_fork[TALP_TEAM_SLOTS];
+    _Atomic(struct talp_construct *) construct; /* of the main thread's outermost teams */
+    /* Outermost teams: threads of nested teams beyond their forkers, now and at most. */
+    _Atomic int nested_now;
+    _Atomic int nested_most;
+
+    /* The forking thread's own. */
+    talp_thread *master;
+    struct talp_team *outer;        /* the team that it was in at the fork */
+    struct talp_team *outer_forked; /* the innermost that it had forked by then */
+    struct talp_team *deeper;       /* the one to use for a fork from within this one */
+    int64_t barriers;
+    int64_t idle_at_fork;
+    int64_t idle_before_stretch;
+    int64_t idle_at_barrier;
+} talp_team;
+
+/* The threads that ran at once in an outermost team. */
+static inline int talp_team_width(const talp_team *team) {
+    return TALP_LOAD(team->size) + TALP_LOAD(team->nested_most);
+}
+
+/* The worker with this thread number, or NULL if it is not measured. */
+static inline talp_thread *talp_team_member(const talp_team *team, int number) {
+    talp_members *members = TALP_ACQUIRE(team->members);
+    return members && number < members->capacity ? TALP_ACQUIRE(members->thread[number]) : NULL;
+}
+
+/* CPU time in ticks, summed over threads. */
+typedef struct {
+    int64_t elapsed;
+    int64_t useful;
+    int64_t mpi;
+    int64_t runtime; /* of which: */
+    int64_t scheduling;
+    int64_t lock;
+} talp_parts;
+
+/* Splits the time of a thread and of the teams that it forked, given TALP_TEAM_SLOTS amounts. */
+static inline talp_parts talp_parts_of(const int64_t *slot) {
+    talp_parts parts = {.elapsed = slot[TALP_SLOT_ELAPSED],
+                        .mpi = slot[TALP_SLOT_MPI] + slot[TALP_SLOT_WORKER_MPI],
+                        .runtime = slot[TALP_SLOT_RUNTIME] + slot[TALP_SLOT_WORKER_RUNTIME],
+                        .scheduling = slot[TALP_SLOT_SCHEDULING],
+                        .lock = slot[TALP_SLOT_LOCK] + slot[TALP_SLOT_WORKER_LOCK]};
+    parts.useful = parts.elapsed + slot[TALP_SLOT_WORKER_TIME] - parts.mpi - parts.runtime;
+    return parts;
+}
+
+/* Adds the workers' ledgers since the fork to the forking thread's, and gives the whole team's
+ * amounts since the fork in the first TALP_TEAM_SLOTS of `whole`. */
+void talp_team_fold(talp_team *team, talp_ticks now, int64_t *whole);
+
+/* A thread's ledger as it would be if its team joined now. Safe from any thread or handler. */
+void talp_thread_read(const talp_thread *thread, talp_ticks now, talp_amounts *out);
+
+#endif

@@ -1,0 +1,119 @@
+#include "src/core/thread.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "src/base/drops.h"
+#include "src/base/guard.h"
+#include "src/base/lock.h"
+#include "src/core/path.h"
+
+TALP_THREAD_LOCAL talp_thread *talp_this_thread;
+_Atomic(talp_thread *) talp_main_thread;
+_Atomic(talp_thread *) talp_threads;
+
+static TALP_THREAD_LOCAL bool observing;
+static TALP_THREAD_LOCAL talp_thread *set_aside; /* an observer's record */
+static talp_thread first_thread;
+static pthread_key_t end_key;
+static bool has_end_key;
+static void (*thread_ends)(talp_thread *);
+
+static void enlist(talp_thread *thread) {
+    talp_span_open(&thread->ledger.slot[TALP_SLOT_ELAPSED], 0);
+    thread->lanes[0].thread = thread->lanes[1].thread = thread;
+    thread->lanes[1].in_team = true;
+    thread->lane = &thread->lanes[0];
+    thread->base_path = &talp_root_path;
+    thread->next = TALP_LOAD(talp_threads);
+    TALP_RELEASE(talp_threads, thread);
+}
+
+static void release(void *record) {
+    talp_thread *thread = record;
+    thread_ends(thread);
+    talp_this_thread = set_aside = NULL;
+    /* A runtime may still call back into this thread, which must not take a record again. */
+    observing = true;
+    TALP_RELEASE(thread->tid, 0);
+}
+
+void talp_threads_start(void (*at_end)(talp_thread *)) {
+    thread_ends = at_end;
+    has_end_key = pthread_key_create(&end_key, release) == 0;
+    TALP_STORE(first_thread.tid, getpid());
+    enlist(&first_thread);
+    TALP_RELEASE(talp_main_thread, &first_thread);
+}
+
+/* A record keeps its role for good, since its tallies are judged by it. A worker may end before
+ * its team has joined, and its record is needed until then. */
+static bool is_free(const talp_thread *thread, const talp_thread *root) {
+    if (TALP_ACQUIRE(thread->tid) || thread == TALP_LOAD(talp_main_thread) ||
+        TALP_LOAD(thread->root) != root)
+        return false;
+    int64_t busy = -talp_ledger_slot(&thread->ledger, TALP_SLOT_RUNTIME, 0);
+    return !root || busy == TALP_LOAD(thread->joined[TALP_SLOT_RUNTIME]);
+}
+
+static talp_thread *unused_record(const talp_thread *root, talp_thread *predecessor) {
+    if (predecessor && is_free(predecessor, root))
+        return predecessor;
+    for (talp_thread *thread = TALP_LOAD(talp_threads); thread; thread = thread->next)
+        if (is_free(thread, root))
+            return thread;
+    talp_thread *thread = aligned_alloc(TALP_CACHE_LINE, sizeof *thread);
+    if (thread) {
+        memset(thread, 0, sizeof *thread);
+        enlist(thread);
+    }
+    return thread;
+}
+
+static talp_thread *adopt(const talp_thread *root, talp_thread *predecessor) {
+    talp_lock();
+    int tid = (int)syscall(SYS_gettid);
+    talp_thread *thread = tid == getpid() ? &first_thread : unused_record(root, predecessor);
+    if (thread) {
+        TALP_STORE(thread->tid, tid);
+        if (has_end_key && thread != &first_thread)
+            pthread_setspecific(end_key, thread);
+    } else {
+        talp_drop(TALP_DROP_MEMORY);
+    }
+    talp_this_thread = thread;
+    talp_unlock();
+    return thread;
+}
+
+talp_thread *talp_thread_adopt(const talp_thread *root, talp_thread *predecessor) {
+    return observing ? NULL : TALP_GUARDED(adopt, root, predecessor);
+}
+
+bool talp_threads_are_inherited(void) {
+    int pid = TALP_LOAD(first_thread.tid);
+    return pid && pid != getpid();
+}
+
+void talp_threads_take_over(void) {
+    if (TALP_LOAD(first_thread.tid))
+        TALP_STORE(first_thread.tid, getpid());
+    if (talp_this_thread)
+        TALP_STORE(talp_this_thread->tid, getpid());
+}
+
+void talp_thread_set_observer(bool observer) {
+    if (observer == observing)
+        return;
+    observing = observer;
+    talp_thread *was = talp_this_thread;
+    talp_this_thread = set_aside;
+    set_aside = was;
+}
+
+bool talp_thread_is_observer(void) {
+    return observing;
+}

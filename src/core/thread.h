@@ -1,0 +1,108 @@
+/* What the monitor keeps for each thread that it has seen. Records are never freed, so any thread
+ * or signal handler may walk them; that of a thread that has ended goes to the next new one. */
+#ifndef TALP_THREAD_H
+#define TALP_THREAD_H
+
+#include <stddef.h>
+
+#include "src/base/pair_map.h"
+#include "src/core/ledger.h"
+
+enum { TALP_NAME_CACHE_SIZE = 64 };
+
+struct talp_thread;
+
+/* A thread tallies regions apart inside and outside parallel regions, since they count otherwise.
+ */
+typedef struct {
+    struct talp_thread *thread;
+    bool in_team;
+    talp_pair_map tallies; /* (region, NULL) and (region, parent path) */
+} talp_lane;
+
+/* One open region. */
+typedef struct {
+    struct talp_region *region;
+    struct talp_region_tally *flat; /* NULL in a recursive entry */
+    struct talp_path_tally *node;
+    talp_ticks started;
+} talp_frame;
+
+typedef struct talp_thread {
+    /* Written by the thread, read by anyone. A join reads the first cache line of each member. */
+    _Atomic int64_t idle_at_barrier[2]; /* see team.c */
+    talp_ledger ledger;
+    _Atomic(struct talp_team *) forked; /* the record of its outermost team, running or not */
+    _Atomic(struct talp_thread *) root; /* a worker: the thread that forked its outermost team */
+    _Atomic(struct talp_region_tally *) stopped_in_team; /* emptied by the join */
+    _Atomic int64_t nested_idle;                         /* see team.c */
+    _Atomic(struct talp_mpi_thread *) mpi;               /* belongs to mpi/ */
+    _Atomic int tid;                                     /* 0 once the thread has ended */
+    struct talp_thread *next;                            /* set before it is listed */
+    _Atomic int64_t queued_mark;                         /* belongs to disturbances.c */
+    _Atomic(struct talp_cpuset *) last_cpuset;           /* belongs to placement/ */
+
+    /* The thread's own. */
+    _Alignas(TALP_CACHE_LINE) talp_lane *lane;
+    struct talp_path *base_path; /* above its frames: the root, or the path open at the fork */
+    talp_frame *frames;
+    int depth;
+    int widened_depth; /* the frames below this follow the wide slots */
+    int frame_capacity;
+    int64_t unmeasured_depth;           /* entries by name that were dropped and have yet to end */
+    struct talp_team *team;             /* the innermost that it is in */
+    struct talp_team *teams;            /* those it uses when it forks, outermost first */
+    struct talp_team *innermost_forked; /* of those, the innermost that is running */
+    int runtime_depth;  /* calls into the OpenMP runtime that its current task is in */
+    int task_level;     /* tasks that have given way to the current one; kept for OMPT only */
+    int64_t barriers;   /* passed in the team that it works for */
+    talp_lane lanes[2]; /* outside and inside parallel regions */
+    struct talp_region *name_cache[TALP_NAME_CACHE_SIZE];
+    struct talp_nvtx_buffer *nvtx_name; /* belongs to tools/ */
+
+    /* A worker's ledger as of the last join, and more for team.c; written by the forking thread. */
+    _Alignas(TALP_CACHE_LINE) _Atomic int64_t joined[TALP_SLOT_COUNT];
+    _Atomic int64_t joined_active;
+    _Atomic int64_t idle_before_stretch;
+} talp_thread;
+
+/* NULL until the thread is seen. */
+extern TALP_THREAD_LOCAL talp_thread *talp_this_thread TALP_HIDDEN;
+
+/* The thread that the efficiencies follow: the one that initialised MPI, or else the first. */
+extern _Atomic(talp_thread *) talp_main_thread TALP_HIDDEN;
+
+/* The head of the list of all records. */
+extern _Atomic(talp_thread *) talp_threads TALP_HIDDEN;
+
+/* Lists the record of the process's first thread. `at_end` runs in each thread as it ends. */
+void talp_threads_start(void (*at_end)(talp_thread *));
+
+/* Gives the calling thread a record. A worker names the thread that it works for, and the one that
+ * had its place in the team, if any; others pass NULL. */
+talp_thread *talp_thread_adopt(const talp_thread *root, talp_thread *predecessor);
+
+/* The caller's record, while the monitor is on. NULL without memory, or for an observer. */
+static inline talp_thread *talp_thread_get(void) {
+    talp_thread *thread = talp_this_thread;
+    return TALP_LIKELY(thread) ? thread : talp_thread_adopt(NULL, NULL);
+}
+
+/* Whether this is a forked child of a process that measured. Its other threads stopped wherever
+ * they were, so only what can be read without the lock is sure to be whole. */
+bool talp_threads_are_inherited(void);
+
+/* In such a child that goes on as a process of its own: its one thread has a new id. */
+void talp_threads_take_over(void);
+
+/* An observer is a thread that asked not to be measured. */
+void talp_thread_set_observer(bool observer);
+bool talp_thread_is_observer(void);
+
+/* Whether it is the main thread or works for it. Others enter no efficiency. */
+static inline bool talp_thread_is_counted(const talp_thread *thread) {
+    const talp_thread *main_thread = TALP_LOAD(talp_main_thread);
+    return thread == main_thread || TALP_LOAD(thread->root) == main_thread;
+}
+
+#endif

@@ -1,0 +1,135 @@
+/* A signal handler may have interrupted malloc, and _exit is what handlers call. So those endings
+ * are "restricted": they use neither the heap nor the loader, and leave reports to a child. */
+#include "src/job/ending.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "src/base/exports.h"
+#include "src/base/guard.h"
+#include "src/base/log.h"
+#include "src/job/final_report.h"
+#include "src/job/monitor.h"
+#include "src/job/role.h"
+#include "src/job/saving/salvage.h"
+#include "src/job/saving/signals.h"
+
+static void report_alone(bool is_restricted) {
+    if (!talp_role_reports()) {
+        if (!is_restricted)
+            talp_monitor_close();
+        talp_salvage_discard();
+    } else if (is_restricted) {
+        talp_salvage_report_in_child();
+    } else {
+        talp_monitor_close();
+        talp_report_outcome outcome = talp_final_report(talp_final_report_is_merged());
+        if (outcome == TALP_REPORT_UNMERGED)
+            talp_warn("out of memory: the report was not written");
+        if (outcome == TALP_REPORT_WRITTEN)
+            talp_salvage_discard();
+        else
+            talp_salvage_keep();
+    }
+}
+
+static void end_rank(int status, bool is_restricted) {
+    if (!is_restricted)
+        talp_monitor_close();
+    talp_mpi_stage stage = TALP_LOAD(talp_world.stage);
+    if (stage == TALP_MPI_ENDED || (stage < TALP_MPI_WORLD && status == 0))
+        talp_salvage_end_without_barrier(is_restricted);
+    else
+        talp_salvage_save(TALP_SAVED_EXIT);
+}
+
+static void end_process(int status, bool is_restricted) {
+    if (!is_restricted && TALP_LOAD(talp_state) == TALP_STANDBY && talp_role_reports())
+        talp_monitor_wake();
+    if (TALP_LOAD(talp_world.rank) >= 0)
+        end_rank(status, is_restricted);
+    else
+        report_alone(is_restricted);
+}
+
+/* The child of a vfork or a clone runs no fork handlers. */
+static bool has_something_to_end(void) {
+    return (talp_monitor_owes_report() || TALP_LOAD(talp_state) == TALP_SAVED) &&
+           talp_role_is_own_process();
+}
+
+void talp_ending_report_unless_mpi_will(void) {
+    if (talp_monitor_owes_report() && TALP_LOAD(talp_world.rank) < 0)
+        TALP_GUARDED(end_process, 0, talp_signals_in_handler());
+}
+
+static void end(int status, bool is_restricted) {
+    talp_signals_await_death();
+    if (talp_monitor_owes_report())
+        TALP_GUARDED(end_process, status, is_restricted);
+    else
+        talp_salvage_name_folder();
+    talp_signals_await_death();
+}
+
+static void at_exit(int status, void *runs_last) {
+    if (!has_something_to_end())
+        return;
+    bool is_rank = TALP_LOAD(talp_world.rank) >= 0;
+    if (is_rank && !runs_last) {
+        /* A later handler may yet call MPI_Finalize. */
+        talp_salvage_save_for_now(TALP_SAVED_EXIT);
+        return;
+    }
+    /* Exit would flush next, and the launcher may kill this rank while it saves. */
+    if (is_rank)
+        fcloseall();
+    end(status, talp_signals_in_handler());
+}
+
+void talp_ending_abrupt(int status) {
+    if (has_something_to_end())
+        end(status, true);
+}
+
+static bool has_variable(char *const *environment, const char *start, const char *part) {
+    for (; environment && *environment; environment++)
+        if (strncmp(*environment, start, strlen(start)) == 0)
+            return strstr(*environment, part) != NULL;
+    return false;
+}
+
+static void end_image(const char *program, char *const *environment) {
+    bool stays_monitored = has_variable(environment, "LD_PRELOAD=", "libtalp") &&
+                           has_variable(environment, "DLB_ARGS=", "--talp");
+    bool has_measured = TALP_LOAD(talp_state) != TALP_STANDBY;
+    talp_salvage_before_exec(has_measured, stays_monitored);
+    /* A search along PATH tries each place in turn. */
+    bool may_succeed = !strchr(program, '/') || access(program, X_OK) == 0;
+    if (!has_measured && !stays_monitored && may_succeed && talp_role_reports())
+        talp_say("warning: ", program,
+                 " is started without talp's preload or flags, so it is not measured");
+}
+
+void talp_ending_exec(const char *program, char *const *environment) {
+    if (talp_monitor_owes_report() && talp_role_is_own_process())
+        TALP_GUARDED(end_image, program, environment);
+}
+
+void talp_ending_exec_failed(void) {
+    if (talp_monitor_owes_report() && talp_role_is_own_process())
+        talp_salvage_after_failed_exec();
+}
+
+void talp_ending_watch_exit(bool at_load) {
+    on_exit(at_exit, at_load ? &talp_world : NULL);
+}
+
+void talp_ending_watch_python(void) {
+    int (*is_up)(void) = talp_role_is_interpreter() ? talp_first_export("Py_IsInitialized") : NULL;
+    int (*at_its_exit)(void (*)(void)) = is_up && is_up() ? talp_first_export("Py_AtExit") : NULL;
+    if (at_its_exit)
+        at_its_exit(talp_ending_report_unless_mpi_will);
+}

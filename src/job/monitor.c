@@ -1,0 +1,311 @@
+#include "src/job/monitor.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "src/base/guard.h"
+#include "src/base/lock.h"
+#include "src/base/log.h"
+#include "src/base/standard_error.h"
+#include "src/core/affinity.h"
+#include "src/core/capture.h"
+#include "src/core/component.h"
+#include "src/core/global.h"
+#include "src/core/handle.h"
+#include "src/core/listener.h"
+#include "src/core/settings.h"
+#include "src/job/ending.h"
+#include "src/job/output_name.h"
+#include "src/job/role.h"
+#include "src/job/saving/salvage.h"
+#include "src/job/saving/store.h"
+
+/* Under the lock. */
+static bool is_starting; /* a component's own calls must not start it again */
+static enum { NOBODY, DLB_INIT, MPI_INIT } initialiser; /* DLB_Init succeeds only once */
+static talp_monitor_state parents_state;
+
+static void enter_forked_child(void) {
+    if (TALP_LOAD(talp_state) != TALP_FORKED)
+        parents_state = TALP_LOAD(talp_state);
+    talp_state_move(TALP_FORKED);
+    TALP_STORE(talp_world.reduce, NULL);
+    talp_salvage_disown();
+    talp_role_disown();
+    talp_standard_error_release();
+}
+
+static void after_fork(void) {
+    TALP_GUARDED(enter_forked_child);
+}
+
+static void prepare(bool at_load) {
+    static bool prepared;
+    if (prepared)
+        return;
+    prepared = true;
+    talp_clock_mark_origin();
+    talp_role_note_start();
+    const char *directory = getcwd(NULL, 0);
+    talp_start_directory = directory ? directory : "";
+    talp_affinity_note(true);
+    pthread_atfork(NULL, NULL, after_fork);
+    talp_ending_watch_exit(at_load);
+}
+
+static void unwind_thread(talp_thread *thread) {
+    talp_stack_unwind(thread);
+    TALP_NOTIFY(thread_end, thread);
+    TALP_CALL_COMPONENTS(thread_end, thread);
+}
+
+static void end_thread(talp_thread *thread) {
+    if (TALP_LOAD(talp_state) == TALP_ON)
+        TALP_GUARDED(unwind_thread, thread);
+}
+
+static void clock_turns(bool running) {
+    TALP_CALL_COMPONENTS(clock_turns, running);
+}
+
+/* Whenever the flags, the rank or the process change. */
+static void plan_outputs(void) {
+    talp_standard_error_keep();
+    talp_output_name_plan();
+    talp_salvage_plan();
+}
+
+/* All that a capture needs. */
+static void start_global(void) {
+    prepare(false);
+    talp_clock_start(clock_turns);
+    talp_threads_start(end_thread);
+    /* Switched on after MPI_Init, it must not take the unseen MPI calls so far for useful time. */
+    talp_ticks begin = TALP_LOAD(talp_world.rank) < 0 ? 0 : talp_clock_now();
+    talp_cpus_restart(begin);
+    talp_global_restart(begin, 0);
+    talp_capture_start();
+}
+
+static void start(void) {
+    is_starting = true;
+    if (!TALP_LOAD(talp_main_thread))
+        start_global();
+    talp_regions_reselect();
+    if (!(talp_settings.measure & TALP_MEASURE_COUNTERS))
+        talp_set_unmeasured(TALP_SOURCE_COUNTERS, TALP_COUNTERS_NOT_REQUESTED);
+    talp_role_settle(true);
+    talp_ending_watch_python();
+    TALP_CALL_COMPONENTS(start);
+    plan_outputs();
+    talp_state_move(TALP_ON);
+    is_starting = false;
+}
+
+/* What talp-run starts is owed a report even if it never wakes the monitor, and may be killed
+ * before it does. The components wait, since it may be a shell, and DLB_Init may bring flags. */
+static void stand_by(void) {
+    talp_settings_read(NULL);
+    if (!talp_settings.enabled)
+        return;
+    start_global();
+    talp_role_settle(false);
+    plan_outputs();
+    talp_state_move(TALP_STANDBY);
+}
+
+static void load_guarded(void) {
+    TALP_CALL_COMPONENTS(before_start, NULL);
+    talp_lock();
+    prepare(true);
+    TALP_CALL_COMPONENTS(load);
+    if (TALP_LOAD(talp_state) == TALP_ASLEEP && talp_role_was_started_by_talp_run())
+        stand_by();
+    talp_unlock();
+}
+
+__attribute__((constructor)) static void load(void) {
+    const char *flags = getenv("DLB_ARGS");
+    if ((flags && *flags) || talp_caliper_is_configured())
+        TALP_GUARDED(load_guarded);
+}
+
+static void configure(const char *flags) {
+    is_starting = true;
+    talp_settings_read(flags);
+    if (TALP_LOAD(talp_state) == TALP_ON) {
+        talp_regions_reselect();
+        plan_outputs();
+    } else if (talp_settings.enabled || talp_caliper_is_configured()) {
+        start();
+    } else {
+        if (TALP_LOAD(talp_state) == TALP_STANDBY)
+            plan_outputs();
+        talp_state_move(TALP_OFF);
+    }
+    is_starting = false;
+}
+
+static bool wake(bool whatever_the_flags) {
+    if (talp_monitor_is_asleep())
+        TALP_CALL_COMPONENTS(before_start, NULL);
+    talp_lock();
+    if (talp_monitor_is_asleep() && !is_starting)
+        configure(NULL);
+    if (whatever_the_flags && TALP_LOAD(talp_state) == TALP_OFF && !is_starting)
+        start();
+    talp_unlock();
+    return TALP_LOAD(talp_state) == TALP_ON;
+}
+
+bool talp_monitor_wake(void) {
+    return TALP_GUARDED(wake, false);
+}
+
+bool talp_monitor_switch_on(void) {
+    return TALP_ACQUIRE(talp_state) == TALP_ON || TALP_GUARDED(wake, true);
+}
+
+static int init(const char *flags) {
+    if (talp_monitor_is_asleep() || TALP_LOAD(talp_state) == TALP_OFF)
+        TALP_CALL_COMPONENTS(before_start, flags);
+    talp_lock();
+    talp_monitor_state state = TALP_LOAD(talp_state);
+    int code = initialiser ? DLB_ERR_INIT : state >= TALP_CLOSED ? DLB_ERR_NOCOMP : DLB_SUCCESS;
+    if (code == DLB_ERR_NOCOMP) {
+        talp_warn_job("DLB_Init came after this process had reported; the rest is not measured");
+    } else if (code == DLB_SUCCESS && state == TALP_STOPPED) {
+        talp_clock_resume(TALP_HOLD_ENDED);
+        talp_state_move(TALP_ON);
+    } else if (code == DLB_SUCCESS) {
+        configure(flags);
+    }
+    if (code == DLB_SUCCESS)
+        initialiser = DLB_INIT;
+    talp_unlock();
+    return code;
+}
+
+int talp_monitor_init(const char *flags) {
+    return TALP_GUARDED(init, flags);
+}
+
+/* With the clock stopped, an open region reads as if it had been closed then. */
+static void settle_open_regions(void) {
+    enum { MAX_NAMED = 5, NAME_COLUMNS = 100 };
+    char names[MAX_NAMED * (NAME_COLUMNS + sizeof ", ''")] = "";
+    int size = 0;
+    int count = 0;
+    for (talp_region *region = TALP_ACQUIRE(talp_regions); region;
+         region = TALP_ACQUIRE(region->next)) {
+        if (!talp_region_is_open(region))
+            continue;
+        talp_handle_refresh(region);
+        if (count++ < MAX_NAMED)
+            size += snprintf(names + size, sizeof names - (size_t)size, "%s'%.*s'",
+                             size ? ", " : "", NAME_COLUMNS, talp_region_name(region));
+    }
+    if (count)
+        talp_warn_job("still open when measuring ended, and closed then: %s%s", names,
+                      count > MAX_NAMED ? " and more" : "");
+    if (talp_this_thread)
+        talp_stack_unwind(talp_this_thread);
+    talp_handle_refresh(&talp_global_region);
+}
+
+static void stop(void) {
+    if (TALP_LOAD(talp_state) != TALP_ON)
+        return;
+    talp_clock_pause(TALP_HOLD_ENDED);
+    settle_open_regions();
+    talp_state_move(TALP_STOPPED);
+}
+
+static bool finalize(void) {
+    talp_lock();
+    bool was_up = initialiser || TALP_LOAD(talp_state) == TALP_ON;
+    initialiser = NOBODY;
+    stop();
+    talp_unlock();
+    return was_up;
+}
+
+bool talp_monitor_finalize(void) {
+    bool was_up = TALP_GUARDED(finalize);
+    if (was_up)
+        talp_ending_report_unless_mpi_will();
+    return was_up;
+}
+
+static void take_over_from_parent(void) {
+    talp_lock();
+    talp_threads_take_over();
+    if (parents_state == TALP_ON && (talp_settings.measure & TALP_MEASURE_COUNTERS))
+        talp_set_unmeasured(TALP_SOURCE_COUNTERS, "they were started before a fork");
+    talp_role_note_start();
+    /* Global begins again at the end of MPI_Init, which also plans the outputs. */
+    if (parents_state == TALP_ON)
+        talp_role_settle(true);
+    talp_state_move(parents_state);
+    talp_unlock();
+}
+
+void talp_monitor_mpi_starting(void) {
+    if (TALP_LOAD(talp_state) == TALP_FORKED && parents_state <= TALP_ON)
+        TALP_GUARDED(take_over_from_parent);
+}
+
+static void begin_mpi(int rank, int size, talp_reducer *reduce) {
+    talp_lock();
+    talp_world_set(rank, size, reduce);
+    bool is_on = talp_monitor_is_on();
+    if (is_on) {
+        initialiser = initialiser ? initialiser : MPI_INIT;
+        talp_thread *thread = talp_thread_get();
+        /* An OpenMP worker does it on behalf of the thread that it works for. */
+        talp_thread *root = thread ? TALP_LOAD(thread->root) : NULL;
+        if (thread)
+            TALP_RELEASE(talp_main_thread, root ? root : thread);
+        /* MPI_Init may have bound the process. */
+        talp_affinity_note(!TALP_LOAD(talp_threads)->next);
+        TALP_CALL_COMPONENTS(settle);
+        talp_ticks now = talp_clock_now();
+        talp_cpus_restart(now);
+        talp_global_restart(now, thread ? 1 : 0);
+        TALP_STORE(talp_live.valid_until, 0);
+        talp_role_mpi_begin();
+        TALP_CALL_COMPONENTS(mpi_begin);
+        plan_outputs();
+    }
+    talp_unlock();
+    if (is_on)
+        TALP_CALL_COMPONENTS(after_mpi_begin);
+}
+
+void talp_monitor_mpi_begin(int rank, int size, talp_reducer *reduce) {
+    TALP_GUARDED(begin_mpi, rank, size, reduce);
+}
+
+void talp_monitor_mpi_end(void) {
+    talp_store_note_finalize();
+    TALP_GUARDED(talp_clock_pause, TALP_HOLD_ENDED);
+}
+
+static void close_monitor(void) {
+    talp_lock();
+    stop();
+    bool closes = talp_state_move(TALP_CLOSED);
+    if (closes) {
+        initialiser = initialiser == MPI_INIT ? NOBODY : initialiser;
+        TALP_CALL_COMPONENTS(close);
+    }
+    talp_unlock();
+    if (closes)
+        TALP_CALL_COMPONENTS(after_close);
+}
+
+void talp_monitor_close(void) {
+    TALP_GUARDED(close_monitor);
+}

@@ -1,0 +1,41 @@
+/* Starts and stops measuring: the moves of src/core/state.h up to CLOSED. src/job/ending.h has the rest.
+ * All of these bring their own guard. */
+#ifndef TALP_MONITOR_H
+#define TALP_MONITOR_H
+
+#include "src/core/state.h"
+#include "src/core/world.h"
+
+/* Reads the environment and starts the monitor if it says so. Returns whether it is on. */
+bool talp_monitor_wake(void);
+
+/* The check that every event begins with. */
+static inline bool talp_monitor_is_on(void) {
+    talp_monitor_state state = TALP_ACQUIRE(talp_state);
+    return TALP_LIKELY(state == TALP_ON) || (state <= TALP_STANDBY && talp_monitor_wake());
+}
+
+/* Starts it whatever the environment says, for an application that asks for measurements itself.
+ * False if it has ended. */
+bool talp_monitor_switch_on(void);
+
+/* DLB_Init, with its codes. */
+int talp_monitor_init(const char *flags);
+
+/* DLB_Finalize: ends measuring, and reports unless MPI_Finalize is still to come. False if there
+ * was nothing to end. */
+bool talp_monitor_finalize(void);
+
+/* Before MPI_Init. The child of a fork becomes a process of its own here. */
+void talp_monitor_mpi_starting(void);
+
+/* At the end of MPI_Init, from the thread that called it, whether the monitor is on or not. */
+void talp_monitor_mpi_begin(int rank, int size, talp_reducer *reduce);
+
+/* At the start of MPI_Finalize: stops the clock. Regions may still be stopped. */
+void talp_monitor_mpi_end(void);
+
+/* Ends measuring for good: closes open regions and the components. Later calls do nothing. */
+void talp_monitor_close(void);
+
+#endif

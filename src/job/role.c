@@ -1,0 +1,166 @@
+#include "src/job/role.h"
+
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "saved/file.h"
+#include "saved/process.h"
+#include "src/base/launcher.h"
+#include "src/base/marks.h"
+#include "src/core/state.h"
+#include "src/core/world.h"
+
+enum { MAX_ANCESTORS = 64 };
+
+/* Less CPU time than these tells nothing of who did the work. */
+static const double telling_lead_s = 0.05;
+static const double own_work_s = 1;
+
+/* A script may run commands and then exec the application, which inherits their account. */
+static struct rusage earlier_children;
+static double start_time;
+static _Atomic pid_t own_pid;
+
+/* Written under the monitor's lock, or inside MPI_Init. */
+static _Atomic unsigned marks_above;
+static _Atomic bool is_spawned;
+
+/* That of children grows with every one that has ended and been waited for. */
+static struct rusage usage_of(int who) {
+    struct rusage usage = {0};
+    getrusage(who, &usage);
+    return usage;
+}
+
+static double cpu_seconds(struct rusage usage) {
+    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+void talp_role_note_start(void) {
+    earlier_children = usage_of(RUSAGE_CHILDREN);
+    start_time = talp_saver_now();
+    own_pid = getpid();
+}
+
+void talp_role_disown(void) {
+    own_pid = 0;
+    talp_marks_disown();
+}
+
+bool talp_role_is_own_process(void) {
+    return own_pid == getpid();
+}
+
+double talp_role_start_time(void) {
+    return start_time;
+}
+
+bool talp_role_began_before(struct timespec file_time) {
+    return start_time <= (double)file_time.tv_sec + (double)file_time.tv_nsec / 1e9;
+}
+
+/* The nearest process above or at this one that talp-run started; 0 if there is none. */
+static int64_t pid_from_talp_run(void) {
+    const char *pid = getenv("TALP_RUN_PID");
+    return pid ? strtol(pid, NULL, 10) : 0;
+}
+
+bool talp_role_was_started_by_talp_run(void) {
+    return pid_from_talp_run() == getpid();
+}
+
+bool talp_role_is_interpreter(void) {
+    static const char *const patterns[] = {"python*", "pypy*",   "perl*", "ruby*", "julia*",
+                                           "R",       "octave*", "java",  "node"};
+    char program[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
+        return false;
+    for (size_t at = 0; at < sizeof patterns / sizeof *patterns; at++)
+        if (fnmatch(patterns[at], basename(program), 0) == 0)
+            return true;
+    return false;
+}
+
+/* Returns their marks, and lists those that stand by. */
+static unsigned read_ancestors(int64_t standing_by[MAX_ANCESTORS], int *count) {
+    unsigned marks = 0;
+    talp_process_status status = {.parent = getppid()};
+    for (int depth = 0; depth < MAX_ANCESTORS && status.parent > 0; depth++) {
+        unsigned theirs = talp_marks_of(status.parent);
+        if (theirs & TALP_MARK_STANDBY)
+            standing_by[(*count)++] = status.parent;
+        marks |= theirs;
+        if (!talp_process_read(status.parent, &status))
+            break;
+    }
+    return marks;
+}
+
+/* A command that a shell left in the background has lost its parent, but not its process group,
+ * which launchers make each rank lead, nor its environment. */
+static unsigned marks_of_lost_ancestors(void) {
+    unsigned marks = getpgrp() != getpid() ? talp_marks_of(getpgrp()) & TALP_MARK_RANK : 0;
+    return marks | (pid_from_talp_run() > 0 ? talp_marks_of(pid_from_talp_run()) : 0);
+}
+
+void talp_role_settle(bool is_measuring) {
+    int64_t standing_by[MAX_ANCESTORS];
+    int count = 0;
+    unsigned marks = read_ancestors(standing_by, &count);
+    marks_above = talp_role_was_started_by_talp_run() ? 0 : marks | marks_of_lost_ancestors();
+    while (count > 0 && !talp_role_is_helper())
+        talp_marks_relieve(standing_by[--count]);
+    if (!is_measuring)
+        talp_marks_show(TALP_MARK_STANDBY);
+    else
+        talp_marks_withdraw_standby();
+    /* What a script without MPI starts is more likely the job than a helper. */
+    if (is_measuring && !talp_role_is_interpreter())
+        talp_marks_show(TALP_MARK_APPLICATION);
+}
+
+void talp_role_set_spawned(void) {
+    is_spawned = true;
+}
+
+bool talp_role_is_spawned(void) {
+    return is_spawned;
+}
+
+void talp_role_mpi_begin(void) {
+    talp_marks_show(TALP_MARK_RANK);
+}
+
+static bool uses_mpi(void) {
+    return TALP_LOAD(talp_world.rank) >= 0;
+}
+
+bool talp_role_is_helper(void) {
+    return (marks_above & (TALP_MARK_APPLICATION | TALP_MARK_RANK)) && !uses_mpi();
+}
+
+talp_name_suffix talp_role_suffix(bool file_is_appended_to) {
+    talp_name_suffix suffix = {""};
+    if (is_spawned || (marks_above & TALP_MARK_RANK))
+        snprintf(suffix.text, sizeof suffix.text, "_spawned_%d", getpid());
+    else if (!uses_mpi() && !file_is_appended_to && talp_launcher_rank() > 0)
+        snprintf(suffix.text, sizeof suffix.text, "_rank%d", talp_launcher_rank());
+    return suffix;
+}
+
+bool talp_role_children_outworked_it(void) {
+    double children = cpu_seconds(usage_of(RUSAGE_CHILDREN)) - cpu_seconds(earlier_children);
+    return children > cpu_seconds(usage_of(RUSAGE_SELF)) + telling_lead_s;
+}
+
+bool talp_role_reports(void) {
+    if (TALP_LOAD(talp_state) != TALP_STANDBY || !talp_marks_is_relieved())
+        return !talp_role_is_helper();
+    return cpu_seconds(usage_of(RUSAGE_SELF)) >= own_work_s && !talp_role_children_outworked_it();
+}

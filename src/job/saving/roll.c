@@ -1,0 +1,164 @@
+#include "src/job/saving/roll.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "src/base/background.h"
+#include "src/base/launcher.h"
+#include "src/job/role.h"
+#include "src/job/saving/store.h"
+
+/* A mark's time comes from the file server's clock. */
+enum { CLOCK_SKEW_S = 60 };
+
+typedef struct {
+    char name[sizeof ".complete-" + TALP_JOB_TAG_SIZE];
+    _Atomic bool is_own;
+} mark;
+
+static mark complete;
+static mark left;
+static _Atomic int64_t snapshots_due_ns;
+
+void talp_roll_plan(int64_t due_ns) {
+    snprintf(complete.name, sizeof complete.name, ".complete-%s", talp_store_saver()->job);
+    snprintf(left.name, sizeof left.name, ".notice-%s", talp_store_saver()->job);
+    snapshots_due_ns = due_ns;
+}
+
+/* Without a tag, another job's files could pass for ours. */
+static int open_launchs_folder(void) {
+    return *talp_store_saver()->job ? talp_store_open_folder(false) : -1;
+}
+
+/* One from before this process began is an earlier run's. */
+static bool is_fresh(int folder, const char *name, int skew_s) {
+    struct stat status;
+    if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return false;
+    status.st_mtim.tv_sec += skew_s;
+    return talp_role_began_before(status.st_mtim);
+}
+
+/* False, with EEXIST, if another process of this run has made it. */
+static bool make_mark(int folder, mark *made) {
+    if (faccessat(folder, made->name, F_OK, 0) == 0 && !is_fresh(folder, made->name, 0))
+        unlinkat(folder, made->name, 0);
+    int file = openat(folder, made->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file >= 0) {
+        close(file);
+        made->is_own = true;
+    }
+    return file >= 0;
+}
+
+static bool has_mark(const mark *wanted, int skew_s) {
+    int folder = open_launchs_folder();
+    if (folder < 0)
+        return false;
+    bool found = is_fresh(folder, wanted->name, skew_s);
+    close(folder);
+    return found;
+}
+
+bool talp_roll_is_complete(void) {
+    return has_mark(&complete, 0);
+}
+
+/* To miss this mark would mean to wait for ever. */
+bool talp_roll_has_leaver(void) {
+    return has_mark(&left, CLOCK_SKEW_S);
+}
+
+typedef struct {
+    int ranks;
+    bool has_other_host;
+} attendance;
+
+/* The names of one launch's fresh files differ in their ranks. */
+static bool count_ranks(attendance *found) {
+    const talp_saver *own = talp_store_saver();
+    int folder = open_launchs_folder();
+    int listed = folder < 0 ? -1 : openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *entries = listed < 0 ? NULL : fdopendir(listed);
+    if (folder >= 0)
+        close(folder);
+    if (!entries) {
+        if (listed >= 0)
+            close(listed);
+        return false;
+    }
+    char start[TALP_JOB_TAG_SIZE + sizeof "-" TALP_MEETING_RANK];
+    char host[sizeof own->host + sizeof "--"];
+    size_t length = (size_t)snprintf(start, sizeof start, "%s-" TALP_MEETING_RANK, own->job);
+    snprintf(host, sizeof host, "-%s-", own->host);
+    *found = (attendance){0};
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        if (strncmp(entry->d_name, start, length) != 0 || !is_fresh(listed, entry->d_name, 0))
+            continue;
+        found->ranks++;
+        found->has_other_host |= !strstr(entry->d_name, host);
+    }
+    closedir(entries);
+    return true;
+}
+
+bool talp_roll_has_everyone(void) {
+    attendance found;
+    return count_ranks(&found) && found.ranks == talp_store_saver()->world_size;
+}
+
+void talp_roll_mark_complete(void) {
+    int folder = open_launchs_folder();
+    if (folder < 0)
+        return;
+    make_mark(folder, &complete);
+    close(folder);
+}
+
+bool talp_roll_lacks_a_rank(void) {
+    int size = talp_store_saver()->world_size;
+    attendance found;
+    return snapshots_due_ns && talp_monotonic_ns() > snapshots_due_ns && talp_store_has_file() &&
+           !talp_roll_is_complete() && count_ranks(&found) && found.ranks < size &&
+           (found.has_other_host || talp_launcher_local_ranks() == size);
+}
+
+bool talp_roll_leave(void) {
+    const talp_saver *own = talp_store_saver();
+    if (left.is_own || (own->world_size <= 1 && !*own->job))
+        return true;
+    int folder = talp_store_open_folder(false);
+    if (folder < 0)
+        return false;
+    bool is_first = make_mark(folder, &left);
+    bool failed = !is_first && errno != EEXIST;
+    /* That works on a full disk too, and the others then wait only for a while. */
+    if (failed)
+        unlinkat(folder, complete.name, 0);
+    close(folder);
+    return is_first || (failed && own->rank == 0);
+}
+
+void talp_roll_remove(bool all) {
+    int folder = all || complete.is_own || left.is_own ? talp_store_open_folder(false) : -1;
+    if (folder < 0)
+        return;
+    if (all || complete.is_own)
+        unlinkat(folder, complete.name, 0);
+    if (all || left.is_own)
+        unlinkat(folder, left.name, 0);
+    close(folder);
+    rmdir(talp_store_folder());
+    talp_roll_disown();
+}
+
+void talp_roll_disown(void) {
+    complete.is_own = left.is_own = false;
+}

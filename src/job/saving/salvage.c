@@ -1,0 +1,415 @@
+#include "src/job/saving/salvage.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "output/descriptor.h"
+#include "src/base/background.h"
+#include "src/base/guard.h"
+#include "src/base/launcher.h"
+#include "src/base/log.h"
+#include "src/core/component.h"
+#include "src/core/settings.h"
+#include "src/core/state.h"
+#include "src/core/world.h"
+#include "src/job/final_report.h"
+#include "src/job/publish.h"
+#include "src/job/role.h"
+#include "src/job/saving/live.h"
+#include "src/job/saving/publisher.h"
+#include "src/job/saving/roll.h"
+#include "src/job/saving/signals.h"
+#include "src/job/saving/snapshots.h"
+#include "src/job/saving/store.h"
+
+/* Launchers kill the other ranks as soon as one has ended, and those may be saving too. */
+enum { LINGER_NS = TALP_SECOND_NS / 2 };
+
+#define HOW_TO_READ "; talp-report reads that folder"
+
+/* The store's lock. Its holder takes no signal, so a handler never waits for its own thread. */
+static atomic_flag busy = ATOMIC_FLAG_INIT;
+
+/* Written under that lock. */
+static struct {
+    bool wants_figures; /* some output is asked for */
+    bool will_meet;
+    bool has_siblings;
+    bool is_one_node;
+    double snapshot_s;
+} plan;
+static bool snapshot_is_current; /* nothing was planned or saved since it was begun */
+static _Atomic bool is_in_exec;
+static enum { SILENT, TO_NAME_FOLDER, HAS_NAMED_FOLDER } speaker; /* one process of a launch */
+
+/* Gives up on a holder that a file system keeps waiting. */
+static bool enter(sigset_t *mask_before) {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, mask_before);
+    for (int naps = 0; atomic_flag_test_and_set(&busy);) {
+        if (!talp_nap(&naps)) {
+            pthread_sigmask(SIG_SETMASK, mask_before, NULL);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void leave(const sigset_t *mask_before) {
+    atomic_flag_clear(&busy);
+    pthread_sigmask(SIG_SETMASK, mask_before, NULL);
+}
+
+static bool is_at_risk(void) {
+    return talp_monitor_owes_report() && plan.wants_figures && talp_role_reports();
+}
+
+static bool wants_figures(void) {
+    bool has_output = talp_settings.records || talp_settings.print_summary ||
+                      talp_settings.snapshot_s > 0 || talp_settings.trace_dir;
+    return !talp_role_is_helper() &&
+           ((talp_settings.enabled && has_output) || talp_caliper_is_configured());
+}
+
+/* Processes without MPI that one launcher started share a file system too. */
+static void plan_snapshots(void) {
+    bool has_mpi = TALP_LOAD(talp_world.rank) >= 0;
+    int rank = has_mpi ? TALP_LOAD(talp_world.rank) : talp_launcher_rank();
+    int size = has_mpi ? TALP_LOAD(talp_world.size) : talp_launcher_size();
+    bool is_placed = rank >= 0 && rank < size;
+    talp_roll_plan(talp_snapshots_schedule(
+        (talp_snapshot_plan){plan.snapshot_s, is_placed ? rank : 0, is_placed ? size : 1}));
+}
+
+void talp_salvage_plan(void) {
+    sigset_t mask;
+    if (!enter(&mask))
+        return;
+    double snapshot_s = wants_figures() ? talp_settings.snapshot_s : 0;
+    plan.wants_figures = wants_figures();
+    plan.will_meet |= plan.wants_figures && talp_world.can_meet && talp_final_report_is_merged();
+    bool changes = talp_store_plan(plan.will_meet) || snapshot_s != plan.snapshot_s;
+    plan.snapshot_s = snapshot_s;
+    plan.has_siblings = talp_store_saver()->world_size > 1 || talp_launcher_size() > 1;
+    plan.is_one_node = talp_launcher_local_ranks() == talp_store_saver()->world_size;
+    snapshot_is_current &= !changes;
+    if (!plan.wants_figures)
+        talp_store_remove();
+    if (changes)
+        plan_snapshots();
+    leave(&mask);
+    if (plan.wants_figures)
+        talp_signals_take();
+    if (talp_settings.external_profiler && !talp_role_is_helper())
+        talp_live_serve(talp_settings.shm_key);
+}
+
+bool talp_salvage_will_meet(void) {
+    return plan.will_meet;
+}
+
+/* strerror is not safe in a signal handler. */
+static const char *cause_of(int error) {
+    switch (error) {
+    case ENOSPC:
+    case EDQUOT:
+    case EFBIG:
+        return "the disk is full, or a quota or limit is reached";
+    case EACCES:
+    case EPERM:
+    case EROFS:
+        return "writing there is not permitted";
+    case ENOTDIR:
+    case ELOOP:
+        return "a file or another user's link is in the way";
+    case EMFILE:
+    case ENFILE:
+        return "too many files are open";
+    default:
+        return "the file system reports an error";
+    }
+}
+
+static void say_why_not(const char *what, int error) {
+    char after[80];
+    stpcpy(stpcpy(after, ": "), cause_of(error));
+    talp_say(what, talp_store_folder(), after);
+}
+
+/* Once the components have closed, they have nothing left to save. */
+static void tell_components(talp_saved_state reason, bool may_go_on) {
+    if (TALP_LOAD(talp_state) != TALP_CLOSED)
+        TALP_CALL_COMPONENTS(salvage, reason == TALP_SAVED_UNMERGED ? TALP_SAVED_EXIT : reason,
+                             may_go_on);
+}
+
+static void write_file(talp_saved_state reason) {
+    int error = talp_store_write(reason);
+    snapshot_is_current = false;
+    /* Only rank 0 prints a warning that applies to every rank. */
+    bool may_be_alone = reason != TALP_SAVED_UNMERGED && reason != TALP_SAVED_SIGTERM &&
+                        reason != TALP_SAVED_SIGINT;
+    if (error && (talp_store_saver()->rank == 0 || may_be_alone))
+        say_why_not("warning: cannot save the measurements in ", error);
+    bool is_first = talp_roll_leave();
+    if (is_first && talp_store_has_file() && speaker == SILENT)
+        speaker = TO_NAME_FOLDER;
+}
+
+static void name_folder(void) {
+    if (speaker != TO_NAME_FOLDER)
+        return;
+    speaker = HAS_NAMED_FOLDER;
+    talp_say("the measurements so far are saved in ", talp_store_folder(), HOW_TO_READ);
+}
+
+static void save(talp_saved_state reason, bool may_go_on) {
+    sigset_t mask;
+    if (!enter(&mask))
+        return;
+    if (is_at_risk()) {
+        tell_components(reason, may_go_on);
+        write_file(reason);
+        if (!may_go_on)
+            talp_state_move(TALP_SAVED);
+    } else if (talp_monitor_owes_report()) {
+        talp_store_remove();
+    }
+    /* Ranks that could not meet keep quiet at first, since they may yet get a report. */
+    if (reason != TALP_SAVED_UNMERGED && TALP_LOAD(talp_state) != TALP_FINISHED)
+        name_folder();
+    leave(&mask);
+}
+
+static void save_for_good(talp_saved_state reason) {
+    static atomic_flag has_lingered = ATOMIC_FLAG_INIT;
+    save(reason, false);
+    talp_live_withdraw();
+    if (TALP_LOAD(talp_state) == TALP_SAVED && reason != TALP_SAVED_UNMERGED && plan.has_siblings &&
+        !atomic_flag_test_and_set(&has_lingered))
+        talp_sleep_until(talp_monotonic_ns() + LINGER_NS);
+}
+
+static bool may_have_figures(void) {
+    return talp_monitor_owes_report() || TALP_LOAD(talp_state) == TALP_SAVED;
+}
+
+void talp_salvage_save(talp_saved_state reason) {
+    if (may_have_figures())
+        TALP_GUARDED(save_for_good, reason);
+}
+
+void talp_salvage_save_for_now(talp_saved_state reason) {
+    if (may_have_figures())
+        TALP_GUARDED(save, reason, true);
+}
+
+void talp_salvage_name_folder(void) {
+    if (TALP_LOAD(talp_state) == TALP_SAVED)
+        TALP_GUARDED(save, TALP_SAVED_EXIT, false);
+}
+
+typedef enum { LEAVE_FILES, REMOVE_OWN_FILES, REMOVE_MARKS_TOO } cleaning;
+
+static void finish(cleaning how) {
+    sigset_t mask;
+    if (!enter(&mask))
+        return;
+    if (talp_state_move(TALP_FINISHED) && how != LEAVE_FILES) {
+        talp_store_remove();
+        talp_roll_remove(how == REMOVE_MARKS_TOO);
+    }
+    leave(&mask);
+    talp_live_withdraw();
+    talp_signals_give_back();
+}
+
+void talp_salvage_discard(void) {
+    if (talp_monitor_owes_report())
+        TALP_GUARDED(finish, REMOVE_OWN_FILES);
+}
+
+static void keep(void) {
+    save(TALP_SAVED_UNMERGED, false);
+    if (speaker == TO_NAME_FOLDER)
+        talp_say("the measurements stay in ", talp_store_folder(), HOW_TO_READ);
+    finish(LEAVE_FILES);
+}
+
+void talp_salvage_keep(void) {
+    TALP_GUARDED(keep);
+}
+
+static talp_gathering gathering(bool waits, talp_table_set tables) {
+    talp_gathering run = {.own = talp_store_saver_now(TALP_SAVED_UNMERGED),
+                          .has_saved = talp_store_has_file(),
+                          .waits = waits,
+                          .is_one_node = plan.is_one_node,
+                          .tables = tables};
+    strcpy(run.folder, talp_store_folder());
+    return run;
+}
+
+/* Caliper's outputs need the process itself, so with those alone the figures stay saved. */
+static talp_gathered publish_in_child(bool waits) {
+    sigset_t mask;
+    if (!talp_settings.enabled || !enter(&mask))
+        return TALP_GATHERED_AND_KEPT;
+    talp_gathering run = gathering(waits, talp_publish_tables());
+    talp_gathered outcome = talp_publish_in_child(&run);
+    if (outcome == TALP_GATHERED_AND_REMOVED && talp_monitor_owes_report())
+        tell_components(TALP_SAVED_EXIT, false);
+    leave(&mask);
+    return outcome;
+}
+
+static void report_in_child(void) {
+    if (!plan.wants_figures || publish_in_child(false) == TALP_GATHERED_AND_REMOVED)
+        finish(REMOVE_OWN_FILES);
+    else
+        keep();
+}
+
+void talp_salvage_report_in_child(void) {
+    TALP_GUARDED(report_in_child);
+}
+
+/* A report on one rank, which says so, is better than none. */
+static bool publish_run(const talp_profile *run) {
+    return !run && talp_store_saver()->rank == 0 ? talp_final_report_publish_alone()
+                                                 : talp_final_report_publish(run);
+}
+
+static void publish_saved_run(bool waits, bool restricted) {
+    bool gathers = talp_store_saver()->rank == 0 || speaker != SILENT;
+    talp_gathered outcome = TALP_NOT_GATHERED;
+    if (restricted && (gathers || talp_settings.partial_output)) {
+        outcome = publish_in_child(waits);
+    } else if (gathers) {
+        talp_gathering run = gathering(waits, talp_final_report_tables());
+        outcome = talp_gather(&run, publish_run);
+    } else if (!restricted) {
+        talp_final_report_publish(NULL);
+    }
+    if (outcome == TALP_GATHERED_AND_KEPT && talp_store_has_file())
+        talp_say("the ranks' measurements stay in ", talp_store_folder(), HOW_TO_READ);
+    finish(outcome == TALP_GATHERED_AND_REMOVED ? REMOVE_MARKS_TOO : LEAVE_FILES);
+}
+
+void talp_salvage_after_mpi(bool restricted) {
+    if (TALP_LOAD(talp_state) == TALP_SAVED)
+        TALP_GUARDED(publish_saved_run, false, restricted);
+}
+
+/* The first rank to exit may make the launcher kill the one that writes the report. */
+static void await_report(void) {
+    int64_t deadline = talp_monotonic_ns() + TALP_GATHER_PATIENCE_S * (int64_t)TALP_SECOND_NS;
+    for (int naps = 0; talp_store_file_is_there() && talp_monotonic_ns() < deadline;)
+        talp_nap(&naps);
+}
+
+static void end_without_barrier(bool restricted) {
+    save_for_good(TALP_SAVED_UNMERGED);
+    if (TALP_LOAD(talp_state) != TALP_SAVED)
+        return;
+    publish_saved_run(true, restricted);
+    if (talp_store_saver()->rank != 0 && speaker == SILENT)
+        await_report();
+}
+
+void talp_salvage_end_without_barrier(bool restricted) {
+    TALP_GUARDED(end_without_barrier, restricted);
+}
+
+static void before_exec(bool has_measured, bool stays_monitored) {
+    sigset_t mask;
+    is_in_exec = true;
+    if (has_measured && (!stays_monitored || talp_store_has_file())) {
+        save(TALP_SAVED_EXEC, true);
+    } else if (enter(&mask)) {
+        talp_store_remove();
+        leave(&mask);
+    }
+}
+
+void talp_salvage_before_exec(bool has_measured, bool stays_monitored) {
+    TALP_GUARDED(before_exec, has_measured, stays_monitored);
+}
+
+void talp_salvage_after_failed_exec(void) {
+    is_in_exec = false;
+}
+
+void talp_salvage_disown(void) {
+    atomic_flag_clear(&busy);
+    plan.wants_figures = plan.will_meet = false;
+    speaker = SILENT;
+    talp_store_disown();
+    talp_roll_disown();
+    talp_signals_give_back();
+}
+
+bool talp_salvage_begin_snapshot(talp_saver *saver) {
+    sigset_t mask;
+    if (!enter(&mask))
+        return false;
+    bool is_due = is_at_risk();
+    if (!is_due && TALP_LOAD(talp_state) == TALP_STANDBY)
+        talp_store_remove();
+    snapshot_is_current = is_due;
+    *saver = talp_store_saver_now(TALP_SAVED_SNAPSHOT);
+    leave(&mask);
+    return is_due;
+}
+
+/* Only a user who asked for snapshots is told of them. */
+static void tell_of_snapshot(int error) {
+    static int last_error = -1;
+    bool is_news = plan.snapshot_s > 0 && error != last_error && talp_store_saver()->rank == 0;
+    if (is_news && error)
+        say_why_not("warning: cannot save a snapshot in ", error);
+    else if (is_news && !talp_settings.quiet && talp_store_has_file())
+        talp_say("snapshots go to ", talp_store_folder(), HOW_TO_READ);
+    last_error = error;
+}
+
+/* A snapshot must outlast its node. Returns 0 or an errno value. */
+static int write_to_disk(int file, const void *bytes, size_t size) {
+    int error = talp_write_all(file, bytes, size) ? 0 : errno;
+    if (!error && fdatasync(file) != 0 && errno != EINVAL)
+        error = errno;
+    return close(file) != 0 && errno != EINTR && !error ? errno : error;
+}
+
+void talp_salvage_write_snapshot(const void *bytes, size_t size) {
+    sigset_t mask;
+    if (!enter(&mask))
+        return;
+    bool is_due = snapshot_is_current && is_at_risk() && !is_in_exec;
+    int file = is_due ? talp_store_begin_snapshot() : -1;
+    int error = errno;
+    leave(&mask);
+    if (file >= 0)
+        error = write_to_disk(file, bytes, size);
+    if (!is_due || !enter(&mask))
+        return;
+    int refusal = talp_store_end_snapshot(!error);
+    if (is_at_risk())
+        tell_of_snapshot(error ? error : refusal);
+    leave(&mask);
+}
+
+bool talp_salvage_call_roll(void) {
+    sigset_t mask;
+    if (!plan.will_meet)
+        return true;
+    if (!talp_roll_has_everyone() || !enter(&mask))
+        return false;
+    if (is_at_risk())
+        talp_roll_mark_complete();
+    leave(&mask);
+    return true;
+}

@@ -1,0 +1,85 @@
+#include "src/job/signals/overflow.h"
+
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "src/base/atomics.h"
+#include "src/base/machine.h"
+#include "src/job/signals/libc.h"
+
+/* The application's handlers with SA_ONSTACK run here too, so it is as large as a usual stack. Only
+ * the pages that are used take memory. The margin catches an overflow. */
+enum { STACK_BYTES = 8 << 20, MARGIN_BYTES = 64 << 10, RED_ZONE_BYTES = 128 };
+
+static _Atomic(char *) own_stack;
+
+bool talp_overflow_is_catchable(void) {
+#ifdef TALP_UNKNOWN_MACHINE
+    return false;
+#else
+    return true;
+#endif
+}
+
+static char *map_stack(void) {
+    char *mapping = mmap(NULL, MARGIN_BYTES + STACK_BYTES, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    if (mapping == MAP_FAILED)
+        return NULL;
+    mprotect(mapping, MARGIN_BYTES, PROT_NONE);
+    return mapping + MARGIN_BYTES;
+}
+
+static bool is_ours(const stack_t *stack) {
+    return !(stack->ss_flags & SS_DISABLE) && stack->ss_sp == own_stack;
+}
+
+void talp_overflow_lend_stack(void) {
+    stack_t current;
+    if (!talp_overflow_is_catchable() || syscall(SYS_gettid) != getpid() ||
+        talp_libc()->sigaltstack(NULL, &current) != 0 || !(current.ss_flags & SS_DISABLE))
+        return;
+    if (!own_stack)
+        own_stack = map_stack();
+    if (own_stack)
+        talp_libc()->sigaltstack(&(stack_t){.ss_sp = own_stack, .ss_size = STACK_BYTES}, NULL);
+}
+
+void talp_overflow_withdraw_stack(void) {
+    stack_t current;
+    if (talp_libc()->sigaltstack(NULL, &current) == 0 && is_ours(&current))
+        talp_libc()->sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+}
+
+int talp_overflow_sigaltstack(const stack_t *stack, stack_t *old) {
+    int result = talp_libc()->sigaltstack(stack, old);
+    if (result == 0 && old && is_ours(old))
+        *old = (stack_t){.ss_flags = SS_DISABLE};
+    return result;
+}
+
+static uintptr_t stack_pointer_of(const ucontext_t *context) {
+    uintptr_t registers[TALP_REGISTERS];
+    talp_read_registers(context, registers);
+    return registers[TALP_STACK_POINTER];
+}
+
+static bool holds(const stack_t *stack, uintptr_t address) {
+    return address - (uintptr_t)stack->ss_sp < stack->ss_size;
+}
+
+bool talp_overflow_has_switched_stacks(const ucontext_t *context) {
+    return holds(&context->uc_stack, (uintptr_t)context) &&
+           !holds(&context->uc_stack, stack_pointer_of(context));
+}
+
+/* Has the kernel write a word where the frame would begin, which grows the stack if it can. */
+bool talp_overflow_has_happened(const siginfo_t *info, const ucontext_t *context) {
+    uintptr_t top = (uintptr_t)context->uc_stack.ss_sp + context->uc_stack.ss_size;
+    uintptr_t frame = stack_pointer_of(context) - RED_ZONE_BYTES - (top - (uintptr_t)context);
+    bool may_be_in_stack =
+        info->si_code == SI_KERNEL || (info->si_code > 0 && (uintptr_t)info->si_addr >= frame);
+    return may_be_in_stack &&
+           syscall(SYS_rt_sigprocmask, SIG_BLOCK, NULL, frame, sizeof(uint64_t)) != 0;
+}

@@ -1,0 +1,91 @@
+#include "src/sources/gpu/calls.h"
+
+#include <string.h>
+
+#include "src/core/global.h"
+#include "src/core/listener.h"
+#include "src/job/monitor.h"
+#include "src/sources/gpu/gpu.h"
+#include "src/sources/gpu/launches.h"
+
+typedef struct {
+    int depth;
+    talp_thread *thread; /* NULL if the thread is not measured */
+    talp_span *booked;   /* NULL if the call's time belongs to something else */
+    const char *function;
+    bool has_launched;
+    uint32_t last_launch;
+} open_call;
+
+TALP_THREAD_LOCAL const void *talp_gpu_extra_owner;
+
+static TALP_THREAD_LOCAL open_call own;
+static _Atomic int captures;
+
+/* Polling calls are left out, since a loop of them would push the launches out of memory. */
+static bool may_launch(const char *function) {
+    return strstr(function, "Launch") || strstr(function, "Memcpy") || strstr(function, "Memset");
+}
+
+static void note_launch(uint32_t correlation) {
+    const talp_path *path = own.thread ? talp_stack_path(own.thread) : &talp_root_path;
+    bool measured = TALP_ACQUIRE(talp_state) == TALP_ON && TALP_LOAD(talp_clock.running);
+    talp_launch_note((talp_launch){.path = measured ? path : NULL,
+                                   .extra_owner = talp_gpu_extra_owner,
+                                   .correlation = correlation,
+                                   .in_global_handle = talp_region_is_open(&talp_global_region)});
+    own.has_launched = true;
+    own.last_launch = correlation;
+}
+
+/* CUDA calls that MPI or the OpenMP runtime makes are their time. */
+static void begin_outermost(const char *function) {
+    talp_thread *thread = talp_monitor_is_on() && talp_gpu_is_measured() ? talp_thread_get() : NULL;
+    own = (open_call){.depth = 1, .thread = thread, .function = function};
+    if (!thread || thread->runtime_depth || talp_ledger_in_mpi(&thread->ledger))
+        return;
+    TALP_NOTIFY(gpu_begin, thread, function);
+    talp_thread_widen(thread);
+    own.booked = &thread->ledger.slot[thread->team ? TALP_SLOT_GPU_IN_TEAM : TALP_SLOT_GPU_SERIAL];
+    talp_span_open(own.booked, talp_clock_now());
+}
+
+/* A capture that fails to begin is never ended, and leaves us on the safe side. */
+static void follow_captures(const char *function) {
+    if (strstr(function, "StreamBeginCapture"))
+        captures++;
+    else if (strstr(function, "StreamEndCapture") && captures > 0)
+        captures--;
+}
+
+void talp_gpu_call_begin(const char *function, uint32_t correlation) {
+    if (own.depth++ == 0) {
+        begin_outermost(function);
+        follow_captures(function);
+        if (own.booked)
+            talp_ledger_count(&own.thread->ledger, TALP_SLOT_GPU_CALLS);
+    }
+    /* A record carries the id of the runtime's call or of the driver's, if they differ at all. */
+    if (may_launch(function) && !(own.has_launched && own.last_launch == correlation))
+        note_launch(correlation);
+}
+
+bool talp_gpu_call_end(void) {
+    /* A call that was under way when we attached has an end alone. */
+    if (!own.depth || --own.depth)
+        return false;
+    if (own.booked) {
+        talp_span_close(own.booked, talp_clock_now());
+        TALP_NOTIFY(gpu_end, own.thread, own.function);
+    }
+    return true;
+}
+
+void talp_gpu_call_to_wait(void (*wait)(void)) {
+    if (own.depth || captures > 0)
+        return;
+    own.depth = 1;
+    begin_outermost("cuCtxSynchronize");
+    wait();
+    talp_gpu_call_end();
+}

@@ -1,0 +1,268 @@
+#include "src/sources/gpu/gpu.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "src/base/background.h"
+#include "src/base/exports.h"
+#include "src/base/guard.h"
+#include "src/base/lock.h"
+#include "src/base/log.h"
+#include "src/base/object_text.h"
+#include "src/core/capture.h"
+#include "src/core/component.h"
+#include "src/core/global.h"
+#include "src/core/listener.h"
+#include "src/core/settings.h"
+#include "src/job/monitor.h"
+#include "src/sources/gpu/calls.h"
+#include "src/sources/gpu/cupti.h"
+#include "src/sources/gpu/device.h"
+#include "src/sources/gpu/launches.h"
+
+/* Written under the monitor's lock. */
+static bool has_tried;
+static _Atomic bool is_switched_on;
+static _Atomic pid_t user_of_cuda; /* this process once it has a context; a forked child is not */
+
+static _Atomic bool is_exiting;
+static _Atomic(const char *) failure;
+
+/* Held across each flush, so that none is under way when CUDA is torn down. */
+static pthread_mutex_t flushing = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic bool has_stopped;
+static _Atomic int64_t launches_at_stop;
+
+bool talp_gpu_is_asked_for(void) {
+    return TALP_LOAD(is_switched_on);
+}
+
+bool talp_gpu_is_measured(void) {
+    return TALP_LOAD(is_switched_on) && !TALP_LOAD(failure);
+}
+
+static void say_failure(void) {
+    const char *cause = TALP_ACQUIRE(failure);
+    if (!cause || !TALP_LOAD(is_switched_on) || talp_is_unmeasured(TALP_SOURCE_GPU))
+        return;
+    talp_set_unmeasured(TALP_SOURCE_GPU, cause);
+    talp_warn_job("the GPU is not measured: %s", cause);
+}
+
+/* It may run within CUPTI, where waiting for the monitor's lock could deadlock with a flush. So the
+ * warning is left for later. */
+void talp_gpu_fail(const char *cause) {
+    const char *none = NULL;
+    atomic_compare_exchange_strong(&failure, &none, cause);
+}
+
+/* Runs before the destructors of the libraries that were loaded after us. */
+__attribute__((destructor)) static void note_exit(void) {
+    TALP_STORE(is_exiting, true);
+}
+
+/* During exit, dlopen would run the constructors of objects whose destructors have run. */
+static void attach(void) {
+    talp_lock();
+    if (!has_tried) {
+        has_tried = true;
+        talp_gpu_fail(TALP_LOAD(is_exiting) ? "measuring began only as the process ended; start "
+                                              "it with talp-run"
+                                            : talp_cupti_attach());
+    }
+    talp_unlock();
+}
+
+/* Shells, launchers and helpers inherit the preload and the flags, and show none of these signs. A
+ * static CUDA runtime holds the name of the driver. */
+static bool is_meant_to_be_measured(void) {
+    const char *started = getenv("TALP_RUN_PID");
+    const char *preload = getenv("LD_PRELOAD");
+    return (started && strtol(started, NULL, 10) == getpid()) || !preload ||
+           !strstr(preload, "libtalp") || talp_first_export("cuInit") ||
+           talp_first_export("cudaLaunchKernel") || talp_object_contains(0, "libcuda.so.1");
+}
+
+void talp_gpu_attach_early(void) {
+    if (is_meant_to_be_measured())
+        attach();
+}
+
+static bool uses_cuda(void) {
+    return TALP_LOAD(user_of_cuda) && TALP_LOAD(user_of_cuda) == getpid();
+}
+
+static void take_records(bool for_good) {
+    pthread_mutex_lock(&flushing);
+    if (!has_stopped && for_good) {
+        has_stopped = true;
+        launches_at_stop = talp_launch_count();
+        talp_cupti_stop();
+        talp_device_finish();
+    } else if (!has_stopped) {
+        talp_cupti_flush();
+        talp_device_update();
+    }
+    pthread_mutex_unlock(&flushing);
+}
+
+static void flush(bool for_good) {
+    if (uses_cuda())
+        TALP_GUARDED(take_records, for_good);
+}
+
+void talp_gpu_settle(void) {
+    flush(false);
+}
+
+static void stop(void) {
+    flush(true);
+}
+
+/* CUPTI itself hands over only full buffers, and snapshots should not lack the rest. */
+static void keep_flushing(void) {
+    while (!has_stopped && talp_background_goes_on()) {
+        talp_sleep_until(talp_monotonic_ns() + TALP_BACKGROUND_NAP_NS);
+        flush(false);
+    }
+}
+
+/* Exit handlers run last first, so this one comes before those that CUDA and CUPTI have registered
+ * by now. The monitor's own comes after them, when a flush would no longer be safe. */
+static void begin_flushing(void) {
+    talp_lock();
+    if (!TALP_LOAD(user_of_cuda)) {
+        if (atexit(stop) == 0) {
+            TALP_STORE(user_of_cuda, getpid());
+            talp_background_start_sharing("talp-gpu", keep_flushing);
+        } else {
+            talp_gpu_fail("out of memory");
+        }
+    }
+    talp_unlock();
+}
+
+void talp_gpu_note_context(void) {
+    /* In a forked child the monitor is not on, and CUPTI has lost its thread. */
+    if (TALP_UNLIKELY(!TALP_LOAD(user_of_cuda)) && TALP_LOAD(talp_state) == TALP_ON)
+        TALP_GUARDED(begin_flushing);
+}
+
+static void synchronize(void) {
+    if (talp_settings.gpu_sync && TALP_LOAD(talp_clock.running) && !has_stopped &&
+        talp_gpu_is_measured() && uses_cuda()) {
+        int application_errno = errno;
+        talp_gpu_call_to_wait(talp_cuda_synchronize);
+        errno = application_errno;
+    }
+}
+
+static void region_begins(talp_thread *thread, const talp_path *path, bool resumed) {
+    (void)thread;
+    (void)path;
+    if (!resumed)
+        synchronize();
+}
+
+static void region_ends(talp_thread *thread, const talp_path *path) {
+    (void)thread;
+    (void)path;
+    synchronize();
+}
+
+void talp_gpu_switch_on(void) {
+    /* Also without --talp-gpu-sync: a join adds up its workers' CUDA time only for listeners. */
+    static talp_listener listener = {.region_begin = region_begins, .region_end = region_ends};
+    talp_lock();
+    attach();
+    if (!atomic_exchange(&is_switched_on, true) && talp_gpu_is_measured())
+        talp_listen(&listener);
+    say_failure();
+    talp_unlock();
+}
+
+static bool is_in_flags(const talp_options *options) {
+    return options->enabled && (options->measure & TALP_MEASURE_GPU);
+}
+
+/* A program without MPI or annotations would start the monitor only as it exits. */
+static void load(void) {
+    talp_options options;
+    talp_options_init(&options);
+    talp_options_parse(&options, getenv("DLB_ARGS"), NULL, NULL);
+    if (is_in_flags(&options))
+        talp_gpu_attach_early();
+    talp_options_free(&options);
+}
+
+static void start(void) {
+    if (!is_in_flags(&talp_settings))
+        return;
+    /* With MPI, Global begins only now. */
+    bool comes_late = !has_tried && TALP_LOAD(talp_world.rank) < 0 && talp_first_export("cuInit");
+    talp_gpu_switch_on();
+    if (comes_late && talp_gpu_is_measured())
+        talp_warn_job("the program loaded CUDA before measuring began, and Global lacks the GPU "
+                      "work until then; start it with talp-run");
+}
+
+static void mpi_begins(void) {
+    start();
+    if (!talp_gpu_is_measured())
+        return;
+    talp_device_forget(&talp_whole_run);
+    talp_device_forget(&talp_global_region);
+}
+
+void talp_gpu_close(void) {
+    if (is_in_flags(&talp_settings) && !atomic_exchange(&is_switched_on, true))
+        talp_gpu_fail("it was asked for after measuring had begun; put the flag in DLB_ARGS");
+    stop();
+    /* What later exit handlers launched. */
+    int64_t launches = talp_launch_count();
+    if (has_stopped)
+        talp_device_drop(launches - atomic_exchange(&launches_at_stop, launches));
+    if (uses_cuda() && launches && !talp_device_has_records())
+        talp_gpu_fail("CUPTI gave no record of any launch; another profiler may have taken them");
+    say_failure();
+}
+
+/* For figures that are taken before the failure has been said. */
+static void capture(talp_encoder *encoder, const talp_moment *moment) {
+    (void)moment;
+    if (!TALP_LOAD(is_switched_on) || !TALP_LOAD(failure))
+        return;
+    talp_row row;
+    talp_row_clear(&row);
+    row.texts[0] = talp_source_names[TALP_SOURCE_GPU];
+    row.texts[1] = TALP_ACQUIRE(failure);
+    talp_encoder_row(encoder, TALP_T_UNMEASURED, &row);
+}
+
+void talp_gpu_fill_row(const void *owner, const talp_figures *figures, talp_row *row) {
+    double *value = row->value;
+    if (!talp_gpu_is_measured()) {
+        /* Not NaN, which would spoil the time outside MPI of the ranks that have measured it. */
+        value[TALP_F_GPU_RUNTIME] = 0;
+        value[TALP_F_USEFUL] += figures->gpu;
+        return;
+    }
+    talp_device_times times = talp_device_times_of(owner);
+    value[TALP_F_GPUS] = figures->cpus || figures->visits ? talp_device_count() : 0;
+    value[TALP_F_GPU_CALLS] = (double)figures->counts.slot[TALP_SLOT_GPU_CALLS];
+    value[TALP_F_GPU_RUNTIME] = figures->gpu;
+    value[TALP_F_GPU_USEFUL] = (double)times.useful;
+    value[TALP_F_GPU_COMMUNICATION] = (double)(times.active - times.useful);
+    value[TALP_F_MAX_GPU_USEFUL] = (double)times.max_useful;
+    value[TALP_F_MAX_GPU_ACTIVE] = (double)times.max_active;
+}
+
+TALP_COMPONENT(gpu) = {.load = load,
+                       .start = start,
+                       .mpi_begin = mpi_begins,
+                       .settle = talp_gpu_settle,
+                       .close = talp_gpu_close,
+                       .capture = capture};

@@ -1,0 +1,77 @@
+#include "src/sources/sampling/interrupt.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "src/base/atomics.h"
+#include "src/base/machine.h"
+#include "src/base/valgrind.h"
+
+typedef void signal_handler(int number, siginfo_t *info, void *context);
+
+/* The kernel's, since sigaction refuses this signal. */
+typedef struct {
+    signal_handler *handler;
+    unsigned long flags;
+    void (*restorer)(void);
+    uint64_t mask;
+} kernel_action;
+
+/* Since version 2.34, glibc has no handler until it starts a thread. These are its flags. */
+#ifdef __x86_64__
+enum { HAS_RESTORER = 0x04000000 };
+
+/* Unwinders and debuggers know a signal frame by these two instructions, and this name. */
+TALP_HIDDEN void return_from_signal(void) __asm__("__restore_rt");
+__asm__(
+    ".pushsection .text\nnop\n.type __restore_rt, @function\n"
+    "__restore_rt:\nmovq $15, %rax\nsyscall\n.size __restore_rt, .-__restore_rt\n.popsection\n");
+
+static const kernel_action first_action = {
+    .flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK | HAS_RESTORER, .restorer = return_from_signal};
+#else
+static const kernel_action first_action = {.flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+#endif
+
+static _Atomic(signal_handler *) glibc_handler;
+static _Atomic(talp_timer_handler *) timer_handler;
+
+static void on_signal(int number, siginfo_t *info, void *context) {
+    if (info->si_code != SI_TIMER) {
+        signal_handler *theirs = TALP_LOAD(glibc_handler);
+        if (theirs)
+            theirs(number, info, context);
+        return;
+    }
+    int application_errno = errno;
+    TALP_LOAD(timer_handler)(info, context);
+    errno = application_errno;
+}
+
+static bool exchange(const kernel_action *action, kernel_action *old) {
+#ifdef TALP_UNKNOWN_MACHINE
+    return false;
+#endif
+    return syscall(SYS_rt_sigaction, TALP_SAMPLE_SIGNAL, action, old, sizeof action->mask) == 0;
+}
+
+bool talp_interrupt_take(talp_timer_handler *handler) {
+    kernel_action action;
+    if (!exchange(NULL, &action))
+        return false;
+    if (action.handler == on_signal)
+        return true;
+    if (action.flags & SA_SIGINFO)
+        glibc_handler = action.handler;
+    else
+        action = first_action;
+    /* With this flag Valgrind does not grow the stack for a signal, and kills the process. */
+    if (talp_is_under_valgrind())
+        action.flags &= ~(unsigned long)SA_ONSTACK;
+    timer_handler = handler;
+    action.handler = on_signal;
+    /* A handler of the application's could leave ours by longjmp. */
+    action.mask = UINT64_MAX;
+    return exchange(&action, NULL);
+}

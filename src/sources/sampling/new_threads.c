@@ -1,0 +1,29 @@
+/* Until the monitor starts, the process may be a mere launcher, and gets no thread that looks for
+ * new ones. So the sampler learns of them here. */
+#include <pthread.h>
+
+#include "src/base/exports.h"
+#include "src/base/guard.h"
+#include "src/sources/sampling/sampler.h"
+
+typedef int thread_creator(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
+
+/* Not by dlsym, which waits for any dlopen in another thread. */
+static thread_creator *next_creator(void) {
+    static _Atomic(void *) next;
+    if (!next) {
+        talp_exports found = talp_find_exports("pthread_create", NULL);
+        next = found.after_us ? found.after_us : found.before_us;
+    }
+    return (thread_creator *)next;
+}
+
+TALP_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attr,
+                               void *(*start_routine)(void *), void *arg) {
+    thread_creator *create = next_creator();
+    if (!TALP_LOAD(talp_samplers_are_unwatched))
+        return create(thread, attr, start_routine, arg);
+    int error = create(thread, attr, start_routine, arg);
+    TALP_GUARDED(talp_samplers_note_new_thread);
+    return error;
+}

@@ -1,0 +1,168 @@
+#include "src/sources/sampling/timers.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "metrics/hash.h"
+#include "src/base/atomics.h"
+#include "src/base/background.h"
+#include "src/base/machine.h"
+#include "src/sources/sampling/interrupt.h"
+#include "src/sources/sampling/tasks.h"
+
+typedef struct talp_thread_timer {
+    int tid;
+    int timer; /* the kernel's id */
+    bool listed;
+} thread_timer;
+
+typedef struct {
+    talp_timers *timers;
+    int64_t missed_ns;
+    bool found_new;
+} round_of_threads;
+
+/* One more than the id of the timer of each set that last interrupted this thread. */
+static TALP_THREAD_LOCAL unsigned last_timer[TALP_MAX_TIMER_SETS];
+
+bool talp_timers_count_system_time(void) {
+    struct utsname system;
+    if (uname(&system) != 0)
+        return false;
+    char *dot;
+    long major = strtol(system.release, &dot, 10);
+    return *dot == '.' && 100 * major + strtol(dot + 1, NULL, 10) >= TALP_DEFERRING_LINUX;
+}
+
+/* As pthread_getcpuclockid makes it, which wants a pthread_t. */
+static clockid_t clock_of(int tid) {
+    enum { USER_TIME = 1, ALL_TIME = 2, OF_A_THREAD = 4 };
+    static unsigned kind;
+    if (!kind)
+        kind = talp_timers_count_system_time() ? ALL_TIME : USER_TIME;
+    return (clockid_t)(~(unsigned)tid << 3 | OF_A_THREAD | kind);
+}
+
+/* Negative once the thread has ended. */
+static int64_t used_ns(int tid) {
+    struct timespec used;
+    return clock_gettime(clock_of(tid), &used) == 0
+               ? used.tv_sec * (int64_t)TALP_SECOND_NS + used.tv_nsec
+               : -1;
+}
+
+static struct timespec timespec_of(int64_t ns) {
+    return (struct timespec){ns / TALP_SECOND_NS, ns % TALP_SECOND_NS};
+}
+
+/* Returns the timer, or -1 and errno. It begins at a random point of its period, so that a thread
+ * or a stretch shorter than that still gets its share on average. It is never due at once: that
+ * would send the signal to a thread that may be asleep. */
+static int arm(talp_timers *timers, int tid, int64_t missed_ns) {
+    timers->random = talp_hash_word(timers->random, (uint64_t)talp_monotonic_ns());
+    int64_t elapsed = missed_ns + (int64_t)(timers->random % (uint64_t)timers->period_ns);
+    uintptr_t missed = (uintptr_t)(elapsed / timers->period_ns);
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
+                             .sigev_signo = TALP_SAMPLE_SIGNAL,
+                             .sigev_value.sival_ptr =
+                                 (void *)(missed * TALP_MAX_TIMER_SETS + (uintptr_t)timers->index),
+                             ._sigev_un._tid = tid};
+    struct itimerspec times = {.it_interval = timespec_of(timers->period_ns),
+                               .it_value =
+                                   timespec_of(timers->period_ns - elapsed % timers->period_ns)};
+    int timer = -1;
+    if (syscall(SYS_timer_create, clock_of(tid), &event, &timer) != 0)
+        return -1;
+    if (syscall(SYS_timer_settime, timer, 0, &times, NULL) == 0)
+        return timer;
+    syscall(SYS_timer_delete, timer);
+    return -1;
+}
+
+int64_t talp_timer_periods(const siginfo_t *info, int *index) {
+    uintptr_t value = (uintptr_t)info->si_value.sival_ptr;
+    unsigned timer = (unsigned)info->si_timerid + 1;
+    *index = (int)(value % TALP_MAX_TIMER_SETS);
+    int64_t missed = last_timer[*index] == timer ? 0 : (int64_t)(value / TALP_MAX_TIMER_SETS);
+    last_timer[*index] = timer;
+    return 1 + (int64_t)info->si_overrun + missed;
+}
+
+static size_t place_of(const talp_timers *timers, int tid) {
+    size_t low = 0;
+    for (size_t high = timers->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (timers->items[middle].tid < tid)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool make_room(talp_timers *timers) {
+    if (timers->count < timers->capacity)
+        return true;
+    size_t capacity = 2 * timers->capacity + 16;
+    thread_timer *items = realloc(timers->items, capacity * sizeof *items);
+    if (!items)
+        return false;
+    timers->items = items;
+    timers->capacity = capacity;
+    return true;
+}
+
+bool talp_timers_add(talp_timers *timers, int tid, int64_t missed_ns) {
+    size_t at = place_of(timers, tid);
+    if (at < timers->count && timers->items[at].tid == tid) {
+        timers->items[at].listed = true;
+        return false;
+    }
+    int64_t used = used_ns(tid);
+    if (used < 0)
+        return false;
+    int timer = make_room(timers) ? arm(timers, tid, used < missed_ns ? used : missed_ns) : -1;
+    if (timer < 0) {
+        /* The other errors are those of a thread that has just ended. */
+        timers->error = errno == EINVAL || errno == ESRCH ? timers->error : errno;
+        return false;
+    }
+    memmove(timers->items + at + 1, timers->items + at,
+            (timers->count++ - at) * sizeof *timers->items);
+    timers->items[at] = (thread_timer){tid, timer, true};
+    return true;
+}
+
+static void visit(int tid, void *context) {
+    round_of_threads *round = context;
+    round->found_new |= talp_timers_add(round->timers, tid, round->missed_ns);
+}
+
+bool talp_timers_follow(talp_timers *timers, int64_t missed_ns) {
+    round_of_threads round = {timers, missed_ns, false};
+    if (!talp_tasks_each(visit, &round))
+        timers->error = errno;
+    size_t kept = 0;
+    for (size_t at = 0; at < timers->count; at++) {
+        thread_timer item = timers->items[at];
+        if (item.listed || used_ns(item.tid) >= 0)
+            timers->items[kept++] = (thread_timer){item.tid, item.timer, false};
+        else
+            syscall(SYS_timer_delete, item.timer);
+    }
+    timers->count = kept;
+    return round.found_new;
+}
+
+void talp_timers_delete(talp_timers *timers) {
+    for (size_t at = 0; at < timers->count; at++)
+        syscall(SYS_timer_delete, timers->items[at].timer);
+    free(timers->items);
+    timers->items = NULL;
+    timers->count = timers->capacity = 0;
+}

@@ -1,0 +1,27 @@
+/* Records the main thread's regions, and the MPI calls that mpi/ hands it. */
+#ifndef TALP_TRACE_RECORDER_H
+#define TALP_TRACE_RECORDER_H
+
+#include "src/core/thread.h"
+#include "src/sources/trace/buffer.h"
+
+typedef struct {
+    const talp_thread *thread;
+    unsigned function;
+    const char *name;
+    talp_ticks start;
+    talp_ticks end;
+} talp_traced_call;
+
+/* These three are for the holder of the buffer's lock. */
+
+/* As a CALL, KEPT_CALL or UNREAD_CALL. Its operations follow. */
+void talp_trace_call(const talp_traced_call *call, talp_trace_kind kind);
+
+/* As POLLS or KEPT_POLLS: a call that found nothing. Those in quick succession share a record. */
+void talp_trace_poll(const talp_traced_call *call, talp_trace_kind kind);
+
+/* A call that concerns no other process. It does not end a run of polls. */
+void talp_trace_local_call(const talp_traced_call *call);
+
+#endif
