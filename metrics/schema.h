@@ -63,6 +63,11 @@ typedef enum {
     TALP_SOURCE_COUNT
 } talp_source;
 
+/* The reasons for missing counters that the summary does not show. Stored reports have only the
+ * text, so these must not be reworded. */
+#define TALP_COUNTERS_NOT_REQUESTED "not requested; add --talp-papi"
+#define TALP_COUNTERS_NOT_IN_FILE "not requested, or not available"
+
 typedef struct {
     const char *key; /* in JSON, XML and the pop CSV */
     talp_unit unit;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "output/file.h"
+#include "output/unicode.h"
 #include "output/writers.h"
 
 /* More than the header of any table needs, even with every cell quoted. */
@@ -29,7 +30,7 @@ static bool has_columns(talp_file *file, const char *line, talp_table_id table) 
         file->error = ENOMEM;
         return false;
     }
-    talp_write_csv_header(out, table, "");
+    talp_write_csv(out, NULL, table, (talp_csv_options){.newline = "", .header = true});
     fclose(out);
     const char *expected = header;
     for (; !strchr("\r\n", *line); line++)
@@ -62,36 +63,31 @@ static void end_last_line(talp_file *file, const char *newline) {
         fprintf(file->stream, "%s%s", ends_inside_quotes(file) ? "\"" : "", newline);
 }
 
-/* Brings the file to where a row can begin. Returns its kind of newline, or NULL if it has other
- * columns. */
-static const char *prepare(talp_file *file, talp_table_id table) {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+/* Brings the file to where a row can begin. The result has its kind of newline, or none if the
+ * file has other columns. */
+static talp_csv_options prepare(talp_file *file, talp_table_id table) {
     char head[BLOCK_SIZE] = "";
     size_t length = file->kept_size > 0 ? read_block(file, 0, head) : 0;
-    const char *text = head;
-    if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
-        text += strlen(byte_order_mark);
+    const char *text = talp_skip_byte_order_mark(head);
     const char *line = text + strspn(text, " \t\r\n");
 
     bool blank = line == head + length && (off_t)length >= file->kept_size;
     if (!blank && !has_columns(file, line, table))
-        return NULL;
+        return (talp_csv_options){0};
     const char *newline = newline_of(blank ? text : line);
     if (*text)
         end_last_line(file, newline);
-    if (blank)
-        talp_write_csv_header(file->stream, table, newline);
-    return newline;
+    return (talp_csv_options){.newline = newline, .header = blank};
 }
 
 int talp_csv_append(const talp_report *report, talp_table_id table, const char *path) {
     talp_file file;
     if (!talp_file_open_append(&file, path))
         return file.error;
-    const char *newline = prepare(&file, table);
-    if (newline && !talp_write_csv_rows(file.stream, report, table, newline))
+    talp_csv_options options = prepare(&file, table);
+    if (options.newline && !talp_write_csv(file.stream, report, table, options))
         file.error = talp_report_failure(report);
     if (!talp_file_commit(&file))
         return file.error;
-    return newline ? 0 : TALP_CSV_OTHER_COLUMNS;
+    return options.newline ? 0 : TALP_CSV_OTHER_COLUMNS;
 }

@@ -1,50 +1,77 @@
-/* The one layout that JSON and XML share. Each gives its syntax, and document.c walks the report.
- */
+/* A stream of nested objects, lists and values, written as JSON or as XML:
+ *
+ *     talp_document document = talp_json_document(out);
+ *     talp_document_open(&document, "root", TALP_SHAPE_OBJECT);
+ *     talp_document_text(&document, "name", name);
+ *     talp_document_close(&document);
+ *
+ * A value's key depends on what holds it. In an object it is a word of ours. In a map it is any
+ * text. In a list it is only the name of XML's element. Nothing is allocated. */
 #ifndef TALP_OUTPUT_DOCUMENT_H
 #define TALP_OUTPUT_DOCUMENT_H
 
 #include <stdio.h>
 
-#include "output/report.h"
+#include "output/number.h"
 
+typedef enum { TALP_SHAPE_LIST, TALP_SHAPE_OBJECT, TALP_SHAPE_MAP } talp_shape;
+
+/* Where JSON puts blanks and newlines. What is inside an object or a list inherits it. */
 typedef enum {
-    TALP_SHAPE_OBJECT, /* members under keys of ours */
-    TALP_SHAPE_LIST,   /* items */
-    TALP_SHAPE_MAP,    /* items under names from the profile */
-} talp_shape;
-
-/* Where a value stands in its parent. */
-typedef struct {
-    const char *key;  /* in an object; for an item, what XML calls it */
-    const char *name; /* in a map; otherwise NULL */
-    bool is_item;     /* of a list or a map */
-} talp_place;
+    TALP_SPACING_INDENTED, /* each value on an indented line */
+    TALP_SPACING_INLINE,   /* {"a": 1, "b": 2} */
+    TALP_SPACING_COMPACT,  /* {"a":1,"b":2} */
+    TALP_SPACING_LINES,    /* each value compact, on a line of its own */
+} talp_spacing;
 
 typedef struct talp_document talp_document;
 
 typedef struct {
-    void (*open)(talp_document *document, talp_place place, talp_shape shape);
-    void (*close)(talp_document *document, talp_place place, talp_shape shape);
-    void (*text)(talp_document *document, talp_place place, const char *text);
-    void (*number)(talp_document *document, talp_place place, const char *digits); /* "" if none */
+    const char *key;
+    talp_shape shape;
+    talp_spacing spacing;
+} talp_document_level;
+
+/* `open` is called before a level begins, and `close` after it has ended. */
+typedef struct {
+    void (*open)(talp_document *document, const char *key, talp_shape shape);
+    void (*close)(talp_document *document, const talp_document_level *level);
+    void (*text)(talp_document *document, const char *key, const char *text);
+    void (*literal)(talp_document *document, const char *key, const char *text); /* "" if none */
 } talp_syntax;
+
+enum { TALP_DOCUMENT_MAX_DEPTH = 12 };
 
 struct talp_document {
     const talp_syntax *syntax;
     FILE *out;
     int depth;
-    bool with_gpu;
-    bool empty; /* nothing has been written in what is open */
-    talp_field_list fields[TALP_TABLE_COUNT];
+    talp_document_level levels[TALP_DOCUMENT_MAX_DEPTH + 1]; /* the first holds the root */
+    int indent;                                              /* in levels */
+    bool started; /* the open level has a value; if not, JSON closes it on the same line */
 };
 
-/* Starts a line at the document's depth. */
+talp_document talp_json_document(FILE *out);
+
+/* Writes the XML declaration. */
+talp_document talp_xml_document(FILE *out);
+
+/* The key must last until the level is closed. */
+void talp_document_open(talp_document *document, const char *key, talp_shape shape);
+void talp_document_open_spaced(talp_document *document, const char *key, talp_shape shape,
+                               talp_spacing spacing);
+void talp_document_close(talp_document *document);
+
+/* NULL, an empty number and a value that is not finite are written as null. */
+void talp_document_text(talp_document *document, const char *key, const char *text);
+void talp_document_number(talp_document *document, const char *key, const char *digits);
+void talp_document_integer(talp_document *document, const char *key, double value);
+void talp_document_flag(talp_document *document, const char *key, bool flag);
+
+/* For the syntaxes: the blanks that start a line. */
 static inline void talp_document_indent(const talp_document *document) {
-    for (int column = 0; column < 2 * document->depth; column++)
+    for (int column = 0; column < 2 * document->indent; column++)
         putc_unlocked(' ', document->out);
 }
-
-/* False without memory. */
-bool talp_document_write(const talp_syntax *syntax, FILE *out, const talp_report *report);
 
 #endif

@@ -89,19 +89,21 @@ size_t talp_terminal_width(const char *text) {
     return width;
 }
 
-void talp_put_shortened(FILE *out, const char *text, size_t columns) {
+void talp_put_indented(FILE *out, size_t indent, const char *text, size_t columns) {
     static const char gap[] = "...";
-    size_t left = talp_terminal_width(text);
-    if (left > columns) {
+    for (size_t at = 0; at < indent; at++)
+        fputc(' ', out);
+    size_t left = columns == SIZE_MAX ? 0 : indent + talp_terminal_width(text);
+    if (left > columns && *text) {
         size_t room = columns > strlen(gap) ? columns - strlen(gap) : 0;
-        size_t head = 0;
+        size_t head = indent;
         glyph shown = next_glyph(&text);
         for (; head + shown.width <= room * 2 / 3; shown = next_glyph(&text)) {
             fwrite(shown.bytes, 1, shown.size, out);
             head += shown.width;
         }
         fputs(gap, out);
-        for (left -= head + shown.width; left > room - head;)
+        for (left -= head + shown.width; *text && left + head > room;)
             left -= next_glyph(&text).width;
     }
     talp_put_terminal(out, text);

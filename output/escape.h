@@ -14,8 +14,13 @@ void talp_put_terminal(FILE *out, const char *text);
 /* Columns that talp_put_terminal fills. */
 size_t talp_terminal_width(const char *text);
 
-/* Like talp_put_terminal, with "..." in place of the middle of a text wider than `columns`. */
-void talp_put_shortened(FILE *out, const char *text, size_t columns);
+/* Like talp_put_terminal after `indent` blanks, with "..." in place of the middle of a text that
+ * would end beyond `columns`. */
+void talp_put_indented(FILE *out, size_t indent, const char *text, size_t columns);
+
+static inline void talp_put_shortened(FILE *out, const char *text, size_t columns) {
+    talp_put_indented(out, 0, text, columns);
+}
 
 /* Like talp_put_terminal into a buffer of at least one byte, cut between characters if it is too
  * small. Returns the length. Safe in a signal handler. */

@@ -1,57 +1,64 @@
+/* The syntax of JSON. */
 #include "output/document.h"
 #include "output/escape.h"
-#include "output/writers.h"
 
-static void start_line(const talp_document *document) {
-    fputc('\n', document->out);
-    talp_document_indent(document);
+static void break_line(const talp_document *document, talp_spacing spacing) {
+    if (spacing == TALP_SPACING_INDENTED || spacing == TALP_SPACING_LINES)
+        putc_unlocked('\n', document->out);
+    if (spacing == TALP_SPACING_INDENTED)
+        talp_document_indent(document);
 }
 
-static void start_value(talp_document *document, talp_place place) {
-    if (!document->empty)
-        fputc(',', document->out);
-    document->empty = false;
+static void start_value(talp_document *document, const char *key) {
+    FILE *out = document->out;
+    const talp_document_level *parent = &document->levels[document->depth];
+    if (document->started)
+        fputs_unlocked(parent->spacing == TALP_SPACING_INLINE ? ", " : ",", out);
+    document->started = true;
     if (document->depth > 0)
-        start_line(document);
-    if (place.name) {
-        talp_put_json(document->out, place.name);
-        fputs(": ", document->out);
-    } else if (!place.is_item) {
-        fputc('"', document->out);
-        fputs(place.key, document->out);
-        fputs("\": ", document->out);
+        break_line(document, parent->spacing);
+    if (parent->shape == TALP_SHAPE_LIST)
+        return;
+    if (parent->shape == TALP_SHAPE_MAP) {
+        talp_put_json(out, key);
+    } else {
+        putc_unlocked('"', out);
+        fputs_unlocked(key, out);
+        putc_unlocked('"', out);
     }
+    putc_unlocked(':', out);
+    if (parent->spacing <= TALP_SPACING_INLINE)
+        putc_unlocked(' ', out);
 }
 
-static void open_json(talp_document *document, talp_place place, talp_shape shape) {
-    start_value(document, place);
-    fputc(shape == TALP_SHAPE_LIST ? '[' : '{', document->out);
-    document->depth++;
-    document->empty = true;
+static void open_level(talp_document *document, const char *key, talp_shape shape) {
+    start_value(document, key);
+    putc_unlocked(shape == TALP_SHAPE_LIST ? '[' : '{', document->out);
+    document->indent++;
+    document->started = false;
 }
 
-static void close_json(talp_document *document, talp_place place, talp_shape shape) {
-    (void)place;
-    document->depth--;
-    if (!document->empty)
-        start_line(document);
-    document->empty = false;
-    fputc(shape == TALP_SHAPE_LIST ? ']' : '}', document->out);
+static void close_level(talp_document *document, const talp_document_level *level) {
+    document->indent--;
+    if (document->started)
+        break_line(document, level->spacing);
+    document->started = true;
+    putc_unlocked(level->shape == TALP_SHAPE_LIST ? ']' : '}', document->out);
+    if (document->depth == 0)
+        putc_unlocked('\n', document->out);
 }
 
-static void put_text(talp_document *document, talp_place place, const char *text) {
-    start_value(document, place);
+static void put_text(talp_document *document, const char *key, const char *text) {
+    start_value(document, key);
     talp_put_json(document->out, text);
 }
 
-static void put_number(talp_document *document, talp_place place, const char *digits) {
-    start_value(document, place);
-    fputs(*digits ? digits : "null", document->out);
+static void put_literal(talp_document *document, const char *key, const char *text) {
+    start_value(document, key);
+    fputs_unlocked(*text ? text : "null", document->out);
 }
 
-bool talp_write_json(FILE *out, const talp_report *report) {
-    static const talp_syntax json = {open_json, close_json, put_text, put_number};
-    bool whole = talp_document_write(&json, out, report);
-    fputc('\n', out);
-    return whole;
+talp_document talp_json_document(FILE *out) {
+    static const talp_syntax json = {open_level, close_level, put_text, put_literal};
+    return (talp_document){.syntax = &json, .out = out};
 }

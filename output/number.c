@@ -7,9 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Beyond this, digits before the point would not fit a talp_number. */
-static const double plain_limit = 1e24;
-
 static const talp_number not_available = {"n/a"};
 
 /* For the C locale glibc returns a static object: this neither allocates nor fails. */
@@ -33,7 +30,7 @@ static double magnitude(double value) {
 }
 
 /* Most of a report is these, and printf takes several times as long. */
-static talp_number digits_of(uint64_t whole) {
+talp_number talp_format_unsigned(uint64_t whole) {
     talp_number number;
     size_t length = 1;
     for (uint64_t rest = whole; rest >= 10; rest /= 10)
@@ -48,8 +45,8 @@ talp_number talp_format_integer(double value) {
     if (!isfinite(value))
         return (talp_number){""};
     if (value > -0.5 && value < 0x1p52)
-        return digits_of((uint64_t)(value + 0.5));
-    return magnitude(value) < plain_limit ? print("%.0f", value) : talp_format_real(value);
+        return talp_format_unsigned((uint64_t)(value + 0.5));
+    return magnitude(value) < TALP_PLAIN_LIMIT ? print("%.0f", value) : talp_format_real(value);
 }
 
 talp_number talp_format_real(double value) {
@@ -58,7 +55,7 @@ talp_number talp_format_real(double value) {
         return number;
     /* As every count of CPUs is, and each efficiency of what a job does not use. */
     if (!signbit(value) && value < 1e15 && value == (double)(int64_t)value) {
-        number = digits_of((uint64_t)value);
+        number = talp_format_unsigned((uint64_t)value);
         memcpy(strchr(number.text, '\0'), ".0", sizeof ".0");
         return number;
     }
@@ -83,7 +80,8 @@ talp_number talp_format_field(talp_field_id field, double value) {
 talp_number talp_format_fixed(double value, int decimals) {
     if (!isfinite(value))
         return not_available;
-    return magnitude(value) < plain_limit ? print("%.*f", decimals, value) : print("%.2e", value);
+    return magnitude(value) < TALP_PLAIN_LIMIT ? print("%.*f", decimals, value)
+                                               : print("%.2e", value);
 }
 
 talp_number talp_format_rounded(double value) {

@@ -9,7 +9,12 @@ typedef struct {
     char text[48];
 } talp_number;
 
+/* From here on a number has an exponent, since its digits would not fit. */
+#define TALP_PLAIN_LIMIT 1e24
+
 /* For machines. What is not finite gives an empty text. */
+
+talp_number talp_format_unsigned(uint64_t whole);
 
 /* Rounded to a whole number. */
 talp_number talp_format_integer(double value);
@@ -38,5 +43,10 @@ talp_number talp_format_scientific(double value);
 
 /* From a fraction: 12.3%. */
 talp_number talp_format_percent(double fraction);
+
+/* The ending of a noun that is counted. */
+static inline const char *talp_plural(double count) {
+    return count == 1 ? "" : "s";
+}
 
 #endif

@@ -1,4 +1,4 @@
-/* Text for people: where it goes, and what the reader's terminal can show. */
+/* A report for people: headings, paragraphs and tables, written in some markup. */
 #ifndef TALP_OUTPUT_PAGE_H
 #define TALP_OUTPUT_PAGE_H
 
@@ -16,41 +16,67 @@ typedef enum {
     TALP_STYLE_POOR,
 } talp_style;
 
+typedef enum {
+    TALP_TEXT_HEADING,
+    TALP_TEXT_PARAGRAPH,
+    TALP_TEXT_NOTE, /* a paragraph that stands apart from what comes before it */
+} talp_text_kind;
+
+typedef struct talp_page talp_page;
 typedef struct talp_grid talp_grid;
 
-/* Takes a page's paragraphs and tables, unescaped, to set them in some other markup. */
-typedef struct {
-    void (*paragraph)(void *context, talp_style style, const char *text);
-    void (*table)(void *context, const talp_grid *grid);
-    void *context;
-} talp_typesetter;
+/* Puts sections of the library's summary on a page. */
+typedef void talp_summary_printer(talp_page *page, const void *context);
 
+/* The writer of one syntax. It escapes every text that it is given. */
 typedef struct {
+    const char *separator; /* between two sections */
+    /* It may overwrite the text. */
+    void (*text)(talp_page *page, talp_text_kind kind, talp_style style, char *text);
+    void (*table)(talp_page *page, const talp_grid *grid);
+    /* Calls `print` with the page that the summary has in this markup. */
+    void (*summary)(talp_page *page, talp_summary_printer *print, const void *context);
+} talp_markup;
+
+extern const talp_markup talp_terminal_markup;
+
+struct talp_page {
     FILE *out;
-    size_t width; /* in columns */
+    size_t width;                         /* in columns */
+    const talp_markup *markup;            /* NULL stands for the terminal's */
+    const struct talp_drawings *drawings; /* talp-report's charts, if the markup can show them */
     bool colour;
-    bool unicode;                      /* bars and trees may use more than ASCII */
-    bool whole_names;                  /* a name wider than the page is not shortened */
-    bool started;                      /* a section has been printed */
-    bool failed;                       /* something was left out for lack of memory */
-    const talp_typesetter *typesetter; /* NULL for plain text */
-} talp_page;
+    bool unicode;     /* bars and trees may use more than ASCII */
+    bool whole_names; /* a name wider than the page is not shortened */
+    bool started;     /* a section has been printed */
+    bool has_table;   /* the current section has */
+    bool failed;      /* something was left out for lack of memory */
+};
 
-/* A page on `out`, whose text will be shown on `fd`. It has colour only if that is a terminal and
- * NO_COLOR is unset or empty. */
+static inline const talp_markup *talp_page_markup(const talp_page *page) {
+    return page->markup ? page->markup : &talp_terminal_markup;
+}
+
+/* A terminal page on `out`, whose text will be shown on `fd`. It has colour only if that is a
+ * terminal and NO_COLOR is unset or empty. */
 talp_page talp_page_for(FILE *out, int fd);
 
-/* Call before each section: it puts an empty line between two. */
-void talp_page_section(talp_page *page);
-
-/* Switches the style of what follows. Go back to TALP_STYLE_PLAIN before the line ends. */
+/* On a terminal page, switches the style. Go back to TALP_STYLE_PLAIN before the line ends. */
 void talp_page_style(talp_page *page, talp_style style);
+
+/* Call before each section. */
+void talp_page_section(talp_page *page);
 
 /* Good from 0.8, fair from 0.6. */
 talp_style talp_style_of_efficiency(double efficiency);
 
-/* One paragraph, made terminal-safe and wrapped between words. */
-void talp_page_say(talp_page *page, talp_style style, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+void talp_page_text(talp_page *page, talp_text_kind kind, talp_style style, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+#define talp_page_say(page, ...) talp_page_text(page, TALP_TEXT_PARAGRAPH, __VA_ARGS__)
+#define talp_page_heading(page, ...) \
+    talp_page_text(page, TALP_TEXT_HEADING, TALP_STYLE_PLAIN, __VA_ARGS__)
+#define talp_page_note(page, ...) \
+    talp_page_text(page, TALP_TEXT_NOTE, TALP_STYLE_PLAIN, __VA_ARGS__)
 
 #endif

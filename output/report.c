@@ -17,6 +17,22 @@ void talp_report_run(const talp_report *report, talp_row *run) {
             run->value[field] = global.value[field];
 }
 
+double talp_global_value(const talp_report *report, talp_field_id field) {
+    talp_row global;
+    talp_profile_lookup(report->profile, TALP_T_REGIONS, 0, TALP_GLOBAL_NAME, &global);
+    return global.value[field];
+}
+
+double talp_table_sum(const talp_profile *profile, talp_table_id table, talp_field_id field) {
+    double sum = 0;
+    for (size_t index = 0; index < talp_profile_count(profile, table); index++) {
+        talp_row row;
+        talp_profile_get(profile, table, index, &row);
+        sum += row.value[field];
+    }
+    return sum;
+}
+
 int talp_report_failure(const talp_report *report) {
     const talp_spool *spool = talp_profile_spool(report->profile, TALP_T_PROCESS_REGIONS);
     return spool && spool->error ? spool->error : ENOMEM;

@@ -16,8 +16,6 @@ enum {
 /* The version of DLB whose keys and columns the files have. */
 #define TALP_DLB_LAYOUT "3.5.0"
 
-struct talp_document;
-
 typedef struct {
     const talp_profile *profile;
     unsigned records;
@@ -25,11 +23,7 @@ typedef struct {
     const char *timestamp; /* local time, YYYY-MM-DDThh:mm:ss; NULL if unknown */
     const char *hostname;  /* with `pid`, in the report of one process; otherwise NULL */
     int64_t pid;
-    const char
-        *run_tag; /* tells the runs of a batch job apart, near the top of the file; or NULL */
-    /* If set, it ends a JSON or XML report with further keys. */
-    void (*append)(struct talp_document *document, const void *context);
-    const void *append_context;
+    const char *run_tag; /* tells the runs of a batch job apart; or NULL */
 } talp_report;
 
 /* Whether a region of this name is listed. */
@@ -37,6 +31,12 @@ bool talp_report_lists(const talp_report *report, const char *region);
 
 /* The row of the table RUN. A profile without one, read from a CSV, answers from Global's row. */
 void talp_report_run(const talp_report *report, talp_row *run);
+
+/* Global's value of a field, or NaN. */
+double talp_global_value(const talp_report *report, talp_field_id field);
+
+/* A field's sum over all rows of a table. */
+double talp_table_sum(const talp_profile *profile, talp_table_id table, talp_field_id field);
 
 /* The errno value that explains why a writer returned false. */
 int talp_report_failure(const talp_report *report);

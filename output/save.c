@@ -54,19 +54,6 @@ static bool append(const talp_report *report, talp_table_id table, const char *p
     return true;
 }
 
-static const char *split_name(talp_table_id table) {
-    switch (talp_records_of_table(table)) {
-    case TALP_RECORDS_POP:
-        return "pop";
-    case TALP_RECORDS_NODE:
-        return "node";
-    case TALP_RECORDS_PROCESS:
-        return "process";
-    default:
-        return talp_tables[table].name;
-    }
-}
-
 static bool save_csv(const talp_report *report, const char *path, talp_save_warning *warn) {
     for (talp_table_id table = 0; table < TALP_TABLE_COUNT; table++)
         if (report->records && report->records == talp_records_of_table(table))
@@ -79,7 +66,7 @@ static bool save_csv(const talp_report *report, const char *path, talp_save_warn
             continue;
         char suffix[64];
         char split[PATH_MAX];
-        snprintf(suffix, sizeof suffix, "-%s", split_name(table));
+        snprintf(suffix, sizeof suffix, "-%s", talp_csv_suffix(table));
         saved = talp_path_with_suffix(split, path, suffix) ? append(report, table, split, warn)
                                                            : check(errno, path, warn);
     }

@@ -47,10 +47,6 @@ void talp_summary_write_long(talp_page *page, const talp_report *report) {
     write_sections(page, report, (row_limits){MANY, MANY, MANY, MANY, MANY});
 }
 
-static const char *plural(double count) {
-    return count == 1 ? "" : "s";
-}
-
 static void put_title(talp_page *page, const char *command) {
     static const char title[] = "TALP report: ";
     talp_page_style(page, TALP_STYLE_BOLD);
@@ -65,22 +61,22 @@ static void put_title(talp_page *page, const char *command) {
 static void put_resource(FILE *out, const char **separator, double count, const char *noun) {
     if (!(count > 0))
         return;
-    fprintf(out, "%s%s %s%s", *separator, talp_format_integer(count).text, noun, plural(count));
+    fprintf(out, "%s%s %s%s", *separator, talp_format_integer(count).text, noun,
+            talp_plural(count));
     *separator = ", ";
 }
 
 void talp_summary_heading(talp_page *page, const talp_report *report) {
     talp_row run;
-    talp_row global;
     talp_report_run(report, &run);
-    talp_profile_lookup(report->profile, TALP_T_REGIONS, 0, TALP_GLOBAL_NAME, &global);
+    double elapsed = talp_global_value(report, TALP_F_ELAPSED);
     talp_page_section(page);
     put_title(page, run.texts[0]);
 
     double ranks = run.value[TALP_F_RANKS];
     const char *separator = "";
-    if (global.value[TALP_F_ELAPSED] >= 0) {
-        fprintf(page->out, "%s elapsed", talp_format_duration(global.value[TALP_F_ELAPSED]).text);
+    if (elapsed >= 0) {
+        fprintf(page->out, "%s elapsed", talp_format_duration(elapsed).text);
         separator = ", ";
     }
     put_resource(page->out, &separator, ranks, "MPI rank");
@@ -89,7 +85,13 @@ void talp_summary_heading(talp_page *page, const talp_report *report) {
         put_resource(page->out, &separator, run.value[TALP_F_NODES], "node");
     if (*separator)
         fputc('\n', page->out);
+    talp_summary_missing_ranks(page, report);
+}
 
+void talp_summary_missing_ranks(talp_page *page, const talp_report *report) {
+    talp_row run;
+    talp_report_run(report, &run);
+    double ranks = run.value[TALP_F_RANKS];
     if (ranks < run.value[TALP_F_WORLD_SIZE])
         talp_page_say(page, TALP_STYLE_POOR,
                       "Incomplete: these figures cover only %s of the job's %s ranks.",
@@ -120,7 +122,8 @@ static const char *source_in_words(const char *source) {
 /* Counters are opt-in, so nobody misses those that were not asked for. */
 static bool is_expected(const talp_row *unmeasured) {
     return strcmp(unmeasured->texts[0], talp_source_names[TALP_SOURCE_COUNTERS]) == 0 &&
-           strstr(unmeasured->texts[1], "not requested");
+           (strcmp(unmeasured->texts[1], TALP_COUNTERS_NOT_REQUESTED) == 0 ||
+            strcmp(unmeasured->texts[1], TALP_COUNTERS_NOT_IN_FILE) == 0);
 }
 
 void talp_summary_notes(talp_page *page, const talp_report *report) {
@@ -134,12 +137,12 @@ void talp_summary_notes(talp_page *page, const talp_report *report) {
             note_on(page, &begun), TALP_STYLE_PLAIN,
             "Left out of the efficiencies: %s thread%s outside OpenMP, with %s MPI call%s "
             "that took %s.",
-            talp_format_count(threads).text, plural(threads), talp_format_count(calls).text,
-            plural(calls), talp_format_duration(run.value[TALP_F_OTHER_MPI]).text);
+            talp_format_count(threads).text, talp_plural(threads), talp_format_count(calls).text,
+            talp_plural(calls), talp_format_duration(run.value[TALP_F_OTHER_MPI]).text);
     else if (threads > 0)
         talp_page_say(note_on(page, &begun), TALP_STYLE_PLAIN,
                       "Left out of the efficiencies: %s thread%s outside OpenMP.",
-                      talp_format_count(threads).text, plural(threads));
+                      talp_format_count(threads).text, talp_plural(threads));
     if (run.value[TALP_F_DROPPED] > 0)
         talp_page_say(
             note_on(page, &begun), TALP_STYLE_FAIR,

@@ -14,8 +14,9 @@ void talp_summary_write(talp_page *page, const talp_report *report);
 /* The same with up to a thousand rows in each table. */
 void talp_summary_write_long(talp_page *page, const talp_report *report);
 
-/* The command, the resources, the time, and whether ranks are missing. */
+/* The command, the resources, the time, and whether ranks are missing. Terminal pages only. */
 void talp_summary_heading(talp_page *page, const talp_report *report);
+void talp_summary_missing_ranks(talp_page *page, const talp_report *report);
 
 /* The hierarchy of efficiencies with bars, for a row of the table REGIONS. */
 void talp_summary_efficiency(talp_page *page, const talp_row *region);
@@ -54,7 +55,8 @@ void talp_summary_disturbances(talp_page *page, const talp_report *report);
 /* Other threads, drops, and what was not measured and why. */
 void talp_summary_notes(talp_page *page, const talp_report *report);
 
-/* Points to talp-report, if the report was saved as JSON at `path` and shows something to fix. */
+/* Points to talp-report, if the report was saved as JSON at `path` and shows something to fix.
+ * Terminal pages only. */
 void talp_summary_next_step(talp_page *page, const talp_report *report, const char *path);
 
 #endif

@@ -27,7 +27,7 @@ static void add_level(talp_grid *grid, const talp_page *page, const char *label,
     for (int cell = 0; cell < BAR_CELLS && !isnan(efficiency); cell++)
         end = stpcpy(end, cell + 0.5 <= efficiency * BAR_CELLS ? full : empty);
     talp_grid_add_styled(grid, grid->count ? TALP_STYLE_PLAIN : TALP_STYLE_BOLD, label);
-    talp_grid_add_efficiency(grid, efficiency);
+    talp_grid_add_efficiency(grid, true, efficiency);
     talp_grid_add_styled(grid, talp_style_of_efficiency(efficiency), bar);
 }
 
@@ -159,9 +159,9 @@ static void add_share(talp_grid *grid, const char *words, double share, double c
     int decimals = 9;
     for (int64_t size = 10000; decimals > 0 && cpu_ns >= (double)size; size *= 10)
         decimals--;
-    talp_grid_addf(grid, TALP_STYLE_PLAIN, "  %s", words);
+    talp_grid_add(grid, words);
     talp_grid_add(grid, talp_format_fixed(share * cpu_ns / 1e9, decimals).text);
-    talp_grid_add(grid, talp_format_percent(share).text);
+    talp_grid_add_share(grid, share, "n/a");
 }
 
 void talp_summary_losses(talp_page *page, const talp_row *region) {
@@ -179,10 +179,9 @@ void talp_summary_losses(talp_page *page, const talp_row *region) {
     if (!(cpu_ns > 0) || isnan(left) || losses.count == 0)
         return;
 
-    talp_grid grid = {.columns = "lrr"};
-    talp_grid_add(&grid, "Where the CPU time went");
-    talp_grid_add(&grid, "CPU-seconds");
-    talp_grid_add(&grid, "Share");
+    talp_grid grid = {.columns = "lrr", .titled = true};
+    talp_grid_add_headings(&grid,
+                           (const char *[]){"Where the CPU time went", "CPU-seconds", "Share"});
     const char *outside = uses_gpu ? "Outside MPI and CUDA" : "Outside MPI";
     add_share(&grid, sees_openmp ? "Useful work" : outside, left, cpu_ns);
     for (size_t at = 0; at < losses.count; at++)

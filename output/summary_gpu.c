@@ -1,44 +1,40 @@
 /* The summary's section on the GPUs: what each region had them do, and what the figures lack. */
-#include <stdlib.h>
-
 #include "metrics/pop.h"
 #include "output/summary.h"
-#include "output/summary_cells.h"
+#include "output/top_rows.h"
 
-static bool has_gpu_time(const double *value) {
-    return value[TALP_F_GPU_CALLS] > 0 || value[TALP_F_GPU_USEFUL] > 0 ||
-           value[TALP_F_GPU_COMMUNICATION] > 0;
+static bool has_gpu_time(const talp_report *report, const talp_row *region) {
+    const double *value = region->value;
+    return talp_report_lists(report, region->texts[0]) &&
+           (value[TALP_F_GPU_CALLS] > 0 || value[TALP_F_GPU_USEFUL] > 0 ||
+            value[TALP_F_GPU_COMMUNICATION] > 0);
 }
 
 static void add_region(talp_grid *grid, const talp_row *region) {
     const double *value = region->value;
     double gpus = value[TALP_F_GPUS];
     bool timed = value[TALP_F_CPUS] > 0;
-    talp_cells_add_name(grid, region->texts[0]);
-    talp_cells_add(grid, timed, talp_format_count, value[TALP_F_GPU_CALLS]);
-    talp_cells_add(grid, timed, talp_format_duration,
-                   value[TALP_F_GPU_RUNTIME] / value[TALP_F_CPUS]);
-    talp_cells_add(grid, gpus > 0, talp_format_duration, value[TALP_F_GPU_USEFUL] / gpus);
-    talp_cells_add(grid, gpus > 0, talp_format_duration, value[TALP_F_GPU_COMMUNICATION] / gpus);
-    talp_cells_add_efficiency(grid, timed, value[TALP_F_OFFLOAD_EFF]);
-    talp_cells_add_efficiency(grid, timed && value[TALP_F_MAX_GPU_ACTIVE] > 0,
-                              value[TALP_F_GPU_PARALLEL_EFF]);
+    talp_grid_add(grid, region->texts[0]);
+    talp_grid_add_figure(grid, timed, talp_format_count, value[TALP_F_GPU_CALLS]);
+    talp_grid_add_figure(grid, timed, talp_format_duration,
+                         value[TALP_F_GPU_RUNTIME] / value[TALP_F_CPUS]);
+    talp_grid_add_figure(grid, gpus > 0, talp_format_duration, value[TALP_F_GPU_USEFUL] / gpus);
+    talp_grid_add_figure(grid, gpus > 0, talp_format_duration,
+                         value[TALP_F_GPU_COMMUNICATION] / gpus);
+    talp_grid_add_efficiency(grid, timed, value[TALP_F_OFFLOAD_EFF]);
+    talp_grid_add_efficiency(grid, timed && value[TALP_F_MAX_GPU_ACTIVE] > 0,
+                             value[TALP_F_GPU_PARALLEL_EFF]);
 }
 
 static void show_regions(talp_page *page, const talp_report *report, size_t limit) {
-    size_t *order = talp_cells_order(page, report, TALP_T_REGIONS, TALP_F_GPU_USEFUL);
+    talp_top_rows top =
+        talp_top_by(page, report, TALP_T_REGIONS, TALP_F_GPU_USEFUL, has_gpu_time, limit);
     talp_grid grid = {.columns = "nrrrrrr"};
-    talp_cells_head(&grid, (const char *[]){"GPU use by region", "CUDA calls", "In CUDA", "Kernels",
-                                            "Copies", "Offload", "GPU eff."});
-    size_t found = 0;
-    for (size_t at = 0; order && at < talp_profile_count(report->profile, TALP_T_REGIONS); at++) {
-        talp_row row;
-        talp_profile_get(report->profile, TALP_T_REGIONS, order[at], &row);
-        if (has_gpu_time(row.value) && talp_report_lists(report, row.texts[0]) && found++ < limit)
-            add_region(&grid, &row);
-    }
-    free(order);
-    talp_cells_print(&grid, page, found > limit ? found - limit : 0, "region");
+    talp_grid_add_headings(&grid, (const char *[]){"GPU use by region", "CUDA calls", "In CUDA",
+                                                   "Kernels", "Copies", "Offload", "GPU eff."});
+    while (talp_top_next(&top))
+        add_region(&grid, &top.row);
+    talp_top_print(&top, &grid, page, "region");
 }
 
 void talp_summary_gpu(talp_page *page, const talp_report *report, size_t limit) {

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "metrics/placement.h"
+#include "output/number.h"
 #include "output/summary.h"
-#include "output/summary_cells.h"
 
 /* The share of a process's time from which a disturbance is worth a warning. */
 #define NOTABLE_RUN_QUEUE 0.10
@@ -38,10 +38,6 @@ static const struct {
                          "Start more ranks or threads, spread them wider, or ask for fewer cores."},
 };
 
-static const char *plural(double count) {
-    return count == 1 ? "" : "s";
-}
-
 static void say_problem(talp_page *page, talp_placement_problem problem, const talp_row *row,
                         bool has_ranks) {
     const double *value = row->value;
@@ -58,13 +54,13 @@ static void say_problem(talp_page *page, talp_placement_problem problem, const t
     if (value[TALP_F_NODES] > 1)
         snprintf(elsewhere, sizeof elsewhere, ", and likewise on %s more node%s",
                  talp_format_integer(value[TALP_F_NODES] - 1).text,
-                 plural(value[TALP_F_NODES] - 1));
+                 talp_plural(value[TALP_F_NODES] - 1));
     talp_page_say(page, problem < TALP_HARDWARE_THREADS ? TALP_STYLE_POOR : TALP_STYLE_FAIR,
                   "Placement: %s thread%s %s %s %s%s%s%s (%sCPU%s %s of %s%s). %s",
                   talp_format_integer(value[TALP_F_PLACED_THREADS]).text,
-                  plural(value[TALP_F_PLACED_THREADS]), wording[problem].verb,
+                  talp_plural(value[TALP_F_PLACED_THREADS]), wording[problem].verb,
                   talp_format_integer(value[TALP_F_PLACES]).text, wording[problem].place,
-                  plural(value[TALP_F_PLACES]), wording[problem].cause, idle, who,
+                  talp_plural(value[TALP_F_PLACES]), wording[problem].cause, idle, who,
                   strpbrk(cpus, ",-") ? "s" : "", cpus, row->texts[TALP_PLACEMENT_HOSTNAME],
                   elsewhere, wording[problem].remedy);
 }

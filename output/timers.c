@@ -54,8 +54,7 @@ static void write_table(talp_page *page, const talp_profile *profile, const plac
                                            "Wall max (s)", "Wall avg (s)", "Wall min (s)"};
     /* Scripts read this table, so each timer keeps to one line however long its name. */
     talp_grid grid = {.columns = "lrrrrr"};
-    for (size_t at = 0; at < sizeof headings / sizeof *headings; at++)
-        talp_grid_add(&grid, headings[at]);
+    talp_grid_add_headings(&grid, headings);
     for (size_t at = 0; at < count; at++) {
         talp_row row;
         talp_profile_get(profile, TALP_T_TREE, places[at].index, &row);

@@ -4,8 +4,7 @@
 #ifndef TALP_OUTPUT_WRITERS_H
 #define TALP_OUTPUT_WRITERS_H
 
-#include <stdio.h>
-
+#include "output/document.h"
 #include "output/report.h"
 
 /* These hold the record types that the report asks for. */
@@ -13,19 +12,27 @@ bool talp_write_text(FILE *out, const talp_report *report);
 bool talp_write_json(FILE *out, const talp_report *report);
 bool talp_write_xml(FILE *out, const talp_report *report);
 
+/* The members of the JSON or XML report, into an object that is open. */
+bool talp_put_report(talp_document *document, const talp_report *report);
+
 /* The text file's blocks for the report's record types, without its first lines. */
 bool talp_write_text_records(FILE *out, const talp_report *report);
 
 /* The block of one region on one process, whose row of the table PROCESSES is `process`. */
 void talp_write_text_process(FILE *out, const talp_row *row, const talp_row *process);
 
-/* A CSV holds one table. REGIONS gives the pop records, PROCESSES the node records and
- * PROCESS_REGIONS the process records. `newline` ends each line. */
-void talp_write_csv_header(FILE *out, talp_table_id table, const char *newline);
-bool talp_write_csv_rows(FILE *out, const talp_report *report, talp_table_id table,
-                         const char *newline);
+typedef struct {
+    const char *newline;
+    bool header;
+    bool with_replay; /* adds what a trace's replay gives, after the frozen columns */
+} talp_csv_options;
 
-/* The pop rows; `with_replay` adds what a trace's replay gives, after the frozen columns. */
-bool talp_write_csv_regions(FILE *out, const talp_report *report, bool header, bool with_replay);
+/* A CSV holds one table. REGIONS gives the pop records, PROCESSES the node records and
+ * PROCESS_REGIONS the process records. Without a report there are no rows. */
+bool talp_write_csv(FILE *out, const talp_report *report, talp_table_id table,
+                    talp_csv_options options);
+
+/* What follows the dash in the name of a table's file, where a report has several: BASE-pop.csv. */
+const char *talp_csv_suffix(talp_table_id table);
 
 #endif

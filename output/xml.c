@@ -1,17 +1,24 @@
+/* The syntax of XML. A list or a map has no element of its own: its items repeat. An item of a map
+ * is an element with the map's key, and begins with a <name>. */
 #include "output/document.h"
 #include "output/escape.h"
-#include "output/writers.h"
 
-/* A list or a map has no element of its own: its items repeat. */
-static bool has_element(talp_place place, talp_shape shape) {
-    return shape == TALP_SHAPE_OBJECT || place.name;
+static bool is_in_map(const talp_document *document) {
+    return document->levels[document->depth].shape == TALP_SHAPE_MAP;
+}
+
+/* NULL if it has no element. */
+static const char *tag_of(const talp_document *document, const char *key, talp_shape shape) {
+    if (is_in_map(document))
+        return document->levels[document->depth].key;
+    return shape == TALP_SHAPE_OBJECT ? key : NULL;
 }
 
 static void put_tag(const talp_document *document, const char *start, const char *name,
                     const char *end) {
-    fputs(start, document->out);
-    fputs(name, document->out);
-    fputs(end, document->out);
+    fputs_unlocked(start, document->out);
+    fputs_unlocked(name, document->out);
+    fputs_unlocked(end, document->out);
 }
 
 static void put_element(const talp_document *document, const char *tag, const char *text) {
@@ -21,36 +28,38 @@ static void put_element(const talp_document *document, const char *tag, const ch
     put_tag(document, "</", tag, ">\n");
 }
 
-static void open_xml(talp_document *document, talp_place place, talp_shape shape) {
-    if (!has_element(place, shape))
+static void open_level(talp_document *document, const char *key, talp_shape shape) {
+    const char *tag = tag_of(document, key, shape);
+    if (!tag)
         return;
     talp_document_indent(document);
-    put_tag(document, "<", place.key, ">\n");
-    document->depth++;
-    if (place.name)
-        put_element(document, "name", place.name);
+    put_tag(document, "<", tag, ">\n");
+    document->indent++;
+    if (is_in_map(document))
+        put_element(document, "name", key);
 }
 
-static void close_xml(talp_document *document, talp_place place, talp_shape shape) {
-    if (!has_element(place, shape))
+static void close_level(talp_document *document, const talp_document_level *level) {
+    const char *tag = tag_of(document, level->key, level->shape);
+    if (!tag)
         return;
-    document->depth--;
+    document->indent--;
     talp_document_indent(document);
-    put_tag(document, "</", place.key, ">\n");
+    put_tag(document, "</", tag, ">\n");
 }
 
-static void put_value(talp_document *document, talp_place place, const char *text) {
-    if (!place.name) {
-        put_element(document, place.key, text);
+static void put_value(talp_document *document, const char *key, const char *text) {
+    if (!is_in_map(document)) {
+        put_element(document, key, text);
         return;
     }
-    open_xml(document, place, TALP_SHAPE_OBJECT);
+    talp_document_open(document, key, TALP_SHAPE_OBJECT);
     put_element(document, "value", text);
-    close_xml(document, place, TALP_SHAPE_OBJECT);
+    talp_document_close(document);
 }
 
-bool talp_write_xml(FILE *out, const talp_report *report) {
-    static const talp_syntax xml = {open_xml, close_xml, put_value, put_value};
+talp_document talp_xml_document(FILE *out) {
+    static const talp_syntax xml = {open_level, close_level, put_value, put_value};
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\" ?>\n", out);
-    return talp_document_write(&xml, out, report);
+    return (talp_document){.syntax = &xml, .out = out};
 }

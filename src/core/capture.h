@@ -14,8 +14,6 @@ talp_row_source talp_capture_region;
 /* The table TREE's row for a path. Its number is the index of the path's parent. */
 void talp_capture_path_row(const talp_path *path, const talp_figures *figures, talp_row *row);
 
-#define TALP_COUNTERS_NOT_REQUESTED "not requested; add --talp-papi"
-
 /* Records that something cannot be measured. The reason must last; the first one given stays. */
 void talp_set_unmeasured(talp_source source, const char *reason);
 bool talp_is_unmeasured(talp_source source);

@@ -16,7 +16,7 @@ enum { MARKDOWN_WIDTH = 200 };
 typedef struct {
     talp_request request;
     talp_runs runs[TALP_SIDE_COUNT];
-    talp_view view;
+    talp_page page;
     talp_problem problem;
 } job;
 
@@ -33,7 +33,7 @@ static int run_show(job *work) {
         return TALP_EXIT_BAD_INPUT;
     for (size_t at = 0; at < work->runs->count; at++)
         work->runs->items[at].binaries = &work->request.binaries;
-    work->request.format->runs(&work->view, work->runs, &work->request.selection);
+    work->request.format->runs(&work->page, work->runs, &work->request.selection);
     return TALP_EXIT_OK;
 }
 
@@ -41,7 +41,7 @@ static int run_scaling(job *work) {
     if (!load_all(work))
         return TALP_EXIT_BAD_INPUT;
     talp_study study = talp_study_of(work->runs, &work->request.selection, work->request.scaling);
-    work->request.format->study(&work->view, &study);
+    work->request.format->study(&work->page, &study);
     talp_study_free(&study);
     return TALP_EXIT_OK;
 }
@@ -63,7 +63,7 @@ static int run_compare(job *work) {
     int status = TALP_EXIT_BAD_INPUT;
     if (load_sides(work) && talp_compare(work->runs, &request->selection, &request->gate,
                                          &comparison, &work->problem)) {
-        request->format->comparison(&work->view, &comparison);
+        request->format->comparison(&work->page, &comparison);
         status = comparison.failed_count ? TALP_EXIT_GATE_FAILED : TALP_EXIT_OK;
     }
     talp_comparison_free(&comparison);
@@ -135,12 +135,12 @@ static int run_request(job *work) {
         puts("talp-report " TALP_VERSION_STRING);
         return TALP_EXIT_OK;
     }
-    work->view.markup = request->format->markup;
-    work->view.page = request->format->markup == &talp_text_markup
-                          ? talp_page_for(stdout, STDOUT_FILENO)
-                          : (talp_page){.out = stdout, .width = MARKDOWN_WIDTH, .unicode = true};
+    work->page = request->format->markup == &talp_terminal_markup
+                     ? talp_page_for(stdout, STDOUT_FILENO)
+                     : (talp_page){.out = stdout, .width = MARKDOWN_WIDTH, .unicode = true};
+    work->page.markup = request->format->markup;
     int status = commands[request->command].run(work);
-    if (work->view.page.failed)
+    if (work->page.failed)
         talp_out_of_memory();
     if (status != TALP_EXIT_BAD_INPUT)
         warn_of_incomplete_runs(work);

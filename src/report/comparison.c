@@ -12,23 +12,21 @@ const char *const talp_change_status_names[4] = {[TALP_CHANGE_COMPARED] = "compa
                                                  [TALP_CHANGE_MISSING] = "missing",
                                                  [TALP_CHANGE_ADDED] = "added"};
 
-static double median(const talp_change *change, int side, talp_factor_id factor) {
-    return change->side[side].factor[factor].median;
-}
-
 double talp_change_difference(const talp_change *change, talp_factor_id factor) {
-    return median(change, TALP_NEW, factor) - median(change, TALP_BASE, factor);
+    return talp_change_median(change, TALP_NEW, factor) -
+           talp_change_median(change, TALP_BASE, factor);
 }
 
 double talp_change_relative(const talp_change *change, talp_factor_id factor) {
-    double relative = talp_change_difference(change, factor) / median(change, TALP_BASE, factor);
+    double relative =
+        talp_change_difference(change, factor) / talp_change_median(change, TALP_BASE, factor);
     return isfinite(relative) ? relative : NAN;
 }
 
 /* The busiest rank's time outside MPI. */
 static double outside_mpi(const talp_change *change, int side) {
-    return median(change, side, TALP_FACTOR_ELAPSED) *
-           median(change, side, TALP_FACTOR_MPI_COMMUNICATION_EFF);
+    return talp_change_median(change, side, TALP_FACTOR_ELAPSED) *
+           talp_change_median(change, side, TALP_FACTOR_MPI_COMMUNICATION_EFF);
 }
 
 /* Elapsed time is the busiest rank's time in MPI plus its time outside. The latter is a product of
@@ -111,7 +109,7 @@ static talp_change_status status_of(const talp_change *change, const double *lea
     if (!change->side[TALP_BASE].run_count)
         return TALP_CHANGE_ADDED;
     for (int side = 0; side < TALP_SIDE_COUNT; side++)
-        if (median(change, side, TALP_FACTOR_ELAPSED) >= least_time[side])
+        if (talp_change_median(change, side, TALP_FACTOR_ELAPSED) >= least_time[side])
             return TALP_CHANGE_COMPARED;
     return TALP_CHANGE_NEGLIGIBLE;
 }

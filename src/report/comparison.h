@@ -51,6 +51,11 @@ static inline bool talp_gate_is_set(const talp_gate *gate) {
     return !isnan(gate->max_drop) || !isnan(gate->max_slowdown);
 }
 
+static inline double talp_change_median(const talp_change *change, int side,
+                                        talp_factor_id factor) {
+    return change->side[side].factor[factor].median;
+}
+
 /* New minus base, of the medians; and that over the base. */
 double talp_change_difference(const talp_change *change, talp_factor_id factor);
 double talp_change_relative(const talp_change *change, talp_factor_id factor);

@@ -24,8 +24,8 @@ report_lib = static_library('report', html_sources, trace_sources,
   'read/cell.c', 'read/csv.c', 'read/csv_header.c', 'read/csv_rows.c', 'read/finish.c',
   'read/json.c', 'read/json_cursor.c', 'read/load.c', 'read/merge.c', 'read/records.c',
   'read/split.c',
-  'view/csv.c', 'view/view.c', 'view/formats.c', 'view/json.c', 'view/markdown.c',
-  'view/show_comparison.c', 'view/show_runs.c', 'view/show_study.c', 'view/text.c', 'view/words.c',
+  'view/csv.c', 'view/formats.c', 'view/json.c', 'view/markdown.c',
+  'view/show_comparison.c', 'view/show_runs.c', 'view/show_study.c', 'view/words.c',
   include_directories: includes, link_with: [query_lib, output_lib, metrics_lib],
   dependencies: report_deps)
 

@@ -107,6 +107,11 @@ bool talp_run_whole(const talp_run *run, talp_row *row) {
     return talp_run_region(run, row->texts[0], row);
 }
 
+const char *talp_run_command(const talp_run *run) {
+    talp_row row;
+    return talp_profile_lookup(run->profile, TALP_T_RUN, 0, "", &row) ? row.texts[0] : "";
+}
+
 bool talp_run_is_incomplete(const talp_run *run) {
     talp_row row;
     return talp_saved_is_unfinished(run->profile) ||

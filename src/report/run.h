@@ -53,6 +53,9 @@ bool talp_run_region(const talp_run *run, const char *name, talp_row *row);
 /* The region that stands for the whole run: Global, or else the longest. False without any. */
 bool talp_run_whole(const talp_run *run, talp_row *row);
 
+/* The command line; empty if the file has none. */
+const char *talp_run_command(const talp_run *run);
+
 /* Whether ranks are missing from it, or it was cut short or is still running. */
 bool talp_run_is_incomplete(const talp_run *run);
 

@@ -21,6 +21,11 @@ typedef struct {
     size_t top; /* 0 for no limit */
 } talp_selection;
 
+/* The most rows that a table shows. */
+static inline size_t talp_selection_limit(const talp_selection *selection) {
+    return selection->top ? selection->top : SIZE_MAX;
+}
+
 bool talp_selection_set_sort(talp_selection *selection, const char *word, talp_problem *problem);
 
 /* Fails on a pattern that matches no region that was entered in any of the lists. */

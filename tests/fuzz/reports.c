@@ -29,9 +29,9 @@ static void end(printout *printed, text_check *check) {
     free(printed->text);
 }
 
-static talp_view view_on(printout *printed, const talp_format *format) {
-    return (talp_view){.markup = format->markup,
-                       .page = {.out = begin(printed), .width = TALP_PAGE_WIDTH, .unicode = true}};
+static talp_page page_on(printout *printed, const talp_format *format) {
+    return (talp_page){
+        .out = begin(printed), .width = TALP_PAGE_WIDTH, .markup = format->markup, .unicode = true};
 }
 
 void fuzz_show_runs(talp_runs *runs) {
@@ -49,15 +49,15 @@ void fuzz_show_runs(talp_runs *runs) {
                             : format->runs == talp_json_runs ? fuzz_is_json
                                                              : NULL;
         printout printed;
-        talp_view view = view_on(&printed, format);
-        format->runs(&view, runs, &all);
+        talp_page page = page_on(&printed, format);
+        format->runs(&page, runs, &all);
         end(&printed, check);
-        view = view_on(&printed, format);
-        format->study(&view, &study);
+        page = page_on(&printed, format);
+        format->study(&page, &study);
         end(&printed, check);
         if (compared) {
-            view = view_on(&printed, format);
-            format->comparison(&view, &comparison);
+            page = page_on(&printed, format);
+            format->comparison(&page, &comparison);
             end(&printed, check);
         }
     }
@@ -79,7 +79,7 @@ void fuzz_show_profile(talp_profile *profile) {
 
     begin(&printed);
     for (talp_table_id table = 0; table < TALP_TABLE_COUNT; table++)
-        REQUIRE(talp_write_csv_rows(printed.out, &report, table, "\n"));
+        REQUIRE(talp_write_csv(printed.out, &report, table, (talp_csv_options){.newline = "\n"}));
     end(&printed, NULL);
     talp_profile_free(profile);
 }

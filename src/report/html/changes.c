@@ -12,14 +12,11 @@ enum { MOST_DRAWN_REGIONS = 10, PAIRED_BAR_HEIGHT = 18 };
 
 static const char *const side_names[TALP_SIDE_COUNT] = {"base", "new"};
 
-static double median(const talp_change *change, int side, talp_factor_id factor) {
-    return change->side[side].factor[factor].median;
-}
-
 static void put_tile(FILE *out, const talp_change *change, talp_factor_id factor) {
     char *before = talp_printed(
-        "was %s", talp_factor_for_people(factor, median(change, TALP_BASE, factor)).text);
-    talp_draw_factor_tile(out, factor, median(change, TALP_NEW, factor), before);
+        "was %s",
+        talp_factor_for_people(factor, talp_change_median(change, TALP_BASE, factor)).text);
+    talp_draw_factor_tile(out, factor, talp_change_median(change, TALP_NEW, factor), before);
     free(before);
 }
 
@@ -40,10 +37,11 @@ static void put_tiles(FILE *out, const talp_change *change) {
 
 static void add_side(talp_chart *chart, const talp_change *change, int side) {
     const talp_range *elapsed = &change->side[side].factor[TALP_FACTOR_ELAPSED];
-    double useful = elapsed->median * fmin(median(change, side, TALP_FACTOR_PARALLEL_EFF), 1);
+    double useful =
+        elapsed->median * fmin(talp_change_median(change, side, TALP_FACTOR_PARALLEL_EFF), 1);
     talp_number figure = talp_format_duration(elapsed->median);
     talp_bar bar = {.least = elapsed->min, .most = elapsed->max, .figure = figure.text};
-    if (isnan(median(change, side, TALP_FACTOR_PARALLEL_EFF))) {
+    if (isnan(talp_change_median(change, side, TALP_FACTOR_PARALLEL_EFF))) {
         bar.part[TALP_SEGMENT_UNMEASURED] = elapsed->median;
     } else {
         bar.part[TALP_SEGMENT_USEFUL] = useful;
@@ -53,7 +51,7 @@ static void add_side(talp_chart *chart, const talp_change *change, int side) {
     talp_chart_bar(chart, PAIRED_BAR_HEIGHT, &bar, side_names[side]);
 }
 
-void talp_draw_changes(talp_view *view, const talp_comparison *comparison) {
+void talp_draw_changes(talp_page *page, const talp_comparison *comparison) {
     const talp_change *drawn[MOST_DRAWN_REGIONS];
     size_t count = 0;
     double longest = 0;
@@ -67,7 +65,7 @@ void talp_draw_changes(talp_view *view, const talp_comparison *comparison) {
     }
     if (!count)
         return;
-    put_tiles(view->page.out, drawn[0]);
+    put_tiles(page->out, drawn[0]);
     talp_chart chart;
     talp_chart_begin(&chart, 0, longest);
     for (size_t at = 0; at < count; at++) {
@@ -75,10 +73,10 @@ void talp_draw_changes(talp_view *view, const talp_comparison *comparison) {
         for (int side = 0; side < TALP_SIDE_COUNT; side++)
             add_side(&chart, drawn[at], side);
     }
-    talp_chart_end(&chart, view->page.out, "Elapsed time of the first regions on both sides");
+    talp_chart_end(&chart, page->out, "Elapsed time of the first regions on both sides");
 }
 
-void talp_draw_effects(talp_view *view, const talp_change *change) {
+void talp_draw_effects(talp_page *page, const talp_change *change) {
     double least = 0;
     double most = 0;
     for (talp_factor_id factor = 0; factor < TALP_FACTOR_COUNT; factor++) {
@@ -101,5 +99,5 @@ void talp_draw_effects(talp_view *view, const talp_change *change) {
         talp_chart_bar(&chart, TALP_BAR_HEIGHT, &bar, talp_factors[factor].cause);
         free(figure);
     }
-    talp_chart_end(&chart, view->page.out, "What each factor added to the elapsed time");
+    talp_chart_end(&chart, page->out, "What each factor added to the elapsed time");
 }

@@ -4,14 +4,14 @@
 
 #include "src/report/view/drawings.h"
 
-void talp_draw_run(talp_view *view, const talp_run *run);
-void talp_draw_diagnosis(talp_view *view, const talp_diagnosis *diagnosis);
-void talp_draw_hierarchy(talp_view *view, const talp_run *run, const char *region);
-void talp_draw_ranks(talp_view *view, const talp_run *run, const talp_region_list *regions);
-void talp_draw_tree(talp_view *view, const talp_run *run, size_t limit);
-void talp_draw_scaling(talp_view *view, const talp_study *study, const talp_study_region *region);
-void talp_draw_changes(talp_view *view, const talp_comparison *comparison);
-void talp_draw_effects(talp_view *view, const talp_change *change);
+void talp_draw_run(talp_page *page, const talp_run *run);
+void talp_draw_diagnosis(talp_page *page, const talp_diagnosis *diagnosis);
+void talp_draw_hierarchy(talp_page *page, const talp_run *run, const char *region);
+void talp_draw_ranks(talp_page *page, const talp_run *run, const talp_region_list *regions);
+void talp_draw_tree(talp_page *page, const talp_run *run, size_t limit);
+void talp_draw_scaling(talp_page *page, const talp_study *study, const talp_study_region *region);
+void talp_draw_changes(talp_page *page, const talp_comparison *comparison);
+void talp_draw_effects(talp_page *page, const talp_change *change);
 
 /* The command line, if the run has one. */
 void talp_draw_command(FILE *out, const talp_run *run);

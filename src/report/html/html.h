@@ -6,8 +6,8 @@
 
 extern const talp_markup talp_html_markup;
 
-void talp_html_runs(talp_view *view, const talp_runs *runs, const talp_selection *selection);
-void talp_html_study(talp_view *view, const talp_study *study);
-void talp_html_comparison(talp_view *view, const talp_comparison *comparison);
+void talp_html_runs(talp_page *page, const talp_runs *runs, const talp_selection *selection);
+void talp_html_study(talp_page *page, const talp_study *study);
+void talp_html_comparison(talp_page *page, const talp_comparison *comparison);
 
 #endif

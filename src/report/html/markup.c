@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "output/escape.h"
-#include "output/grid.h"
 #include "src/report/html/html.h"
 
 void talp_html_shortened(FILE *out, const char *text, size_t columns) {
@@ -37,136 +36,75 @@ void talp_html_element(FILE *out, const char *tag, talp_style style, const char 
     fprintf(out, "</%s>", tag);
 }
 
-void talp_html_figure_cell(FILE *out, talp_style style, const char *text) {
-    size_t digits = strspn(text, "0123456789.");
-    fprintf(out, "<td%s", talp_html_class(style));
-    if (digits > 0 && strcmp(text + digits, "%") == 0)
-        fprintf(out, " data-share style=--share:%s", text);
-    fputc('>', out);
-    talp_html_text(out, text);
-}
-
 /* A section is always open, and the style sheet hides an empty one. */
-static void heading(talp_page *page, const char *text) {
-    fputs("</section>\n<section>", page->out);
-    talp_html_element(page->out, "h2", TALP_STYLE_PLAIN, text);
+static void put_text(talp_page *page, talp_text_kind kind, talp_style style, char *text) {
+    static const struct {
+        const char *before, *tag, *after;
+    } elements[] = {[TALP_TEXT_HEADING] = {"</section>\n<section>", "h2", ""},
+                    [TALP_TEXT_PARAGRAPH] = {"", "p", "\n"},
+                    [TALP_TEXT_NOTE] = {"</section>\n", "aside", "\n<section>"}};
+    fputs(elements[kind].before, page->out);
+    talp_html_element(page->out, elements[kind].tag, style, text);
+    fputs(elements[kind].after, page->out);
 }
 
-static void paragraph(talp_page *page, talp_style style, const char *text) {
-    talp_html_element(page->out, "p", style, text);
-    fputc('\n', page->out);
-}
-
-static void put_between_sections(talp_page *page, talp_style style, const char *text) {
-    fputs("</section>\n", page->out);
-    talp_html_element(page->out, "aside", style, text);
-    fputs("\n<section>", page->out);
-}
-
-static void note(talp_page *page, const char *text) {
-    put_between_sections(page, TALP_STYLE_PLAIN, text);
-}
-
-static void put_cell(FILE *out, const talp_cell *cell, bool is_heading, char alignment) {
-    if (!is_heading && alignment == 'r') {
-        talp_html_figure_cell(out, cell->style, cell->text);
-        return;
-    }
-    fputs(is_heading ? "<th" : "<td", out);
-    fputs(talp_html_class(cell->style), out);
-    if (alignment != 'r')
+static void put_cell(FILE *out, const talp_grid *grid, size_t first, size_t column) {
+    const talp_grid_cell *cell = &grid->cells[first + column];
+    fprintf(out, "<%s%s", first ? "td" : "th", talp_html_class(cell->style));
+    if (grid->columns[column] != 'r')
         fputs(" data-words", out);
-    if (cell->indent)
+    if (cell->is_share)
+        fprintf(out, " data-share style=--share:%s", cell->text);
+    if (cell->indent && !grid->folds)
         fprintf(out, " style=--depth:%d", cell->indent);
     fputc('>', out);
-    talp_html_text(out, cell->text);
+    if (first || column || !grid->titled)
+        talp_html_text(out, cell->text);
 }
 
-static void table(talp_page *page, const talp_sheet *sheet) {
-    size_t width = strlen(sheet->columns);
-    bool *filled = talp_array(width, sizeof *filled);
-    bool is_hierarchy = false; /* whose order has a meaning */
-    for (size_t at = width; at < sheet->count; at++) {
-        filled[at % width] |= at % width == 0 || *sheet->cells[at].text;
-        is_hierarchy |= sheet->cells[at].indent > 0;
-    }
-    fprintf(page->out, "<div class=scroll><table%s>", is_hierarchy ? "" : " class=sortable");
-    for (size_t first = 0; first < sheet->count; first += width) {
-        fputs(first ? "<tr>" : "<thead><tr>", page->out);
-        for (size_t column = 0; column < width; column++)
-            if (filled[column])
-                put_cell(page->out, &sheet->cells[first + column], !first, sheet->columns[column]);
-        fputs(first ? "\n" : "<tbody>\n", page->out);
-    }
-    fputs("</table></div>\n", page->out);
-    free(filled);
+/* The script can sort the rows, unless their indents make them a hierarchy in a fixed order. */
+static const char *class_of(const talp_grid *grid) {
+    if (grid->folds)
+        return " class=\"sortable tree\"";
+    for (size_t at = 0; at < grid->count; at++)
+        if (grid->cells[at].indent)
+            return "";
+    return " class=sortable";
 }
 
-/* Sections of the library's summary, on their way to the page. */
-typedef struct {
-    talp_page *page;
-    FILE *loose; /* takes what a section prints beside its tables and paragraphs */
-    char *loose_text;
-    size_t loose_size;
-    size_t loose_done;
-    bool below_table; /* and still in its section */
-} transcript;
-
-static void put_loose_lines(transcript *from) {
-    if (fflush(from->loose) != 0)
-        talp_out_of_memory();
-    char *rest = from->loose_text + from->loose_done;
-    for (const char *line; (line = strsep(&rest, "\n"));) {
-        if (*line)
-            paragraph(from->page, TALP_STYLE_DIM, line + strspn(line, " "));
-        else if (rest) /* an empty line parts two sections */
-            from->below_table = false;
-    }
-    from->loose_done = from->loose_size;
-}
-
-static void set_paragraph(void *context, talp_style style, const char *text) {
-    transcript *from = context;
-    put_loose_lines(from);
-    if (from->below_table)
-        paragraph(from->page, style, text);
-    else
-        put_between_sections(from->page, style, text);
-}
-
-/* The summary's tables have no titles but their first cells, and set their names in. */
-static void set_table(void *context, const talp_grid *grid) {
-    static const char inset[] = "  ";
-    transcript *from = context;
-    put_loose_lines(from);
+static void put_table(talp_page *page, const talp_grid *grid) {
+    FILE *out = page->out;
     size_t width = strlen(grid->columns);
-    talp_sheet sheet = {.columns = grid->columns};
-    if (!grid->headless)
-        heading(from->page, grid->cells[0].text);
-    while (grid->headless && sheet.count < width)
-        talp_sheet_add(&sheet, TALP_STYLE_PLAIN, "");
-    for (size_t at = 0, column = 0; at < grid->count; at++) {
-        const char *text = at || grid->headless ? grid->cells[at].text : "";
-        bool set_in = column == 0 && strncmp(text, inset, strlen(inset)) == 0;
-        column = column + 1 < width ? column + 1 : 0;
-        talp_sheet_add(&sheet, grid->cells[at].style, set_in ? text + strlen(inset) : text);
+    if (grid->titled)
+        talp_page_heading(page, "%s", grid->cells->text);
+    fprintf(out, "<div class=scroll><table%s>", class_of(grid));
+    for (size_t first = 0; first < grid->count; first += width) {
+        if (first && grid->folds)
+            fprintf(out, "<tr style=--depth:%d>", grid->cells[first].indent);
+        else
+            fputs(first ? "<tr>" : "<thead><tr>", out);
+        for (size_t column = 0; column < width; column++)
+            if (talp_grid_shows(grid, column))
+                put_cell(out, grid, first, column);
+        fputs(first ? "\n" : "<tbody>\n", out);
     }
-    talp_view_table(&(talp_view){.markup = &talp_html_markup, .page = *from->page}, &sheet);
-    from->below_table = true;
+    fputs("</table></div>\n", out);
+    if (grid->footer)
+        talp_page_say(page, TALP_STYLE_DIM, "%s", grid->footer);
 }
 
-static void preformatted(talp_page *page, talp_section_printer *print, const void *context) {
-    transcript from = {.page = page};
-    from.loose = talp_allocated(open_memstream(&from.loose_text, &from.loose_size));
-    talp_page block = {.out = from.loose,
-                       .width = page->width,
-                       .unicode = true,
-                       .typesetter = &(talp_typesetter){set_paragraph, set_table, &from}};
-    print(&block, context);
-    put_loose_lines(&from);
-    if (fclose(from.loose) != 0 || block.failed)
-        talp_out_of_memory();
-    free(from.loose_text);
+/* The summary's paragraphs have no heading, so they are notes unless they follow their table. */
+static void put_summary_text(talp_page *page, talp_text_kind kind, talp_style style, char *text) {
+    put_text(page, kind == TALP_TEXT_PARAGRAPH && !page->has_table ? TALP_TEXT_NOTE : kind, style,
+             text);
 }
 
-const talp_markup talp_html_markup = {heading, paragraph, note, table, preformatted};
+static void put_summary(talp_page *page, talp_summary_printer *print, const void *context) {
+    static const talp_markup markup = {"", put_summary_text, put_table, put_summary};
+    talp_page summary = {
+        .out = page->out, .width = page->width, .markup = &markup, .unicode = true};
+    print(&summary, context);
+    page->failed |= summary.failed;
+}
+
+const talp_markup talp_html_markup = {"", put_text, put_table, put_summary};

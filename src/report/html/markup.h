@@ -2,7 +2,7 @@
 #ifndef TALP_REPORT_HTML_MARKUP_H
 #define TALP_REPORT_HTML_MARKUP_H
 
-#include "src/report/view/view.h"
+#include "output/grid.h"
 
 /* Control characters and invalid bytes show as they do in a terminal. */
 void talp_html_text(FILE *out, const char *text);
@@ -15,8 +15,5 @@ void talp_html_element(FILE *out, const char *tag, talp_style style, const char 
 
 /* The attribute for a style, with a space before it; nothing for the plain one. */
 const char *talp_html_class(talp_style style);
-
-/* A table cell for a figure. A percentage fills that much of its background. */
-void talp_html_figure_cell(FILE *out, talp_style style, const char *text);
 
 #endif

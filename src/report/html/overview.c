@@ -1,6 +1,7 @@
 /* The top of a run's page: headline figures, findings and the efficiency tree. */
 #include <string.h>
 
+#include "output/summary.h"
 #include "src/report/html/drawings.h"
 #include "src/report/html/markup.h"
 #include "src/report/view/words.h"
@@ -23,9 +24,8 @@ void talp_draw_factor_tile(FILE *out, talp_factor_id factor, double value, const
 }
 
 void talp_draw_command(FILE *out, const talp_run *run) {
-    talp_row job;
-    if (talp_profile_lookup(run->profile, TALP_T_RUN, 0, "", &job) && *job.texts[0])
-        talp_html_element(out, "code", TALP_STYLE_PLAIN, job.texts[0]);
+    if (*talp_run_command(run))
+        talp_html_element(out, "code", TALP_STYLE_PLAIN, talp_run_command(run));
 }
 
 static void put_resource(FILE *out, const char *name, double count) {
@@ -33,8 +33,8 @@ static void put_resource(FILE *out, const char *name, double count) {
         talp_draw_tile(out, name, TALP_STYLE_PLAIN, talp_format_integer(count).text, NULL);
 }
 
-void talp_draw_run(talp_view *view, const talp_run *run) {
-    FILE *out = view->page.out;
+void talp_draw_run(talp_page *page, const talp_run *run) {
+    FILE *out = page->out;
     talp_report report = talp_run_report(run);
     talp_row job;
     talp_row global;
@@ -44,7 +44,7 @@ void talp_draw_run(talp_view *view, const talp_run *run) {
     memcpy(when, run->timestamp, sizeof when);
     for (char *mark; (mark = strchr(when, 'T'));)
         *mark = ' ';
-    talp_view_say(view, TALP_STYLE_DIM, "%s%s%s%s", run->label, *when ? ", " : "", when,
+    talp_page_say(page, TALP_STYLE_DIM, "%s%s%s%s", run->label, *when ? ", " : "", when,
                   run->by_dlb ? ", measured by DLB" : "");
     fputs("<dl class=tiles>", out);
     if (talp_run_region(run, TALP_GLOBAL_NAME, &global)) {
@@ -52,15 +52,11 @@ void talp_draw_run(talp_view *view, const talp_run *run) {
                               NULL);
         talp_draw_factor_tile(out, TALP_FACTOR_ELAPSED, global.value[TALP_F_ELAPSED], NULL);
     }
-    double ranks = job.value[TALP_F_RANKS];
-    put_resource(out, "MPI ranks", ranks);
+    put_resource(out, "MPI ranks", job.value[TALP_F_RANKS]);
     put_resource(out, "CPUs", job.value[TALP_F_CPUS]);
     put_resource(out, "Nodes", job.value[TALP_F_NODES]);
     fputs("</dl>\n", out);
-    if (ranks < job.value[TALP_F_WORLD_SIZE])
-        talp_view_say(view, TALP_STYLE_POOR,
-                      "Incomplete: these figures cover only %.0f of the job's %.0f ranks.", ranks,
-                      job.value[TALP_F_WORLD_SIZE]);
+    talp_summary_missing_ranks(page, &report);
 }
 
 static void put_fact(FILE *out, const char *name, const char *text) {
@@ -99,14 +95,14 @@ static void put_finding(FILE *out, const talp_finding *finding, double elapsed_n
     fputs("</dl>\n", out);
 }
 
-void talp_draw_diagnosis(talp_view *view, const talp_diagnosis *diagnosis) {
-    FILE *out = view->page.out;
-    talp_view_heading(view, diagnosis->finding_count ? "What to fix first" : "Verdict");
+void talp_draw_diagnosis(talp_page *page, const talp_diagnosis *diagnosis) {
+    FILE *out = page->out;
+    talp_page_heading(page, diagnosis->finding_count ? "What to fix first" : "Verdict");
     fprintf(out, "<p class=\"verdict %s\">", talp_verdict_names[diagnosis->verdict]);
     talp_html_text(out, diagnosis->summary);
     fputs("</p>\n", out);
     for (size_t at = 0; at < diagnosis->caveat_count; at++)
-        talp_view_say(view, TALP_STYLE_FAIR, "Caution: %s", diagnosis->caveats[at]);
+        talp_page_say(page, TALP_STYLE_FAIR, "Caution: %s", diagnosis->caveats[at]);
     fputs("<ol class=findings>", out);
     for (size_t at = 0; at < diagnosis->finding_count; at++)
         put_finding(out, &diagnosis->findings[at], diagnosis->elapsed_ns);
@@ -129,13 +125,13 @@ static void put_level(FILE *out, const talp_factor *factor, double efficiency) {
     fputs("</svg>\n", out);
 }
 
-void talp_draw_hierarchy(talp_view *view, const talp_run *run, const char *region) {
+void talp_draw_hierarchy(talp_page *page, const talp_run *run, const char *region) {
     talp_region_stats figures =
         talp_region_stats_of(&(talp_setup){.runs = &run, .run_count = 1}, region, NULL, NULL);
     talp_row row;
     talp_run_region(run, region, &row);
     bool mpi = row.value[TALP_F_RANKS] > 0 || row.value[TALP_F_MPI_CALLS] != 0;
-    fputs("<ul class=hierarchy>", view->page.out);
+    fputs("<ul class=hierarchy>", page->out);
     for (talp_factor_id id = 0; id < TALP_FACTOR_COUNT; id++) {
         const talp_factor *factor = &talp_factors[id];
         double efficiency = figures.factor[id].median;
@@ -146,10 +142,10 @@ void talp_draw_hierarchy(talp_view *view, const talp_run *run, const char *regio
             continue;
         /* An unmeasured runtime gets one line, which says n/a. */
         if (isnan(efficiency) ? factor->depth <= 2 : talp_factor_matters(id, &figures, 1))
-            put_level(view->page.out, factor, efficiency);
+            put_level(page->out, factor, efficiency);
     }
-    fputs("</ul>\n", view->page.out);
-    talp_view_say(view, TALP_STYLE_DIM,
+    fputs("</ul>\n", page->out);
+    talp_page_say(page, TALP_STYLE_DIM,
                   "Each efficiency is the product of those set in below it. From 0.8, the line, it "
                   "counts as good (\u2713), and below 0.6 as poor (\u2717).");
 }

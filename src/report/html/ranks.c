@@ -128,7 +128,7 @@ static void add_extremes(talp_chart *chart, talp_rank_bars *ranks, size_t busies
     add_bar(chart, TALP_BAR_HEIGHT, &ranks->items[ranks->count - 1], 1, false);
 }
 
-static void draw_records(talp_view *view, talp_rank_bars *ranks, size_t limit) {
+static void draw_records(talp_page *page, talp_rank_bars *ranks, size_t limit) {
     double longest = 0;
     for (size_t at = 0; at < ranks->count; at++)
         longest = fmax(longest, talp_bar_length(&ranks->items[at].bar));
@@ -137,9 +137,9 @@ static void draw_records(talp_view *view, talp_rank_bars *ranks, size_t limit) {
     add_nodes(&chart, ranks, limit);
     if (ranks->count > limit)
         add_extremes(&chart, ranks, limit == MOST_BARS ? 3 : 1);
-    talp_chart_end(&chart, view->page.out, "Time per CPU of each rank, grouped by node");
+    talp_chart_end(&chart, page->out, "Time per CPU of each rank, grouped by node");
     if (ranks->count > limit)
-        talp_view_say(view, TALP_STYLE_DIM,
+        talp_page_say(page, TALP_STYLE_DIM,
                       "%zu ranks share these bars. Each is the mean of its ranks, and its line "
                       "spans their least to their greatest time outside MPI.",
                       ranks->count);
@@ -164,23 +164,23 @@ static void add_extent(talp_chart *chart, const char *caption, const char *membe
     add_outside(chart, "most", member, extent->max_id, extent->max);
 }
 
-static void draw_extents(talp_view *view, const talp_run *run, const talp_row *region) {
+static void draw_extents(talp_page *page, const talp_run *run, const talp_row *region) {
     talp_spread spread = talp_spread_of(run, region->texts[0]);
     talp_chart chart;
     talp_chart_begin(&chart, 0, fmax(region->value[TALP_F_ELAPSED], spread.ranks.max));
     add_extent(&chart, "Over ranks", "rank", &spread.ranks);
     if (spread.nodes.count > 1)
         add_extent(&chart, "Over nodes", "node", &spread.nodes);
-    talp_chart_end(&chart, view->page.out, "Least, mean and greatest time outside MPI per CPU");
-    talp_view_say(view, TALP_STYLE_DIM,
+    talp_chart_end(&chart, page->out, "Least, mean and greatest time outside MPI per CPU");
+    talp_page_say(page, TALP_STYLE_DIM,
                   "The axis ends at the elapsed time, %s. For a bar for each rank, measure with "
                   "--talp-summary=all.",
                   talp_format_duration(region->value[TALP_F_ELAPSED]).text);
 }
 
-static void draw_region(talp_view *view, const talp_run *run, const char *name, size_t limit,
+static void draw_region(talp_page *page, const talp_run *run, const char *name, size_t limit,
                         bool open) {
-    FILE *out = view->page.out;
+    FILE *out = page->out;
     talp_row region;
     talp_run_region(run, name, &region);
     fputs(open ? "<details open><summary>" : "<details><summary>", out);
@@ -190,24 +190,24 @@ static void draw_region(talp_view *view, const talp_run *run, const char *name, 
             talp_format_fixed(region.value[TALP_F_MPI_BALANCE], 2).text);
     talp_rank_bars ranks = talp_rank_bars_of(run, &region);
     if (ranks.count)
-        draw_records(view, &ranks, limit);
+        draw_records(page, &ranks, limit);
     else
-        draw_extents(view, run, &region);
+        draw_extents(page, run, &region);
     free(ranks.items);
     fputs("</details>\n", out);
 }
 
-void talp_draw_ranks(talp_view *view, const talp_run *run, const talp_region_list *regions) {
+void talp_draw_ranks(talp_page *page, const talp_run *run, const talp_region_list *regions) {
     talp_row whole;
     if (!regions->shown || !talp_run_whole(run, &whole) || whole.value[TALP_F_RANKS] <= 1)
         return;
-    talp_view_heading(view, "Time per rank");
+    talp_page_heading(page, "Time per rank");
     size_t charts = regions->shown < MOST_CHARTS ? regions->shown : MOST_CHARTS;
     size_t share = BUDGET / charts - CHART_COST;
     for (size_t at = 0; at < charts; at++)
-        draw_region(view, run, regions->names[at], at == 0 || share > MOST_BARS ? MOST_BARS : share,
+        draw_region(page, run, regions->names[at], at == 0 || share > MOST_BARS ? MOST_BARS : share,
                     at == 0);
     if (charts < regions->shown)
-        talp_view_note(view, "Only the first %d regions are drawn; --region chooses others.",
+        talp_page_note(page, "Only the first %d regions are drawn; --region chooses others.",
                        MOST_CHARTS);
 }

@@ -183,11 +183,11 @@ static void put_tiles(const plot *on, talp_factor_id speedup) {
     free(ideal);
 }
 
-void talp_draw_scaling(talp_view *view, const talp_study *study, const talp_study_region *region) {
+void talp_draw_scaling(talp_page *page, const talp_study *study, const talp_study_region *region) {
     const talp_setups *setups = &study->setups;
     if (setups->count < 2)
         return;
-    plot on = {view->page.out, setups, region, .by_cpus = setups->items->cpus > 0};
+    plot on = {page->out, setups, region, .by_cpus = setups->items->cpus > 0};
     for (size_t at = 1; at < setups->count; at++)
         on.by_cpus &= setups->items[at].cpus > setups->items[at - 1].cpus;
     talp_factor_id speedup =

@@ -11,7 +11,7 @@ static const struct {
 } sources[TALP_SOURCE_COUNT] = {
     [TALP_SOURCE_MPI] = {TALP_F_MPI_PARALLEL_EFF, "the file has no MPI figures"},
     [TALP_SOURCE_OPENMP] = {TALP_F_OMP_PARALLEL_EFF, TALP_NO_OPENMP_REASON},
-    [TALP_SOURCE_COUNTERS] = {TALP_F_CYCLES, "not requested, or not available"},
+    [TALP_SOURCE_COUNTERS] = {TALP_F_CYCLES, TALP_COUNTERS_NOT_IN_FILE},
 };
 
 static void note_unmeasured(talp_run *run) {

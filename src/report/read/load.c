@@ -9,6 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "output/unicode.h"
 #include "saved/merge.h"
 #include "src/report/read/finish.h"
 #include "src/report/read/merge.h"
@@ -16,8 +17,6 @@
 #include "src/report/read/split.h"
 #include "src/report/trace/figures.h"
 #include "src/report/trace/folder.h"
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 typedef struct {
     talp_runs *runs;
@@ -27,10 +26,8 @@ typedef struct {
 
 static bool parse(const talp_input *whole, talp_runs *runs) {
     talp_input input = *whole;
-    if (strncmp(input.text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0) {
-        input.text += strlen(BYTE_ORDER_MARK);
-        input.size -= strlen(BYTE_ORDER_MARK);
-    }
+    input.text = talp_skip_byte_order_mark(whole->text);
+    input.size -= (size_t)(input.text - whole->text);
     char first = input.text[strspn(input.text, " \t\r\n")];
     if (!first)
         return talp_fail_at(input.problem, input.path, 1, "the file is empty");

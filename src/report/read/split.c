@@ -4,19 +4,12 @@
 #include <string.h>
 
 #include "output/path.h"
+#include "output/writers.h"
 #include "src/report/read/records.h"
 #include "src/report/support.h"
 
 /* Spreadsheets keep as few as six digits. */
 #define SAME_TIME_TOLERANCE 1e-5
-
-static const char *suffix_of(talp_table_id table) {
-    static const char *const dlb_suffixes[TALP_TABLE_COUNT] = {[TALP_T_REGIONS] = "pop",
-                                                               [TALP_T_PROCESSES] = "node",
-                                                               [TALP_T_PROCESS_REGIONS] =
-                                                                   "process"};
-    return dlb_suffixes[table] ? dlb_suffixes[table] : talp_tables[table].name;
-}
 
 int talp_split_table(const char *path) {
     const char *extension = talp_path_extension(path);
@@ -24,15 +17,16 @@ int talp_split_table(const char *path) {
     if (!dash || strcasecmp(extension, ".csv") != 0)
         return -1;
     for (talp_table_id table = 0; table < TALP_TABLE_COUNT; table++) {
-        size_t length = strlen(suffix_of(table));
-        if (strncmp(dash + 1, suffix_of(table), length) == 0 && dash + 1 + length == extension)
+        size_t length = strlen(talp_csv_suffix(table));
+        if (strncmp(dash + 1, talp_csv_suffix(table), length) == 0 &&
+            dash + 1 + length == extension)
             return (int)table;
     }
     return -1;
 }
 
 char *talp_split_sibling(const char *path, talp_table_id table) {
-    return talp_printed("%.*s-%s%s", (int)(strrchr(path, '-') - path), path, suffix_of(table),
+    return talp_printed("%.*s-%s%s", (int)(strrchr(path, '-') - path), path, talp_csv_suffix(table),
                         talp_path_extension(path));
 }
 

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "output/escape.h"
+#include "output/document.h"
 
 typedef struct {
-    FILE *out;
+    talp_document json;
     double from;
     double to;
     uint64_t arrows;
@@ -17,84 +17,113 @@ static int64_t whole_ns(const timeline *line, double time) {
     return (int64_t)fmin(fmin(fmax(time, line->from), line->to), 4e18);
 }
 
-static void put_microseconds(FILE *out, const char *key, int64_t ns) {
-    fprintf(out, ",\"%s\":%" PRId64 ".%03d", key, ns / 1000, (int)(ns % 1000));
+static void put_unsigned(talp_document *json, const char *key, uint64_t value) {
+    talp_document_number(json, key, talp_format_unsigned(value).text);
+}
+
+static void put_microseconds(talp_document *json, const char *key, int64_t ns) {
+    talp_number digits;
+    snprintf(digits.text, sizeof digits.text, "%" PRId64 ".%03d", ns / 1000, (int)(ns % 1000));
+    talp_document_number(json, key, digits.text);
 }
 
 /* Perfetto gives pid 0 and tid 0 to the idle task, so a rank is process rank + 1. */
-static void begin_event(FILE *out, char phase, const char *name, int rank, uint64_t thread) {
-    fprintf(out, ",\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%" PRIu64 ",\"name\":", phase, rank + 1,
-            thread ? thread + TALP_TRACE_MAX_WORLD_SIZE : (uint64_t)rank + 1);
-    talp_put_json(out, name);
+static void begin_event(talp_document *json, const char *phase, const char *name, int rank,
+                        uint64_t thread) {
+    talp_document_open(json, "event", TALP_SHAPE_OBJECT);
+    talp_document_text(json, "ph", phase);
+    talp_document_integer(json, "pid", rank + 1);
+    put_unsigned(json, "tid", thread ? thread + TALP_TRACE_MAX_WORLD_SIZE : (uint64_t)rank + 1);
+    talp_document_text(json, "name", name);
 }
 
-static void put_region(void *context, int rank, const talp_place_times *place, double end) {
-    const timeline *line = context;
-    if (end < line->from || place->entered > line->to)
+/* A call of NULL stands for a region. */
+static void put_slice(timeline *line, const char *name, int rank, double start, double end,
+                      const talp_replayed_call *call) {
+    talp_document *json = &line->json;
+    if (end < line->from || start > line->to)
         return;
-    begin_event(line->out, 'X', place->name, rank, 0);
-    put_microseconds(line->out, "ts", whole_ns(line, place->entered));
-    put_microseconds(line->out, "dur", whole_ns(line, end) - whole_ns(line, place->entered));
-    fputs(",\"cat\":\"region\"}", line->out);
+    begin_event(json, "X", name, rank, call ? call->thread : 0);
+    put_microseconds(json, "ts", whole_ns(line, start));
+    put_microseconds(json, "dur", whole_ns(line, end) - whole_ns(line, start));
+    if (call && call->calls > 1) {
+        talp_document_open(json, "args", TALP_SHAPE_OBJECT);
+        talp_document_integer(json, "polls", call->calls);
+        talp_document_close(json);
+    }
+    talp_document_text(json, "cat", call ? "mpi" : "region");
+    talp_document_close(json);
 }
 
-static void put_call(void *context, int rank, const talp_replayed_call *call, double end) {
-    const timeline *line = context;
-    if (end < line->from || call->start > line->to)
-        return;
-    begin_event(line->out, 'X', call->function->name, rank, call->thread);
-    put_microseconds(line->out, "ts", whole_ns(line, call->start));
-    put_microseconds(line->out, "dur", whole_ns(line, end) - whole_ns(line, call->start));
-    if (call->calls > 1)
-        fprintf(line->out, ",\"args\":{\"polls\":%.0f}", call->calls);
-    fputs(",\"cat\":\"mpi\"}", line->out);
+static void put_region(void *line, int rank, const talp_place_times *place, double end) {
+    put_slice(line, place->name, rank, place->entered, end, NULL);
+}
+
+static void put_call(void *line, int rank, const talp_replayed_call *call, double end) {
+    put_slice(line, call->function->name, rank, call->start, end, call);
+}
+
+static void begin_arrow_end(timeline *line, const char *phase, int rank, uint64_t thread,
+                            double time) {
+    begin_event(&line->json, phase, "message", rank, thread);
+    put_microseconds(&line->json, "ts", whole_ns(line, time));
+    talp_document_text(&line->json, "cat", "message");
+    put_unsigned(&line->json, "id", line->arrows);
 }
 
 static void put_message(void *context, const talp_origin *from, int rank, uint64_t thread,
                         double time) {
     timeline *line = context;
+    talp_document *json = &line->json;
     if (from->time < line->from || time > line->to)
         return;
     line->arrows++;
-    begin_event(line->out, 's', "message", from->rank, from->thread);
-    put_microseconds(line->out, "ts", whole_ns(line, from->time));
-    fprintf(line->out,
-            ",\"cat\":\"message\",\"id\":%" PRIu64 ",\"args\":{\"tag\":%" PRIu64
-            ",\"bytes\":%" PRIu64 "}}",
-            line->arrows, from->tag, from->bytes);
-    begin_event(line->out, 'f', "message", rank, thread);
-    put_microseconds(line->out, "ts", whole_ns(line, time));
-    fprintf(line->out, ",\"cat\":\"message\",\"id\":%" PRIu64 ",\"bp\":\"e\"}", line->arrows);
+    begin_arrow_end(line, "s", from->rank, from->thread, from->time);
+    talp_document_open(json, "args", TALP_SHAPE_OBJECT);
+    put_unsigned(json, "tag", from->tag);
+    put_unsigned(json, "bytes", from->bytes);
+    talp_document_close(json);
+    talp_document_close(json);
+    begin_arrow_end(line, "f", rank, thread, time);
+    talp_document_text(json, "bp", "e");
+    talp_document_close(json);
 }
 
-static void put_names(FILE *out, const talp_trace_header *header, bool is_first) {
-    int pid = header->rank + 1;
-    fprintf(out,
-            "%s\n{\"ph\":\"M\",\"pid\":%d,\"tid\":%d,\"name\":\"process_sort_index\","
-            "\"args\":{\"sort_index\":%d}}",
-            is_first ? "" : ",", pid, pid, header->rank);
+/* Without a name, it gives the rank's place in the order. */
+static void put_metadata(talp_document *json, const char *kind, int rank, const char *name) {
+    begin_event(json, "M", kind, rank, 0);
+    talp_document_open(json, "args", TALP_SHAPE_OBJECT);
+    if (name)
+        talp_document_text(json, "name", name);
+    else
+        talp_document_integer(json, "sort_index", rank);
+    talp_document_close(json);
+    talp_document_close(json);
+}
+
+static void put_names(talp_document *json, const talp_trace_header *header) {
     char name[sizeof header->host + 32];
+    put_metadata(json, "process_sort_index", header->rank, NULL);
     snprintf(name, sizeof name, "Rank %d on %s", header->rank, header->host);
-    begin_event(out, 'M', "process_name", header->rank, 0);
-    fputs(",\"args\":{\"name\":", out);
-    talp_put_json(out, name);
-    fputs("}}", out);
-    begin_event(out, 'M', "thread_name", header->rank, 0);
-    fprintf(out, ",\"args\":{\"name\":\"Rank %d\"}}", header->rank);
+    put_metadata(json, "process_name", header->rank, name);
+    snprintf(name, sizeof name, "Rank %d", header->rank);
+    put_metadata(json, "thread_name", header->rank, name);
 }
 
 bool talp_timeline_write(FILE *out, const talp_trace_run *run, double from, double to,
                          talp_problem *problem) {
-    timeline line = {.out = out, .from = from, .to = to};
+    timeline line = {.json = talp_json_document(out), .from = from, .to = to};
     talp_replay_watcher watcher = {&line, put_region, put_call, put_message};
     /* A rank is never shown earlier than it was measured. */
     talp_replay replay = {.watcher = &watcher, .limit = to};
-    fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
+    talp_document_open_spaced(&line.json, "root", TALP_SHAPE_OBJECT, TALP_SPACING_COMPACT);
+    talp_document_text(&line.json, "displayTimeUnit", "ns");
+    talp_document_open_spaced(&line.json, "traceEvents", TALP_SHAPE_LIST, TALP_SPACING_LINES);
     for (size_t at = 0; at < run->count; at++)
-        put_names(out, &run->files[at].header, at == 0);
+        put_names(&line.json, &run->files[at].header);
     bool ok = talp_replay_run(&replay, run, problem);
-    if (ok)
-        fputs("\n]}\n", out);
+    while (ok && line.json.depth)
+        talp_document_close(&line.json);
     talp_replay_free(&replay);
     return ok;
 }

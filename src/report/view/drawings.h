@@ -2,23 +2,23 @@
 #ifndef TALP_REPORT_VIEW_DRAWINGS_H
 #define TALP_REPORT_VIEW_DRAWINGS_H
 
+#include "output/grid.h"
 #include "src/report/comparison.h"
 #include "src/report/findings/findings.h"
 #include "src/report/study.h"
-#include "src/report/view/view.h"
 
 struct talp_drawings {
     /* In place of a run's heading, its verdict with findings and caveats, and a hierarchy. */
-    void (*run)(talp_view *view, const talp_run *run);
-    void (*diagnosis)(talp_view *view, const talp_diagnosis *diagnosis);
-    void (*hierarchy)(talp_view *view, const talp_run *run, const char *region);
+    void (*run)(talp_page *page, const talp_run *run);
+    void (*diagnosis)(talp_page *page, const talp_diagnosis *diagnosis);
+    void (*hierarchy)(talp_page *page, const talp_run *run, const char *region);
     /* The listed regions' time per rank, and the region tree in place of the summary's. */
-    void (*regions)(talp_view *view, const talp_run *run, const talp_selection *selection,
+    void (*regions)(talp_page *page, const talp_run *run, const talp_selection *selection,
                     const talp_region_list *regions);
 
-    void (*scaling)(talp_view *view, const talp_study *study, const talp_study_region *region);
-    void (*changes)(talp_view *view, const talp_comparison *comparison);
-    void (*effects)(talp_view *view, const talp_change *change);
+    void (*scaling)(talp_page *page, const talp_study *study, const talp_study_region *region);
+    void (*changes)(talp_page *page, const talp_comparison *comparison);
+    void (*effects)(talp_page *page, const talp_change *change);
 };
 
 #endif

@@ -3,13 +3,13 @@
 #define TALP_REPORT_VIEW_FINDINGS_H
 
 #include "output/document.h"
+#include "output/grid.h"
 #include "src/report/selection.h"
-#include "src/report/view/view.h"
 
-void talp_show_findings(talp_view *view, const talp_run *run, const talp_selection *selection);
+void talp_show_findings(talp_page *page, const talp_run *run, const talp_selection *selection);
 
 /* The tables of call sites and of constructs. */
-void talp_show_places(talp_view *view, const talp_run *run, const talp_selection *selection);
+void talp_show_places(talp_page *page, const talp_run *run, const talp_selection *selection);
 
 /* Adds the keys `diagnosis` and `places` to a report that is being written. */
 void talp_put_findings(talp_document *document, const talp_run *run,

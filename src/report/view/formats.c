@@ -3,7 +3,7 @@
 #include "src/report/html/html.h"
 
 const talp_format talp_formats[] = {
-    {"text", &talp_text_markup, talp_show_runs, talp_show_study, talp_show_comparison},
+    {"text", &talp_terminal_markup, talp_show_runs, talp_show_study, talp_show_comparison},
     {"markdown", &talp_markdown_markup, talp_show_runs, talp_show_study, talp_show_comparison},
     {"html", &talp_html_markup, talp_html_runs, talp_html_study, talp_html_comparison},
     {"json", NULL, talp_json_runs, talp_json_study, talp_json_comparison},

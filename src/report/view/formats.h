@@ -4,25 +4,27 @@
 
 #include "src/report/view/drawings.h"
 
-void talp_show_runs(talp_view *view, const talp_runs *runs, const talp_selection *selection);
-void talp_show_study(talp_view *view, const talp_study *study);
-void talp_show_comparison(talp_view *view, const talp_comparison *comparison);
+extern const talp_markup talp_markdown_markup;
+
+void talp_show_runs(talp_page *page, const talp_runs *runs, const talp_selection *selection);
+void talp_show_study(talp_page *page, const talp_study *study);
+void talp_show_comparison(talp_page *page, const talp_comparison *comparison);
 
 /* These use only the page's stream. */
-void talp_json_runs(talp_view *view, const talp_runs *runs, const talp_selection *selection);
-void talp_json_study(talp_view *view, const talp_study *study);
-void talp_json_comparison(talp_view *view, const talp_comparison *comparison);
+void talp_json_runs(talp_page *page, const talp_runs *runs, const talp_selection *selection);
+void talp_json_study(talp_page *page, const talp_study *study);
+void talp_json_comparison(talp_page *page, const talp_comparison *comparison);
 
-void talp_csv_runs(talp_view *view, const talp_runs *runs, const talp_selection *selection);
-void talp_csv_study(talp_view *view, const talp_study *study);
-void talp_csv_comparison(talp_view *view, const talp_comparison *comparison);
+void talp_csv_runs(talp_page *page, const talp_runs *runs, const talp_selection *selection);
+void talp_csv_study(talp_page *page, const talp_study *study);
+void talp_csv_comparison(talp_page *page, const talp_comparison *comparison);
 
 typedef struct {
     const char *name;
     const talp_markup *markup; /* NULL for machines, which get every region by default */
-    void (*runs)(talp_view *, const talp_runs *, const talp_selection *);
-    void (*study)(talp_view *, const talp_study *);
-    void (*comparison)(talp_view *, const talp_comparison *);
+    void (*runs)(talp_page *, const talp_runs *, const talp_selection *);
+    void (*study)(talp_page *, const talp_study *);
+    void (*comparison)(talp_page *, const talp_comparison *);
 } talp_format;
 
 /* The first is the default; the last has no name. */

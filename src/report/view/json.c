@@ -1,153 +1,138 @@
 /* Runs, studies and comparisons as JSON; doc/talp-report.md gives the layouts. */
 #include <stdlib.h>
 
-#include "output/escape.h"
 #include "output/writers.h"
 #include "src/report/view/findings.h"
 #include "src/report/view/formats.h"
 #include "src/report/view/words.h"
 
-typedef struct {
-    const talp_run *run;
-    const talp_selection *selection;
-} appendix;
-
-static void append_findings(talp_document *document, const void *context) {
-    const appendix *of = context;
-    talp_put_findings(document, of->run, of->selection);
-}
-
-void talp_json_runs(talp_view *view, const talp_runs *runs, const talp_selection *selection) {
-    FILE *out = view->page.out;
+void talp_json_runs(talp_page *page, const talp_runs *runs, const talp_selection *selection) {
+    FILE *out = page->out;
     if (runs->count > 1)
         fputs("[\n", out);
     for (size_t at = 0; at < runs->count; at++) {
         talp_excerpt excerpt = talp_excerpt_of(selection, &runs->items[at]);
-        excerpt.report.append = append_findings;
-        excerpt.report.append_context = &(appendix){&runs->items[at], selection};
         fputs(at ? ",\n" : "", out);
-        view->page.failed |= !talp_write_json(out, &excerpt.report);
+        talp_document json = talp_json_document(out);
+        talp_document_open(&json, "root", TALP_SHAPE_OBJECT);
+        page->failed |= !talp_put_report(&json, &excerpt.report);
+        talp_put_findings(&json, &runs->items[at], selection);
+        talp_document_close(&json);
         talp_profile_free(excerpt.copy);
     }
     if (runs->count > 1)
         fputs("]\n", out);
 }
 
-static void put_number(FILE *out, const char *prefix, talp_number number) {
-    fprintf(out, "%s%s", prefix, *number.text ? number.text : "null");
+static talp_document begin(talp_page *page, const char *report) {
+    talp_document json = talp_json_document(page->out);
+    talp_document_open(&json, "root", TALP_SHAPE_OBJECT);
+    talp_document_text(&json, "generator", "talp-report " TALP_VERSION_STRING);
+    talp_document_integer(&json, "formatVersion", TALP_FORMAT_VERSION);
+    talp_document_text(&json, "report", report);
+    return json;
 }
 
-static void put_text(FILE *out, const char *prefix, const char *text) {
-    fputs(prefix, out);
-    if (text)
-        talp_put_json(out, text);
-    else
-        fputs("null", out);
+/* Closes the map of regions, which takes two lines even if it is empty, and the report. */
+static void end(talp_document *json) {
+    json->started = true;
+    talp_document_close(json);
+    talp_document_close(json);
 }
 
-static void put_flag(FILE *out, const char *prefix, bool flag) {
-    fprintf(out, "%s%s", prefix, flag ? "true" : "false");
-}
-
-static void put_opening(FILE *out, const char *report) {
-    fprintf(out,
-            "{\n  \"generator\": \"talp-report " TALP_VERSION_STRING "\",\n"
-            "  \"formatVersion\": %d,\n  \"report\": \"%s\"",
-            TALP_FORMAT_VERSION, report);
-}
-
-static void put_setup(FILE *out, const char *prefix, const talp_setup *setup) {
-    fprintf(out, "%s{\"numCpus\": %.0f, \"numMpiRanks\": %.0f, \"numNodes\": %.0f, \"runs\": [",
-            prefix, setup->cpus, setup->ranks, setup->nodes);
+static void put_setup(talp_document *json, const char *key, const talp_setup *setup) {
+    talp_document_open_spaced(json, key, TALP_SHAPE_OBJECT, TALP_SPACING_INLINE);
+    talp_document_integer(json, "numCpus", setup->cpus);
+    talp_document_integer(json, "numMpiRanks", setup->ranks);
+    talp_document_integer(json, "numNodes", setup->nodes);
+    talp_document_open(json, "runs", TALP_SHAPE_LIST);
     for (size_t at = 0; at < setup->run_count; at++)
-        put_text(out, at ? ", " : "", setup->runs[at]->label);
-    fputs("]}", out);
+        talp_document_text(json, "run", setup->runs[at]->label);
+    talp_document_close(json);
+    talp_document_close(json);
 }
 
-static void put_range(FILE *out, const talp_region_stats *figures, talp_factor_id factor) {
-    const talp_range *range = &figures->factor[factor];
+static void put_factor(talp_document *json, const char *key, talp_factor_id factor, double value) {
+    talp_document_number(json, key, talp_factor_for_machines(factor, value).text);
+}
+
+static void put_range(talp_document *json, const char *key, const talp_region_stats *stats,
+                      talp_factor_id factor) {
+    const talp_range *range = &stats->factor[factor];
     if (isnan(range->median)) {
-        fputs("null", out);
+        talp_document_text(json, key, NULL);
         return;
     }
-    put_number(out, "{\"median\": ", talp_factor_for_machines(factor, range->median));
-    put_number(out, ", \"min\": ", talp_factor_for_machines(factor, range->min));
-    put_number(out, ", \"max\": ", talp_factor_for_machines(factor, range->max));
-    fputc('}', out);
+    talp_document_open_spaced(json, key, TALP_SHAPE_OBJECT, TALP_SPACING_INLINE);
+    put_factor(json, "median", factor, range->median);
+    put_factor(json, "min", factor, range->min);
+    put_factor(json, "max", factor, range->max);
+    talp_document_close(json);
 }
 
-static void put_column(FILE *out, const talp_region_stats *column) {
-    fprintf(out, "      {\n        \"numRuns\": %zu", column->run_count);
-    for (talp_factor_id factor = 0; factor < TALP_FACTOR_COUNT; factor++) {
-        if (talp_factor_is_absent(factor, column, 1))
-            continue;
-        fprintf(out, ",\n        \"%s\": ", talp_factor_key(factor));
-        put_range(out, column, factor);
-    }
-    fputs("\n      }", out);
+static void put_stats(talp_document *json, const talp_region_stats *stats) {
+    talp_document_open(json, "setup", TALP_SHAPE_OBJECT);
+    talp_document_integer(json, "numRuns", (double)stats->run_count);
+    for (talp_factor_id factor = 0; factor < TALP_FACTOR_COUNT; factor++)
+        if (!talp_factor_is_absent(factor, stats, 1))
+            put_range(json, talp_factor_key(factor), stats, factor);
+    talp_document_close(json);
 }
 
-void talp_json_study(talp_view *view, const talp_study *study) {
-    FILE *out = view->page.out;
-    put_opening(out, "scaling");
-    put_text(out, ",\n  \"scaling\": ", talp_scaling_names[study->scaling]);
+void talp_json_study(talp_page *page, const talp_study *study) {
+    talp_document json = begin(page, "scaling");
+    talp_document_text(&json, "scaling", talp_scaling_names[study->scaling]);
     char *reason = talp_study_reason(study);
-    put_text(out, ",\n  \"reason\": ", reason);
+    talp_document_text(&json, "reason", reason);
     free(reason);
-    fputs(",\n  \"setups\": [", out);
+    talp_document_open(&json, "setups", TALP_SHAPE_LIST);
     for (size_t at = 0; at < study->setups.count; at++)
-        put_setup(out, at ? ",\n    " : "\n    ", &study->setups.items[at]);
-    fputs("\n  ],\n  \"regions\": {", out);
+        put_setup(&json, "setup", &study->setups.items[at]);
+    talp_document_close(&json);
+    talp_document_open(&json, "regions", TALP_SHAPE_MAP);
     for (size_t at = 0; at < study->region_count; at++) {
-        put_text(out, at ? ",\n    " : "\n    ", study->regions[at].name);
-        for (size_t setup = 0; setup < study->setups.count; setup++) {
-            fputs(setup ? ",\n" : ": [\n", out);
-            put_column(out, &study->regions[at].columns[setup]);
-        }
-        fputs("\n    ]", out);
+        talp_document_open(&json, study->regions[at].name, TALP_SHAPE_LIST);
+        for (size_t setup = 0; setup < study->setups.count; setup++)
+            put_stats(&json, &study->regions[at].columns[setup]);
+        talp_document_close(&json);
     }
-    fputs("\n  }\n}\n", out);
+    end(&json);
 }
 
-static void put_change(FILE *out, const talp_change *change) {
-    put_text(out, ": {\n      \"status\": ", talp_change_status_names[change->status]);
-    put_flag(out, ",\n      \"failed\": ", change->failed);
-    put_text(out, ",\n      \"cause\": ",
-             change->cause < 0 ? NULL : talp_factor_key((talp_factor_id)change->cause));
+static void put_change(talp_document *json, const talp_change *change) {
+    talp_document_open(json, change->name, TALP_SHAPE_OBJECT);
+    talp_document_text(json, "status", talp_change_status_names[change->status]);
+    talp_document_flag(json, "failed", change->failed);
+    talp_document_text(json, "cause",
+                       change->cause < 0 ? NULL : talp_factor_key((talp_factor_id)change->cause));
     for (talp_factor_id factor = 0; factor < TALP_FACTOR_COUNT; factor++) {
         if (talp_factors[factor].kind != TALP_FACTOR_MEASURED ||
             talp_factor_is_absent(factor, change->side, TALP_SIDE_COUNT))
             continue;
-        fprintf(out, ",\n      \"%s\": {\"base\": ", talp_factor_key(factor));
-        put_range(out, &change->side[TALP_BASE], factor);
-        fputs(", \"new\": ", out);
-        put_range(out, &change->side[TALP_NEW], factor);
-        put_number(out, ", \"change\": ",
-                   talp_factor_for_machines(factor, talp_change_difference(change, factor)));
-        put_number(out, ", \"effect\": ", talp_format_integer(change->effect[factor]));
-        put_flag(out, ", \"failed\": ", change->exceeds[factor]);
-        fputc('}', out);
+        talp_document_open_spaced(json, talp_factor_key(factor), TALP_SHAPE_OBJECT,
+                                  TALP_SPACING_INLINE);
+        put_range(json, "base", &change->side[TALP_BASE], factor);
+        put_range(json, "new", &change->side[TALP_NEW], factor);
+        put_factor(json, "change", factor, talp_change_difference(change, factor));
+        talp_document_integer(json, "effect", change->effect[factor]);
+        talp_document_flag(json, "failed", change->exceeds[factor]);
+        talp_document_close(json);
     }
-    fputs("\n    }", out);
+    talp_document_close(json);
 }
 
-void talp_json_comparison(talp_view *view, const talp_comparison *comparison) {
-    FILE *out = view->page.out;
-    put_opening(out, "compare");
-    put_setup(out, ",\n  \"base\": ", comparison->side[TALP_BASE].items);
-    put_setup(out, ",\n  \"new\": ", comparison->side[TALP_NEW].items);
-    put_number(out, ",\n  \"maxDrop\": ", talp_format_real(comparison->gate.max_drop));
-    put_number(out, ",\n  \"maxSlowdown\": ", talp_format_real(comparison->gate.max_slowdown));
-    put_number(out, ",\n  \"minShare\": ", talp_format_real(comparison->gate.min_share));
-    put_flag(out, ",\n  \"failed\": ", comparison->failed_count > 0);
-    fputs(",\n  \"regions\": {", out);
-    const char *separator = "\n    ";
-    for (size_t at = 0; at < comparison->change_count; at++) {
-        if (!comparison->changes[at].shown)
-            continue;
-        put_text(out, separator, comparison->changes[at].name);
-        put_change(out, &comparison->changes[at]);
-        separator = ",\n    ";
-    }
-    fputs("\n  }\n}\n", out);
+void talp_json_comparison(talp_page *page, const talp_comparison *comparison) {
+    talp_document json = begin(page, "compare");
+    put_setup(&json, "base", comparison->side[TALP_BASE].items);
+    put_setup(&json, "new", comparison->side[TALP_NEW].items);
+    talp_document_number(&json, "maxDrop", talp_format_real(comparison->gate.max_drop).text);
+    talp_document_number(&json, "maxSlowdown",
+                         talp_format_real(comparison->gate.max_slowdown).text);
+    talp_document_number(&json, "minShare", talp_format_real(comparison->gate.min_share).text);
+    talp_document_flag(&json, "failed", comparison->failed_count > 0);
+    talp_document_open(&json, "regions", TALP_SHAPE_MAP);
+    for (size_t at = 0; at < comparison->change_count; at++)
+        if (comparison->changes[at].shown)
+            put_change(&json, &comparison->changes[at]);
+    end(&json);
 }

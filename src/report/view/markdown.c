@@ -3,13 +3,12 @@
 #include <string.h>
 
 #include "output/escape.h"
-#include "src/report/support.h"
-#include "src/report/view/view.h"
+#include "src/report/view/formats.h"
 
 /* Terminal escapes make at most \x1b of one byte. */
 enum { ESCAPE_GROWTH = 4 };
 
-static void put_text(FILE *out, const char *text, talp_style style) {
+static void put_escaped(FILE *out, const char *text, talp_style style) {
     size_t size = ESCAPE_GROWTH * strlen(text) + 1;
     char *visible = talp_array(size, 1);
     talp_copy_terminal(visible, size, text);
@@ -28,61 +27,39 @@ static void put_text(FILE *out, const char *text, talp_style style) {
     free(visible);
 }
 
-static void heading(talp_page *page, const char *text) {
+static void put_text(talp_page *page, talp_text_kind kind, talp_style style, char *text) {
     talp_page_section(page);
-    fputs("### ", page->out);
-    put_text(page->out, text, TALP_STYLE_PLAIN);
+    fputs(kind == TALP_TEXT_HEADING ? "### " : "", page->out);
+    put_escaped(page->out, text, style);
     fputc('\n', page->out);
 }
 
-static void paragraph(talp_page *page, talp_style style, const char *text) {
+static void put_table(talp_page *page, const talp_grid *grid) {
+    size_t width = strlen(grid->columns);
     talp_page_section(page);
-    put_text(page->out, text, style);
-    fputc('\n', page->out);
-}
-
-static void note(talp_page *page, const char *text) {
-    paragraph(page, TALP_STYLE_PLAIN, text);
-}
-
-static bool is_filled(const talp_sheet *sheet, size_t column) {
-    size_t width = strlen(sheet->columns);
-    for (size_t at = width + column; at < sheet->count; at += width)
-        if (*sheet->cells[at].text)
-            return true;
-    return false;
-}
-
-static void table(talp_page *page, const talp_sheet *sheet) {
-    size_t width = strlen(sheet->columns);
-    bool *filled = talp_array(width, sizeof *filled);
-    for (size_t column = 0; column < width; column++)
-        filled[column] = column == 0 || is_filled(sheet, column);
-    talp_page_section(page);
-    for (size_t first = 0; first < sheet->count; first += width) {
+    for (size_t first = 0; first < grid->count; first += width) {
         for (size_t column = 0; column < width; column++) {
-            const talp_cell *cell = &sheet->cells[first + column];
-            if (!filled[column])
+            const talp_grid_cell *cell = &grid->cells[first + column];
+            if (!talp_grid_shows(grid, column))
                 continue;
             fputs("| ", page->out);
             for (int level = 0; level < cell->indent; level++)
                 fputs("&emsp;", page->out);
-            put_text(page->out, cell->text, cell->style);
+            put_escaped(page->out, cell->text, cell->style);
             fputc(' ', page->out);
         }
         fputs("|\n", page->out);
         if (first > 0)
             continue;
         for (size_t column = 0; column < width; column++)
-            if (filled[column])
-                fputs(sheet->columns[column] == 'r' ? "|--:" : "|:--", page->out);
+            if (talp_grid_shows(grid, column))
+                fputs(grid->columns[column] == 'r' ? "|--:" : "|:--", page->out);
         fputs("|\n", page->out);
     }
-    free(filled);
 }
 
-/* An indented block, because no text inside can end one as it could end a fence. */
-static void preformatted(talp_page *page, talp_section_printer *print, const void *context) {
+/* As a terminal shows it, in an indented code block: a name could close a fenced one. */
+static void put_summary(talp_page *page, talp_summary_printer *print, const void *context) {
     char *text = NULL;
     size_t size = 0;
     talp_page block = {.out = talp_allocated(open_memstream(&text, &size)),
@@ -101,4 +78,4 @@ static void preformatted(talp_page *page, talp_section_printer *print, const voi
     free(text);
 }
 
-const talp_markup talp_markdown_markup = {heading, paragraph, note, table, preformatted};
+const talp_markup talp_markdown_markup = {"\n", put_text, put_table, put_summary};

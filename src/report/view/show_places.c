@@ -1,43 +1,38 @@
 /* The costliest call sites and constructs. */
 #include <stdlib.h>
 
-#include "metrics/order.h"
-#include "output/number.h"
 #include "output/summary.h"
+#include "output/top_rows.h"
 #include "src/report/code/place.h"
 #include "src/report/view/findings.h"
 
 /* Unless all are asked for, a row below this share of the run is left out. */
 #define NEGLIGIBLE 0.005
 
-static void add(talp_sheet *sheet, talp_number number) {
-    talp_sheet_add(sheet, TALP_STYLE_PLAIN, number.text);
-}
-
-static void add_site(talp_sheet *sheet, const talp_row *row, const char *place) {
+static void add_site(talp_grid *grid, const talp_row *row, const char *place) {
     const double *value = row->value;
-    talp_sheet_addf(sheet, TALP_STYLE_PLAIN, "%s at %s", row->texts[0], place);
-    add(sheet, talp_format_count(value[TALP_F_RANKS]));
-    add(sheet, talp_format_count(value[TALP_F_MPI_CALLS]));
-    add(sheet, talp_format_duration(value[TALP_F_CALL_TIME]));
-    add(sheet, talp_format_duration(value[TALP_F_MIN_CALL_TIME]));
-    add(sheet, talp_format_duration(value[TALP_F_MAX_CALL_TIME]));
-    add(sheet, talp_format_integer(value[TALP_F_MAX_CALL_TIME_RANK]));
-    add(sheet, talp_format_duration(value[TALP_F_COMPUTE]));
+    talp_grid_addf(grid, TALP_STYLE_PLAIN, "%s at %s", row->texts[0], place);
+    talp_grid_add(grid, talp_format_count(value[TALP_F_RANKS]).text);
+    talp_grid_add(grid, talp_format_count(value[TALP_F_MPI_CALLS]).text);
+    talp_grid_add(grid, talp_format_duration(value[TALP_F_CALL_TIME]).text);
+    talp_grid_add(grid, talp_format_duration(value[TALP_F_MIN_CALL_TIME]).text);
+    talp_grid_add(grid, talp_format_duration(value[TALP_F_MAX_CALL_TIME]).text);
+    talp_grid_add(grid, talp_format_integer(value[TALP_F_MAX_CALL_TIME_RANK]).text);
+    talp_grid_add(grid, talp_format_duration(value[TALP_F_COMPUTE]).text);
 }
 
-static void add_construct(talp_sheet *sheet, const talp_row *row, const char *place) {
+static void add_construct(talp_grid *grid, const talp_row *row, const char *place) {
     const double *value = row->value;
     double cpu_time = talp_construct_cpu_time(row);
-    talp_sheet_add(sheet, TALP_STYLE_PLAIN, place);
-    add(sheet, talp_format_count(value[TALP_F_OMP_PARALLELS]));
-    add(sheet, talp_format_count(value[TALP_F_TEAM_SIZE]));
-    add(sheet, talp_format_duration(value[TALP_F_ELAPSED]));
-    add(sheet, talp_format_percent(value[TALP_F_USEFUL] / cpu_time));
-    add(sheet,
-        talp_format_percent((value[TALP_F_OMP_IMBALANCE] - value[TALP_F_OMP_LOCK]) / cpu_time));
-    add(sheet, talp_format_percent(value[TALP_F_OMP_LOCK] / cpu_time));
-    add(sheet, talp_format_percent(value[TALP_F_OMP_SCHEDULING] / cpu_time));
+    talp_grid_add(grid, place);
+    talp_grid_add(grid, talp_format_count(value[TALP_F_OMP_PARALLELS]).text);
+    talp_grid_add(grid, talp_format_count(value[TALP_F_TEAM_SIZE]).text);
+    talp_grid_add(grid, talp_format_duration(value[TALP_F_ELAPSED]).text);
+    talp_grid_add_share(grid, value[TALP_F_USEFUL] / cpu_time, "n/a");
+    talp_grid_add_share(grid, (value[TALP_F_OMP_IMBALANCE] - value[TALP_F_OMP_LOCK]) / cpu_time,
+                        "n/a");
+    talp_grid_add_share(grid, value[TALP_F_OMP_LOCK] / cpu_time, "n/a");
+    talp_grid_add_share(grid, value[TALP_F_OMP_SCHEDULING] / cpu_time, "n/a");
 }
 
 static const struct listing {
@@ -45,7 +40,7 @@ static const struct listing {
     talp_field_id cost;
     const char *title;
     const char *headings[8];
-    void (*add)(talp_sheet *sheet, const talp_row *row, const char *place);
+    void (*add)(talp_grid *grid, const talp_row *row, const char *place);
 } listings[] = {
     {TALP_T_CALL_SITES,
      TALP_F_CALL_TIME,
@@ -72,43 +67,36 @@ static void add_note(note_list *notes, const char *text) {
     notes->texts[notes->count++] = talp_string_pool_find(&notes->seen, text);
 }
 
-static void show_listing(talp_view *view, const talp_run *run, const struct listing *listing,
-                         size_t top, note_list *notes) {
-    size_t count = talp_profile_count(run->profile, listing->table);
-    if (!count)
-        return;
-    size_t *order =
-        talp_allocated(talp_order_by_field(run->profile, listing->table, listing->cost));
-    talp_sheet sheet = {.columns = "lrrrrrrr"};
-    talp_sheet_add_headings(&sheet, listing->headings);
+static void show_listing(talp_page *page, const talp_run *run, const struct listing *listing,
+                         const talp_selection *selection, note_list *notes) {
+    talp_top_rows top = talp_top_by(page, &(talp_report){.profile = run->profile}, listing->table,
+                                    listing->cost, NULL, talp_selection_limit(selection));
+    talp_grid grid = {.columns = "nrrrrrrr"};
+    talp_grid_add_headings(&grid, listing->headings);
     talp_row whole;
-    double least =
-        top && talp_run_whole(run, &whole) ? NEGLIGIBLE * whole.value[TALP_F_ELAPSED] : 0;
+    double least = selection->top && talp_run_whole(run, &whole)
+                       ? NEGLIGIBLE * whole.value[TALP_F_ELAPSED]
+                       : 0;
     size_t shown = 0;
-    for (; shown < count && (!top || shown < top); shown++) {
-        talp_row row;
-        talp_profile_get(run->profile, listing->table, order[shown], &row);
-        if (row.value[listing->cost] < least)
-            break;
-        talp_code_place place = talp_place_of(run, listing->table, &row);
-        listing->add(&sheet, &row, place.text);
+    for (; talp_top_next(&top) && !(top.row.value[listing->cost] < least); shown++) {
+        talp_code_place place = talp_place_of(run, listing->table, &top.row);
+        listing->add(&grid, &top.row, place.text);
         add_note(notes, place.shortfall);
         talp_code_place_free(&place);
     }
-    free(order);
-    if (shown)
-        talp_view_heading(view, "%s", listing->title);
-    talp_view_table(view, &sheet);
-    if (shown && shown < count)
-        talp_view_say(view, TALP_STYLE_DIM, "... and %zu more; --top 0 shows all.", count - shown);
+    talp_grid_print_under(&grid, page, listing->title);
+    size_t left_out = top.count + top.left_out - shown;
+    if (shown && left_out)
+        talp_page_say(page, TALP_STYLE_DIM, "... and %zu more; --top 0 shows all.", left_out);
+    talp_top_free(&top);
 }
 
-void talp_show_places(talp_view *view, const talp_run *run, const talp_selection *selection) {
+void talp_show_places(talp_page *page, const talp_run *run, const talp_selection *selection) {
     note_list notes = {0};
     for (size_t at = 0; at < sizeof listings / sizeof *listings; at++)
-        show_listing(view, run, &listings[at], selection->top, &notes);
+        show_listing(page, run, &listings[at], selection, &notes);
     for (size_t at = 0; at < notes.count; at++)
-        talp_view_note(view, "%s", notes.texts[at]);
+        talp_page_note(page, "%s", notes.texts[at]);
     free(notes.texts);
     talp_string_pool_free(&notes.seen);
 }

@@ -1,7 +1,6 @@
 /* A scaling study for people: one table a region, with the setups as columns. */
 #include <stdlib.h>
 
-#include "output/grid.h"
 #include "src/report/view/formats.h"
 #include "src/report/view/words.h"
 
@@ -26,46 +25,47 @@ static bool has_repeats(const talp_study *study) {
     return false;
 }
 
-static void add_count(talp_sheet *sheet, double count) {
-    talp_sheet_add(sheet, TALP_STYLE_PLAIN, talp_format_integer(count).text);
-    talp_sheet_add(sheet, TALP_STYLE_PLAIN, "");
+static void add_count(talp_grid *grid, double count) {
+    talp_grid_add(grid, talp_format_integer(count).text);
+    talp_grid_add(grid, "");
 }
 
-static void add_resources(talp_sheet *sheet, const slice *part, const talp_study_region *region) {
+static void add_resources(talp_grid *grid, const slice *part, const talp_study_region *region) {
     const talp_setup *setups = part->study->setups.items;
-    talp_sheet_add(sheet, TALP_STYLE_PLAIN, "CPUs");
+    talp_grid_add(grid, "CPUs");
     for (size_t at = part->first; at < part->end; at++)
-        add_count(sheet, setups[at].cpus);
-    talp_sheet_add(sheet, TALP_STYLE_PLAIN, "MPI ranks");
+        add_count(grid, setups[at].cpus);
+    talp_grid_add(grid, "MPI ranks");
     for (size_t at = part->first; at < part->end; at++)
-        add_count(sheet, setups[at].ranks);
-    talp_sheet_add(sheet, TALP_STYLE_PLAIN, "Nodes");
+        add_count(grid, setups[at].ranks);
+    talp_grid_add(grid, "Nodes");
     for (size_t at = part->first; at < part->end; at++)
-        add_count(sheet, setups[at].nodes);
+        add_count(grid, setups[at].nodes);
     if (!has_repeats(part->study))
         return;
-    talp_sheet_add(sheet, TALP_STYLE_PLAIN, "Runs");
+    talp_grid_add(grid, "Runs");
     for (size_t at = part->first; at < part->end; at++)
-        add_count(sheet, (double)region->columns[at].run_count);
+        add_count(grid, (double)region->columns[at].run_count);
 }
 
-static void show_slice(talp_view *view, const slice *part, const talp_study_region *region) {
-    char columns[TALP_GRID_MAX_COLUMNS + 1] = "l";
+static void show_slice(talp_page *page, const slice *part, const talp_study_region *region) {
+    char columns[TALP_GRID_MAX_COLUMNS + 1] = "n";
     for (size_t at = 0; at < part->end - part->first; at++) {
         columns[2 * at + 1] = 'r';
         columns[2 * at + 2] = 'l';
     }
-    talp_sheet sheet = {.columns = columns};
-    add_resources(&sheet, part, region);
+    talp_grid grid = {.columns = columns};
+    add_resources(&grid, part, region);
     for (talp_factor_id factor = 0; factor < TALP_FACTOR_COUNT; factor++) {
         if (!talp_factors[factor].in_studies ||
             !talp_factor_matters(factor, region->columns, part->study->setups.count))
             continue;
-        talp_sheet_add_indented(&sheet, talp_factors[factor].depth, talp_factors[factor].label);
+        talp_grid_add_cell(&grid, (talp_grid_cell){.text = talp_factors[factor].label,
+                                                   .indent = (uint32_t)talp_factors[factor].depth});
         for (size_t at = part->first; at < part->end; at++)
-            talp_sheet_add_range(&sheet, &view->page, &region->columns[at], factor);
+            talp_grid_add_range(&grid, page, &region->columns[at], factor);
     }
-    talp_view_table(view, &sheet);
+    talp_grid_print(&grid, page);
 }
 
 static size_t setups_per_table(const talp_page *page, const talp_study *study) {
@@ -74,33 +74,33 @@ static size_t setups_per_table(const talp_page *page, const talp_study *study) {
     return fitting < MOST_SETUPS ? fitting : MOST_SETUPS;
 }
 
-static void show_region(talp_view *view, const talp_study *study, const talp_study_region *region) {
-    size_t step = setups_per_table(&view->page, study);
+static void show_region(talp_page *page, const talp_study *study, const talp_study_region *region) {
+    size_t step = setups_per_table(page, study);
     size_t count = study->setups.count;
     for (size_t first = 0; first < count; first += step) {
-        talp_view_heading(view, "Region %s%s", region->name, first ? ", continued" : "");
-        if (view->drawings && !first)
-            view->drawings->scaling(view, study, region);
+        talp_page_heading(page, "Region %s%s", region->name, first ? ", continued" : "");
+        if (page->drawings && !first)
+            page->drawings->scaling(page, study, region);
         slice part = {study, first, first + step < count ? first + step : count};
-        show_slice(view, &part, region);
+        show_slice(page, &part, region);
     }
     if (region->reference)
-        talp_view_say(view, TALP_STYLE_PLAIN,
+        talp_page_say(page, TALP_STYLE_PLAIN,
                       "Relative to %.0f CPUs, because no smaller run entered this region.",
                       study->setups.items[region->reference].cpus);
 }
 
-void talp_show_study(talp_view *view, const talp_study *study) {
-    talp_view_heading(view, "Scaling study");
+void talp_show_study(talp_page *page, const talp_study *study) {
+    talp_page_heading(page, "Scaling study");
     char *reason = talp_study_reason(study);
-    talp_view_say(view, TALP_STYLE_PLAIN, "%s", reason);
+    talp_page_say(page, TALP_STYLE_PLAIN, "%s", reason);
     free(reason);
     if (has_repeats(study))
-        talp_view_say(view, TALP_STYLE_PLAIN,
+        talp_page_say(page, TALP_STYLE_PLAIN,
                       "Repeated runs show their median, and the farthest that one lies from "
                       "it.");
     for (size_t at = 0; at < study->region_count; at++)
-        show_region(view, study, &study->regions[at]);
-    talp_view_left_out(view, study->regions_left_out);
-    talp_view_warnings(view, &study->setups, 1);
+        show_region(page, study, &study->regions[at]);
+    talp_show_left_out(page, study->regions_left_out);
+    talp_show_warnings(page, &study->setups, 1);
 }

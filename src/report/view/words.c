@@ -15,20 +15,21 @@ talp_number talp_factor_for_machines(talp_factor_id factor, double value) {
                                                         : talp_format_real(value);
 }
 
-void talp_sheet_add_range(talp_sheet *sheet, const talp_page *page,
-                          const talp_region_stats *figures, talp_factor_id factor) {
+void talp_grid_add_range(talp_grid *grid, const talp_page *page, const talp_region_stats *figures,
+                         talp_factor_id factor) {
     const talp_range *range = &figures->factor[factor];
     talp_unit unit = talp_factor_unit(factor);
     bool coloured = unit == TALP_UNIT_EFFICIENCY && page->colour;
-    talp_sheet_add(sheet, coloured ? talp_style_of_efficiency(range->median) : TALP_STYLE_PLAIN,
-                   figures->run_count ? talp_factor_for_people(factor, range->median).text : "-");
+    talp_grid_add_styled(
+        grid, coloured ? talp_style_of_efficiency(range->median) : TALP_STYLE_PLAIN,
+        figures->run_count ? talp_factor_for_people(factor, range->median).text : "-");
     double reach = fmax(range->max - range->median, range->median - range->min);
     if (figures->run_count < 2 || isnan(reach) || factor == TALP_FACTOR_CPUS)
-        talp_sheet_add(sheet, TALP_STYLE_PLAIN, "");
+        talp_grid_add(grid, "");
     else
-        talp_sheet_addf(sheet, TALP_STYLE_DIM, "%s%s", page->unicode ? "\u00b1" : "+-",
-                        unit < TALP_UNIT_AVERAGE ? talp_format_percent(reach / range->median).text
-                                                 : talp_format_fixed(reach, 2).text);
+        talp_grid_addf(grid, TALP_STYLE_DIM, "%s%s", page->unicode ? "\u00b1" : "+-",
+                       unit < TALP_UNIT_AVERAGE ? talp_format_percent(reach / range->median).text
+                                                : talp_format_fixed(reach, 2).text);
 }
 
 static char *evidence(const talp_study *study) {
@@ -58,41 +59,42 @@ char *talp_study_reason(const talp_study *study) {
     return reason;
 }
 
-static void say_warnings(talp_view *view, const talp_run *run, talp_string_pool *said) {
+void talp_show_left_out(talp_page *page, size_t count) {
+    if (count)
+        talp_page_note(page, "%zu more %s left out; --top 0 shows all.", count,
+                       count == 1 ? "region is" : "regions are");
+}
+
+static void say_warnings(talp_page *page, const talp_run *run, talp_string_pool *said) {
     if (talp_run_is_incomplete(run))
-        talp_view_note(view, "%s is incomplete: it lacks ranks, or did not run to its end.",
+        talp_page_note(page, "%s is incomplete: it lacks ranks, or did not run to its end.",
                        run->label);
     talp_row row;
     for (size_t at = 0; at < talp_profile_count(run->profile, TALP_T_WARNINGS); at++) {
         talp_profile_get(run->profile, TALP_T_WARNINGS, at, &row);
         if (talp_remember(said, row.texts[0]))
-            talp_view_note(view, "%s: %s", run->label, row.texts[0]);
+            talp_page_note(page, "%s: %s", run->label, row.texts[0]);
     }
 }
 
-static const char *command_of(const talp_run *run) {
-    talp_row row;
-    return talp_profile_lookup(run->profile, TALP_T_RUN, 0, "", &row) ? row.texts[0] : "";
-}
-
-static void say_setup_warnings(talp_view *view, const talp_setup *setup, talp_string_pool *said) {
-    const char *first = command_of(setup->runs[0]);
+static void say_setup_warnings(talp_page *page, const talp_setup *setup, talp_string_pool *said) {
+    const char *first = talp_run_command(setup->runs[0]);
     bool doubted = false;
     for (size_t at = 0; at < setup->run_count; at++) {
-        say_warnings(view, setup->runs[at], said);
-        const char *command = command_of(setup->runs[at]);
+        say_warnings(page, setup->runs[at], said);
+        const char *command = talp_run_command(setup->runs[at]);
         if (!doubted && *first && *command && strcmp(first, command) != 0) {
             doubted = true;
-            talp_view_note(view, "%s and %s count as repeats, though their command lines differ.",
+            talp_page_note(page, "%s and %s count as repeats, though their command lines differ.",
                            setup->runs[0]->label, setup->runs[at]->label);
         }
     }
 }
 
-void talp_view_warnings(talp_view *view, const talp_setups *lists, size_t list_count) {
+void talp_show_warnings(talp_page *page, const talp_setups *lists, size_t list_count) {
     talp_string_pool said = {0};
     for (const talp_setups *setups = lists; setups < lists + list_count; setups++)
         for (size_t setup = 0; setup < setups->count; setup++)
-            say_setup_warnings(view, &setups->items[setup], &said);
+            say_setup_warnings(page, &setups->items[setup], &said);
     talp_string_pool_free(&said);
 }

@@ -2,9 +2,8 @@
 #ifndef TALP_REPORT_VIEW_WORDS_H
 #define TALP_REPORT_VIEW_WORDS_H
 
-#include "output/number.h"
+#include "output/grid.h"
 #include "src/report/study.h"
-#include "src/report/view/view.h"
 
 talp_number talp_factor_for_people(talp_factor_id factor, double value);
 
@@ -12,13 +11,16 @@ talp_number talp_factor_for_people(talp_factor_id factor, double value);
 talp_number talp_factor_for_machines(talp_factor_id factor, double value);
 
 /* Adds two cells: the median, and how far the repeats lie from it. */
-void talp_sheet_add_range(talp_sheet *sheet, const talp_page *page,
-                          const talp_region_stats *figures, talp_factor_id factor);
+void talp_grid_add_range(talp_grid *grid, const talp_page *page, const talp_region_stats *figures,
+                         talp_factor_id factor);
 
 /* A sentence to free, on why the study counts as strong or weak. */
 char *talp_study_reason(const talp_study *study);
 
+/* Says how many regions --top left out, if any. */
+void talp_show_left_out(talp_page *page, size_t count);
+
 /* Says each warning that any of the setups' runs carries, once. */
-void talp_view_warnings(talp_view *view, const talp_setups *lists, size_t list_count);
+void talp_show_warnings(talp_page *page, const talp_setups *lists, size_t list_count);
 
 #endif

@@ -95,9 +95,10 @@ static char *every_format(const talp_report *report) {
     FILE *out = open_memstream(&text, &size);
     CU_ASSERT(talp_write_json(out, report) && talp_write_xml(out, report) &&
               talp_write_text(out, report) &&
-              talp_write_csv_rows(out, report, TALP_T_PROCESSES, "\n"));
+              talp_write_csv(out, report, TALP_T_PROCESSES, (talp_csv_options){.newline = "\n"}));
     if (report->records & TALP_RECORDS_PROCESS)
-        CU_ASSERT(talp_write_csv_rows(out, report, TALP_T_PROCESS_REGIONS, "\n"));
+        CU_ASSERT(talp_write_csv(out, report, TALP_T_PROCESS_REGIONS,
+                                 (talp_csv_options){.newline = "\n"}));
     fclose(out);
     return text;
 }
@@ -188,7 +189,8 @@ static void a_spool_with_no_room_fails_the_writers(void) {
         merge(apart, spool_on_small_disk(2 * TALP_SPOOL_LAST_RESORT / TALP_BATCH_BYTES));
     ASSERT_EXACT(run.successes, 5);
     talp_report report = {.profile = streamed, .records = TALP_RECORDS_ALL};
-    CU_ASSERT_FALSE(talp_write_csv_rows(stdout, &report, TALP_T_PROCESS_REGIONS, "\n"));
+    CU_ASSERT_FALSE(talp_write_csv(stdout, &report, TALP_T_PROCESS_REGIONS,
+                                   (talp_csv_options){.newline = "\n"}));
     ASSERT_EXACT(talp_report_failure(&report), EFBIG);
     talp_profile_free(streamed);
 }

@@ -68,7 +68,7 @@ static talp_profile *run_with_regions(void) {
 
 static void a_pure_mpi_run_says_nothing_of_openmp_or_counters(void) {
     talp_profile *run = run_with_regions();
-    add_reason(run, "counters", "not requested");
+    add_reason(run, "counters", "not requested; add --talp-papi");
     add_calls(run, TALP_T_MPI_FUNCTIONS, "MPI_Send", 0, 1000);
     add_calls(run, TALP_T_MPI_FUNCTIONS, "MPI_Barrier", 0, 3000);
     add_calls(run, TALP_T_MPI_FUNCTIONS, "MPI_Barrier", 1, 1000);
@@ -228,7 +228,8 @@ static void a_profile_with_next_to_nothing_shows_no_invented_figure(void) {
 static void a_listed_tree_numbers_its_rows_depth_first(void) {
     talp_profile *run = run_with_regions();
     add_region(run, add_region(run, 0, "read", 1, 1), "parse", 1, 1);
-    CU_ASSERT(talp_write_csv_rows(capture(), &(talp_report){.profile = run}, TALP_T_TREE, "\n"));
+    CU_ASSERT(talp_write_csv(capture(), &(talp_report){.profile = run}, TALP_T_TREE,
+                             (talp_csv_options){.newline = "\n"}));
     const char *line = captured();
     static const char *const starts[] = {"0,-1,\"setup\"",  "1,0,\"read\"", "2,1,\"parse\"",
                                          "3,-1,\"solver\"", "4,3,\"halo\"", "5,3,\"kernel\""};

@@ -59,7 +59,7 @@ static char *written(const talp_run *run, bool json) {
     if (json)
         CU_ASSERT(talp_write_json(out, &report));
     for (talp_table_id table = 0; !json && table < TALP_TABLE_COUNT; table++)
-        CU_ASSERT(talp_write_csv_rows(out, &report, table, "\n"));
+        CU_ASSERT(talp_write_csv(out, &report, table, (talp_csv_options){.newline = "\n"}));
     fclose(out);
     return text;
 }
