@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "metrics/matching.h"
 #include "metrics/order.h"
-#include "metrics/seating.h"
 
 /* A few cores are often left to the system on purpose. */
 enum { SPARE_CORES_ONE_IN = 8 };
@@ -26,7 +26,7 @@ typedef struct {
     bool has_room; /* its process has a CPU for each of its threads */
     bool blamed;   /* for the problem that is being reported */
     int problem;   /* or -1 */
-} party_notes;
+} group_notes;
 
 /* The three arrays describe the same threads, in the order of their ranks. */
 typedef struct {
@@ -34,9 +34,9 @@ typedef struct {
     talp_row topology; /* cleared if there is none */
     const char *hostname;
     int count;
-    talp_party *on_cpus;
-    talp_party *on_cores;
-    party_notes *notes;
+    talp_thread_group *on_cpus;
+    talp_thread_group *on_cores;
+    group_notes *notes;
     double threads;
     talp_cpuset cpus; /* of all its processes */
     bool cores_known;
@@ -76,17 +76,17 @@ static bool describe_process(node_view *node, size_t index, const talp_cpuset *c
 }
 
 /* Reads one item of "0;1;2-3*2" and steps over it. */
-static bool read_party(const char **text, talp_party *party) {
-    const char *end = talp_cpuset_parse(*text, &party->places);
+static bool read_group(const char **text, talp_thread_group *group) {
+    const char *end = talp_cpuset_parse(*text, &group->places);
     long threads = 1;
     if (*end == '*') {
         char *after;
         threads = strtol(end + 1, &after, 10);
         end = after;
     }
-    party->threads = (int)threads;
+    group->threads = (int)threads;
     *text = end + (*end == ';');
-    return talp_cpuset_next(&party->places, 0, NULL) >= 0 && threads > 0 && threads <= INT16_MAX &&
+    return talp_cpuset_next(&group->places, 0, NULL) >= 0 && threads > 0 && threads <= INT16_MAX &&
            (*end == ';' || !*end);
 }
 
@@ -99,18 +99,18 @@ static bool add_process(node_view *node, size_t index) {
 
     int first = node->count;
     int64_t threads = 0;
-    talp_party party;
-    for (const char *text = row.texts[TALP_PROCESS_THREADS]; read_party(&text, &party);) {
-        threads += party.threads;
-        talp_cpuset_join(&cpus, &party.places);
-        node->on_cpus[node->count] = party;
-        node->on_cores[node->count].threads = party.threads;
-        node->cores_known &= find_objects(node->topology.texts[TALP_LEVEL_CORES], &party.places,
+    talp_thread_group group;
+    for (const char *text = row.texts[TALP_PROCESS_THREADS]; read_group(&text, &group);) {
+        threads += group.threads;
+        talp_cpuset_join(&cpus, &group.places);
+        node->on_cpus[node->count] = group;
+        node->on_cores[node->count].threads = group.threads;
+        node->cores_known &= find_objects(node->topology.texts[TALP_LEVEL_CORES], &group.places,
                                           &node->on_cores[node->count++].places);
     }
     bool has_room = threads <= talp_cpuset_count(&cpus);
     for (int at = first; at < node->count; at++)
-        node->notes[at] = (party_notes){.rank = row.number, .has_room = has_room, .problem = -1};
+        node->notes[at] = (group_notes){.rank = row.number, .has_room = has_room, .problem = -1};
     /* Cores that seem idle might be this process's. */
     node->cores_known &= threads > 0;
     node->threads += (double)threads;
@@ -118,37 +118,37 @@ static bool add_process(node_view *node, size_t index) {
     return describe_process(node, index, &cpus);
 }
 
-static talp_placement_problem problem_of_crowd(const node_view *node, int crowd) {
+static talp_placement_problem problem_of_conflict(const node_view *node, int conflict) {
     bool one_process = true;
-    for (int at = 0; at < crowd && one_process; at++)
-        one_process =
-            node->on_cpus[at].crowd != crowd || node->notes[at].rank == node->notes[crowd].rank;
+    for (int at = 0; at < conflict && one_process; at++)
+        one_process = node->on_cpus[at].conflict != conflict ||
+                      node->notes[at].rank == node->notes[conflict].rank;
     if (one_process)
-        return node->notes[crowd].has_room ? TALP_THREADS_OVERLAP : TALP_THREADS_OUTNUMBER;
+        return node->notes[conflict].has_room ? TALP_THREADS_OVERLAP : TALP_THREADS_OUTNUMBER;
     return node->threads <= talp_cpuset_count(&node->cpus) ||
                    node->threads <= node->topology.value[TALP_F_USABLE_CPUS]
                ? TALP_RANKS_OVERLAP
                : TALP_OVERSUBSCRIBED;
 }
 
-/* A crowd is named after its last party, so going backwards meets that one first. */
+/* A conflict is named after its last group, so going backwards meets that one first. */
 static void judge_cpus(node_view *node) {
     for (int at = node->count - 1; at >= 0; at--) {
-        int crowd = node->on_cpus[at].crowd;
-        if (crowd != TALP_NO_CROWD)
-            node->notes[at].problem =
-                crowd == at ? (int)problem_of_crowd(node, crowd) : node->notes[crowd].problem;
+        int conflict = node->on_cpus[at].conflict;
+        if (conflict != TALP_NO_CONFLICT)
+            node->notes[at].problem = conflict == at ? (int)problem_of_conflict(node, conflict)
+                                                     : node->notes[conflict].problem;
     }
 }
 
 /* Threads that share a CPU share its core too, which is not said twice. */
 static void judge_cores(node_view *node) {
     for (int at = 0; at < node->count; at++)
-        if (node->notes[at].problem >= 0 && node->on_cores[at].crowd != TALP_NO_CROWD)
-            node->notes[node->on_cores[at].crowd].blamed = true;
+        if (node->notes[at].problem >= 0 && node->on_cores[at].conflict != TALP_NO_CONFLICT)
+            node->notes[node->on_cores[at].conflict].blamed = true;
     for (int at = 0; at < node->count; at++) {
-        int crowd = node->on_cores[at].crowd;
-        if (crowd != TALP_NO_CROWD && !node->notes[crowd].blamed)
+        int conflict = node->on_cores[at].conflict;
+        if (conflict != TALP_NO_CONFLICT && !node->notes[conflict].blamed)
             node->notes[at].problem =
                 node->idle_cores > 0 ? TALP_SHARED_CORES : TALP_HARDWARE_THREADS;
     }
@@ -231,8 +231,8 @@ static bool judge(node_view *node, const size_t *by_rank) {
     for (size_t at = 0; at < talp_profile_count(node->profile, TALP_T_PROCESSES); at++)
         if (!add_process(node, by_rank[at]))
             return false;
-    int busy_cores = node->cores_known ? talp_seat(node->on_cores, node->count) : 0;
-    if (busy_cores < 0 || talp_seat(node->on_cpus, node->count) < 0)
+    int busy_cores = node->cores_known ? talp_match_threads(node->on_cores, node->count) : 0;
+    if (busy_cores < 0 || talp_match_threads(node->on_cpus, node->count) < 0)
         return false;
     bool leaves_idle = node->cores_known && count_idle_cores(node, busy_cores);
     judge_cpus(node);
@@ -244,13 +244,13 @@ static bool judge(node_view *node, const size_t *by_rank) {
     return true;
 }
 
-static size_t most_parties(const talp_profile *profile) {
+static size_t most_groups(const talp_profile *profile) {
     size_t count = 1;
     for (size_t index = 0; index < talp_profile_count(profile, TALP_T_PROCESSES); index++) {
         talp_row row;
         talp_profile_get_raw(profile, TALP_T_PROCESSES, index, &row);
-        talp_party party;
-        for (const char *text = row.texts[TALP_PROCESS_THREADS]; read_party(&text, &party);)
+        talp_thread_group group;
+        for (const char *text = row.texts[TALP_PROCESS_THREADS]; read_group(&text, &group);)
             count++;
     }
     return count;
@@ -264,7 +264,7 @@ void talp_placement_judge(talp_profile *profile) {
         node.topology.value[TALP_F_NODES] = 1;
         talp_profile_set(profile, TALP_T_TOPOLOGIES, index, &node.topology);
     }
-    size_t most = most_parties(profile);
+    size_t most = most_groups(profile);
     size_t *by_rank = talp_order_rows(profile, TALP_T_PROCESSES);
     node.on_cpus = calloc(most, sizeof *node.on_cpus);
     node.on_cores = calloc(most, sizeof *node.on_cores);

@@ -8,11 +8,11 @@ talp_word talp_mpi_on_probe(talp_mpi_arrival arrival, const talp_word *words) {
     int count = talp_mpi_symbols[arrival.symbol].words;
     talp_mpi_code next = talp_mpi_resolve(arrival);
     if (next) {
-        talp_mpi_visit visit;
-        talp_mpi_enter(&visit, arrival.caller, talp_mpi_symbols[arrival.symbol].function);
+        talp_mpi_frame frame;
+        talp_mpi_enter(&frame, arrival.caller, talp_mpi_symbols[arrival.symbol].function);
         talp_word result = count == 1 ? ((talp_word(*)(TALP_PARAMETERS_1))next)(words[0])
                                       : ((talp_word(*)(TALP_PARAMETERS_2))next)(words[0], words[1]);
-        talp_mpi_leave(&visit);
+        talp_mpi_leave(&frame);
         return result;
     }
     for (int word = 0; word < count; word++)

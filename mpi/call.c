@@ -26,11 +26,11 @@ static TALP_COLD bool prepare_first_call(void) {
     static __attribute__((noinline)) talp_word timed_##arity(TALP_PARAMETERS_##arity) {        \
         talp_mpi_arrival arrival = talp_mpi_arrived;                                           \
         talp_mpi_code next = TALP_LOAD(talp_mpi_next[arrival.symbol]);                         \
-        talp_mpi_visit visit;                                                                  \
-        talp_mpi_enter(&visit, arrival.caller, talp_mpi_symbols[arrival.symbol].function);     \
+        talp_mpi_frame frame;                                                                  \
+        talp_mpi_enter(&frame, arrival.caller, talp_mpi_symbols[arrival.symbol].function);     \
         TALP_MPI_CATCH_UNWINDING();                                                            \
         talp_word result = TALP_FORWARD(next, arity);                                          \
-        talp_mpi_leave(&visit);                                                                \
+        talp_mpi_leave(&frame);                                                                \
         return result;                                                                         \
     }                                                                                          \
     static talp_word forward_##arity(talp_mpi_code next, const talp_word *words) {             \

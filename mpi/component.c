@@ -42,7 +42,7 @@ static void start(void) {
         talp_mpi_job_bypassed();
 }
 
-static void capture_open_calls(talp_encoder *encoder, const talp_moment *moment) {
+static void capture_open_calls(talp_encoder *encoder, const talp_instant *when) {
     talp_row row;
     talp_row_clear(&row);
     row.number = encoder->origin;
@@ -53,14 +53,14 @@ static void capture_open_calls(talp_encoder *encoder, const talp_moment *moment)
             continue;
         row.texts[0] = talp_mpi_function_name(tally->function);
         row.value[TALP_F_OPEN_TIME] =
-            talp_moment_ns(moment, (double)(moment->now - TALP_LOAD(own->changed_at)));
+            talp_instant_ns(when, (double)(when->now - TALP_LOAD(own->changed_at)));
         talp_encoder_row(encoder, TALP_T_OPEN_CALLS, &row);
     }
 }
 
-static void capture(talp_encoder *encoder, const talp_moment *moment) {
-    talp_mpi_sites_capture(encoder, moment);
-    capture_open_calls(encoder, moment);
+static void capture(talp_encoder *encoder, const talp_instant *when) {
+    talp_mpi_sites_capture(encoder, when);
+    capture_open_calls(encoder, when);
 }
 
 TALP_COMPONENT(mpi_component) = {

@@ -6,7 +6,7 @@
 #include "src/base/exports.h"
 #include "src/base/guard.h"
 #include "src/job/monitor.h"
-#include "src/job/saving/salvage.h"
+#include "src/job/saving/saving.h"
 
 typedef int error_function(void *object, const char *function, int code);
 
@@ -25,7 +25,7 @@ static bool may_have_chosen_handlers(void) {
 static error_function *prepare(const char *name, const void *caller, bool is_applications) {
     static atomic_flag has_looked = ATOMIC_FLAG_INIT;
     if (is_applications && !atomic_flag_test_and_set(&has_looked) && !may_have_chosen_handlers())
-        talp_salvage_save_for_now(TALP_SAVED_EXIT);
+        talp_save_for_now(TALP_SAVED_EXIT);
     talp_exports found = talp_find_exports(name, caller);
     return found.in_chosen ? found.in_chosen : found.after_us ? found.after_us : found.before_us;
 }

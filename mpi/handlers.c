@@ -3,8 +3,8 @@
 #include "mpi/job.h"
 #include "mpi/loader.h"
 #include "mpi/timing.h"
-#include "src/job/saving/salvage.h"
-#include "src/job/saving/signals.h"
+#include "src/job/saving/saving.h"
+#include "src/job/signals/signals.h"
 
 /* Only the outermost of the bindings and tools that pass on MPI_Init or MPI_Finalize acts. */
 static TALP_THREAD_LOCAL bool changing_phase;
@@ -33,10 +33,10 @@ static talp_word forward(talp_mpi_arrival arrival, const talp_word *words) {
 }
 
 static talp_word forward_timed(talp_mpi_arrival arrival, const talp_word *words) {
-    talp_mpi_visit visit;
-    talp_mpi_enter(&visit, arrival.caller, function_of(arrival));
+    talp_mpi_frame frame;
+    talp_mpi_enter(&frame, arrival.caller, function_of(arrival));
     talp_word result = forward(arrival, words);
-    talp_mpi_leave(&visit);
+    talp_mpi_leave(&frame);
     return result;
 }
 
@@ -74,10 +74,10 @@ talp_word talp_mpi_on_session_init(talp_mpi_arrival arrival, const talp_word *wo
 }
 
 /* A new call site takes memory, which a signal handler must do without. */
-static void enter_last_call(talp_mpi_visit *visit, talp_mpi_arrival arrival) {
-    visit->thread = NULL;
+static void enter_last_call(talp_mpi_frame *frame, talp_mpi_arrival arrival) {
+    frame->thread = NULL;
     if (!talp_signals_in_handler())
-        talp_mpi_enter(visit, arrival.caller, function_of(arrival));
+        talp_mpi_enter(frame, arrival.caller, function_of(arrival));
 }
 
 talp_word talp_mpi_on_finalize(talp_mpi_arrival arrival, const talp_word *words) {
@@ -85,9 +85,9 @@ talp_word talp_mpi_on_finalize(talp_mpi_arrival arrival, const talp_word *words)
         return forward(arrival, words);
     changing_phase = true;
     /* Global counts the call, and ends as it begins. */
-    talp_mpi_visit visit;
-    enter_last_call(&visit, arrival);
-    talp_mpi_leave(&visit);
+    talp_mpi_frame frame;
+    enter_last_call(&frame, arrival);
+    talp_mpi_leave(&frame);
     talp_mpi_job_ending();
     talp_word result = forward(arrival, words);
     talp_mpi_job_ended();
@@ -96,11 +96,11 @@ talp_word talp_mpi_on_finalize(talp_mpi_arrival arrival, const talp_word *words)
 }
 
 talp_word talp_mpi_on_abort(talp_mpi_arrival arrival, const talp_word *words) {
-    talp_mpi_visit visit;
-    enter_last_call(&visit, arrival);
+    talp_mpi_frame frame;
+    enter_last_call(&frame, arrival);
     if (talp_mpi_job_saw_init())
-        talp_salvage_save(TALP_SAVED_MPI_ABORT);
+        talp_save_for_good(TALP_SAVED_MPI_ABORT);
     talp_word result = forward(arrival, words);
-    talp_mpi_leave(&visit);
+    talp_mpi_leave(&frame);
     return result;
 }

@@ -14,13 +14,13 @@
 #include "src/base/log.h"
 #include "src/core/capture.h"
 #include "src/core/settings.h"
-#include "src/job/final_report.h"
-#include "src/job/output_name.h"
-#include "src/job/publish.h"
-#include "src/job/role.h"
-#include "src/job/saving/salvage.h"
-#include "src/job/saving/signals.h"
+#include "src/job/reporting/final_report.h"
+#include "src/job/reporting/publish.h"
+#include "src/job/saving/saving.h"
 #include "src/job/saving/store.h"
+#include "src/job/signals/signals.h"
+#include "src/process/output_name.h"
+#include "src/process/role.h"
 
 /* Written inside MPI_Init. */
 static const talp_mpi_plugin *plugin;
@@ -58,14 +58,14 @@ static void warn_of_failed_merge(void) {
 
 /* True if all have come, so that blocking calls are safe. */
 static bool meet(const talp_reduction *reduction) {
-    talp_mpi_visit visit;
-    talp_mpi_enter_unlisted(&visit);
+    talp_mpi_frame frame;
+    talp_mpi_enter_unlisted(&frame);
     bool met = reduction->is_final ? talp_mpi_meet_at_end(plugin)
                                    : talp_mpi_meet_for_query(plugin, reduction->reach);
     if (met && !(met = plugin->create_groups()))
         warn_of_failed_merge();
-    TALP_CALL_COMPONENTS(settle);
-    talp_mpi_leave(&visit);
+    TALP_CALL_COMPONENTS(update);
+    talp_mpi_leave(&frame);
     return met;
 }
 
@@ -92,16 +92,16 @@ static bool gather_records(const talp_channel *job, const talp_bytes *own, unsig
 
 static bool merge_rows(request wanted, talp_reach reach, const talp_bytes *own,
                        talp_profile **profile) {
-    talp_mpi_visit visit;
-    talp_mpi_enter_unlisted(&visit);
+    talp_mpi_frame frame;
+    talp_mpi_enter_unlisted(&frame);
     talp_transport transport = {channel_of(TALP_GROUP_JOB), channel_of(TALP_GROUP_NODE),
                                 channel_of(TALP_GROUP_LEADERS)};
     talp_table_set apart =
         wanted.records ? wanted.tables & TALP_TABLE_BIT(TALP_T_PROCESS_REGIONS) : 0;
     bool merged = talp_merge(&transport, own, wanted.tables & ~apart, reach, profile) &&
                   (!apart || gather_records(&transport.job, own, wanted.records, profile));
-    TALP_CALL_COMPONENTS(settle);
-    talp_mpi_leave(&visit);
+    TALP_CALL_COMPONENTS(update);
+    talp_mpi_leave(&frame);
     if (!merged)
         warn_of_failed_merge();
     return merged;
@@ -113,7 +113,7 @@ static bool reduce_report(const talp_reduction *reduction, talp_profile **profil
         return false;
     if (channel_of(TALP_GROUP_NODE).rank == 0) {
         talp_guard_block_signals();
-        TALP_CALL_COMPONENTS(lead_node);
+        TALP_CALL_COMPONENTS(before_node_merge);
         talp_guard_allow_signals();
     }
     request wanted = {reduction->tables, talp_settings.records};
@@ -153,10 +153,10 @@ static bool reduce_over_ranks(const talp_reduction *reduction, talp_profile **pr
 
 /* No rank removes what it saved before it knows that the first has written the report. */
 static void report_together(void) {
-    bool merges = talp_final_report_is_merged() || talp_salvage_will_meet();
+    bool merges = talp_final_report_is_merged() || talp_saving_will_meet();
     talp_report_outcome outcome = talp_final_report(merges);
     if (outcome == TALP_REPORT_UNMERGED) {
-        talp_salvage_save(TALP_SAVED_UNMERGED);
+        talp_save_for_good(TALP_SAVED_UNMERGED);
         return;
     }
     bool written = outcome == TALP_REPORT_WRITTEN;
@@ -166,9 +166,9 @@ static void report_together(void) {
         talp_guard_block_signals();
     }
     if (written)
-        talp_salvage_discard();
+        talp_saving_discard();
     else
-        talp_salvage_keep();
+        talp_saving_keep();
 }
 
 static void finish_outside_handler(void) {
@@ -184,7 +184,7 @@ static void finish_outside_handler(void) {
 static void finish(void) {
     talp_world_reach(TALP_MPI_ENDING);
     if (talp_signals_in_handler())
-        talp_salvage_save(TALP_SAVED_UNMERGED);
+        talp_save_for_good(TALP_SAVED_UNMERGED);
     else
         TALP_GUARDED(finish_outside_handler);
     TALP_RELEASE(talp_world.reduce, NULL);
@@ -258,7 +258,7 @@ void talp_mpi_job_ended(void) {
     if (TALP_LOAD(talp_world.stage) != TALP_MPI_ENDING)
         return;
     talp_world_reach(TALP_MPI_ENDED);
-    talp_salvage_after_mpi(talp_signals_in_handler());
+    talp_saving_after_mpi(talp_signals_in_handler());
 }
 
 bool talp_mpi_job_saw_init(void) {

@@ -14,7 +14,7 @@
 #include "src/base/log.h"
 #include "src/core/settings.h"
 #include "src/core/state.h"
-#include "src/job/saving/roll.h"
+#include "src/job/saving/peers.h"
 
 enum { IS_QUERY, IS_END, HAS_LEFT, MINUS_HALF_TIME_NS };
 
@@ -64,18 +64,18 @@ typedef struct {
     double usual;
     double if_all_are_monitored;
     double if_one_is_not;
-} patience;
+} timeouts;
 
-static bool goes_on(const patience *limit, double waited_s) {
-    if (talp_roll_has_leaver())
+static bool goes_on(const timeouts *limit, double waited_s) {
+    if (talp_peers_one_has_left())
         return false;
     if (waited_s >= limit->usual)
-        return waited_s < limit->if_all_are_monitored && talp_roll_is_complete();
-    return waited_s < limit->if_one_is_not || !talp_roll_lacks_a_rank();
+        return waited_s < limit->if_all_are_monitored && talp_peers_are_all_monitored();
+    return waited_s < limit->if_one_is_not || !talp_peers_one_is_missing();
 }
 
 /* A vote that is given up is abandoned, since a collective request cannot be cancelled. */
-static bool await_vote(const meeting *met, const patience *limit, talp_mpi_vote *all) {
+static bool await_vote(const meeting *met, const timeouts *limit, talp_mpi_vote *all) {
     enum { TESTS_PER_NAP = 16, NAP_NS = 100000 };
     double waited_s = 0;
     double look_s = limit && limit->usual < first_look_s ? limit->usual : first_look_s;
@@ -103,7 +103,7 @@ static bool await_vote(const meeting *met, const patience *limit, talp_mpi_vote 
     return complete;
 }
 
-static bool vote(const meeting *met, const patience *limit, talp_mpi_vote *votes) {
+static bool vote(const meeting *met, const timeouts *limit, talp_mpi_vote *votes) {
     return met->plugin->begin_vote(met->group, votes) && await_vote(met, limit, votes);
 }
 
@@ -115,18 +115,18 @@ static bool second_vote(const meeting *met, int64_t half_time_ns) {
     int64_t start_ns = elapsed_ns();
     /* A rank that leaves a query says so in this vote. */
     bool none_has_left = start_ns < half_time_ns || met->is_query;
-    patience limit = {none_has_left ? long_wait_s : short_wait_s, INFINITY, INFINITY};
+    timeouts limit = {none_has_left ? long_wait_s : short_wait_s, INFINITY, INFINITY};
     talp_mpi_vote votes = {{0}};
     if (!vote(met, &limit, &votes) || votes.word[HAS_LEFT])
         return false;
     /* This rank may have stood still while the others lost patience. */
     return elapsed_ns() - start_ns < (int64_t)(first_look_s * TALP_SECOND_NS) ||
-           !talp_roll_has_leaver();
+           !talp_peers_one_has_left();
 }
 
 typedef enum { MET, AT_CROSS_PURPOSES, LEFT } outcome;
 
-static outcome hold(const meeting *met, patience limit) {
+static outcome hold(const meeting *met, timeouts limit) {
     double least_s = limit.usual < limit.if_one_is_not ? limit.usual : limit.if_one_is_not;
     talp_mpi_vote votes = {
         {[IS_QUERY] = met->is_query,
@@ -150,7 +150,7 @@ static outcome hold(const meeting *met, patience limit) {
 
 bool talp_mpi_meet_at_end(const talp_mpi_plugin *plugin) {
     double given_s = talp_settings.finalize_timeout_s;
-    patience limit = {given_s > 0 ? given_s : short_wait_s, given_s > 0 ? given_s : INFINITY,
+    timeouts limit = {given_s > 0 ? given_s : short_wait_s, given_s > 0 ? given_s : INFINITY,
                       INFINITY};
     meeting met = {plugin, TALP_GROUP_JOB, false, may_have_pending_sends()};
     while (!has_left && hold(&met, limit) == AT_CROSS_PURPOSES)
@@ -166,7 +166,7 @@ bool talp_mpi_meet_for_query(const talp_mpi_plugin *plugin, talp_reach reach) {
     double wait_s = given_s > short_wait_s ? given_s : given_s > 0 ? short_wait_s : query_wait_s;
     meeting met = {plugin, reach == TALP_WITHIN_NODE ? TALP_GROUP_NODE : TALP_GROUP_JOB, true,
                    true};
-    bool all_came = !has_left && hold(&met, (patience){wait_s, wait_s, short_wait_s}) == MET;
+    bool all_came = !has_left && hold(&met, (timeouts){wait_s, wait_s, short_wait_s}) == MET;
     if (!all_came && TALP_LOAD(talp_state) != TALP_OFF)
         talp_warn_job(
             "a collective query or flush failed, since not all ranks took part: each must "

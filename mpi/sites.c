@@ -112,7 +112,7 @@ TALP_COLD talp_mpi_tally *talp_mpi_tally_find(talp_thread *thread, const void *c
     return tally ? tally : TALP_GUARDED(learn, thread, caller, function);
 }
 
-static sums sums_of(const site *place, const talp_moment *moment) {
+static sums sums_of(const site *place, const talp_instant *when) {
     int64_t calls = 0;
     talp_ticks time = 0;
     talp_ticks compute = 0;
@@ -120,11 +120,11 @@ static sums sums_of(const site *place, const talp_moment *moment) {
         if (!talp_thread_is_counted(tally->thread))
             continue;
         calls += TALP_LOAD(tally->calls);
-        time += talp_span_read(&tally->time, moment->now);
+        time += talp_span_read(&tally->time, when->now);
         compute += TALP_LOAD(tally->compute);
     }
-    return (sums){calls, talp_moment_ns(moment, (double)time),
-                  talp_moment_ns(moment, (double)compute)};
+    return (sums){calls, talp_instant_ns(when, (double)time),
+                  talp_instant_ns(when, (double)compute)};
 }
 
 /* Writes the row, whose keys are set, and adds its sums to those of the next larger table. */
@@ -142,7 +142,7 @@ static void emit(talp_encoder *encoder, talp_table_id table, talp_row *row, sums
     total->time += own.time;
 }
 
-static void capture_function(talp_encoder *encoder, const talp_moment *moment, unsigned function,
+static void capture_function(talp_encoder *encoder, const talp_instant *when, unsigned function,
                              talp_row *row, sums *of_category) {
     const char *category = talp_mpi_names + talp_mpi_functions[function].category;
     sums of_function = {0};
@@ -152,14 +152,14 @@ static void capture_function(talp_encoder *encoder, const talp_moment *moment, u
         row->number = place->location.offset;
         row->texts[1] = place->location.module;
         row->texts[2] = place->location.build_id;
-        emit(encoder, TALP_T_CALL_SITES, row, sums_of(place, moment), &of_function);
+        emit(encoder, TALP_T_CALL_SITES, row, sums_of(place, when), &of_function);
     }
     row->number = 0;
     row->texts[1] = category;
     emit(encoder, TALP_T_MPI_FUNCTIONS, row, of_function, of_category);
 }
 
-void talp_mpi_sites_capture(talp_encoder *encoder, const talp_moment *moment) {
+void talp_mpi_sites_capture(talp_encoder *encoder, const talp_instant *when) {
     talp_row row;
     talp_row_clear(&row);
     sums of_all = {0};
@@ -168,7 +168,7 @@ void talp_mpi_sites_capture(talp_encoder *encoder, const talp_moment *moment) {
         sums of_category = {0};
         while (function < talp_mpi_function_count &&
                talp_mpi_functions[function].category == category)
-            capture_function(encoder, moment, function++, &row, &of_category);
+            capture_function(encoder, when, function++, &row, &of_category);
         row.texts[0] = talp_mpi_names + category;
         emit(encoder, TALP_T_MPI_CATEGORIES, &row, of_category, &of_all);
     }

@@ -28,7 +28,7 @@ typedef struct talp_mpi_thread {
     /* Of the call in progress, or of the last one. Others may read the first two. */
     _Atomic(talp_mpi_tally *) current;
     _Atomic talp_ticks changed_at; /* when it began, or ended */
-    const struct talp_mpi_visit *visit;
+    const struct talp_mpi_frame *frame;
 } talp_mpi_thread;
 
 /* For guarded code. NULL without memory. */
@@ -51,6 +51,6 @@ static inline talp_mpi_tally *talp_mpi_tally_of(talp_thread *thread, talp_mpi_th
 }
 
 /* The rows of the threads that Global counts. Safe in a signal handler. */
-void talp_mpi_sites_capture(talp_encoder *encoder, const talp_moment *moment);
+void talp_mpi_sites_capture(talp_encoder *encoder, const talp_instant *when);
 
 #endif

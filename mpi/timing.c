@@ -46,18 +46,18 @@ _Unwind_Reason_Code talp_mpi_unwinding(int version, _Unwind_Action actions,
     (void)context;
     talp_thread *thread = talp_this_thread;
     talp_mpi_thread *own = thread ? TALP_LOAD(thread->mpi) : NULL;
-    if ((actions & _UA_CLEANUP_PHASE) && own && own->visit)
+    if ((actions & _UA_CLEANUP_PHASE) && own && own->frame)
         talp_mpi_close(thread, own);
     return _URC_CONTINUE_UNWIND;
 }
 
-void talp_mpi_enter_unlisted(talp_mpi_visit *visit) {
-    talp_mpi_thread *own = talp_mpi_claim(visit);
+void talp_mpi_enter_unlisted(talp_mpi_frame *frame) {
+    talp_mpi_thread *own = talp_mpi_claim(frame);
     if (!own)
         return;
     TALP_RELEASE(own->current, NULL);
     unlisted_since = talp_clock_now();
-    talp_span_open(&visit->thread->ledger.slot[TALP_SLOT_MPI], unlisted_since);
+    talp_span_open(&frame->thread->ledger.slot[TALP_SLOT_MPI], unlisted_since);
 }
 
 TALP_COLD void talp_mpi_left_unlisted(void) {

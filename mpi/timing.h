@@ -9,10 +9,10 @@
 #include "src/job/monitor.h"
 
 /* Lives in the wrapper's stack frame, where it shows that the call has not been left. */
-typedef struct talp_mpi_visit {
+typedef struct talp_mpi_frame {
     talp_thread *thread; /* NULL if the call is not booked */
     uintptr_t seal;
-} talp_mpi_visit;
+} talp_mpi_frame;
 
 /* Calls are booked from here on; those before MPI is initialised are not. The arguments name
  * the call that initialised it, which Global counts without its time. */
@@ -39,13 +39,13 @@ TALP_HIDDEN _Unwind_Reason_Code talp_mpi_unwinding(int version, _Unwind_Action a
 void talp_mpi_notify_begin(talp_thread *thread, unsigned function);
 void talp_mpi_notify_end(talp_thread *thread, unsigned function);
 
-static inline uintptr_t talp_mpi_seal_of(const talp_mpi_visit *visit) {
-    return (uintptr_t)visit ^ 0x6D70695F76697369U;
+static inline uintptr_t talp_mpi_seal_of(const talp_mpi_frame *frame) {
+    return (uintptr_t)frame ^ 0x6D70695F76697369U;
 }
 
 /* A call made within another finds that one's frame above its own, and intact. */
 static inline __attribute__((no_sanitize("address"))) bool
-talp_mpi_is_within(const talp_mpi_visit *inner, const talp_mpi_visit *outer) {
+talp_mpi_is_within(const talp_mpi_frame *inner, const talp_mpi_frame *outer) {
 #ifdef __SANITIZE_ADDRESS__
     bool is_below = inner != outer; /* it may move frames to the heap */
 #else
@@ -55,9 +55,9 @@ talp_mpi_is_within(const talp_mpi_visit *inner, const talp_mpi_visit *outer) {
 }
 
 /* The record of the thread that is to book this call, or NULL. */
-TALP_HOT_INLINE talp_mpi_thread *talp_mpi_claim(talp_mpi_visit *visit) {
+TALP_HOT_INLINE talp_mpi_thread *talp_mpi_claim(talp_mpi_frame *frame) {
     talp_thread *thread = talp_this_thread;
-    visit->thread = NULL;
+    frame->thread = NULL;
     if (TALP_UNLIKELY(TALP_LOAD(talp_state) != TALP_ON))
         return NULL;
     talp_mpi_thread *own = TALP_LIKELY(thread) ? TALP_LOAD(thread->mpi) : NULL;
@@ -67,19 +67,19 @@ TALP_HOT_INLINE talp_mpi_thread *talp_mpi_claim(talp_mpi_visit *visit) {
         own = TALP_LOAD(thread->mpi);
     }
     if (talp_ledger_in_mpi(&thread->ledger)) {
-        if (TALP_LIKELY(talp_mpi_is_within(visit, own->visit)))
+        if (TALP_LIKELY(talp_mpi_is_within(frame, own->frame)))
             return NULL;
         talp_mpi_abandon(thread);
     }
-    visit->seal = talp_mpi_seal_of(visit);
-    own->visit = visit;
-    visit->thread = thread;
+    frame->seal = talp_mpi_seal_of(frame);
+    own->frame = frame;
+    frame->thread = thread;
     return own;
 }
 
-TALP_HOT_INLINE void talp_mpi_enter(talp_mpi_visit *visit, const void *caller, unsigned function) {
-    talp_mpi_thread *own = talp_mpi_claim(visit);
-    talp_thread *thread = visit->thread;
+TALP_HOT_INLINE void talp_mpi_enter(talp_mpi_frame *frame, const void *caller, unsigned function) {
+    talp_mpi_thread *own = talp_mpi_claim(frame);
+    talp_thread *thread = frame->thread;
     if (!thread)
         return;
     talp_mpi_tally *tally = talp_mpi_tally_of(thread, own, caller, function);
@@ -97,7 +97,7 @@ TALP_HOT_INLINE void talp_mpi_enter(talp_mpi_visit *visit, const void *caller, u
 }
 
 /* For our own waiting for other ranks: it is MPI time, but no call of the application's. */
-void talp_mpi_enter_unlisted(talp_mpi_visit *visit);
+void talp_mpi_enter_unlisted(talp_mpi_frame *frame);
 void talp_mpi_left_unlisted(void);
 
 TALP_HOT_INLINE void talp_mpi_close(talp_thread *thread, talp_mpi_thread *own) {
@@ -105,7 +105,7 @@ TALP_HOT_INLINE void talp_mpi_close(talp_thread *thread, talp_mpi_thread *own) {
     talp_mpi_tally *tally = TALP_LOAD(own->current);
     talp_ledger_leave_mpi(&thread->ledger, now);
     TALP_STORE(own->changed_at, now);
-    own->visit = NULL;
+    own->frame = NULL;
     if (TALP_UNLIKELY(!tally)) {
         talp_mpi_left_unlisted();
         return;
@@ -115,13 +115,13 @@ TALP_HOT_INLINE void talp_mpi_close(talp_thread *thread, talp_mpi_thread *own) {
         talp_mpi_notify_end(thread, tally->function);
 }
 
-TALP_HOT_INLINE void talp_mpi_leave(const talp_mpi_visit *visit) {
-    talp_thread *thread = visit->thread;
+TALP_HOT_INLINE void talp_mpi_leave(const talp_mpi_frame *frame) {
+    talp_thread *thread = frame->thread;
     if (!thread)
         return;
     talp_mpi_thread *own = TALP_LOAD(thread->mpi);
     /* It is closed already if a call within it was unwound, or ran on another stack. */
-    if (TALP_LIKELY(own->visit == visit))
+    if (TALP_LIKELY(own->frame == frame))
         talp_mpi_close(thread, own);
 }
 

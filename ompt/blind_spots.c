@@ -102,18 +102,18 @@ static void check_program(void) {
  * of the work, those would describe a thread that merely waited. */
 static void check_other_threads(void) {
     enum { TELLING_FRACTION = 10 };
-    talp_moment moment = talp_moment_now();
+    talp_instant when = talp_instant_now();
     talp_ticks theirs = 0;
     talp_ticks mains = 0;
     for (const talp_thread *thread = TALP_ACQUIRE(talp_threads); thread; thread = thread->next) {
         if (TALP_LOAD(thread->root))
             continue;
         talp_amounts ledger;
-        talp_thread_read(thread, moment.now, &ledger);
+        talp_thread_read(thread, when.now, &ledger);
         *(talp_thread_is_counted(thread) ? &mains : &theirs) +=
             ledger.slot[TALP_SLOT_WORKER_TIME] - ledger.slot[TALP_SLOT_WORKER_RUNTIME];
     }
-    if (theirs / TELLING_FRACTION > mains && theirs > moment.now / TELLING_FRACTION)
+    if (theirs / TELLING_FRACTION > mains && theirs > when.now / TELLING_FRACTION)
         talp_set_unmeasured(TALP_SOURCE_OPENMP,
                             "the parallel regions were not started by the main thread, which is "
                             "the one that calls MPI_Init, or without MPI the first");

@@ -1,6 +1,6 @@
 /* One saved file: who saved it, when and why; and the files of a folder. */
-#ifndef TALP_OUTPUT_SAVED_FILE_H
-#define TALP_OUTPUT_SAVED_FILE_H
+#ifndef TALP_SAVED_FILE_H
+#define TALP_SAVED_FILE_H
 
 #include <limits.h>
 

@@ -1,7 +1,7 @@
 /* The run that saved files add up to. Each file is a stream of metrics/wire.h with one row of the
  * table SAVED. */
-#ifndef TALP_OUTPUT_SAVED_H
-#define TALP_OUTPUT_SAVED_H
+#ifndef TALP_SAVED_MERGE_H
+#define TALP_SAVED_MERGE_H
 
 #include "saved/file.h"
 

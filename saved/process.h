@@ -1,6 +1,6 @@
 /* What the kernel says of a process on this machine. Safe in a signal handler. */
-#ifndef TALP_OUTPUT_SAVED_PROCESS_H
-#define TALP_OUTPUT_SAVED_PROCESS_H
+#ifndef TALP_SAVED_PROCESS_H
+#define TALP_SAVED_PROCESS_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* Sets of ranks as text, such as "0-3,7". */
-#ifndef TALP_OUTPUT_SAVED_RANGES_H
-#define TALP_OUTPUT_SAVED_RANGES_H
+#ifndef TALP_SAVED_RANGES_H
+#define TALP_SAVED_RANGES_H
 
 #include "metrics/wire.h"
 

@@ -2,6 +2,7 @@
 subdir('options')
 subdir('base')
 subdir('core')
+subdir('process')
 subdir('api')
 subdir('sources')
 subdir('job')

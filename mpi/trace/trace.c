@@ -56,10 +56,10 @@ talp_word talp_mpi_trace_call(talp_mpi_forwarder *forward, talp_word *words) {
     talp_mpi_code next = TALP_LOAD(talp_mpi_next[arrival.symbol]);
     unsigned function = symbol->function;
     bool is_c = symbol->binding != TALP_MPI_FORTRAN;
-    talp_mpi_visit visit;
-    talp_mpi_enter(&visit, arrival.caller, function);
+    talp_mpi_frame frame;
+    talp_mpi_enter(&frame, arrival.caller, function);
     TALP_MPI_CATCH_UNWINDING();
-    if (!visit.thread && !(is_c && awaited == function + 1))
+    if (!frame.thread && !(is_c && awaited == function + 1))
         return forward(next, words);
 
     talp_traced_call call = call_of(talp_this_thread, function);
@@ -72,8 +72,8 @@ talp_word talp_mpi_trace_call(talp_mpi_forwarder *forward, talp_word *words) {
     awaited = awaits ? function + 1 : 0;
 
     talp_word result = forward(next, words);
-    talp_mpi_leave(&visit);
-    call.end = visit.thread ? changed_at(visit.thread) : talp_clock_now();
+    talp_mpi_leave(&frame);
+    call.end = frame.thread ? changed_at(frame.thread) : talp_clock_now();
 
     if (reads && (int)result == 0 && talp_trace_lock()) {
         arguments.has_large_counts = has_large_counts(symbol);

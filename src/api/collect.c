@@ -34,7 +34,7 @@ static int collect(const dlb_monitor_t *handle, talp_reach reach, talp_table_set
         return take_part_unmonitored(reach, tables);
     if (talp_api_structs_differ())
         return DLB_ERR_NOCOMP;
-    TALP_CALL_COMPONENTS(settle);
+    TALP_CALL_COMPONENTS(update);
     /* A rank with no open region must still take part, or the others would wait for ever. */
     talp_region *region = talp_api_region(handle);
     talp_region nothing = {.handle = {.name = ""}};

@@ -107,9 +107,9 @@ TALP_DLB_CALL(int, DLB_TALP_GetPidList, (int *pidlist, int *nelems, int max_len)
 static int own_times(double *mpi_time, double *useful_time) {
     if (!talp_monitor_is_on() && !talp_monitor_has_ended())
         return DLB_ERR_NOTALP;
-    talp_moment moment = talp_moment_now();
+    talp_instant when = talp_instant_now();
     talp_figures figures;
-    talp_figures_of_region(&talp_whole_run, &moment, &figures);
+    talp_figures_of_region(&talp_whole_run, &when, &figures);
     bool is_known = !talp_is_unmeasured(TALP_SOURCE_MPI);
     *mpi_time = is_known ? figures.mpi / 1e9 : NAN;
     *useful_time = is_known ? figures.useful / 1e9 : NAN;

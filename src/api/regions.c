@@ -8,7 +8,7 @@
 #include "src/core/capture.h"
 #include "src/core/component.h"
 #include "src/core/handle.h"
-#include "src/job/publish.h"
+#include "src/job/reporting/publish.h"
 
 /* Handed out past a limit, since real codes abort on NULL. It is never selected. */
 static talp_region unmeasured_region = {.handle = {.name = "(not measured)"}};
@@ -87,7 +87,7 @@ TALP_EXPORT int dlb_monitoring_region_reset(dlb_monitor_t *handle) {
 }
 
 static int report(talp_region *region) {
-    TALP_CALL_COMPONENTS(settle);
+    TALP_CALL_COMPONENTS(update);
     talp_profile *profile;
     talp_reduction one = {
         .source = talp_capture_region, .context = region, .tables = TALP_ALL_TABLES};
@@ -179,7 +179,7 @@ TALP_DLB_CALL(const dlb_monitor_t *, DLB_MonitoringRegionGetMPIRegion, (void), (
 }
 
 static void refresh_open_regions(const talp_thread *thread) {
-    TALP_CALL_COMPONENTS(settle);
+    TALP_CALL_COMPONENTS(update);
     talp_handle_refresh(&talp_global_region);
     for (int at = 0; at < thread->depth; at++)
         talp_handle_refresh(thread->frames[at].region);

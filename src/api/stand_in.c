@@ -70,7 +70,7 @@ bool talp_stands_in(talp_library *library) {
         bool passes = !talp_threads_are_inherited() &&
                       talp_real_function(library, library->marker) && !library->is_asked_for() &&
                       !dl_iterate_phdr(needs_talp, NULL);
-        atomic_compare_exchange_strong(&library->choice, &(talp_choice){TALP_UNDECIDED},
+        atomic_compare_exchange_strong(&library->choice, &(talp_routing){TALP_UNDECIDED},
                                        passes ? TALP_PASSING_ON : TALP_STANDING_IN);
     }
     return TALP_LOAD(library->choice) == TALP_STANDING_IN;

@@ -8,12 +8,12 @@
 
 #include "src/base/atomics.h"
 
-typedef enum { TALP_UNDECIDED, TALP_PASSING_ON, TALP_STANDING_IN } talp_choice;
+typedef enum { TALP_UNDECIDED, TALP_PASSING_ON, TALP_STANDING_IN } talp_routing;
 
 typedef struct {
     const char *marker; /* a function that the real library has and we do not */
     bool (*is_asked_for)(void);
-    _Atomic talp_choice choice;
+    _Atomic talp_routing choice;
 } talp_library;
 
 extern talp_library talp_dlb TALP_HIDDEN;

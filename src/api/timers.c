@@ -185,8 +185,8 @@ TALP_EXPORT int talp_timer_clear(talp_timer *timer) {
 static double nanoseconds(const talp_timer *timer, talp_ticks ticks) {
     if (!TALP_LOAD(timer->region->selected))
         return NAN;
-    talp_moment moment = {.ns_per_tick = talp_clock_ns_per_tick()};
-    return talp_moment_ns(&moment, (double)ticks);
+    talp_instant when = {.ns_per_tick = talp_clock_ns_per_tick()};
+    return talp_instant_ns(&when, (double)ticks);
 }
 
 static void read_seconds(const talp_timer *timer, double *seconds) {

@@ -21,7 +21,7 @@
 /* Since Linux 5.9, with the same numbers on every processor. */
 enum { CLOSE_RANGE = 436, UNSHARE_FIRST = 2 };
 
-enum { MAX_THREADS = 8, POLL_NS = 1000000, PATIENCE_S = 3 };
+enum { MAX_THREADS = 8, POLL_NS = 1000000, TIMEOUT_S = 3 };
 
 typedef enum { RUNNING, ASKED_TO_END, SUSPENDED } task_state;
 
@@ -173,7 +173,7 @@ static unsigned suspend(int64_t deadline_ns) {
 }
 
 unsigned talp_background_suspend(void) {
-    return suspend(talp_monotonic_ns() + PATIENCE_S * (int64_t)TALP_SECOND_NS);
+    return suspend(talp_monotonic_ns() + TIMEOUT_S * (int64_t)TALP_SECOND_NS);
 }
 
 void talp_background_resume(unsigned suspended) {

@@ -1,7 +1,7 @@
 /* Threads of our own. They run under the guard, take no signal and have no record, and wrappers of
  * pthread_create do not see them. So the application neither meets them nor is charged for them. */
-#ifndef TALP_SALVAGE_BACKGROUND_H
-#define TALP_SALVAGE_BACKGROUND_H
+#ifndef TALP_BACKGROUND_H
+#define TALP_BACKGROUND_H
 
 #include <stdbool.h>
 #include <stdint.h>

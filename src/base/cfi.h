@@ -1,7 +1,7 @@
 /* Reads the call frame information of a loaded object (.eh_frame, DWARF 5 section 6.4).
  * Everything here is safe in a signal handler, and needs little stack. */
-#ifndef TALP_SAMPLING_CFI_H
-#define TALP_SAMPLING_CFI_H
+#ifndef TALP_CFI_H
+#define TALP_CFI_H
 
 #include <link.h>
 #include <stdbool.h>

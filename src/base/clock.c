@@ -27,12 +27,12 @@ static int64_t monotonic_ns(void) {
     return now.tv_sec * 1000000000LL + now.tv_nsec;
 }
 
-static void ignore_turn(bool running) {
+static void ignore_toggle(bool running) {
     (void)running;
 }
 
 talp_clock_state talp_clock;
-static void (*on_turn)(bool running) = ignore_turn;
+static void (*on_toggle)(bool running) = ignore_toggle;
 static int64_t (*read_source_ns)(void) = monotonic_ns;
 static bool on_cycles;
 static reading origin;
@@ -89,8 +89,8 @@ static void run_from(talp_ticks offset) {
     TALP_RELEASE(talp_clock.direct, on_cycles);
 }
 
-void talp_clock_start(void (*turns)(bool running)) {
-    on_turn = turns;
+void talp_clock_start(void (*toggles)(bool running)) {
+    on_toggle = toggles;
     on_cycles = read_source_ns == monotonic_ns && kernel_trusts_cycles();
     run_from(on_cycles ? origin.cycles : origin.ns);
 }
@@ -104,7 +104,7 @@ static bool hold(talp_clock_hold reason) {
     talp_lock();
     bool changed = !(holds & reason);
     if (!holds) {
-        on_turn(false);
+        on_toggle(false);
         TALP_STORE(paused_at, talp_clock_now());
         TALP_RELEASE(talp_clock.running, 0);
         TALP_RELEASE(talp_clock.direct, false);
@@ -120,7 +120,7 @@ static bool release(talp_clock_hold reason) {
     holds &= ~(unsigned)reason;
     if (changed && !holds) {
         run_from(read_source() - TALP_LOAD(paused_at));
-        on_turn(true);
+        on_toggle(true);
     }
     talp_unlock();
     return changed;

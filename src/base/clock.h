@@ -42,9 +42,9 @@ static inline talp_ticks talp_clock_now(void) {
 /* Makes this moment tick 0. Cheap enough for load time. */
 void talp_clock_mark_origin(void);
 
-/* Chooses the source and sets the clock running from the origin. `turns` is called under the
+/* Chooses the source and sets the clock running from the origin. `toggles` is called under the
  * monitor's lock whenever the clock is about to stop, or has resumed. */
-void talp_clock_start(void (*turns)(bool running));
+void talp_clock_start(void (*toggles)(bool running));
 
 /* Replaces the source by one that counts nanoseconds. For tests, before the clock starts. */
 void talp_clock_inject(int64_t (*read_ns)(void));

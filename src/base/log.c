@@ -111,8 +111,8 @@ void talp_note(const char *format, ...) {
     va_end(arguments);
 }
 
-static void capture_warnings(talp_encoder *encoder, const talp_moment *moment) {
-    (void)moment;
+static void capture_warnings(talp_encoder *encoder, const talp_instant *when) {
+    (void)when;
     talp_row row;
     talp_row_clear(&row);
     for (int at = 0; at < TALP_ACQUIRE(job_warning_count); at++) {

@@ -1,6 +1,6 @@
 /* What sampling needs to know of the processor. Registers go by their DWARF numbers. */
-#ifndef TALP_SAMPLING_MACHINE_H
-#define TALP_SAMPLING_MACHINE_H
+#ifndef TALP_MACHINE_H
+#define TALP_MACHINE_H
 
 #include <stdint.h>
 #include <ucontext.h>

@@ -2,8 +2,8 @@
  *
  * libunwind takes the loader's lock, and libgcc crashes where hand-written kernels describe their
  * frames wrongly. This takes no lock, and asks the kernel before it reads a page of the stack. */
-#ifndef TALP_SAMPLING_UNWIND_H
-#define TALP_SAMPLING_UNWIND_H
+#ifndef TALP_UNWIND_H
+#define TALP_UNWIND_H
 
 #include <link.h>
 

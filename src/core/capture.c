@@ -93,28 +93,28 @@ void talp_capture_path_row(const talp_path *path, const talp_figures *figures, t
 }
 
 static void capture_region(talp_encoder *encoder, const talp_region *region,
-                           const talp_moment *moment) {
+                           const talp_instant *when) {
     talp_figures figures;
     talp_row row;
-    talp_figures_of_region(region, moment, &figures);
+    talp_figures_of_region(region, when, &figures);
     figures_row(region, region, &figures, &row);
     talp_encoder_row(encoder, TALP_T_REGIONS, &row);
     row.number = encoder->origin;
     talp_encoder_row(encoder, TALP_T_PROCESS_REGIONS, &row);
 }
 
-static void capture_tree(talp_encoder *encoder, const talp_moment *moment) {
+static void capture_tree(talp_encoder *encoder, const talp_instant *when) {
     for (const talp_path *path = TALP_ACQUIRE(talp_root_path.next); path;
          path = TALP_ACQUIRE(path->next)) {
         talp_figures figures;
         talp_row row;
-        talp_figures_of_path(path, moment, &figures);
+        talp_figures_of_path(path, when, &figures);
         talp_capture_path_row(path, &figures, &row);
         talp_encoder_row(encoder, TALP_T_TREE, &row);
     }
 }
 
-static void add_other_threads(const talp_moment *moment, double *value) {
+static void add_other_threads(const talp_instant *when, double *value) {
     int threads = 0;
     int64_t calls = 0;
     talp_ticks mpi = 0;
@@ -124,12 +124,12 @@ static void add_other_threads(const talp_moment *moment, double *value) {
             continue;
         threads++;
         calls += talp_ledger_slot(&thread->ledger, TALP_SLOT_MPI_CALLS, 0);
-        mpi += talp_ledger_slot(&thread->ledger, TALP_SLOT_MPI, moment->now) +
+        mpi += talp_ledger_slot(&thread->ledger, TALP_SLOT_MPI, when->now) +
                talp_ledger_slot(&thread->ledger, TALP_SLOT_WORKER_MPI, 0);
     }
     value[TALP_F_OTHER_THREADS] = threads;
     value[TALP_F_OTHER_MPI_CALLS] = (double)calls;
-    value[TALP_F_OTHER_MPI] = talp_moment_ns(moment, (double)mpi);
+    value[TALP_F_OTHER_MPI] = talp_instant_ns(when, (double)mpi);
 }
 
 /* Before the monitor starts, nothing has looked for a runtime that we cannot watch. */
@@ -142,11 +142,11 @@ static const char *reason_for(talp_source source) {
     return TALP_ACQUIRE(unmeasured[source]);
 }
 
-static void capture_run(talp_encoder *encoder, const talp_moment *moment) {
+static void capture_run(talp_encoder *encoder, const talp_instant *when) {
     talp_row row;
     talp_row_clear(&row);
     row.texts[0] = command;
-    row.value[TALP_F_CPUS] = moment->cpus.count;
+    row.value[TALP_F_CPUS] = when->cpus.count;
     row.value[TALP_F_PROCESSES] = 1;
     row.value[TALP_F_RANKS] = TALP_LOAD(talp_world.rank) >= 0;
     row.value[TALP_F_WORLD_SIZE] = TALP_LOAD(talp_world.size);
@@ -157,7 +157,7 @@ static void capture_run(talp_encoder *encoder, const talp_moment *moment) {
         row.value[TALP_F_GPUS] = talp_device_count();
         row.value[TALP_F_GPU_DROPPED] = (double)talp_device_dropped();
     }
-    add_other_threads(moment, row.value);
+    add_other_threads(when, row.value);
     talp_encoder_row(encoder, TALP_T_RUN, &row);
 
     for (talp_source source = 0; source < TALP_SOURCE_COUNT; source++) {
@@ -170,7 +170,7 @@ static void capture_run(talp_encoder *encoder, const talp_moment *moment) {
     char cpus[TALP_CPU_LIST_SIZE];
     char threads[TALP_THREAD_LIST_SIZE];
     talp_affinity_list(cpus);
-    talp_placement_list_threads(moment->cpus.count, threads);
+    talp_placement_list_threads(when->cpus.count, threads);
     row.number = encoder->origin;
     row.texts[0] = hostname;
     row.texts[1] = cpus;
@@ -180,22 +180,22 @@ static void capture_run(talp_encoder *encoder, const talp_moment *moment) {
 }
 
 void talp_capture_region(talp_encoder *encoder, void *context) {
-    talp_moment moment = talp_moment_now();
-    capture_run(encoder, &moment);
-    capture_region(encoder, context, &moment);
+    talp_instant when = talp_instant_now();
+    capture_run(encoder, &when);
+    capture_region(encoder, context, &when);
 }
 
 void talp_capture_all(talp_encoder *encoder, void *context) {
     (void)context;
-    talp_moment moment = talp_moment_now();
-    capture_run(encoder, &moment);
-    capture_region(encoder, &talp_whole_run, &moment);
+    talp_instant when = talp_instant_now();
+    capture_run(encoder, &when);
+    capture_region(encoder, &talp_whole_run, &when);
     for (const talp_region *region = TALP_ACQUIRE(talp_regions); region;
          region = TALP_ACQUIRE(region->next))
         /* One begun by the very name of Global shows in the tree alone. */
         if (TALP_LOAD(region->selected) && strcmp(talp_region_name(region), TALP_GLOBAL_NAME) != 0)
-            capture_region(encoder, region, &moment);
+            capture_region(encoder, region, &when);
     if (encoder->tables & TALP_TABLE_BIT(TALP_T_TREE))
-        capture_tree(encoder, &moment);
-    TALP_CALL_COMPONENTS(capture, encoder, &moment);
+        capture_tree(encoder, &when);
+    TALP_CALL_COMPONENTS(capture, encoder, &when);
 }

@@ -19,21 +19,21 @@ typedef struct {
     /* MPI is initialised, talp_world is set and Global has begun again. */
     void (*mpi_begin)(void);
     /* Under the lock, in the thread that does it: the clock is about to stop, or has resumed. */
-    void (*clock_turns)(bool running);
+    void (*clock_toggles)(bool running);
     /* The calling thread's ledger is about to be read other than by a region's start or stop. */
-    void (*settle)(void);
+    void (*update)(void);
     /* In a thread that is about to end. Unlike a listener, this costs the hot path nothing. */
     void (*thread_end)(talp_thread *thread);
     /* This process is about to merge its node's rows; its own capture follows. */
-    void (*lead_node)(void);
+    void (*before_node_merge)(void);
     /* The tables that `publish` needs beyond the usual ones. Rank 0's answer counts. */
     talp_table_set (*wanted_tables)(void);
     /* Adds this process's rows. May run in any thread and in a signal handler: no lock, no
      * allocation, no stdio. */
-    void (*capture)(talp_encoder *encoder, const talp_moment *moment);
+    void (*capture)(talp_encoder *encoder, const talp_instant *when);
     /* The process is about to save its figures, and unless it `may_go_on`, to end. May run in a
      * signal handler. */
-    void (*salvage)(talp_saved_state reason, bool may_go_on);
+    void (*before_save)(talp_saved_state reason, bool may_go_on);
     /* Measuring has ended for good on this process; the final capture follows. */
     void (*close)(void);
     /* After every mpi_begin, and after every close, without the lock: for what asks the loader.

@@ -96,12 +96,12 @@ static int add_running(const construct *each, talp_ticks now, int64_t *slot) {
     return talp_team_width(team);
 }
 
-static void capture(talp_encoder *encoder, const talp_moment *moment) {
+static void capture(talp_encoder *encoder, const talp_instant *when) {
     for (const construct *each = TALP_ACQUIRE(constructs); each; each = each->next) {
         int64_t slot[TALP_TEAM_SLOTS];
         for (int at = 0; at < TALP_TEAM_SLOTS; at++)
             slot[at] = TALP_LOAD(each->slot[at]);
-        int running = add_running(each, moment->now, slot);
+        int running = add_running(each, when->now, slot);
         int widest = TALP_LOAD(each->widest);
         if (!slot[TALP_SLOT_ELAPSED] && !slot[TALP_SLOT_PARALLELS])
             continue;
@@ -116,13 +116,13 @@ static void capture(talp_encoder *encoder, const talp_moment *moment) {
         value[TALP_F_TEAM_SIZE] = running > widest ? running : widest;
         value[TALP_F_OMP_PARALLELS] = (double)slot[TALP_SLOT_PARALLELS];
         value[TALP_F_OMP_TASKS] = (double)slot[TALP_SLOT_TASKS];
-        value[TALP_F_ELAPSED] = talp_moment_ns(moment, (double)parts.elapsed);
-        value[TALP_F_USEFUL] = talp_moment_ns(moment, (double)parts.useful);
-        value[TALP_F_MPI] = talp_moment_ns(moment, (double)parts.mpi);
+        value[TALP_F_ELAPSED] = talp_instant_ns(when, (double)parts.elapsed);
+        value[TALP_F_USEFUL] = talp_instant_ns(when, (double)parts.useful);
+        value[TALP_F_MPI] = talp_instant_ns(when, (double)parts.mpi);
         value[TALP_F_OMP_IMBALANCE] =
-            talp_moment_ns(moment, (double)(parts.runtime - parts.scheduling));
-        value[TALP_F_OMP_SCHEDULING] = talp_moment_ns(moment, (double)parts.scheduling);
-        value[TALP_F_OMP_LOCK] = talp_moment_ns(moment, (double)parts.lock);
+            talp_instant_ns(when, (double)(parts.runtime - parts.scheduling));
+        value[TALP_F_OMP_SCHEDULING] = talp_instant_ns(when, (double)parts.scheduling);
+        value[TALP_F_OMP_LOCK] = talp_instant_ns(when, (double)parts.lock);
         talp_encoder_row(encoder, TALP_T_CONSTRUCTS, &row);
     }
 }

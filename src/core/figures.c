@@ -1,6 +1,6 @@
 #include "src/core/figures.h"
 
-#include "src/core/lane.h"
+#include "src/core/tally_scope.h"
 #include "src/core/team_ledger.h"
 
 /* Tallies that count in the same way. */
@@ -35,29 +35,30 @@ talp_cpus talp_cpus_at(talp_ticks now) {
                            running ? now - TALP_LOAD(team->at_fork[TALP_SLOT_ELAPSED]) : 0);
 }
 
-talp_moment talp_moment_now(void) {
+talp_instant talp_instant_now(void) {
     talp_ticks now = talp_clock_now();
-    return (talp_moment){now, talp_clock_ns_per_tick(), talp_cpus_at(now)};
+    return (talp_instant){now, talp_clock_ns_per_tick(), talp_cpus_at(now)};
 }
 
 static int64_t greater(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
-static group *group_of(groups *all, const talp_lane *lane) {
-    if (!talp_thread_is_counted(lane->thread))
+static group *group_of(groups *all, const talp_tally_scope *scope) {
+    if (!talp_thread_is_counted(scope->thread))
         return &all->other;
-    return lane->thread == TALP_LOAD(talp_main_thread) && !lane->in_team ? &all->main : &all->team;
+    return scope->thread == TALP_LOAD(talp_main_thread) && !scope->in_team ? &all->main
+                                                                           : &all->team;
 }
 
 /* Returns how many slots of `totals` it filled; the rest would be 0. The ledger is read even for a
  * closed tally, which its thread may open at any moment. */
 static int read_tally(const talp_tally *tally, talp_ticks now, talp_amounts *totals) {
-    const talp_thread *thread = tally->lane->thread;
+    const talp_thread *thread = tally->scope->thread;
     int slots = TALP_LOAD(tally->wide) ? TALP_SLOT_COUNT : TALP_NARROW_SLOTS;
     talp_amounts ledger;
     if (slots == TALP_SLOT_COUNT)
-        talp_lane_read(tally->lane, now, &ledger);
+        talp_scope_read(tally->scope, now, &ledger);
     else
         for (talp_slot slot = 0; slot < TALP_NARROW_SLOTS; slot++)
             ledger.slot[slot] = talp_ledger_slot(&thread->ledger, slot, now);
@@ -87,7 +88,7 @@ static void gather(const talp_tally *tally, bool of_path, talp_ticks now, groups
         if (!visits && !totals.slot[TALP_SLOT_ELAPSED])
             continue;
 
-        group *into = group_of(all, tally->lane);
+        group *into = group_of(all, tally->scope);
         into->threads++;
         into->visits += visits;
         into->longest = greater(into->longest, totals.slot[TALP_SLOT_ELAPSED]);
@@ -201,12 +202,12 @@ static int64_t visits_of(const groups *all) {
     return all->main.visits + all->team.visits + all->other.visits;
 }
 
-static void figures_of(const talp_tally *tallies, bool of_path, const talp_moment *moment,
+static void figures_of(const talp_tally *tallies, bool of_path, const talp_instant *when,
                        talp_figures *out) {
     groups all;
-    gather(tallies, of_path, moment->now, &all);
+    gather(tallies, of_path, when->now, &all);
     talp_times times;
-    split(&all, (talp_scale)(moment->ns_per_tick * TALP_SCALE_ONE), moment->cpus.count, &times);
+    split(&all, (talp_scale)(when->ns_per_tick * TALP_SCALE_ONE), when->cpus.count, &times);
     out->cpus = times.cpus;
     out->visits = visits_of(&all);
     out->elapsed = (double)times.elapsed;
@@ -217,21 +218,21 @@ static void figures_of(const talp_tally *tallies, bool of_path, const talp_momen
     out->serialization = (double)times.serialization;
     out->gpu = (double)times.gpu;
     out->lock = (double)times.lock;
-    out->other_thread_elapsed = talp_moment_ns(moment, (double)all.other.longest);
+    out->other_thread_elapsed = talp_instant_ns(when, (double)all.other.longest);
     out->exclusive =
-        talp_moment_ns(moment, (double)(all.main.longest_exclusive + all.team.longest_exclusive)) +
-        talp_moment_ns(moment, (double)all.other.longest_exclusive);
+        talp_instant_ns(when, (double)(all.main.longest_exclusive + all.team.longest_exclusive)) +
+        talp_instant_ns(when, (double)all.other.longest_exclusive);
     out->other_counts = all.other.sum;
     count_events(&all, &out->counts);
 }
 
-void talp_figures_of_region(const talp_region *region, const talp_moment *moment,
+void talp_figures_of_region(const talp_region *region, const talp_instant *when,
                             talp_figures *out) {
-    figures_of(TALP_ACQUIRE(region->tallies), false, moment, out);
+    figures_of(TALP_ACQUIRE(region->tallies), false, when, out);
 }
 
-void talp_figures_of_path(const talp_path *path, const talp_moment *moment, talp_figures *out) {
-    figures_of(TALP_ACQUIRE(path->tallies), true, moment, out);
+void talp_figures_of_path(const talp_path *path, const talp_instant *when, talp_figures *out) {
+    figures_of(TALP_ACQUIRE(path->tallies), true, when, out);
 }
 
 void talp_figures_for_handle(const talp_region *region, talp_ticks now, talp_scale scale, int cpus,

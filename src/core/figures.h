@@ -12,13 +12,13 @@ typedef struct {
     talp_ticks now;
     double ns_per_tick;
     talp_cpus cpus;
-} talp_moment;
+} talp_instant;
 
-talp_moment talp_moment_now(void);
+talp_instant talp_instant_now(void);
 
 /* Whole nanoseconds, never negative. */
-static inline double talp_moment_ns(const talp_moment *moment, double ticks) {
-    double ns = ticks * moment->ns_per_tick + 0.5;
+static inline double talp_instant_ns(const talp_instant *when, double ticks) {
+    double ns = ticks * when->ns_per_tick + 0.5;
     return ns < 1 ? 0 : ns < 0x1p62 ? (double)(int64_t)ns : ns;
 }
 
@@ -42,9 +42,8 @@ typedef struct {
     talp_amounts other_counts;
 } talp_figures;
 
-void talp_figures_of_region(const talp_region *region, const talp_moment *moment,
-                            talp_figures *out);
-void talp_figures_of_path(const talp_path *path, const talp_moment *moment, talp_figures *out);
+void talp_figures_of_region(const talp_region *region, const talp_instant *when, talp_figures *out);
+void talp_figures_of_path(const talp_path *path, const talp_instant *when, talp_figures *out);
 
 /* The rest uses no floating point, and may run on the hot path. */
 

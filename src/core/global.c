@@ -20,14 +20,14 @@ talp_region talp_global_region = {
 static window whole_run_window;
 static window handle_window = {.tally = {.is_under_lock = true}};
 
-static talp_mark mark_of(const talp_amounts *ledger) {
-    return (talp_mark){ledger->slot[TALP_SLOT_ELAPSED], ledger->slot[TALP_SLOT_MPI],
-                       ledger->slot[TALP_SLOT_MPI_CALLS]};
+static talp_stamp stamp_of(const talp_amounts *ledger) {
+    return (talp_stamp){ledger->slot[TALP_SLOT_ELAPSED], ledger->slot[TALP_SLOT_MPI],
+                        ledger->slot[TALP_SLOT_MPI_CALLS]};
 }
 
 static void open_window(window *opened, const talp_amounts *ledger) {
     opened->started = ledger->slot[TALP_SLOT_ELAPSED];
-    talp_tally_open(&opened->tally, mark_of(ledger));
+    talp_tally_open(&opened->tally, stamp_of(ledger));
     talp_tally_open_wide(&opened->tally, ledger);
     TALP_ADD(opened->tally.visits, 1);
 }
@@ -39,7 +39,7 @@ static void restart(talp_region *region, window *restarted, talp_thread *thread,
         open_window(restarted, ledger);
     talp_tally_clear(&restarted->tally, ledger);
     restarted->started = ledger->slot[TALP_SLOT_ELAPSED];
-    restarted->tally.lane = &thread->lanes[0];
+    restarted->tally.scope = &thread->scopes[0];
     TALP_RELEASE(region->tallies, &restarted->tally);
 }
 
@@ -58,18 +58,18 @@ static talp_outcome set_open(bool open) {
     talp_lock();
     talp_tally *tally = &handle_window.tally;
     bool changes = talp_tally_is_open(tally) != open;
-    TALP_CALL_COMPONENTS(settle);
+    TALP_CALL_COMPONENTS(update);
     talp_ticks now = talp_clock_now();
     talp_amounts ledger;
-    talp_thread_read(tally->lane->thread, now, &ledger);
+    talp_thread_read(tally->scope->thread, now, &ledger);
     if (changes && open) {
         open_window(&handle_window, &ledger);
     } else if (changes) {
         talp_tally_close_wide(tally, &ledger);
-        talp_tally_close(tally, mark_of(&ledger));
+        talp_tally_close(tally, stamp_of(&ledger));
         talp_handle_refresh(&talp_global_region);
         if (!TALP_LOAD(talp_live.is_withheld))
-            talp_handle_set_visit(&talp_global_region.handle, handle_window.started, now);
+            talp_handle_set_interval(&talp_global_region.handle, handle_window.started, now);
     }
     talp_unlock();
     return changes ? TALP_DONE : TALP_UNCHANGED;

@@ -4,7 +4,7 @@
 #include "src/base/lock.h"
 #include "src/core/affinity.h"
 #include "src/core/capture.h"
-#include "src/core/lane.h"
+#include "src/core/tally_scope.h"
 #include "src/sources/gpu/device.h"
 #include "src/sources/gpu/gpu.h"
 
@@ -102,7 +102,7 @@ void talp_handles_withhold(void) {
 }
 
 static void list_for_join(talp_region_tally *flat) {
-    talp_thread *thread = flat->tally.lane->thread;
+    talp_thread *thread = flat->tally.scope->thread;
     TALP_STORE(flat->listed_as_stopped, true);
     TALP_STORE(flat->next_stopped, TALP_LOAD(thread->stopped_in_team));
     TALP_RELEASE(thread->stopped_in_team, flat);
@@ -117,8 +117,8 @@ static void note_sole_tally(talp_region_tally *flat) {
 
 void talp_handle_stopped_slowly(talp_region_tally *flat, talp_ticks started, talp_ticks now) {
     talp_region *region = flat->region;
-    talp_lane *lane = flat->tally.lane;
-    if (lane->thread->team) {
+    talp_tally_scope *scope = flat->tally.scope;
+    if (scope->thread->team) {
         /* Members would fight over the struct's cache lines, so it waits for the join. */
         TALP_STORE(flat->last_started, started);
         TALP_STORE(flat->last_stopped, now);
@@ -127,8 +127,8 @@ void talp_handle_stopped_slowly(talp_region_tally *flat, talp_ticks started, tal
         return;
     }
     talp_handle_refresh(region);
-    talp_handle_set_visit(&region->handle, started, now);
-    if (!TALP_LOAD(region->sole_tally) && !flat->tally.next && !lane->in_team &&
+    talp_handle_set_interval(&region->handle, started, now);
+    if (!TALP_LOAD(region->sole_tally) && !flat->tally.next && !scope->in_team &&
         TALP_LOAD(region->tallies) == &flat->tally)
         TALP_GUARDED(note_sole_tally, flat);
 }
@@ -144,7 +144,8 @@ void talp_handles_join(talp_thread *member) {
             continue;
         TALP_STORE(flat->region->refreshed_at, talp_clock_now());
         talp_handle_refresh(flat->region);
-        talp_handle_set_visit(handle, TALP_LOAD(flat->last_started), TALP_LOAD(flat->last_stopped));
+        talp_handle_set_interval(handle, TALP_LOAD(flat->last_started),
+                                 TALP_LOAD(flat->last_stopped));
     }
 }
 
@@ -152,12 +153,12 @@ void talp_handle_reset(talp_region *region) {
     talp_lock();
     talp_ticks now = talp_clock_now();
     for (talp_tally *tally = TALP_ACQUIRE(region->tallies); tally; tally = tally->next) {
-        if (!tally->is_under_lock && TALP_LOAD(tally->lane)->thread != talp_this_thread) {
+        if (!tally->is_under_lock && TALP_LOAD(tally->scope)->thread != talp_this_thread) {
             TALP_STORE(tally->is_forgotten, true);
             continue;
         }
         talp_amounts ledger;
-        talp_lane_read(tally->lane, now, &ledger);
+        talp_scope_read(tally->scope, now, &ledger);
         talp_tally_clear(tally, &ledger);
     }
     TALP_STORE(region->sole_tally, NULL);

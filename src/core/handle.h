@@ -42,8 +42,8 @@ void talp_handles_join(talp_thread *member);
  * code. */
 void talp_handle_reset(talp_region *region);
 
-static inline void talp_handle_set_visit(dlb_monitor_t *handle, talp_ticks started,
-                                         talp_ticks now) {
+static inline void talp_handle_set_interval(dlb_monitor_t *handle, talp_ticks started,
+                                            talp_ticks now) {
     talp_scale scale = TALP_LOAD(talp_live.scale);
     int64_t origin = TALP_LOAD(talp_live.origin_ns);
     TALP_SET_FIELD(handle, start_time, origin + talp_scaled(started, scale));
@@ -52,7 +52,7 @@ static inline void talp_handle_set_visit(dlb_monitor_t *handle, talp_ticks start
 
 /* The calling thread has closed its tally, which now holds `total`. The usual case is inline: a
  * region of one thread alone, with no OpenMP inside. */
-TALP_HOT_INLINE void talp_handle_stopped(talp_region_tally *flat, talp_mark total,
+TALP_HOT_INLINE void talp_handle_stopped(talp_region_tally *flat, talp_stamp total,
                                          talp_ticks started, talp_ticks now) {
     talp_tally *tally = &flat->tally;
     talp_region *region = flat->region;
@@ -64,12 +64,12 @@ TALP_HOT_INLINE void talp_handle_stopped(talp_region_tally *flat, talp_mark tota
         return;
     }
     talp_scale scale = TALP_LOAD(talp_live.scale);
-    const talp_thread *thread = TALP_LOAD(tally->lane)->thread;
+    const talp_thread *thread = TALP_LOAD(tally->scope)->thread;
     int cpus = thread == TALP_LOAD(talp_main_thread) ? TALP_LOAD(talp_live.cpus) : 1;
     int64_t elapsed = talp_scaled(total.now, scale);
     int64_t mpi = talp_scaled(total.mpi, scale);
     dlb_monitor_t *handle = &region->handle;
-    talp_handle_set_visit(handle, started, now);
+    talp_handle_set_interval(handle, started, now);
     TALP_SET_FIELD(handle, num_cpus, cpus);
     TALP_SET_FIELD(handle, num_measurements, talp_saturated_int(TALP_LOAD(tally->visits)));
     TALP_SET_FIELD(handle, num_mpi_calls, total.mpi_calls);

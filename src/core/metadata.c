@@ -166,8 +166,8 @@ void talp_capture_metadata(talp_encoder *encoder, void *context) {
     talp_metadata_each(encode, encoder);
 }
 
-static void capture(talp_encoder *encoder, const talp_moment *moment) {
-    (void)moment;
+static void capture(talp_encoder *encoder, const talp_instant *when) {
+    (void)when;
     talp_capture_metadata(encoder, NULL);
 }
 

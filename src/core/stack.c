@@ -7,14 +7,14 @@
 #include "src/base/guard.h"
 #include "src/base/lock.h"
 #include "src/core/handle.h"
-#include "src/core/lane.h"
 #include "src/core/listener.h"
+#include "src/core/tally_scope.h"
 
 static TALP_COLD bool grow(talp_thread *thread) {
     int capacity = thread->frame_capacity ? 2 * thread->frame_capacity : 32;
     talp_lock();
-    talp_frame *old = thread->frames;
-    talp_frame *frames = malloc((size_t)capacity * sizeof *frames);
+    talp_region_frame *old = thread->frames;
+    talp_region_frame *frames = malloc((size_t)capacity * sizeof *frames);
     if (frames) {
         if (old)
             memcpy(frames, old, (size_t)thread->depth * sizeof *frames);
@@ -34,18 +34,18 @@ static TALP_COLD bool grow(talp_thread *thread) {
 static __attribute__((noinline)) talp_outcome place(talp_thread *thread, talp_region *region,
                                                     talp_path *parent, bool may_recurse,
                                                     talp_region_tally **found) {
-    talp_lane *lane = thread->lane;
-    talp_region_tally *flat = *found ? *found : talp_lane_region_tally(lane, region);
+    talp_tally_scope *scope = thread->scope;
+    talp_region_tally *flat = *found ? *found : talp_scope_region_tally(scope, region);
     if (!flat)
         return TALP_DROPPED;
     if (TALP_LOAD(flat->tally.is_forgotten) && !talp_tally_is_open(&flat->tally)) {
         talp_tally_clear(&flat->tally, &(talp_amounts){0});
         TALP_RELEASE(flat->tally.is_forgotten, false);
     }
-    talp_path_tally *node = talp_pair_map_get(&lane->tallies, region, parent);
+    talp_path_tally *node = talp_pair_map_get(&scope->tallies, region, parent);
     if (!node && !may_recurse && talp_path_contains(parent, region))
         return TALP_UNCHANGED;
-    if (!node && !(node = talp_lane_path_tally(lane, region, parent)))
+    if (!node && !(node = talp_scope_path_tally(scope, region, parent)))
         return TALP_DROPPED;
     flat->last_parent = parent;
     flat->last_node = node;
@@ -62,23 +62,23 @@ static TALP_COLD void notify_end(talp_thread *thread, int down_to) {
         TALP_NOTIFY(region_end, thread, thread->frames[at].node->path);
 }
 
-TALP_HOT_INLINE void open_node(talp_thread *thread, talp_frame *frame, talp_mark mark) {
+TALP_HOT_INLINE void open_node(talp_thread *thread, talp_region_frame *frame, talp_stamp stamp) {
     if (frame > thread->frames)
-        talp_span_close(&frame[-1].node->exclusive, mark.now);
-    talp_span_open(&frame->node->exclusive, mark.now);
-    talp_tally_open(&frame->node->tally, mark);
+        talp_span_close(&frame[-1].node->exclusive, stamp.now);
+    talp_span_open(&frame->node->exclusive, stamp.now);
+    talp_tally_open(&frame->node->tally, stamp);
 }
 
-TALP_HOT_INLINE void close_node(talp_thread *thread, talp_frame *frame, talp_mark mark) {
-    talp_tally_close(&frame->node->tally, mark);
-    talp_span_close(&frame->node->exclusive, mark.now);
+TALP_HOT_INLINE void close_node(talp_thread *thread, talp_region_frame *frame, talp_stamp stamp) {
+    talp_tally_close(&frame->node->tally, stamp);
+    talp_span_close(&frame->node->exclusive, stamp.now);
     if (frame > thread->frames)
-        talp_span_open(&frame[-1].node->exclusive, mark.now);
+        talp_span_open(&frame[-1].node->exclusive, stamp.now);
 }
 
 TALP_HOT_INLINE talp_outcome push(talp_thread *thread, talp_region *region, bool may_recurse) {
     talp_path *parent = talp_stack_path(thread);
-    talp_region_tally *flat = talp_lane_find(thread->lane, region);
+    talp_region_tally *flat = talp_scope_find(thread->scope, region);
     if (TALP_UNLIKELY(!flat || flat->last_parent != parent ||
                       TALP_LOAD(flat->tally.is_forgotten))) {
         talp_region_tally *placed = flat;
@@ -98,15 +98,15 @@ TALP_HOT_INLINE talp_outcome push(talp_thread *thread, talp_region *region, bool
 
     int64_t visit = TALP_LOAD(talp_clock.running);
     int depth = thread->depth;
-    talp_frame *frame = &thread->frames[depth];
-    talp_mark mark = talp_mark_at(&thread->ledger, talp_clock_now());
-    *frame = (talp_frame){region, recursive ? NULL : flat, node, mark.now};
+    talp_region_frame *frame = &thread->frames[depth];
+    talp_stamp stamp = talp_stamp_at(&thread->ledger, talp_clock_now());
+    *frame = (talp_region_frame){region, recursive ? NULL : flat, node, stamp.now};
     atomic_signal_fence(memory_order_release);
     thread->depth = depth + 1;
-    open_node(thread, frame, mark);
+    open_node(thread, frame, stamp);
     TALP_ADD(node->tally.visits, visit);
     if (TALP_LIKELY(!recursive)) {
-        talp_tally_open(&flat->tally, mark);
+        talp_tally_open(&flat->tally, stamp);
         TALP_ADD(flat->tally.visits, visit);
     }
     return TALP_DONE;
@@ -116,11 +116,11 @@ TALP_HOT_INLINE talp_outcome push(talp_thread *thread, talp_region *region, bool
 static void change_wide(talp_thread *thread, int from, int to, talp_ticks now,
                         void (*change)(talp_tally *, const talp_amounts *)) {
     talp_amounts ledger;
-    const talp_lane *read = NULL;
-    for (talp_frame *frame = &thread->frames[from]; frame < &thread->frames[to]; frame++) {
-        const talp_lane *lane = TALP_LOAD(frame->node->tally.lane);
-        if (lane != read)
-            talp_lane_read(read = lane, now, &ledger);
+    const talp_tally_scope *read = NULL;
+    for (talp_region_frame *frame = &thread->frames[from]; frame < &thread->frames[to]; frame++) {
+        const talp_tally_scope *scope = TALP_LOAD(frame->node->tally.scope);
+        if (scope != read)
+            talp_scope_read(read = scope, now, &ledger);
         change(&frame->node->tally, &ledger);
         if (frame->flat)
             change(&frame->flat->tally, &ledger);
@@ -141,54 +141,54 @@ static __attribute__((noinline)) void narrow_to(talp_thread *thread, int depth, 
     thread->widened_depth = depth;
 }
 
-TALP_HOT_INLINE void close_flat(const talp_frame *frame, talp_mark mark) {
+TALP_HOT_INLINE void close_flat(const talp_region_frame *frame, talp_stamp stamp) {
     if (TALP_LIKELY(frame->flat))
-        talp_handle_stopped(frame->flat, talp_tally_close(&frame->flat->tally, mark),
-                            frame->started, mark.now);
+        talp_handle_stopped(frame->flat, talp_tally_close(&frame->flat->tally, stamp),
+                            frame->started, stamp.now);
 }
 
 TALP_HOT_INLINE void pop(talp_thread *thread) {
     int at = thread->depth - 1;
     if (TALP_HAS_LISTENERS())
         notify_end(thread, at);
-    talp_mark mark = talp_mark_at(&thread->ledger, talp_clock_now());
+    talp_stamp stamp = talp_stamp_at(&thread->ledger, talp_clock_now());
     if (TALP_UNLIKELY(thread->widened_depth > at))
-        narrow_to(thread, at, mark.now);
+        narrow_to(thread, at, stamp.now);
     thread->depth = at;
-    close_node(thread, &thread->frames[at], mark);
-    close_flat(&thread->frames[at], mark);
+    close_node(thread, &thread->frames[at], stamp);
+    close_flat(&thread->frames[at], stamp);
 }
 
 /* Stops a region that others began inside and outlive. They run on in the flat table; in the tree
  * they move up a level from this moment, so that a path is always the regions then open. */
 static TALP_COLD void pop_from_within(talp_thread *thread, int at) {
     notify_end(thread, at);
-    talp_mark mark = talp_mark_at(&thread->ledger, talp_clock_now());
+    talp_stamp stamp = talp_stamp_at(&thread->ledger, talp_clock_now());
     bool was_wide = thread->widened_depth > at;
     if (was_wide)
-        narrow_to(thread, at, mark.now);
+        narrow_to(thread, at, stamp.now);
     int depth = thread->depth;
     for (int inner = depth - 1; inner >= at; inner--)
-        close_node(thread, &thread->frames[inner], mark);
-    close_flat(&thread->frames[at], mark);
+        close_node(thread, &thread->frames[inner], stamp);
+    close_flat(&thread->frames[at], stamp);
 
     thread->depth = at;
     for (int inner = at + 1; inner < depth; inner++) {
-        talp_frame moved = thread->frames[inner];
+        talp_region_frame moved = thread->frames[inner];
         moved.node =
-            talp_lane_path_tally(moved.node->tally.lane, moved.region, talp_stack_path(thread));
+            talp_scope_path_tally(moved.node->tally.scope, moved.region, talp_stack_path(thread));
         if (!moved.node) {
-            close_flat(&moved, mark);
+            close_flat(&moved, stamp);
             continue;
         }
         notify_begin(thread, moved.node->path, true);
-        talp_frame *frame = &thread->frames[thread->depth++];
+        talp_region_frame *frame = &thread->frames[thread->depth++];
         *frame = moved;
-        open_node(thread, frame, mark);
+        open_node(thread, frame, stamp);
     }
     /* A running team's workers change what the wide slots read, with no event on this thread. */
     if (was_wide && thread->team)
-        widen_at(thread, mark.now);
+        widen_at(thread, stamp.now);
 }
 
 talp_outcome talp_stack_start(talp_thread *thread, talp_region *region) {

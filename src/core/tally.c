@@ -46,8 +46,8 @@ void talp_tally_clear(talp_tally *tally, const talp_amounts *ledger) {
         talp_span_clear(&wide[slot], ledger->slot[TALP_NARROW_SLOTS + slot]);
 }
 
-void talp_tally_enlist(talp_tally *tally, talp_lane *lane, _Atomic(talp_tally *) *list) {
-    tally->lane = lane;
+void talp_tally_enlist(talp_tally *tally, talp_tally_scope *scope, _Atomic(talp_tally *) *list) {
+    tally->scope = scope;
     tally->next = TALP_LOAD(*list);
     TALP_RELEASE(*list, tally);
 }

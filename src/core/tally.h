@@ -13,8 +13,8 @@ typedef struct talp_tally {
     _Atomic bool is_forgotten;
     bool is_under_lock;        /* as Global's, which any thread writes under the lock */
     _Atomic(talp_span *) wide; /* TALP_WIDE_SLOTS of them, from when they are first needed */
-    _Atomic(talp_lane *) lane; /* changes only for Global, when MPI starts */
-    struct talp_tally *next;   /* of the same region or path; set before it is listed */
+    _Atomic(talp_tally_scope *) scope; /* changes only for Global, when MPI starts */
+    struct talp_tally *next;           /* of the same region or path; set before it is listed */
 } talp_tally;
 
 /* The narrow slots of a ledger at one moment. */
@@ -22,29 +22,29 @@ typedef struct {
     talp_ticks now;
     int64_t mpi;
     int64_t mpi_calls;
-} talp_mark;
+} talp_stamp;
 
-static inline talp_mark talp_mark_at(const talp_ledger *ledger, talp_ticks now) {
-    return (talp_mark){now, talp_ledger_slot(ledger, TALP_SLOT_MPI, now),
-                       talp_ledger_slot(ledger, TALP_SLOT_MPI_CALLS, 0)};
+static inline talp_stamp talp_stamp_at(const talp_ledger *ledger, talp_ticks now) {
+    return (talp_stamp){now, talp_ledger_slot(ledger, TALP_SLOT_MPI, now),
+                        talp_ledger_slot(ledger, TALP_SLOT_MPI_CALLS, 0)};
 }
 
 static inline bool talp_tally_is_open(const talp_tally *tally) {
     return talp_span_is_open(&tally->narrow[TALP_SLOT_ELAPSED]);
 }
 
-static inline void talp_tally_open(talp_tally *tally, talp_mark mark) {
-    talp_span_open(&tally->narrow[TALP_SLOT_ELAPSED], mark.now);
-    talp_span_open(&tally->narrow[TALP_SLOT_MPI], mark.mpi);
-    talp_span_open(&tally->narrow[TALP_SLOT_MPI_CALLS], mark.mpi_calls);
+static inline void talp_tally_open(talp_tally *tally, talp_stamp stamp) {
+    talp_span_open(&tally->narrow[TALP_SLOT_ELAPSED], stamp.now);
+    talp_span_open(&tally->narrow[TALP_SLOT_MPI], stamp.mpi);
+    talp_span_open(&tally->narrow[TALP_SLOT_MPI_CALLS], stamp.mpi_calls);
 }
 
 /* Returns the new totals. */
-static inline talp_mark talp_tally_close(talp_tally *tally, talp_mark mark) {
-    talp_mark total;
-    total.mpi_calls = talp_span_close(&tally->narrow[TALP_SLOT_MPI_CALLS], mark.mpi_calls);
-    total.mpi = talp_span_close(&tally->narrow[TALP_SLOT_MPI], mark.mpi);
-    total.now = talp_span_close(&tally->narrow[TALP_SLOT_ELAPSED], mark.now);
+static inline talp_stamp talp_tally_close(talp_tally *tally, talp_stamp stamp) {
+    talp_stamp total;
+    total.mpi_calls = talp_span_close(&tally->narrow[TALP_SLOT_MPI_CALLS], stamp.mpi_calls);
+    total.mpi = talp_span_close(&tally->narrow[TALP_SLOT_MPI], stamp.mpi);
+    total.now = talp_span_close(&tally->narrow[TALP_SLOT_ELAPSED], stamp.now);
     return total;
 }
 
@@ -61,6 +61,6 @@ void talp_tally_read(const talp_tally *tally, const talp_amounts *ledger, int sl
 void talp_tally_clear(talp_tally *tally, const talp_amounts *ledger);
 
 /* Puts it at the head of a list; under the lock. */
-void talp_tally_enlist(talp_tally *tally, talp_lane *lane, _Atomic(talp_tally *) *list);
+void talp_tally_enlist(talp_tally *tally, talp_tally_scope *scope, _Atomic(talp_tally *) *list);
 
 #endif

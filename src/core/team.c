@@ -125,7 +125,7 @@ talp_team *talp_team_fork(const void *code, int max_size) {
     talp_ledger_count(&thread->ledger, TALP_SLOT_PARALLELS);
     thread->runtime_depth = 1;
     thread->team = thread->innermost_forked = team;
-    thread->lane = &thread->lanes[1];
+    thread->scope = &thread->scopes[1];
     TALP_RELEASE(team->serial, TALP_LOAD(team->serial) + 1);
     if (!team->outer_forked)
         SET_IF_CHANGED(thread->forked, team);
@@ -155,7 +155,7 @@ static talp_thread *set_up_worker(const talp_team *team, int number) {
         talp_span_open(runtime,
                        TALP_LOAD(thread->joined[TALP_SLOT_RUNTIME]) + talp_span_read(runtime, 0));
     thread->runtime_depth = 1;
-    thread->lane = &thread->lanes[1];
+    thread->scope = &thread->scopes[1];
     if (TALP_LOAD(team->root) == TALP_LOAD(talp_main_thread))
         talp_affinity_note(false);
     return thread;
@@ -266,7 +266,7 @@ void talp_team_join(talp_team *team) {
         count_nested(team, 1 - TALP_LOAD(team->size));
         TALP_ADD(thread->nested_idle, idle_time(thread, now) - team->idle_at_fork);
     } else {
-        thread->lane = &thread->lanes[0];
+        thread->scope = &thread->scopes[0];
         if (thread == TALP_LOAD(talp_main_thread))
             count_for_process(team, whole);
     }

@@ -24,9 +24,9 @@ static void (*thread_ends)(talp_thread *);
 
 static void enlist(talp_thread *thread) {
     talp_span_open(&thread->ledger.slot[TALP_SLOT_ELAPSED], 0);
-    thread->lanes[0].thread = thread->lanes[1].thread = thread;
-    thread->lanes[1].in_team = true;
-    thread->lane = &thread->lanes[0];
+    thread->scopes[0].thread = thread->scopes[1].thread = thread;
+    thread->scopes[1].in_team = true;
+    thread->scope = &thread->scopes[0];
     thread->base_path = &talp_root_path;
     thread->next = TALP_LOAD(talp_threads);
     TALP_RELEASE(talp_threads, thread);

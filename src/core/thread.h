@@ -18,7 +18,7 @@ typedef struct {
     struct talp_thread *thread;
     bool in_team;
     talp_pair_map tallies; /* (region, NULL) and (region, parent path) */
-} talp_lane;
+} talp_tally_scope;
 
 /* One open region. */
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
     struct talp_region_tally *flat; /* NULL in a recursive entry */
     struct talp_path_tally *node;
     talp_ticks started;
-} talp_frame;
+} talp_region_frame;
 
 typedef struct talp_thread {
     /* Written by the thread, read by anyone. A join reads the first cache line of each member. */
@@ -39,13 +39,13 @@ typedef struct talp_thread {
     _Atomic(struct talp_mpi_thread *) mpi;               /* belongs to mpi/ */
     _Atomic int tid;                                     /* 0 once the thread has ended */
     struct talp_thread *next;                            /* set before it is listed */
-    _Atomic int64_t queued_mark;                         /* belongs to disturbances.c */
+    _Atomic int64_t queued_base;                         /* belongs to disturbances.c */
     _Atomic(struct talp_cpuset *) last_cpuset;           /* belongs to placement/ */
 
     /* The thread's own. */
-    _Alignas(TALP_CACHE_LINE) talp_lane *lane;
+    _Alignas(TALP_CACHE_LINE) talp_tally_scope *scope;
     struct talp_path *base_path; /* above its frames: the root, or the path open at the fork */
-    talp_frame *frames;
+    talp_region_frame *frames;
     int depth;
     int widened_depth; /* the frames below this follow the wide slots */
     int frame_capacity;
@@ -53,10 +53,10 @@ typedef struct talp_thread {
     struct talp_team *team;             /* the innermost that it is in */
     struct talp_team *teams;            /* those it uses when it forks, outermost first */
     struct talp_team *innermost_forked; /* of those, the innermost that is running */
-    int runtime_depth;  /* calls into the OpenMP runtime that its current task is in */
-    int task_level;     /* tasks that have given way to the current one; kept for OMPT only */
-    int64_t barriers;   /* passed in the team that it works for */
-    talp_lane lanes[2]; /* outside and inside parallel regions */
+    int runtime_depth; /* calls into the OpenMP runtime that its current task is in */
+    int task_level;    /* tasks that have given way to the current one; kept for OMPT only */
+    int64_t barriers;  /* passed in the team that it works for */
+    talp_tally_scope scopes[2]; /* outside and inside parallel regions */
     struct talp_region *name_cache[TALP_NAME_CACHE_SIZE];
     struct talp_nvtx_buffer *nvtx_name; /* belongs to tools/ */
 

@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "src/job/publish.h"
 #include "src/core/settings.h"
+#include "src/job/reporting/publish.h"
 #include "src/job/saving/publisher.h"
 
 static const talp_publish_order *order;

@@ -10,28 +10,28 @@
 #include "src/base/exports.h"
 #include "src/base/guard.h"
 #include "src/base/log.h"
-#include "src/job/final_report.h"
 #include "src/job/monitor.h"
-#include "src/job/role.h"
-#include "src/job/saving/salvage.h"
-#include "src/job/saving/signals.h"
+#include "src/job/reporting/final_report.h"
+#include "src/job/saving/saving.h"
+#include "src/job/signals/signals.h"
+#include "src/process/role.h"
 
 static void report_alone(bool is_restricted) {
     if (!talp_role_reports()) {
         if (!is_restricted)
             talp_monitor_close();
-        talp_salvage_discard();
+        talp_saving_discard();
     } else if (is_restricted) {
-        talp_salvage_report_in_child();
+        talp_saving_report_in_child();
     } else {
         talp_monitor_close();
         talp_report_outcome outcome = talp_final_report(talp_final_report_is_merged());
         if (outcome == TALP_REPORT_UNMERGED)
             talp_warn("out of memory: the report was not written");
         if (outcome == TALP_REPORT_WRITTEN)
-            talp_salvage_discard();
+            talp_saving_discard();
         else
-            talp_salvage_keep();
+            talp_saving_keep();
     }
 }
 
@@ -40,9 +40,9 @@ static void end_rank(int status, bool is_restricted) {
         talp_monitor_close();
     talp_mpi_stage stage = TALP_LOAD(talp_world.stage);
     if (stage == TALP_MPI_ENDED || (stage < TALP_MPI_WORLD && status == 0))
-        talp_salvage_end_without_barrier(is_restricted);
+        talp_saving_end_without_barrier(is_restricted);
     else
-        talp_salvage_save(TALP_SAVED_EXIT);
+        talp_save_for_good(TALP_SAVED_EXIT);
 }
 
 static void end_process(int status, bool is_restricted) {
@@ -70,7 +70,7 @@ static void end(int status, bool is_restricted) {
     if (talp_monitor_owes_report())
         TALP_GUARDED(end_process, status, is_restricted);
     else
-        talp_salvage_name_folder();
+        talp_saving_print_folder();
     talp_signals_await_death();
 }
 
@@ -80,7 +80,7 @@ static void at_exit(int status, void *runs_last) {
     bool is_rank = TALP_LOAD(talp_world.rank) >= 0;
     if (is_rank && !runs_last) {
         /* A later handler may yet call MPI_Finalize. */
-        talp_salvage_save_for_now(TALP_SAVED_EXIT);
+        talp_save_for_now(TALP_SAVED_EXIT);
         return;
     }
     /* Exit would flush next, and the launcher may kill this rank while it saves. */
@@ -105,7 +105,7 @@ static void end_image(const char *program, char *const *environment) {
     bool stays_monitored = has_variable(environment, "LD_PRELOAD=", "libtalp") &&
                            has_variable(environment, "DLB_ARGS=", "--talp");
     bool has_measured = TALP_LOAD(talp_state) != TALP_STANDBY;
-    talp_salvage_before_exec(has_measured, stays_monitored);
+    talp_saving_before_exec(has_measured, stays_monitored);
     /* A search along PATH tries each place in turn. */
     bool may_succeed = !strchr(program, '/') || access(program, X_OK) == 0;
     if (!has_measured && !stays_monitored && may_succeed && talp_role_reports())
@@ -120,7 +120,7 @@ void talp_ending_exec(const char *program, char *const *environment) {
 
 void talp_ending_exec_failed(void) {
     if (talp_monitor_owes_report() && talp_role_is_own_process())
-        talp_salvage_after_failed_exec();
+        talp_saving_after_failed_exec();
 }
 
 void talp_ending_watch_exit(bool at_load) {

@@ -1,6 +1,6 @@
-monitor_sources += files('claim.c', 'ending.c', 'final_report.c', 'monitor.c', 'output_name.c',
-  'publish.c', 'role.c')
-intercept_sources += files('asan_options.c', 'dlclose.c', 'weak_references.c')
+monitor_sources += files('ending.c', 'monitor.c')
+intercept_sources += files('asan_options.c', 'dlclose.c', 'exit_wrappers.c', 'weak_references.c')
 
+subdir('reporting')
 subdir('saving')
 subdir('signals')

@@ -17,10 +17,10 @@
 #include "src/core/listener.h"
 #include "src/core/settings.h"
 #include "src/job/ending.h"
-#include "src/job/output_name.h"
-#include "src/job/role.h"
-#include "src/job/saving/salvage.h"
+#include "src/job/saving/saving.h"
 #include "src/job/saving/store.h"
+#include "src/process/output_name.h"
+#include "src/process/role.h"
 
 /* Under the lock. */
 static bool is_starting; /* a component's own calls must not start it again */
@@ -32,8 +32,8 @@ static void enter_forked_child(void) {
         parents_state = TALP_LOAD(talp_state);
     talp_state_move(TALP_FORKED);
     TALP_STORE(talp_world.reduce, NULL);
-    talp_salvage_disown();
-    talp_role_disown();
+    talp_saving_after_fork();
+    talp_role_after_fork();
     talp_standard_error_release();
 }
 
@@ -66,21 +66,21 @@ static void end_thread(talp_thread *thread) {
         TALP_GUARDED(unwind_thread, thread);
 }
 
-static void clock_turns(bool running) {
-    TALP_CALL_COMPONENTS(clock_turns, running);
+static void clock_toggles(bool running) {
+    TALP_CALL_COMPONENTS(clock_toggles, running);
 }
 
 /* Whenever the flags, the rank or the process change. */
 static void plan_outputs(void) {
     talp_standard_error_keep();
     talp_output_name_plan();
-    talp_salvage_plan();
+    talp_saving_plan();
 }
 
 /* All that a capture needs. */
 static void start_global(void) {
     prepare(false);
-    talp_clock_start(clock_turns);
+    talp_clock_start(clock_toggles);
     talp_threads_start(end_thread);
     /* Switched on after MPI_Init, it must not take the unseen MPI calls so far for useful time. */
     talp_ticks begin = TALP_LOAD(talp_world.rank) < 0 ? 0 : talp_clock_now();
@@ -96,7 +96,7 @@ static void start(void) {
     talp_regions_reselect();
     if (!(talp_settings.measure & TALP_MEASURE_COUNTERS))
         talp_set_unmeasured(TALP_SOURCE_COUNTERS, TALP_COUNTERS_NOT_REQUESTED);
-    talp_role_settle(true);
+    talp_role_decide(true);
     talp_ending_watch_python();
     TALP_CALL_COMPONENTS(start);
     plan_outputs();
@@ -111,7 +111,7 @@ static void stand_by(void) {
     if (!talp_settings.enabled)
         return;
     start_global();
-    talp_role_settle(false);
+    talp_role_decide(false);
     plan_outputs();
     talp_state_move(TALP_STANDBY);
 }
@@ -193,7 +193,7 @@ int talp_monitor_init(const char *flags) {
 }
 
 /* With the clock stopped, an open region reads as if it had been closed then. */
-static void settle_open_regions(void) {
+static void close_open_regions(void) {
     enum { MAX_NAMED = 5, NAME_COLUMNS = 100 };
     char names[MAX_NAMED * (NAME_COLUMNS + sizeof ", ''")] = "";
     int size = 0;
@@ -219,7 +219,7 @@ static void stop(void) {
     if (TALP_LOAD(talp_state) != TALP_ON)
         return;
     talp_clock_pause(TALP_HOLD_ENDED);
-    settle_open_regions();
+    close_open_regions();
     talp_state_move(TALP_STOPPED);
 }
 
@@ -247,7 +247,7 @@ static void take_over_from_parent(void) {
     talp_role_note_start();
     /* Global begins again at the end of MPI_Init, which also plans the outputs. */
     if (parents_state == TALP_ON)
-        talp_role_settle(true);
+        talp_role_decide(true);
     talp_state_move(parents_state);
     talp_unlock();
 }
@@ -270,7 +270,7 @@ static void begin_mpi(int rank, int size, talp_reducer *reduce) {
             TALP_RELEASE(talp_main_thread, root ? root : thread);
         /* MPI_Init may have bound the process. */
         talp_affinity_note(!TALP_LOAD(talp_threads)->next);
-        TALP_CALL_COMPONENTS(settle);
+        TALP_CALL_COMPONENTS(update);
         talp_ticks now = talp_clock_now();
         talp_cpus_restart(now);
         talp_global_restart(now, thread ? 1 : 0);

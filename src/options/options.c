@@ -74,9 +74,9 @@ static bool is_value(const char *flag_word, const char *word) {
 static bool parse_words(talp_flag_use use, char *rest) {
     bool good = true;
     char foreign[400] = "";
-    talp_word next = talp_word_next(&rest);
+    talp_flag_word next = talp_word_next(&rest);
     while (next.text) {
-        talp_word word = next;
+        talp_flag_word word = next;
         next = talp_word_next(&rest);
         const char *equals = strchr(word.text, '=');
         const char *value = equals ? equals + 1 : NULL;

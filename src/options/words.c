@@ -9,9 +9,9 @@ static bool is_letter_or_digit(char c) {
     return (lower >= 'a' && lower <= 'z') || (c >= '0' && c <= '9') || lower >= 0x80;
 }
 
-talp_word talp_word_next(char **rest) {
+talp_flag_word talp_word_next(char **rest) {
     char *from = *rest + strspn(*rest, spaces);
-    talp_word word = {.text = *from ? from : NULL};
+    talp_flag_word word = {.text = *from ? from : NULL};
     char *to = from;
     char before = ' ';
     while (*from && !strchr(spaces, *from)) {

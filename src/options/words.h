@@ -8,9 +8,9 @@
 typedef struct {
     char *text;    /* NULL after the last word */
     bool unclosed; /* it has a quote that nothing closes */
-} talp_word;
+} talp_flag_word;
 
 /* Cuts the next word out of the string at `*rest`, in place, and moves `*rest` past it. */
-talp_word talp_word_next(char **rest);
+talp_flag_word talp_word_next(char **rest);
 
 #endif

@@ -92,7 +92,7 @@ static char *inherited_flags(void) {
     char *flags = run_format("%s", inherited ? inherited : "");
     char *copy = run_format("%s", flags);
     char *rest = copy;
-    for (talp_word word = talp_word_next(&rest); word.text; word = talp_word_next(&rest))
+    for (talp_flag_word word = talp_word_next(&rest); word.text; word = talp_word_next(&rest))
         if (word.unclosed) /* it would swallow the flags that follow */
             refuse("DLB_ARGS has a quote that is not closed");
     free(copy);

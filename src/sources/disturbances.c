@@ -12,7 +12,7 @@
 #include "src/core/world.h"
 #include "src/sources/counters/counters.h"
 
-/* Written under the lock. Each thread's queued_mark is the reading up to which `queued_ns` has its
+/* Written under the lock. Each thread's queued_base is the reading up to which `queued_ns` has its
  * time, or minus its id once it has ended; the kernel starts a new thread at 0. */
 static _Atomic int64_t queued_ns;
 static _Atomic bool unreadable;
@@ -49,29 +49,29 @@ static int64_t read_queued(int tid) {
 }
 
 /* What a thread has waited since its mark, which `moving` advances. */
-static int64_t queued_since_mark(talp_thread *thread, bool moving) {
+static int64_t queued_since_base(talp_thread *thread, bool moving) {
     int tid = TALP_ACQUIRE(thread->tid);
-    int64_t mark = TALP_LOAD(thread->queued_mark);
-    if (!tid || mark == -tid || !talp_thread_is_counted(thread))
+    int64_t base = TALP_LOAD(thread->queued_base);
+    if (!tid || base == -tid || !talp_thread_is_counted(thread))
         return 0;
-    mark = mark > 0 ? mark : 0;
+    base = base > 0 ? base : 0;
     int64_t reading = read_queued(tid);
     if (reading < 0 && TALP_ACQUIRE(thread->tid) == tid)
         TALP_STORE(unreadable, true);
     if (reading >= 0 && moving)
-        TALP_STORE(thread->queued_mark, reading);
-    return reading > mark ? reading - mark : 0;
+        TALP_STORE(thread->queued_base, reading);
+    return reading > base ? reading - base : 0;
 }
 
-static int64_t queued_since_marks(bool moving) {
+static int64_t queued_since_bases(bool moving) {
     int64_t sum = 0;
     for (talp_thread *thread = TALP_ACQUIRE(talp_threads); thread; thread = thread->next)
-        sum += queued_since_mark(thread, moving);
+        sum += queued_since_base(thread, moving);
     return sum;
 }
 
-static void clock_turns(bool running) {
-    int64_t since = queued_since_marks(true);
+static void clock_toggles(bool running) {
+    int64_t since = queued_since_bases(true);
     if (!running)
         TALP_ADD(queued_ns, since);
 }
@@ -79,31 +79,31 @@ static void clock_turns(bool running) {
 static void end_thread(talp_thread *thread) {
     talp_lock();
     if (TALP_LOAD(talp_clock.running))
-        TALP_ADD(queued_ns, queued_since_mark(thread, false));
-    TALP_STORE(thread->queued_mark, -TALP_LOAD(thread->tid));
+        TALP_ADD(queued_ns, queued_since_base(thread, false));
+    TALP_STORE(thread->queued_base, -TALP_LOAD(thread->tid));
     talp_unlock();
 }
 
 /* What an MPI call or an OpenMP event does to a ledger. */
-static void rehearse_interval(void) {
+static void simulate_interval(void) {
     static talp_ledger ledger;
     talp_ledger_enter_mpi(&ledger, talp_clock_now());
     talp_ledger_leave_mpi(&ledger, talp_clock_now());
 }
 
 /* What a region's start and stop do to its tallies and its handle. */
-static void rehearse_visit(void) {
+static void simulate_visit(void) {
     static talp_ledger ledger;
     static talp_tally flat;
     static talp_tally node;
     static dlb_monitor_t handle;
-    talp_mark start = talp_mark_at(&ledger, talp_clock_now());
+    talp_stamp start = talp_stamp_at(&ledger, talp_clock_now());
     talp_tally_open(&node, start);
     talp_tally_open(&flat, start);
-    talp_mark stop = talp_mark_at(&ledger, talp_clock_now());
+    talp_stamp stop = talp_stamp_at(&ledger, talp_clock_now());
     talp_tally_close(&node, stop);
     talp_tally_close(&flat, stop);
-    talp_handle_set_visit(&handle, start.now, stop.now);
+    talp_handle_set_interval(&handle, start.now, stop.now);
 }
 
 /* The best of a few batches, since any may be interrupted; a few microseconds in all. */
@@ -126,7 +126,7 @@ static int64_t region_visits(void) {
     for (const talp_path *path = TALP_ACQUIRE(talp_root_path.next); path;
          path = TALP_ACQUIRE(path->next))
         for (const talp_tally *tally = TALP_ACQUIRE(path->tallies); tally; tally = tally->next)
-            visits += talp_thread_is_counted(tally->lane->thread) ? TALP_LOAD(tally->visits) : 0;
+            visits += talp_thread_is_counted(tally->scope->thread) ? TALP_LOAD(tally->visits) : 0;
     return visits;
 }
 
@@ -137,29 +137,29 @@ static void load(void) {
 
 static void start(void) {
     int64_t reading = queued_at_load >= 0 ? queued_at_load : read_queued(getpid());
-    TALP_STORE(TALP_LOAD(talp_main_thread)->queued_mark, reading > 0 ? reading : 0);
-    interval_cost = cost_of(rehearse_interval);
-    visit_cost = cost_of(rehearse_visit);
+    TALP_STORE(TALP_LOAD(talp_main_thread)->queued_base, reading > 0 ? reading : 0);
+    interval_cost = cost_of(simulate_interval);
+    visit_cost = cost_of(simulate_visit);
 }
 
 static void begin_again(void) {
-    queued_since_marks(true);
+    queued_since_bases(true);
     TALP_STORE(queued_ns, 0);
     TALP_STORE(visits_before, region_visits());
     TALP_STORE(counters_ns_before, talp_counters_overhead_ns());
 }
 
-static double overhead_ns(const talp_moment *moment) {
+static double overhead_ns(const talp_instant *when) {
     talp_figures global;
-    talp_figures_of_region(&talp_whole_run, moment, &global);
+    talp_figures_of_region(&talp_whole_run, when, &global);
     const int64_t *counts = global.counts.slot;
     /* Each member of a team begins and ends its work, and is then added up. */
     double intervals = (double)(counts[TALP_SLOT_MPI_CALLS] + counts[TALP_SLOT_TASKS]) +
                        2.0 * global.cpus * (double)counts[TALP_SLOT_PARALLELS];
     double visits = (double)(region_visits() - TALP_LOAD(visits_before));
     double counters = talp_counters_overhead_ns() - TALP_LOAD(counters_ns_before);
-    return talp_moment_ns(moment, intervals * interval_cost + visits * visit_cost +
-                                      counters / moment->ns_per_tick);
+    return talp_instant_ns(when, intervals * interval_cost + visits * visit_cost +
+                                     counters / when->ns_per_tick);
 }
 
 static void put_row(talp_encoder *encoder, const char *cause, double ns, int cpus) {
@@ -176,18 +176,18 @@ static void put_row(talp_encoder *encoder, const char *cause, double ns, int cpu
     talp_encoder_row(encoder, TALP_T_DISTURBANCES, &row);
 }
 
-static void capture(talp_encoder *encoder, const talp_moment *moment) {
+static void capture(talp_encoder *encoder, const talp_instant *when) {
     int64_t queued = TALP_LOAD(queued_ns);
     if (TALP_LOAD(talp_clock.running))
-        queued += queued_since_marks(false);
+        queued += queued_since_bases(false);
     put_row(encoder, TALP_RUN_QUEUE, TALP_LOAD(unreadable) ? NAN : (double)queued,
-            moment->cpus.count);
-    put_row(encoder, TALP_OVERHEAD, overhead_ns(moment), moment->cpus.count);
+            when->cpus.count);
+    put_row(encoder, TALP_OVERHEAD, overhead_ns(when), when->cpus.count);
 }
 
 TALP_COMPONENT(disturbances) = {.load = load,
                                 .start = start,
                                 .mpi_begin = begin_again,
-                                .clock_turns = clock_turns,
+                                .clock_toggles = clock_toggles,
                                 .thread_end = end_thread,
                                 .capture = capture};

@@ -13,7 +13,7 @@
 #include "src/base/lock.h"
 #include "src/base/log.h"
 #include "src/core/metadata.h"
-#include "src/job/role.h"
+#include "src/process/role.h"
 #include "src/sources/gpu/gpu.h"
 
 static bool start_profile(talp_cali_channel *channel) {
@@ -214,7 +214,7 @@ void talp_cali_channel_flush(talp_cali_channel *channel) {
         (channel->whole_run && talp_role_is_helper()))
         return;
     talp_cali_events_settle();
-    talp_gpu_settle();
+    talp_gpu_update();
     behaviours[config].flush(channel);
     if (channel->flushes_alone)
         behaviours[config].flush(channel);

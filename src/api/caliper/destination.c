@@ -12,7 +12,7 @@
 #include "src/base/standard_error.h"
 #include "src/core/settings.h"
 #include "src/core/world.h"
-#include "src/job/role.h"
+#include "src/process/role.h"
 
 /* A pattern for talp_path_expand in the making. */
 typedef struct {

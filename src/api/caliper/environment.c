@@ -128,10 +128,10 @@ static void close_channels(void) {
 }
 
 /* On every monitored rank, since the first one's configs decide. */
-static void capture(talp_encoder *encoder, const talp_moment *moment) {
+static void capture(talp_encoder *encoder, const talp_instant *when) {
     const talp_path *last = TALP_ACQUIRE(last_path);
     if (last && (encoder->tables & TALP_CALI_TABLES))
-        talp_cali_capture_metrics(encoder, moment, NULL, last);
+        talp_cali_capture_metrics(encoder, when, NULL, last);
     for (int index = 0; TALP_ACQUIRE(samples_are_final) && index < group.request.config_count;
          index++)
         talp_cali_samples_capture(encoder, &group.channels[index]);
@@ -144,7 +144,7 @@ static void publish(const talp_profile *profile) {
 }
 
 /* What a thread does while measuring is paused counts nowhere. */
-static void clock_turns(bool running) {
+static void clock_toggles(bool running) {
     if (running)
         talp_cali_probe_forget_readings();
     talp_cali_events_settle();
@@ -152,7 +152,7 @@ static void clock_turns(bool running) {
 
 TALP_COMPONENT(caliper) = {.load = load,
                            .start = start,
-                           .clock_turns = clock_turns,
+                           .clock_toggles = clock_toggles,
                            .wanted_tables = wanted_tables,
                            .capture = capture,
                            .close = close_channels,

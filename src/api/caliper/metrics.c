@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     talp_encoder *encoder;
-    const talp_moment *moment;
+    const talp_instant *when;
     const talp_cali_window *window;
     talp_number rank;
     talp_row row;
@@ -27,10 +27,10 @@ static void raise_to(int64_t *kept, int64_t value) {
         *kept = value;
 }
 
-static void add_thread(node_sum *sum, const talp_lane *lane, talp_cali_amounts amounts) {
-    int group = !talp_thread_is_counted(lane->thread)                           ? OTHER
-                : lane->thread == TALP_LOAD(talp_main_thread) && !lane->in_team ? MAIN
-                                                                                : TEAM;
+static void add_thread(node_sum *sum, const talp_tally_scope *scope, talp_cali_amounts amounts) {
+    int group = !talp_thread_is_counted(scope->thread)                            ? OTHER
+                : scope->thread == TALP_LOAD(talp_main_thread) && !scope->in_team ? MAIN
+                                                                                  : TEAM;
     raise_to(&sum->time[group], amounts.time);
     raise_to(&sum->exclusive[group], amounts.exclusive);
     raise_to(&sum->total.peak, amounts.peak);
@@ -42,13 +42,13 @@ static void add_thread(node_sum *sum, const talp_lane *lane, talp_cali_amounts a
 
 static void add_site(node_sum *sum, const capture *run, const talp_cali_site *site) {
     for (const talp_cali_probe *probe = TALP_ACQUIRE(site->probes); probe; probe = probe->next)
-        add_thread(sum, probe->lane, talp_cali_window_probe(run->window, probe, run->moment->now));
+        add_thread(sum, probe->scope, talp_cali_window_probe(run->window, probe, run->when->now));
 }
 
 static node_sum sum_of_path(const talp_cali_window *window, const talp_path *path, talp_ticks now) {
     node_sum sum = {0};
     for (const talp_tally *tally = TALP_ACQUIRE(path->tallies); tally; tally = tally->next)
-        add_thread(&sum, tally->lane, talp_cali_window_tally(window, tally, now));
+        add_thread(&sum, tally->scope, talp_cali_window_tally(window, tally, now));
     return sum;
 }
 
@@ -74,7 +74,7 @@ static void put(capture *run, talp_cali_metric metric, double value) {
 }
 
 static void put_time(capture *run, talp_cali_metric metric, int64_t ticks) {
-    put(run, metric, talp_moment_ns(run->moment, (double)ticks));
+    put(run, metric, talp_instant_ns(run->when, (double)ticks));
 }
 
 /* Returns the function's wall time. */
@@ -97,7 +97,7 @@ static void put_readings(capture *run, const node_sum *sum) {
         put(run, TALP_CALI_PEAK, (double)sum->total.peak);
     if (!talp_cali_probe_knows_io())
         return;
-    double ns = talp_moment_ns(run->moment, (double)wall(sum->exclusive));
+    double ns = talp_instant_ns(run->when, (double)wall(sum->exclusive));
     put(run, TALP_CALI_READ, (double)sum->total.read);
     put(run, TALP_CALI_WRITTEN, (double)sum->total.written);
     put(run, TALP_CALI_READ_RATE, ns > 0 ? (double)sum->total.read / ns : NAN);
@@ -134,15 +134,15 @@ static void put_path(capture *run, const talp_path *path, node_sum sum) {
     put_readings(run, &sum);
 }
 
-void talp_cali_capture_metrics(talp_encoder *encoder, const talp_moment *moment,
+void talp_cali_capture_metrics(talp_encoder *encoder, const talp_instant *when,
                                const talp_cali_window *window, const talp_path *last) {
-    capture run = {encoder, moment, window, talp_format_integer(encoder->origin), {0}};
+    capture run = {encoder, when, window, talp_format_integer(encoder->origin), {0}};
     run.row.texts[2] = run.rank.text;
     run.row.value[TALP_F_PROCESSES] = 1;
-    int64_t outside = talp_cali_window_length(window, moment->now);
+    int64_t outside = talp_cali_window_length(window, when->now);
     for (const talp_path *path = &talp_root_path; path != last;) {
         path = TALP_ACQUIRE(path->next);
-        node_sum sum = sum_of_path(window, path, moment->now);
+        node_sum sum = sum_of_path(window, path, when->now);
         if (path->depth == 1)
             outside -= sum.time[MAIN] + sum.time[TEAM];
         put_path(&run, path, sum);

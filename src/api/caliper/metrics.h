@@ -15,7 +15,7 @@ talp_cali_amounts talp_cali_path_amounts(const talp_cali_window *window, const t
 
 /* For the paths up to `last`, which the stream's table TREE must hold already. It allocates
  * nothing, and for the NULL window needs no lock. */
-void talp_cali_capture_metrics(talp_encoder *encoder, const talp_moment *moment,
+void talp_cali_capture_metrics(talp_encoder *encoder, const talp_instant *when,
                                const talp_cali_window *window, const talp_path *last);
 
 #endif

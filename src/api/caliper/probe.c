@@ -60,7 +60,7 @@ static talp_cali_site *site_for(const talp_path *path, const char *function) {
     return site;
 }
 
-static TALP_COLD talp_cali_probe *add_probe(talp_pair_map *map, const talp_lane *lane,
+static TALP_COLD talp_cali_probe *add_probe(talp_pair_map *map, const talp_tally_scope *scope,
                                             const talp_path *path, const char *function) {
     talp_lock();
     talp_cali_site *site = talp_pair_map_reserve(map) ? site_for(path, function) : NULL;
@@ -68,7 +68,7 @@ static TALP_COLD talp_cali_probe *add_probe(talp_pair_map *map, const talp_lane 
     _Static_assert(sizeof *probe <= TALP_CACHE_LINE, "a probe has a cache line to itself");
     if (probe) {
         memset(probe, 0, sizeof *probe);
-        probe->lane = lane;
+        probe->scope = scope;
         probe->next = TALP_LOAD(site->probes);
         TALP_RELEASE(site->probes, probe);
         talp_pair_map_put(map, path, function, probe);
@@ -81,10 +81,10 @@ static TALP_COLD talp_cali_probe *add_probe(talp_pair_map *map, const talp_lane 
 
 static talp_cali_probe *probe_for(talp_cali_thread *own, const talp_path *path,
                                   const char *function) {
-    const talp_lane *lane = own->thread->lane;
-    talp_pair_map *map = &own->probes[lane->in_team];
+    const talp_tally_scope *scope = own->thread->scope;
+    talp_pair_map *map = &own->probes[scope->in_team];
     talp_cali_probe *probe = talp_pair_map_get(map, path, function);
-    return TALP_LIKELY(probe) ? probe : TALP_GUARDED(add_probe, map, lane, path, function);
+    return TALP_LIKELY(probe) ? probe : TALP_GUARDED(add_probe, map, scope, path, function);
 }
 
 void talp_cali_probe_enter_call(talp_cali_thread *own, const talp_path *path,

@@ -15,7 +15,7 @@ typedef struct talp_cali_probe {
     _Atomic int64_t written;
     _Atomic int64_t peak;
     _Atomic int64_t recent_peak; /* window.c takes it and leaves 0 */
-    const talp_lane *lane;
+    const talp_tally_scope *scope;
     struct talp_cali_probe *next; /* of the same site; set before it is listed */
 } talp_cali_probe;
 

@@ -163,14 +163,14 @@ static void capture_channel(talp_encoder *encoder, void *context) {
     if (!channel->has_run || channel->window.failed)
         return;
     talp_table_set wanted = encoder->tables & tables_of(channel, talp_cali_can_merge(channel));
-    talp_moment moment = talp_moment_now();
+    talp_instant when = talp_instant_now();
     const talp_path *last = talp_cali_last_path();
     /* The tree gives the paths their names; the metrics are this channel's, not the whole run's. */
     encoder->tables = wanted & ~TALP_CALI_TABLES;
     talp_capture_all(encoder, NULL);
     encoder->tables = wanted;
     talp_lock();
-    talp_cali_capture_metrics(encoder, &moment, channel->whole_run ? NULL : &channel->window, last);
+    talp_cali_capture_metrics(encoder, &when, channel->whole_run ? NULL : &channel->window, last);
     talp_unlock();
 }
 

@@ -12,7 +12,7 @@
 #include "src/base/log.h"
 #include "src/core/capture.h"
 #include "src/core/thread.h"
-#include "src/job/role.h"
+#include "src/process/role.h"
 #include "src/sources/sampling/rows.h"
 
 enum { USUAL_FREQUENCY = 200 };
@@ -49,7 +49,7 @@ void talp_cali_samples_free(talp_cali_channel *channel) {
 }
 
 bool talp_cali_samples_are_telling(void) {
-    return clock() >= CLOCKS_PER_SEC / 20 && !talp_role_children_outworked_it();
+    return clock() >= CLOCKS_PER_SEC / 20 && !talp_role_children_used_more_cpu();
 }
 
 void talp_cali_samples_name(talp_cali_channel *channel) {

@@ -60,7 +60,7 @@ static void take_peak(talp_cali_probe *probe) {
 
 /* Starting subtracts everything as it is now, and stopping adds it. */
 static void shift_all(talp_cali_window *window, int sign) {
-    talp_gpu_settle();
+    talp_gpu_update();
     talp_ticks now = talp_clock_now();
     window->offset += sign * now;
     for (const talp_path *path = &talp_root_path; path; path = TALP_ACQUIRE(path->next)) {

@@ -25,7 +25,7 @@ static size_t count_finished(const talp_saved_list *files) {
 
 static talp_saved_list await_run(const talp_gathering *run) {
     enum { NAPS_PER_LOOK = 10 };
-    double deadline = talp_saver_now() + TALP_GATHER_PATIENCE_S - 1;
+    double deadline = talp_saver_now() + TALP_GATHER_TIMEOUT_S - 1;
     for (int naps = 0;;) {
         talp_saved_list files = list_run(run);
         if (!run->waits || !run->has_saved || talp_saver_now() > deadline ||

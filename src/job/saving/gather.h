@@ -1,6 +1,6 @@
 /* The report of a job whose ranks ran to their end but could merge only through their files. */
-#ifndef TALP_SALVAGE_GATHER_H
-#define TALP_SALVAGE_GATHER_H
+#ifndef TALP_SAVING_GATHER_H
+#define TALP_SAVING_GATHER_H
 
 #include "saved/file.h"
 
@@ -12,7 +12,7 @@ typedef enum {
 } talp_gathered;
 
 /* How long ranks wait for each other's files, where no barrier tells them. */
-enum { TALP_GATHER_PATIENCE_S = 4 };
+enum { TALP_GATHER_TIMEOUT_S = 4 };
 
 /* It holds no pointer, so that it can be sent to a child. */
 typedef struct {

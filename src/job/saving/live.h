@@ -1,7 +1,7 @@
 /* --talp-external-profiler: each process keeps one private file in memory, and rewrites its figures
  * there when a reader asks. Readers only read it, so none of them can hold the process up. */
-#ifndef TALP_SALVAGE_LIVE_H
-#define TALP_SALVAGE_LIVE_H
+#ifndef TALP_SAVING_LIVE_H
+#define TALP_SAVING_LIVE_H
 
 #include <limits.h>
 

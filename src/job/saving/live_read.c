@@ -9,7 +9,7 @@
 #include "src/base/background.h"
 #include "src/job/saving/live.h"
 
-enum { PATIENCE_NS = TALP_SECOND_NS, POLL_NS = 200000 };
+enum { TIMEOUT_NS = TALP_SECOND_NS, POLL_NS = 200000 };
 
 typedef struct {
     int pid; /* or 0 */
@@ -86,7 +86,7 @@ static bool read_process(void *context, int folder, const char *name, int pid) {
     talp_wire_status status = TALP_WIRE_DAMAGED;
     while (!is_gone(from)) {
         int64_t now = talp_monotonic_ns();
-        bool is_late = now > asked->asked_ns + PATIENCE_NS;
+        bool is_late = now > asked->asked_ns + TIMEOUT_NS;
         if (is_late || from.head->taken_ns >= asked->asked_ns)
             status = merge_answer(from, asked->node);
         else

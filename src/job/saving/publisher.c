@@ -8,8 +8,8 @@
 #include "src/base/child.h"
 #include "src/base/standard_error.h"
 #include "src/core/settings.h"
-#include "src/job/output_name.h"
 #include "src/job/saving/store.h"
+#include "src/process/output_name.h"
 
 enum { LIMIT_MS = 30000 };
 

@@ -1,11 +1,11 @@
 /* talp-publish writes the report of a process that must not use its heap, as in a signal handler.
  * Its arguments are the two strings of flags. Its stdin is a file: this order, then what the
  * process would save. */
-#ifndef TALP_SALVAGE_PUBLISHER_H
-#define TALP_SALVAGE_PUBLISHER_H
+#ifndef TALP_SAVING_PUBLISHER_H
+#define TALP_SAVING_PUBLISHER_H
 
-#include "src/job/claim.h"
 #include "src/job/saving/gather.h"
+#include "src/process/claim.h"
 
 typedef struct {
     talp_destination destination;

@@ -7,7 +7,7 @@
 #include "src/base/background.h"
 #include "src/base/log.h"
 #include "src/core/state.h"
-#include "src/job/saving/salvage.h"
+#include "src/job/saving/saving.h"
 #include "src/job/saving/store.h"
 
 enum {
@@ -37,11 +37,11 @@ int64_t talp_snapshot_after(const talp_snapshot_plan *plan, int64_t ns) {
     int64_t least = talp_snapshot_delay_ns(plan->size);
     int64_t interval =
         plan->fixed_s < 0 ? longest : (int64_t)(plan->fixed_s * (double)TALP_SECOND_NS);
-    int64_t moment = at_least(interval, least) < first ? at_least(interval, least) : first;
-    for (int64_t step = 2 * first; plan->fixed_s < 0 && moment <= ns && step < longest; step *= 2)
-        moment += at_least(step, least);
+    int64_t due = at_least(interval, least) < first ? at_least(interval, least) : first;
+    for (int64_t step = 2 * first; plan->fixed_s < 0 && due <= ns && step < longest; step *= 2)
+        due += at_least(step, least);
     interval = at_least(interval, least);
-    return ns < moment ? moment : moment + ((ns - moment) / interval + 1) * interval;
+    return ns < due ? due : due + ((ns - due) / interval + 1) * interval;
 }
 
 /* In a mapping of its own, since the application may have replaced malloc. */
@@ -73,39 +73,39 @@ static bool is_wanted(void) {
 }
 
 /* False if the plan has changed meanwhile, or the process is ending. */
-static bool sleep_until(int64_t epoch, int64_t moment) {
+static bool sleep_until(int64_t epoch, int64_t due) {
     for (int64_t now; epoch == epoch_ns && is_wanted();) {
-        if ((now = talp_monotonic_ns()) - epoch >= moment)
+        if ((now = talp_monotonic_ns()) - epoch >= due)
             return true;
-        int64_t left = moment - (now - epoch);
+        int64_t left = due - (now - epoch);
         talp_sleep_until(now + (left < TALP_BACKGROUND_NAP_NS ? left : TALP_BACKGROUND_NAP_NS));
     }
     return false;
 }
 
-static void take(const talp_snapshot_plan *plan, int64_t epoch, int64_t moment, int64_t next) {
+static void take(const talp_snapshot_plan *plan, int64_t epoch, int64_t due, int64_t next) {
     talp_saver saver;
     image taken = {0};
-    bool is_due = talp_salvage_begin_snapshot(&saver);
-    saver.interval_ns = (double)(next - moment + talp_snapshot_delay_ns(plan->rank));
+    bool is_due = talp_saving_begin_snapshot(&saver);
+    saver.interval_ns = (double)(next - due + talp_snapshot_delay_ns(plan->rank));
     if (is_due && talp_store_encode(&saver, append, &taken) &&
-        sleep_until(epoch, moment + talp_snapshot_delay_ns(plan->rank)))
-        talp_salvage_write_snapshot(taken.bytes, taken.size);
+        sleep_until(epoch, due + talp_snapshot_delay_ns(plan->rank)))
+        talp_saving_write_snapshot(taken.bytes, taken.size);
     if (taken.bytes)
         munmap(taken.bytes, taken.capacity);
 }
 
 static void follow_plan(int64_t epoch) {
     talp_snapshot_plan plan = {planned_fixed_s, planned_rank, planned_size};
-    bool calls_roll = plan.rank == 0 && plan.size > 1;
-    int64_t moment = plan.fixed_s == 0 ? INT64_MAX : talp_snapshot_after(&plan, 0);
-    while (sleep_until(epoch, moment)) {
+    bool checks_peers = plan.rank == 0 && plan.size > 1;
+    int64_t due = plan.fixed_s == 0 ? INT64_MAX : talp_snapshot_after(&plan, 0);
+    while (sleep_until(epoch, due)) {
         int64_t next = talp_snapshot_after(&plan, talp_monotonic_ns() - epoch);
-        take(&plan, epoch, moment, next);
-        int64_t all_written = moment + talp_snapshot_delay_ns(plan.size) + WRITING_NS;
-        if (calls_roll && sleep_until(epoch, all_written < next ? all_written : next))
-            calls_roll = !talp_salvage_call_roll();
-        moment = next;
+        take(&plan, epoch, due, next);
+        int64_t all_written = due + talp_snapshot_delay_ns(plan.size) + WRITING_NS;
+        if (checks_peers && sleep_until(epoch, all_written < next ? all_written : next))
+            checks_peers = !talp_saving_check_peers();
+        due = next;
     }
 }
 

@@ -1,6 +1,6 @@
 /* When snapshots are taken, and the thread that takes them. */
-#ifndef TALP_SALVAGE_SNAPSHOTS_H
-#define TALP_SALVAGE_SNAPSHOTS_H
+#ifndef TALP_SAVING_SNAPSHOTS_H
+#define TALP_SAVING_SNAPSHOTS_H
 
 #include <stddef.h>
 #include <stdint.h>

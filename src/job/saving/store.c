@@ -18,9 +18,9 @@
 #include "src/core/capture.h"
 #include "src/core/settings.h"
 #include "src/core/state.h"
-#include "src/job/final_report.h"
-#include "src/job/output_name.h"
-#include "src/job/role.h"
+#include "src/job/reporting/final_report.h"
+#include "src/process/output_name.h"
+#include "src/process/role.h"
 
 enum { MAX_TRIES = 3 };
 
@@ -281,6 +281,6 @@ void talp_store_remove(void) {
     has_file = false;
 }
 
-void talp_store_disown(void) {
+void talp_store_after_fork(void) {
     has_file = has_next_snapshot = false;
 }

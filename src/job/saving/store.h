@@ -1,7 +1,7 @@
 /* This process's file in the folder of saved measurements. For guarded code, which keeps other
  * threads out unless a function says otherwise. All but the first are safe in a signal handler. */
-#ifndef TALP_SALVAGE_STORE_H
-#define TALP_SALVAGE_STORE_H
+#ifndef TALP_SAVING_STORE_H
+#define TALP_SAVING_STORE_H
 
 #include "saved/file.h"
 
@@ -49,6 +49,6 @@ int talp_store_end_snapshot(bool is_whole);
 void talp_store_remove(void);
 
 /* In the child of a fork: the file is the parent's. */
-void talp_store_disown(void);
+void talp_store_after_fork(void);
 
 #endif

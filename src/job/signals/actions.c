@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "src/base/atomics.h"
-#include "src/job/saving/signals.h"
 #include "src/job/signals/libc.h"
 #include "src/job/signals/overflow.h"
+#include "src/job/signals/signals.h"
 #include "src/job/signals/trampolines.h"
 
 /* The child of a vfork or a clone shares this with its parent, and runs no fork handlers. */

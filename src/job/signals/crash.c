@@ -72,8 +72,8 @@ static void add_row(talp_encoder *encoder) {
     talp_encoder_row(encoder, TALP_T_CRASHES, &row);
 }
 
-static void capture(talp_encoder *encoder, const talp_moment *moment) {
-    (void)moment;
+static void capture(talp_encoder *encoder, const talp_instant *when) {
+    (void)when;
     TALP_GUARDED(add_row, encoder);
 }
 

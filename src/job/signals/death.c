@@ -7,11 +7,11 @@
 #include "src/base/atomics.h"
 #include "src/base/guard.h"
 #include "src/base/unwind.h"
-#include "src/job/saving/salvage.h"
-#include "src/job/saving/signals.h"
+#include "src/job/saving/saving.h"
 #include "src/job/signals/actions.h"
 #include "src/job/signals/crash.h"
 #include "src/job/signals/kinds.h"
+#include "src/job/signals/signals.h"
 
 /* A process that cannot save within this time is killed. */
 enum { DEADLINE_S = 30 };
@@ -47,7 +47,7 @@ void talp_signals_await_death(void) {
 
 static void save(int number, const ucontext_t *context, bool is_final) {
     talp_crash_note(number, context);
-    (is_final ? talp_salvage_save : talp_salvage_save_for_now)(talp_saved_state_of_signal(number));
+    (is_final ? talp_save_for_good : talp_save_for_now)(talp_saved_state_of_signal(number));
     talp_crash_note(0, NULL);
 }
 

@@ -3,9 +3,9 @@
 #include "src/base/atomics.h"
 #include "src/base/guard.h"
 #include "src/base/unwind.h"
-#include "src/job/saving/signals.h"
 #include "src/job/signals/kinds.h"
 #include "src/job/signals/libc.h"
+#include "src/job/signals/signals.h"
 
 /* Of nested handlers, the innermost and the one around it. */
 enum { KEPT_ENTRIES = 2, MAX_FRAMES = 4096 };

@@ -100,7 +100,7 @@ static TALP_COLD void open_own_meter(void) {
 }
 
 /* Ends the thread's stretch, and sets and clears the reasons why the next one is not useful. */
-static void turn_to(talp_thread *thread, unsigned set, unsigned cleared) {
+static void switch_interval(talp_thread *thread, unsigned set, unsigned cleared) {
     if (TALP_ACQUIRE(state) != COUNTING) {
         if (own_meter)
             TALP_GUARDED(close_own_meter);
@@ -114,59 +114,59 @@ static void turn_to(talp_thread *thread, unsigned set, unsigned cleared) {
         TALP_GUARDED(open_own_meter);
     }
     if (own_meter)
-        TALP_STORE(own_meter->aside, (TALP_LOAD(own_meter->aside) | set) & ~cleared);
+        TALP_STORE(own_meter->excluded, (TALP_LOAD(own_meter->excluded) | set) & ~cleared);
 }
 
 static void region_begins(talp_thread *thread, const talp_path *path, bool resumed) {
     (void)path;
     if (!resumed)
-        turn_to(thread, 0, 0);
+        switch_interval(thread, 0, 0);
 }
 
 static void region_ends(talp_thread *thread, const talp_path *path) {
     (void)path;
-    turn_to(thread, 0, 0);
+    switch_interval(thread, 0, 0);
 }
 
 static void mpi_begins(talp_thread *thread, const char *function) {
     (void)function;
-    turn_to(thread, TALP_ASIDE_MPI, 0);
+    switch_interval(thread, TALP_EXCLUDED_MPI, 0);
 }
 
 static void mpi_ends(talp_thread *thread, const char *function) {
     (void)function;
-    turn_to(thread, 0, TALP_ASIDE_MPI);
+    switch_interval(thread, 0, TALP_EXCLUDED_MPI);
 }
 
 static void enters_runtime(talp_thread *thread) {
-    turn_to(thread, TALP_ASIDE_RUNTIME, 0);
+    switch_interval(thread, TALP_EXCLUDED_RUNTIME, 0);
 }
 
 static void leaves_runtime(talp_thread *thread) {
-    turn_to(thread, 0, TALP_ASIDE_RUNTIME);
+    switch_interval(thread, 0, TALP_EXCLUDED_RUNTIME);
 }
 
-static void settle(void) {
+static void update(void) {
     if (TALP_ACQUIRE(state) == UNASKED)
         return;
     /* The first thread may have counted since load time, and not yet have taken its record. */
     talp_thread *thread = own_meter ? talp_thread_get() : talp_this_thread;
     if (thread)
-        turn_to(thread, 0, 0);
+        switch_interval(thread, 0, 0);
 }
 
-static void clock_turns(bool running) {
+static void clock_toggles(bool running) {
     (void)running;
-    settle();
-    TALP_ADD(talp_meter_turns, 1);
+    update();
+    TALP_ADD(talp_meter_toggles, 1);
     if (own_meter)
-        TALP_STORE(own_meter->turns, TALP_LOAD(talp_meter_turns));
+        TALP_STORE(own_meter->toggles, TALP_LOAD(talp_meter_toggles));
 }
 
 static void end_thread(talp_thread *thread) {
     if (!own_meter)
         return;
-    turn_to(thread, 0, 0);
+    switch_interval(thread, 0, 0);
     TALP_GUARDED(close_own_meter);
 }
 
@@ -217,20 +217,20 @@ static void start(void) {
         talp_listen(&listener);
 }
 
-static bool lacks_counts(const talp_moment *moment, const talp_figures *global) {
-    return talp_moment_ns(moment, (double)talp_meters_unread(moment->now)) >
+static bool lacks_counts(const talp_instant *when, const talp_figures *global) {
+    return talp_instant_ns(when, (double)talp_meters_unread(when->now)) >
            MOST_UNREAD * global->useful;
 }
 
 static void close_counters(void) {
-    settle();
+    update();
     if (TALP_LOAD(state) == COUNTING) {
-        talp_moment moment = talp_moment_now();
+        talp_instant when = talp_instant_now();
         talp_figures global;
-        talp_figures_of_region(&talp_whole_run, &moment, &global);
+        talp_figures_of_region(&talp_whole_run, &when, &global);
         if (talp_papi_is_in_use())
             fail(TALP_PAPI_IN_USE);
-        else if (lacks_counts(&moment, &global))
+        else if (lacks_counts(&when, &global))
             talp_warn_job("counters are not measured: " UNREAD_CAUSE
                           "; end the run in the main thread, outside parallel regions");
         else if (talp_events_have_ipc(&events) && global.useful > SURELY_RAN_NS &&
@@ -255,13 +255,13 @@ static void put_region(talp_encoder *encoder, const talp_region *region,
     }
 }
 
-static void capture(talp_encoder *encoder, const talp_moment *moment) {
+static void capture(talp_encoder *encoder, const talp_instant *when) {
     if (TALP_ACQUIRE(state) == UNASKED)
         return;
     talp_figures figures;
-    talp_figures_of_region(&talp_whole_run, moment, &figures);
+    talp_figures_of_region(&talp_whole_run, when, &figures);
     bool counted = TALP_LOAD(state) == COUNTING;
-    if (counted && lacks_counts(moment, &figures)) {
+    if (counted && lacks_counts(when, &figures)) {
         counted = false;
         talp_row row;
         talp_row_clear(&row);
@@ -274,7 +274,7 @@ static void capture(talp_encoder *encoder, const talp_moment *moment) {
          region = TALP_ACQUIRE(region->next)) {
         if (strcmp(talp_region_name(region), TALP_GLOBAL_NAME) == 0)
             continue;
-        talp_figures_of_region(region, moment, &figures);
+        talp_figures_of_region(region, when, &figures);
         put_region(encoder, region, &figures, counted);
     }
 }
@@ -289,8 +289,8 @@ double talp_counters_overhead_ns(void) {
 TALP_COMPONENT(counters) = {.before_start = load_papi,
                             .load = load,
                             .start = start,
-                            .clock_turns = clock_turns,
-                            .settle = settle,
+                            .clock_toggles = clock_toggles,
+                            .update = update,
                             .thread_end = end_thread,
                             .close = close_counters,
                             .capture = capture};

@@ -14,7 +14,7 @@ enum { MOST_IPC = 32, MOST_GHZ = 20, SLACK_EVENTS = 1000000 };
 enum { LOOK_EVERY_NS = 10000000 };
 
 _Atomic(talp_meter *) talp_meters;
-_Atomic int talp_meter_turns;
+_Atomic int talp_meter_toggles;
 
 static int64_t wall_ns(void) {
     struct timespec now;
@@ -57,8 +57,8 @@ int talp_meter_open(talp_events *events, talp_meter **opened) {
         meter->has_refusals |= events->event[at].error != 0;
     meter->read_at_ns = meter->looked_at_ns = wall_ns();
     TALP_STORE(meter->read_at, talp_clock_now());
-    TALP_STORE(meter->turns, TALP_LOAD(talp_meter_turns));
-    TALP_STORE(meter->aside, 0);
+    TALP_STORE(meter->toggles, TALP_LOAD(talp_meter_toggles));
+    TALP_STORE(meter->excluded, 0);
     TALP_STORE(meter->in_use, true);
     *opened = meter;
     return read_totals(meter, events, meter->totals);
@@ -111,14 +111,14 @@ int talp_meter_read(talp_meter *meter, const talp_events *events, talp_thread *t
     if (lacks_instructions(events, totals, counts))
         return TALP_COUNTERS_STUCK;
 
-    int turns = TALP_LOAD(talp_meter_turns);
-    bool has_turned = turns != TALP_LOAD(meter->turns);
+    int toggles = TALP_LOAD(talp_meter_toggles);
+    bool has_toggled = toggles != TALP_LOAD(meter->toggles);
     talp_ticks now = talp_clock_now();
     /* The monitor's own collective calls are MPI time of which listeners are not told. */
-    bool useful = !TALP_LOAD(meter->aside) && !talp_ledger_in_mpi(&thread->ledger);
-    if (useful && has_turned)
+    bool useful = !TALP_LOAD(meter->excluded) && !talp_ledger_in_mpi(&thread->ledger);
+    if (useful && has_toggled)
         TALP_GUARDED(keep_measured_share, &counts[0], now - TALP_LOAD(meter->read_at), took_ns);
-    if (useful && (has_turned || !(turns & 1))) {
+    if (useful && (has_toggled || !(toggles & 1))) {
         talp_thread_widen(thread);
         for (int at = 0; at < events->count; at++)
             talp_span_add(&thread->ledger.slot[TALP_SLOT_COUNTERS + at], counts[at]);
@@ -126,8 +126,8 @@ int talp_meter_read(talp_meter *meter, const talp_events *events, talp_thread *t
     memcpy(meter->totals, totals, sizeof totals);
     meter->read_at_ns = began_ns;
     TALP_STORE(meter->read_at, now);
-    TALP_STORE(meter->turns, turns);
-    TALP_ADD(meter->readings, !(turns & 1));
+    TALP_STORE(meter->toggles, toggles);
+    TALP_ADD(meter->readings, !(toggles & 1));
 
     if (began_ns - meter->looked_at_ns < LOOK_EVERY_NS)
         return 0;
@@ -159,11 +159,11 @@ void talp_meter_close(talp_meter *meter) {
 }
 
 talp_ticks talp_meters_unread(talp_ticks now) {
-    int turns = TALP_LOAD(talp_meter_turns);
+    int toggles = TALP_LOAD(talp_meter_toggles);
     talp_ticks unread = 0;
     for (const talp_meter *meter = TALP_ACQUIRE(talp_meters); meter; meter = meter->next) {
-        bool read_in_this_pause = (turns & 1) && TALP_LOAD(meter->turns) == turns;
-        if (TALP_LOAD(meter->in_use) && !TALP_LOAD(meter->aside) && !read_in_this_pause)
+        bool read_in_this_pause = (toggles & 1) && TALP_LOAD(meter->toggles) == toggles;
+        if (TALP_LOAD(meter->in_use) && !TALP_LOAD(meter->excluded) && !read_in_this_pause)
             unread += now - TALP_LOAD(meter->read_at);
     }
     return unread;

@@ -14,20 +14,20 @@ typedef struct talp_meter {
     int64_t read_at_ns;                  /* by a clock that never pauses */
     int64_t looked_at_ns;                /* for the application's own PAPI */
     _Atomic talp_ticks read_at;
-    _Atomic int turns;      /* of the clock before the last reading; odd if it stood still */
-    _Atomic unsigned aside; /* TALP_ASIDE_*: why the thread is not in useful time */
+    _Atomic int toggles;       /* of the clock before the last reading; odd if it stood still */
+    _Atomic unsigned excluded; /* TALP_EXCLUDED_*: why the thread is not in useful time */
     _Atomic int64_t readings;
     _Atomic bool in_use;
     struct talp_meter *next; /* set before it is listed */
 } talp_meter;
 
-enum { TALP_ASIDE_MPI = 1, TALP_ASIDE_RUNTIME = 2 };
+enum { TALP_EXCLUDED_MPI = 1, TALP_EXCLUDED_RUNTIME = 2 };
 
 /* The head of the list of all meters. */
 extern _Atomic(talp_meter *) talp_meters TALP_HIDDEN;
 
 /* How often the clock has stopped or resumed. Written under the lock. */
-extern _Atomic int talp_meter_turns TALP_HIDDEN;
+extern _Atomic int talp_meter_toggles TALP_HIDDEN;
 
 /* Each returns 0 or a failure of failure.h. */
 

@@ -16,7 +16,7 @@
 
 /* The calls below are the same in all these versions. */
 enum { OLDEST_MAJOR = 5, NEWEST_MAJOR = 7, MOST_MINORS = 10 };
-enum { PATIENCE_MS = 2000 };
+enum { TIMEOUT_MS = 2000 };
 enum { PAPI_EINVAL = -1, CPU_COMPONENT = 0 };
 
 /* A derived event takes several descriptors. */
@@ -132,7 +132,7 @@ void talp_papi_load(void) {
     if (!atomic_exchange(&claimed, true))
         load_error = load_once();
     /* Not for ever: the caller may be a constructor, for which the other thread's dlopen waits. */
-    for (int waited = 0; load_error == TALP_PAPI_NOT_LOADED && waited < PATIENCE_MS; waited++)
+    for (int waited = 0; load_error == TALP_PAPI_NOT_LOADED && waited < TIMEOUT_MS; waited++)
         usleep(1000);
 }
 

@@ -114,7 +114,7 @@ static void flush(bool for_good) {
         TALP_GUARDED(take_records, for_good);
 }
 
-void talp_gpu_settle(void) {
+void talp_gpu_update(void) {
     flush(false);
 }
 
@@ -231,8 +231,8 @@ void talp_gpu_close(void) {
 }
 
 /* For figures that are taken before the failure has been said. */
-static void capture(talp_encoder *encoder, const talp_moment *moment) {
-    (void)moment;
+static void capture(talp_encoder *encoder, const talp_instant *when) {
+    (void)when;
     if (!TALP_LOAD(is_switched_on) || !TALP_LOAD(failure))
         return;
     talp_row row;
@@ -263,6 +263,6 @@ void talp_gpu_fill_row(const void *owner, const talp_figures *figures, talp_row 
 TALP_COMPONENT(gpu) = {.load = load,
                        .start = start,
                        .mpi_begin = mpi_begins,
-                       .settle = talp_gpu_settle,
+                       .update = talp_gpu_update,
                        .close = talp_gpu_close,
                        .capture = capture};

@@ -12,7 +12,7 @@ void talp_gpu_attach_early(void);
 void talp_gpu_switch_on(void);
 
 /* Makes the device times show all work that CUPTI has whole records of. */
-void talp_gpu_settle(void);
+void talp_gpu_update(void);
 
 /* When measuring has ended: takes the last records. Later calls do nothing. */
 void talp_gpu_close(void);

@@ -42,7 +42,7 @@ static void describe_node(bool with_neighbours) {
                       talp_child_failure(output.result));
 }
 
-static void lead_node(void) {
+static void before_node_merge(void) {
     if (talp_settings.enabled)
         describe_node(true);
 }
@@ -54,11 +54,12 @@ static void close_placement(void) {
         describe_node(alone);
 }
 
-static void capture_node(talp_encoder *encoder, const talp_moment *moment) {
-    (void)moment;
+static void capture_node(talp_encoder *encoder, const talp_instant *when) {
+    (void)when;
     if (TALP_ACQUIRE(described))
         talp_encoder_row(encoder, TALP_T_TOPOLOGIES, &node);
 }
 
-TALP_COMPONENT(node_topology) = {
-    .lead_node = lead_node, .after_close = close_placement, .capture = capture_node};
+TALP_COMPONENT(node_topology) = {.before_node_merge = before_node_merge,
+                                 .after_close = close_placement,
+                                 .capture = capture_node};

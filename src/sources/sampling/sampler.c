@@ -170,11 +170,11 @@ static void start_with_monitor(void) {
         start_watcher();
 }
 
-static void clock_turns(bool running) {
+static void clock_toggles(bool running) {
     TALP_STORE(paused, !running);
 }
 
-TALP_COMPONENT(sampling) = {.start = start_with_monitor, .clock_turns = clock_turns};
+TALP_COMPONENT(sampling) = {.start = start_with_monitor, .clock_toggles = clock_toggles};
 
 talp_sampler *talp_sampler_new(talp_sampling wanted) {
     int index = 0;

@@ -16,9 +16,9 @@
 #include "src/base/launcher.h"
 #include "src/core/capture.h"
 #include "src/core/settings.h"
-#include "src/job/output_name.h"
-#include "src/job/role.h"
 #include "src/job/saving/store.h"
+#include "src/process/output_name.h"
+#include "src/process/role.h"
 
 enum { ROOM_FOR_NAME = 32 };
 

@@ -11,7 +11,7 @@
 #include "src/core/settings.h"
 #include "src/core/stack.h"
 #include "src/core/world.h"
-#include "src/job/role.h"
+#include "src/process/role.h"
 #include "src/sources/trace/files.h"
 
 /* MPI_Abort leaves the other ranks twice this long before the launcher may kill them. */
@@ -232,7 +232,7 @@ static void close_trace(void) {
         talp_note("the trace is in %s; talp-report reads that folder", talp_trace_folder());
 }
 
-static void salvage(talp_saved_state reason, bool may_go_on) {
+static void before_save(talp_saved_state reason, bool may_go_on) {
     bool interrupts_record = TALP_LOAD(talp_trace.owner) == &talp_trace_self;
     if (!has_begun || reason == TALP_SAVED_UNMERGED || (interrupts_record && may_go_on))
         return;
@@ -255,6 +255,6 @@ static void salvage(talp_saved_state reason, bool may_go_on) {
 TALP_COMPONENT(trace_component) = {
     .start = start,
     .mpi_begin = mpi_begin,
-    .salvage = salvage,
+    .before_save = before_save,
     .close = close_trace,
 };

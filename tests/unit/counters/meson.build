@@ -1,5 +1,5 @@
 unit_tests += {
-  'seating': {'sources': files('test_seating.c')},
+  'matching': {'sources': files('test_matching.c')},
   'placement': {'sources': files('test_placement.c', '../output/capture.c')},
   'quota': {'sources': files('test_quota.c', '../../../src/helpers/quota.c')},
 }

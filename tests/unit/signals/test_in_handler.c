@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "src/base/guard.h"
-#include "src/job/saving/signals.h"
+#include "src/job/signals/signals.h"
 #include "tests/unit/unit.h"
 
 static const int flag_sets[] = {0, SA_SIGINFO, SA_NODEFER, SA_ONSTACK, SA_NODEFER | SA_RESETHAND};

@@ -1,10 +1,10 @@
 /* Sends a finished profile where the TALP flags say: to a file, to stderr or both. For guarded
  * code. */
-#ifndef TALP_PUBLISH_H
-#define TALP_PUBLISH_H
+#ifndef TALP_REPORTING_PUBLISH_H
+#define TALP_REPORTING_PUBLISH_H
 
 #include "metrics/profile.h"
-#include "src/job/claim.h"
+#include "src/process/claim.h"
 
 /* The tables that the flags call for. Safe in a signal handler. */
 talp_table_set talp_publish_tables(void);

@@ -1,4 +1,4 @@
-#include "src/job/saving/roll.h"
+#include "src/job/saving/peers.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -11,8 +11,8 @@
 
 #include "src/base/background.h"
 #include "src/base/launcher.h"
-#include "src/job/role.h"
 #include "src/job/saving/store.h"
+#include "src/process/role.h"
 
 /* A mark's time comes from the file server's clock. */
 enum { CLOCK_SKEW_S = 60 };
@@ -20,13 +20,13 @@ enum { CLOCK_SKEW_S = 60 };
 typedef struct {
     char name[sizeof ".complete-" + TALP_JOB_TAG_SIZE];
     _Atomic bool is_own;
-} mark;
+} marker;
 
-static mark complete;
-static mark left;
+static marker complete;
+static marker left;
 static _Atomic int64_t snapshots_due_ns;
 
-void talp_roll_plan(int64_t due_ns) {
+void talp_peers_plan(int64_t due_ns) {
     snprintf(complete.name, sizeof complete.name, ".complete-%s", talp_store_saver()->job);
     snprintf(left.name, sizeof left.name, ".notice-%s", talp_store_saver()->job);
     snapshots_due_ns = due_ns;
@@ -47,7 +47,7 @@ static bool is_fresh(int folder, const char *name, int skew_s) {
 }
 
 /* False, with EEXIST, if another process of this run has made it. */
-static bool make_mark(int folder, mark *made) {
+static bool make_marker(int folder, marker *made) {
     if (faccessat(folder, made->name, F_OK, 0) == 0 && !is_fresh(folder, made->name, 0))
         unlinkat(folder, made->name, 0);
     int file = openat(folder, made->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -58,7 +58,7 @@ static bool make_mark(int folder, mark *made) {
     return file >= 0;
 }
 
-static bool has_mark(const mark *wanted, int skew_s) {
+static bool has_marker(const marker *wanted, int skew_s) {
     int folder = open_launchs_folder();
     if (folder < 0)
         return false;
@@ -67,22 +67,22 @@ static bool has_mark(const mark *wanted, int skew_s) {
     return found;
 }
 
-bool talp_roll_is_complete(void) {
-    return has_mark(&complete, 0);
+bool talp_peers_are_all_monitored(void) {
+    return has_marker(&complete, 0);
 }
 
 /* To miss this mark would mean to wait for ever. */
-bool talp_roll_has_leaver(void) {
-    return has_mark(&left, CLOCK_SKEW_S);
+bool talp_peers_one_has_left(void) {
+    return has_marker(&left, CLOCK_SKEW_S);
 }
 
 typedef struct {
     int ranks;
     bool has_other_host;
-} attendance;
+} file_count;
 
 /* The names of one launch's fresh files differ in their ranks. */
-static bool count_ranks(attendance *found) {
+static bool count_ranks(file_count *found) {
     const talp_saver *own = talp_store_saver();
     int folder = open_launchs_folder();
     int listed = folder < 0 ? -1 : openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -98,7 +98,7 @@ static bool count_ranks(attendance *found) {
     char host[sizeof own->host + sizeof "--"];
     size_t length = (size_t)snprintf(start, sizeof start, "%s-" TALP_MEETING_RANK, own->job);
     snprintf(host, sizeof host, "-%s-", own->host);
-    *found = (attendance){0};
+    *found = (file_count){0};
     for (const struct dirent *entry; (entry = readdir(entries));) {
         if (strncmp(entry->d_name, start, length) != 0 || !is_fresh(listed, entry->d_name, 0))
             continue;
@@ -109,35 +109,35 @@ static bool count_ranks(attendance *found) {
     return true;
 }
 
-bool talp_roll_has_everyone(void) {
-    attendance found;
+bool talp_peers_all_have_files(void) {
+    file_count found;
     return count_ranks(&found) && found.ranks == talp_store_saver()->world_size;
 }
 
-void talp_roll_mark_complete(void) {
+void talp_peers_mark_all_monitored(void) {
     int folder = open_launchs_folder();
     if (folder < 0)
         return;
-    make_mark(folder, &complete);
+    make_marker(folder, &complete);
     close(folder);
 }
 
-bool talp_roll_lacks_a_rank(void) {
+bool talp_peers_one_is_missing(void) {
     int size = talp_store_saver()->world_size;
-    attendance found;
+    file_count found;
     return snapshots_due_ns && talp_monotonic_ns() > snapshots_due_ns && talp_store_has_file() &&
-           !talp_roll_is_complete() && count_ranks(&found) && found.ranks < size &&
+           !talp_peers_are_all_monitored() && count_ranks(&found) && found.ranks < size &&
            (found.has_other_host || talp_launcher_local_ranks() == size);
 }
 
-bool talp_roll_leave(void) {
+bool talp_peers_mark_left(void) {
     const talp_saver *own = talp_store_saver();
     if (left.is_own || (own->world_size <= 1 && !*own->job))
         return true;
     int folder = talp_store_open_folder(false);
     if (folder < 0)
         return false;
-    bool is_first = make_mark(folder, &left);
+    bool is_first = make_marker(folder, &left);
     bool failed = !is_first && errno != EEXIST;
     /* That works on a full disk too, and the others then wait only for a while. */
     if (failed)
@@ -146,7 +146,7 @@ bool talp_roll_leave(void) {
     return is_first || (failed && own->rank == 0);
 }
 
-void talp_roll_remove(bool all) {
+void talp_peers_remove_markers(bool all) {
     int folder = all || complete.is_own || left.is_own ? talp_store_open_folder(false) : -1;
     if (folder < 0)
         return;
@@ -156,9 +156,9 @@ void talp_roll_remove(bool all) {
         unlinkat(folder, left.name, 0);
     close(folder);
     rmdir(talp_store_folder());
-    talp_roll_disown();
+    talp_peers_forget_markers();
 }
 
-void talp_roll_disown(void) {
+void talp_peers_forget_markers(void) {
     complete.is_own = left.is_own = false;
 }

@@ -1,6 +1,6 @@
 /* The report at the end of a process, or of all ranks together. For guarded code. */
-#ifndef TALP_FINAL_REPORT_H
-#define TALP_FINAL_REPORT_H
+#ifndef TALP_REPORTING_FINAL_REPORT_H
+#define TALP_REPORTING_FINAL_REPORT_H
 
 #include "metrics/profile.h"
 

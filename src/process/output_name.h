@@ -2,7 +2,7 @@
 #ifndef TALP_OUTPUT_NAME_H
 #define TALP_OUTPUT_NAME_H
 
-#include "src/job/claim.h"
+#include "src/process/claim.h"
 
 /* Names it from the flags and the rank. Under the monitor's lock. */
 void talp_output_name_plan(void);

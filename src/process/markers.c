@@ -1,4 +1,4 @@
-#include "src/base/marks.h"
+#include "src/process/markers.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -21,11 +21,11 @@ static const char *const mappings[] = {MAPPED "talp-application", MAPPED "talp-r
 static talp_own_descriptor standby_file = {.number = -1};
 static _Atomic(const volatile char *) standby_byte;
 
-static const char *mapping_of(talp_mark_kind kind) {
+static const char *mapping_of(talp_marker kind) {
     return mappings[__builtin_ctz(kind)];
 }
 
-void talp_marks_show(talp_mark_kind kind) {
+void talp_marker_set(talp_marker kind) {
     int file = memfd_create(mapping_of(kind) + strlen(MAPPED), MFD_CLOEXEC);
     if (file < 0)
         return;
@@ -34,35 +34,35 @@ void talp_marks_show(talp_mark_kind kind) {
         talp_write_all(file, "", 1) ? mmap(NULL, 1, PROT_READ, MAP_SHARED, file, 0) : MAP_FAILED;
     if (byte != MAP_FAILED)
         madvise(byte, 1, MADV_DONTFORK);
-    if (byte != MAP_FAILED && kind == TALP_MARK_STANDBY) {
+    if (byte != MAP_FAILED && kind == TALP_MARKER_STANDBY) {
         standby_byte = byte;
         talp_own_descriptor_copy(&standby_file, file);
     }
     close(file);
 }
 
-unsigned talp_marks_of(int64_t pid) {
+unsigned talp_markers_of(int64_t pid) {
     char line[256];
     snprintf(line, sizeof line, "/proc/%" PRId64 "/maps", pid);
     FILE *maps = fopen(line, "re");
     if (!maps)
         return 0;
-    unsigned marks = 0;
+    unsigned markers = 0;
     while (fgets(line, sizeof line, maps))
         for (size_t bit = 0; bit < sizeof mappings / sizeof *mappings; bit++)
-            marks |= strstr(line, mappings[bit]) ? 1U << bit : 0;
+            markers |= strstr(line, mappings[bit]) ? 1U << bit : 0;
     fclose(maps);
-    return marks;
+    return markers;
 }
 
 static bool is_standby_file(int folder, const char *name) {
-    const char *wanted = mapping_of(TALP_MARK_STANDBY);
+    const char *wanted = mapping_of(TALP_MARKER_STANDBY);
     char target[64] = "";
     return readlinkat(folder, name, target, sizeof target - 1) > 0 &&
            strncmp(target, wanted, strlen(wanted)) == 0;
 }
 
-void talp_marks_relieve(int64_t pid) {
+void talp_standby_cancel(int64_t pid) {
     char path[64];
     snprintf(path, sizeof path, "/proc/%" PRId64 "/fd", pid);
     DIR *descriptors = opendir(path);
@@ -79,16 +79,16 @@ void talp_marks_relieve(int64_t pid) {
     closedir(descriptors);
 }
 
-bool talp_marks_is_relieved(void) {
+bool talp_standby_is_cancelled(void) {
     const volatile char *byte = standby_byte;
     return byte && *byte;
 }
 
-void talp_marks_withdraw_standby(void) {
+void talp_standby_close(void) {
     talp_own_descriptor_close(&standby_file);
 }
 
-void talp_marks_disown(void) {
+void talp_markers_after_fork(void) {
     standby_byte = NULL;
-    talp_marks_withdraw_standby();
+    talp_standby_close();
 }

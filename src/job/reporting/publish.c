@@ -1,4 +1,4 @@
-#include "src/job/publish.h"
+#include "src/job/reporting/publish.h"
 
 #include <errno.h>
 #include <stdlib.h>

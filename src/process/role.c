@@ -1,4 +1,4 @@
-#include "src/job/role.h"
+#include "src/process/role.h"
 
 #include <fnmatch.h>
 #include <limits.h>
@@ -11,14 +11,14 @@
 #include "saved/file.h"
 #include "saved/process.h"
 #include "src/base/launcher.h"
-#include "src/base/marks.h"
 #include "src/core/state.h"
 #include "src/core/world.h"
+#include "src/process/markers.h"
 
 enum { MAX_ANCESTORS = 64 };
 
 /* Less CPU time than these tells nothing of who did the work. */
-static const double telling_lead_s = 0.05;
+static const double significant_lead_s = 0.05;
 static const double own_work_s = 1;
 
 /* A script may run commands and then exec the application, which inherits their account. */
@@ -27,7 +27,7 @@ static double start_time;
 static _Atomic pid_t own_pid;
 
 /* Written under the monitor's lock, or inside MPI_Init. */
-static _Atomic unsigned marks_above;
+static _Atomic unsigned markers_above;
 static _Atomic bool is_spawned;
 
 /* That of children grows with every one that has ended and been waited for. */
@@ -48,9 +48,9 @@ void talp_role_note_start(void) {
     own_pid = getpid();
 }
 
-void talp_role_disown(void) {
+void talp_role_after_fork(void) {
     own_pid = 0;
-    talp_marks_disown();
+    talp_markers_after_fork();
 }
 
 bool talp_role_is_own_process(void) {
@@ -89,40 +89,40 @@ bool talp_role_is_interpreter(void) {
 
 /* Returns their marks, and lists those that stand by. */
 static unsigned read_ancestors(int64_t standing_by[MAX_ANCESTORS], int *count) {
-    unsigned marks = 0;
+    unsigned markers = 0;
     talp_process_status status = {.parent = getppid()};
     for (int depth = 0; depth < MAX_ANCESTORS && status.parent > 0; depth++) {
-        unsigned theirs = talp_marks_of(status.parent);
-        if (theirs & TALP_MARK_STANDBY)
+        unsigned theirs = talp_markers_of(status.parent);
+        if (theirs & TALP_MARKER_STANDBY)
             standing_by[(*count)++] = status.parent;
-        marks |= theirs;
+        markers |= theirs;
         if (!talp_process_read(status.parent, &status))
             break;
     }
-    return marks;
+    return markers;
 }
 
 /* A command that a shell left in the background has lost its parent, but not its process group,
  * which launchers make each rank lead, nor its environment. */
-static unsigned marks_of_lost_ancestors(void) {
-    unsigned marks = getpgrp() != getpid() ? talp_marks_of(getpgrp()) & TALP_MARK_RANK : 0;
-    return marks | (pid_from_talp_run() > 0 ? talp_marks_of(pid_from_talp_run()) : 0);
+static unsigned markers_of_lost_ancestors(void) {
+    unsigned markers = getpgrp() != getpid() ? talp_markers_of(getpgrp()) & TALP_MARKER_RANK : 0;
+    return markers | (pid_from_talp_run() > 0 ? talp_markers_of(pid_from_talp_run()) : 0);
 }
 
-void talp_role_settle(bool is_measuring) {
+void talp_role_decide(bool is_measuring) {
     int64_t standing_by[MAX_ANCESTORS];
     int count = 0;
-    unsigned marks = read_ancestors(standing_by, &count);
-    marks_above = talp_role_was_started_by_talp_run() ? 0 : marks | marks_of_lost_ancestors();
+    unsigned markers = read_ancestors(standing_by, &count);
+    markers_above = talp_role_was_started_by_talp_run() ? 0 : markers | markers_of_lost_ancestors();
     while (count > 0 && !talp_role_is_helper())
-        talp_marks_relieve(standing_by[--count]);
+        talp_standby_cancel(standing_by[--count]);
     if (!is_measuring)
-        talp_marks_show(TALP_MARK_STANDBY);
+        talp_marker_set(TALP_MARKER_STANDBY);
     else
-        talp_marks_withdraw_standby();
+        talp_standby_close();
     /* What a script without MPI starts is more likely the job than a helper. */
     if (is_measuring && !talp_role_is_interpreter())
-        talp_marks_show(TALP_MARK_APPLICATION);
+        talp_marker_set(TALP_MARKER_APPLICATION);
 }
 
 void talp_role_set_spawned(void) {
@@ -134,7 +134,7 @@ bool talp_role_is_spawned(void) {
 }
 
 void talp_role_mpi_begin(void) {
-    talp_marks_show(TALP_MARK_RANK);
+    talp_marker_set(TALP_MARKER_RANK);
 }
 
 static bool uses_mpi(void) {
@@ -142,25 +142,25 @@ static bool uses_mpi(void) {
 }
 
 bool talp_role_is_helper(void) {
-    return (marks_above & (TALP_MARK_APPLICATION | TALP_MARK_RANK)) && !uses_mpi();
+    return (markers_above & (TALP_MARKER_APPLICATION | TALP_MARKER_RANK)) && !uses_mpi();
 }
 
 talp_name_suffix talp_role_suffix(bool file_is_appended_to) {
     talp_name_suffix suffix = {""};
-    if (is_spawned || (marks_above & TALP_MARK_RANK))
+    if (is_spawned || (markers_above & TALP_MARKER_RANK))
         snprintf(suffix.text, sizeof suffix.text, "_spawned_%d", getpid());
     else if (!uses_mpi() && !file_is_appended_to && talp_launcher_rank() > 0)
         snprintf(suffix.text, sizeof suffix.text, "_rank%d", talp_launcher_rank());
     return suffix;
 }
 
-bool talp_role_children_outworked_it(void) {
+bool talp_role_children_used_more_cpu(void) {
     double children = cpu_seconds(usage_of(RUSAGE_CHILDREN)) - cpu_seconds(earlier_children);
-    return children > cpu_seconds(usage_of(RUSAGE_SELF)) + telling_lead_s;
+    return children > cpu_seconds(usage_of(RUSAGE_SELF)) + significant_lead_s;
 }
 
 bool talp_role_reports(void) {
-    if (TALP_LOAD(talp_state) != TALP_STANDBY || !talp_marks_is_relieved())
+    if (TALP_LOAD(talp_state) != TALP_STANDBY || !talp_standby_is_cancelled())
         return !talp_role_is_helper();
-    return cpu_seconds(usage_of(RUSAGE_SELF)) >= own_work_s && !talp_role_children_outworked_it();
+    return cpu_seconds(usage_of(RUSAGE_SELF)) >= own_work_s && !talp_role_children_used_more_cpu();
 }

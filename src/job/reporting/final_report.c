@@ -1,12 +1,12 @@
-#include "src/job/final_report.h"
+#include "src/job/reporting/final_report.h"
 
 #include "src/base/guard.h"
 #include "src/base/log.h"
 #include "src/core/capture.h"
 #include "src/core/component.h"
 #include "src/core/settings.h"
-#include "src/job/output_name.h"
-#include "src/job/publish.h"
+#include "src/job/reporting/publish.h"
+#include "src/process/output_name.h"
 
 static talp_table_set tables_for_components(void) {
     talp_table_set tables = 0;

@@ -1,4 +1,4 @@
-#include "src/job/saving/salvage.h"
+#include "src/job/saving/saving.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -14,15 +14,15 @@
 #include "src/core/settings.h"
 #include "src/core/state.h"
 #include "src/core/world.h"
-#include "src/job/final_report.h"
-#include "src/job/publish.h"
-#include "src/job/role.h"
+#include "src/job/reporting/final_report.h"
+#include "src/job/reporting/publish.h"
 #include "src/job/saving/live.h"
+#include "src/job/saving/peers.h"
 #include "src/job/saving/publisher.h"
-#include "src/job/saving/roll.h"
-#include "src/job/saving/signals.h"
 #include "src/job/saving/snapshots.h"
 #include "src/job/saving/store.h"
+#include "src/job/signals/signals.h"
+#include "src/process/role.h"
 
 /* Launchers kill the other ranks as soon as one has ended, and those may be saving too. */
 enum { LINGER_NS = TALP_SECOND_NS / 2 };
@@ -42,7 +42,7 @@ static struct {
 } plan;
 static bool snapshot_is_current; /* nothing was planned or saved since it was begun */
 static _Atomic bool is_in_exec;
-static enum { SILENT, TO_NAME_FOLDER, HAS_NAMED_FOLDER } speaker; /* one process of a launch */
+static enum { NO_NOTICE, NOTICE_DUE, NOTICE_PRINTED } notice; /* one process of a launch */
 
 /* Gives up on a holder that a file system keeps waiting. */
 static bool enter(sigset_t *mask_before) {
@@ -80,11 +80,11 @@ static void plan_snapshots(void) {
     int rank = has_mpi ? TALP_LOAD(talp_world.rank) : talp_launcher_rank();
     int size = has_mpi ? TALP_LOAD(talp_world.size) : talp_launcher_size();
     bool is_placed = rank >= 0 && rank < size;
-    talp_roll_plan(talp_snapshots_schedule(
+    talp_peers_plan(talp_snapshots_schedule(
         (talp_snapshot_plan){plan.snapshot_s, is_placed ? rank : 0, is_placed ? size : 1}));
 }
 
-void talp_salvage_plan(void) {
+void talp_saving_plan(void) {
     sigset_t mask;
     if (!enter(&mask))
         return;
@@ -107,7 +107,7 @@ void talp_salvage_plan(void) {
         talp_live_serve(talp_settings.shm_key);
 }
 
-bool talp_salvage_will_meet(void) {
+bool talp_saving_will_meet(void) {
     return plan.will_meet;
 }
 
@@ -142,7 +142,7 @@ static void say_why_not(const char *what, int error) {
 /* Once the components have closed, they have nothing left to save. */
 static void tell_components(talp_saved_state reason, bool may_go_on) {
     if (TALP_LOAD(talp_state) != TALP_CLOSED)
-        TALP_CALL_COMPONENTS(salvage, reason == TALP_SAVED_UNMERGED ? TALP_SAVED_EXIT : reason,
+        TALP_CALL_COMPONENTS(before_save, reason == TALP_SAVED_UNMERGED ? TALP_SAVED_EXIT : reason,
                              may_go_on);
 }
 
@@ -154,15 +154,15 @@ static void write_file(talp_saved_state reason) {
                         reason != TALP_SAVED_SIGINT;
     if (error && (talp_store_saver()->rank == 0 || may_be_alone))
         say_why_not("warning: cannot save the measurements in ", error);
-    bool is_first = talp_roll_leave();
-    if (is_first && talp_store_has_file() && speaker == SILENT)
-        speaker = TO_NAME_FOLDER;
+    bool is_first = talp_peers_mark_left();
+    if (is_first && talp_store_has_file() && notice == NO_NOTICE)
+        notice = NOTICE_DUE;
 }
 
-static void name_folder(void) {
-    if (speaker != TO_NAME_FOLDER)
+static void print_folder(void) {
+    if (notice != NOTICE_DUE)
         return;
-    speaker = HAS_NAMED_FOLDER;
+    notice = NOTICE_PRINTED;
     talp_say("the measurements so far are saved in ", talp_store_folder(), HOW_TO_READ);
 }
 
@@ -180,7 +180,7 @@ static void save(talp_saved_state reason, bool may_go_on) {
     }
     /* Ranks that could not meet keep quiet at first, since they may yet get a report. */
     if (reason != TALP_SAVED_UNMERGED && TALP_LOAD(talp_state) != TALP_FINISHED)
-        name_folder();
+        print_folder();
     leave(&mask);
 }
 
@@ -197,22 +197,22 @@ static bool may_have_figures(void) {
     return talp_monitor_owes_report() || TALP_LOAD(talp_state) == TALP_SAVED;
 }
 
-void talp_salvage_save(talp_saved_state reason) {
+void talp_save_for_good(talp_saved_state reason) {
     if (may_have_figures())
         TALP_GUARDED(save_for_good, reason);
 }
 
-void talp_salvage_save_for_now(talp_saved_state reason) {
+void talp_save_for_now(talp_saved_state reason) {
     if (may_have_figures())
         TALP_GUARDED(save, reason, true);
 }
 
-void talp_salvage_name_folder(void) {
+void talp_saving_print_folder(void) {
     if (TALP_LOAD(talp_state) == TALP_SAVED)
         TALP_GUARDED(save, TALP_SAVED_EXIT, false);
 }
 
-typedef enum { LEAVE_FILES, REMOVE_OWN_FILES, REMOVE_MARKS_TOO } cleaning;
+typedef enum { LEAVE_FILES, REMOVE_OWN_FILES, REMOVE_MARKERS_TOO } cleaning;
 
 static void finish(cleaning how) {
     sigset_t mask;
@@ -220,26 +220,26 @@ static void finish(cleaning how) {
         return;
     if (talp_state_move(TALP_FINISHED) && how != LEAVE_FILES) {
         talp_store_remove();
-        talp_roll_remove(how == REMOVE_MARKS_TOO);
+        talp_peers_remove_markers(how == REMOVE_MARKERS_TOO);
     }
     leave(&mask);
     talp_live_withdraw();
     talp_signals_give_back();
 }
 
-void talp_salvage_discard(void) {
+void talp_saving_discard(void) {
     if (talp_monitor_owes_report())
         TALP_GUARDED(finish, REMOVE_OWN_FILES);
 }
 
 static void keep(void) {
     save(TALP_SAVED_UNMERGED, false);
-    if (speaker == TO_NAME_FOLDER)
+    if (notice == NOTICE_DUE)
         talp_say("the measurements stay in ", talp_store_folder(), HOW_TO_READ);
     finish(LEAVE_FILES);
 }
 
-void talp_salvage_keep(void) {
+void talp_saving_keep(void) {
     TALP_GUARDED(keep);
 }
 
@@ -273,7 +273,7 @@ static void report_in_child(void) {
         keep();
 }
 
-void talp_salvage_report_in_child(void) {
+void talp_saving_report_in_child(void) {
     TALP_GUARDED(report_in_child);
 }
 
@@ -284,7 +284,7 @@ static bool publish_run(const talp_profile *run) {
 }
 
 static void publish_saved_run(bool waits, bool restricted) {
-    bool gathers = talp_store_saver()->rank == 0 || speaker != SILENT;
+    bool gathers = talp_store_saver()->rank == 0 || notice != NO_NOTICE;
     talp_gathered outcome = TALP_NOT_GATHERED;
     if (restricted && (gathers || talp_settings.partial_output)) {
         outcome = publish_in_child(waits);
@@ -296,17 +296,17 @@ static void publish_saved_run(bool waits, bool restricted) {
     }
     if (outcome == TALP_GATHERED_AND_KEPT && talp_store_has_file())
         talp_say("the ranks' measurements stay in ", talp_store_folder(), HOW_TO_READ);
-    finish(outcome == TALP_GATHERED_AND_REMOVED ? REMOVE_MARKS_TOO : LEAVE_FILES);
+    finish(outcome == TALP_GATHERED_AND_REMOVED ? REMOVE_MARKERS_TOO : LEAVE_FILES);
 }
 
-void talp_salvage_after_mpi(bool restricted) {
+void talp_saving_after_mpi(bool restricted) {
     if (TALP_LOAD(talp_state) == TALP_SAVED)
         TALP_GUARDED(publish_saved_run, false, restricted);
 }
 
 /* The first rank to exit may make the launcher kill the one that writes the report. */
 static void await_report(void) {
-    int64_t deadline = talp_monotonic_ns() + TALP_GATHER_PATIENCE_S * (int64_t)TALP_SECOND_NS;
+    int64_t deadline = talp_monotonic_ns() + TALP_GATHER_TIMEOUT_S * (int64_t)TALP_SECOND_NS;
     for (int naps = 0; talp_store_file_is_there() && talp_monotonic_ns() < deadline;)
         talp_nap(&naps);
 }
@@ -316,11 +316,11 @@ static void end_without_barrier(bool restricted) {
     if (TALP_LOAD(talp_state) != TALP_SAVED)
         return;
     publish_saved_run(true, restricted);
-    if (talp_store_saver()->rank != 0 && speaker == SILENT)
+    if (talp_store_saver()->rank != 0 && notice == NO_NOTICE)
         await_report();
 }
 
-void talp_salvage_end_without_barrier(bool restricted) {
+void talp_saving_end_without_barrier(bool restricted) {
     TALP_GUARDED(end_without_barrier, restricted);
 }
 
@@ -335,24 +335,24 @@ static void before_exec(bool has_measured, bool stays_monitored) {
     }
 }
 
-void talp_salvage_before_exec(bool has_measured, bool stays_monitored) {
+void talp_saving_before_exec(bool has_measured, bool stays_monitored) {
     TALP_GUARDED(before_exec, has_measured, stays_monitored);
 }
 
-void talp_salvage_after_failed_exec(void) {
+void talp_saving_after_failed_exec(void) {
     is_in_exec = false;
 }
 
-void talp_salvage_disown(void) {
+void talp_saving_after_fork(void) {
     atomic_flag_clear(&busy);
     plan.wants_figures = plan.will_meet = false;
-    speaker = SILENT;
-    talp_store_disown();
-    talp_roll_disown();
+    notice = NO_NOTICE;
+    talp_store_after_fork();
+    talp_peers_forget_markers();
     talp_signals_give_back();
 }
 
-bool talp_salvage_begin_snapshot(talp_saver *saver) {
+bool talp_saving_begin_snapshot(talp_saver *saver) {
     sigset_t mask;
     if (!enter(&mask))
         return false;
@@ -366,7 +366,7 @@ bool talp_salvage_begin_snapshot(talp_saver *saver) {
 }
 
 /* Only a user who asked for snapshots is told of them. */
-static void tell_of_snapshot(int error) {
+static void report_snapshot(int error) {
     static int last_error = -1;
     bool is_news = plan.snapshot_s > 0 && error != last_error && talp_store_saver()->rank == 0;
     if (is_news && error)
@@ -384,7 +384,7 @@ static int write_to_disk(int file, const void *bytes, size_t size) {
     return close(file) != 0 && errno != EINTR && !error ? errno : error;
 }
 
-void talp_salvage_write_snapshot(const void *bytes, size_t size) {
+void talp_saving_write_snapshot(const void *bytes, size_t size) {
     sigset_t mask;
     if (!enter(&mask))
         return;
@@ -398,18 +398,18 @@ void talp_salvage_write_snapshot(const void *bytes, size_t size) {
         return;
     int refusal = talp_store_end_snapshot(!error);
     if (is_at_risk())
-        tell_of_snapshot(error ? error : refusal);
+        report_snapshot(error ? error : refusal);
     leave(&mask);
 }
 
-bool talp_salvage_call_roll(void) {
+bool talp_saving_check_peers(void) {
     sigset_t mask;
     if (!plan.will_meet)
         return true;
-    if (!talp_roll_has_everyone() || !enter(&mask))
+    if (!talp_peers_all_have_files() || !enter(&mask))
         return false;
     if (is_at_risk())
-        talp_roll_mark_complete();
+        talp_peers_mark_all_monitored();
     leave(&mask);
     return true;
 }

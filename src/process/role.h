@@ -15,14 +15,14 @@ bool talp_role_began_before(struct timespec file_time);
 
 /* When the monitor stands by or starts: looks for a measured program above this process, and lets
  * those below it find this one. */
-void talp_role_settle(bool is_measuring);
+void talp_role_decide(bool is_measuring);
 
 /* At the end of MPI_Init; the first, for a job that MPI_Comm_spawn started, before the second. */
 void talp_role_set_spawned(void);
 void talp_role_mpi_begin(void);
 
 /* In the child of a fork. */
-void talp_role_disown(void);
+void talp_role_after_fork(void);
 
 bool talp_role_was_started_by_talp_run(void);
 
@@ -51,6 +51,6 @@ bool talp_role_is_helper(void);
 bool talp_role_reports(void);
 
 /* In CPU time. */
-bool talp_role_children_outworked_it(void);
+bool talp_role_children_used_more_cpu(void);
 
 #endif

@@ -1,4 +1,4 @@
-#include "src/job/claim.h"
+#include "src/process/claim.h"
 
 #include <errno.h>
 #include <fcntl.h>

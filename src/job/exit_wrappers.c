@@ -7,8 +7,8 @@
 
 #include "src/base/atomics.h"
 #include "src/job/ending.h"
-#include "src/job/saving/signals.h"
 #include "src/job/signals/libc.h"
+#include "src/job/signals/signals.h"
 
 /* Without us, a signal that another thread is saving for would have ended the process by now. */
 static void before_exit(int status) {

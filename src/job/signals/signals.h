@@ -1,6 +1,6 @@
 /* Saves before a signal ends the process. The application sees only its own actions. */
-#ifndef TALP_SALVAGE_SIGNALS_H
-#define TALP_SALVAGE_SIGNALS_H
+#ifndef TALP_SIGNALS_SIGNALS_H
+#define TALP_SIGNALS_SIGNALS_H
 
 #include <stdbool.h>
 

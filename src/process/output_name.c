@@ -1,4 +1,4 @@
-#include "src/job/output_name.h"
+#include "src/process/output_name.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -19,7 +19,7 @@
 #include "src/base/log.h"
 #include "src/core/capture.h"
 #include "src/core/settings.h"
-#include "src/job/role.h"
+#include "src/process/role.h"
 
 static talp_destination own;
 

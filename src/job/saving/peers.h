@@ -3,35 +3,35 @@
  * and waiting for a late rank is then safe. A rank that will not come marks that it has left.
  *
  * For guarded code. Where nothing is known, each question is answered with false. */
-#ifndef TALP_SALVAGE_ROLL_H
-#define TALP_SALVAGE_ROLL_H
+#ifndef TALP_SAVING_PEERS_H
+#define TALP_SAVING_PEERS_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
 /* With talp_store_plan. At `due_ns` on CLOCK_MONOTONIC every rank should have a snapshot; 0 if this
  * process takes none. */
-void talp_roll_plan(int64_t due_ns);
+void talp_peers_plan(int64_t due_ns);
 
 /* For the first rank. The first lists the folder; the second needs the store's lock. */
-bool talp_roll_has_everyone(void);
-void talp_roll_mark_complete(void);
+bool talp_peers_all_have_files(void);
+void talp_peers_mark_all_monitored(void);
 
-bool talp_roll_is_complete(void);
-bool talp_roll_has_leaver(void);
+bool talp_peers_are_all_monitored(void);
+bool talp_peers_one_has_left(void);
 
 /* Whether all ranks use this very folder, and yet one has no snapshot in it. */
-bool talp_roll_lacks_a_rank(void);
+bool talp_peers_one_is_missing(void);
 
 /* The rest is safe in a signal handler. */
 
 /* For a process that has saved. True for the first of a launch's processes to do so. */
-bool talp_roll_leave(void);
+bool talp_peers_mark_left(void);
 
 /* Removes the marks: those that this process made, or `all`. */
-void talp_roll_remove(bool all);
+void talp_peers_remove_markers(bool all);
 
 /* In the child of a fork. */
-void talp_roll_disown(void);
+void talp_peers_forget_markers(void);
 
 #endif

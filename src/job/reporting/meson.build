@@ -1,0 +1,1 @@
+monitor_sources += files('final_report.c', 'publish.c')
