@@ -25,12 +25,12 @@ def mpi_section(setup: Setup) -> None:
         return setup.by_turns({tool.name: [*mpirun(1), *tool.words(), program]
                                for tool in (BARE, *tools)})
 
-    def row(label: str, target: str, results: Dict[str, Figures], key: str) -> List[str]:
-        return [label, f"{results['bare'][key]:.0f}", target,
+    def row(label: str, results: Dict[str, Figures], key: str) -> List[str]:
+        return [label, f"{results['bare'][key]:.0f}",
                 *(added(results, tool.name, key) for tool in setup.monitors)]
 
     def paired_row(label: str, key: str) -> List[str]:
-        return [label, f"{median(bare[key] for bare, _ in pairs[0]):.0f}", "",
+        return [label, f"{median(bare[key] for bare, _ in pairs[0]):.0f}",
                 *(f"{median((on[key] - bare[key]) / bare['floor'] for bare, on in each):.2f}×"
                   for each in pairs)]
 
@@ -43,16 +43,16 @@ def mpi_section(setup: Setup) -> None:
     fortran["bare"]["floor"] = alone["bare"]["floor"]
     print_table(
         f"Added per MPI call, × the floor of {alone['bare']['floor']:.1f} ns",
-        ["Call", "Bare ns", "Target", *(tool.name for tool in setup.monitors)],
-        [row("`MPI_Comm_rank`", "≤ 1.7×", alone, "comm_rank"),
-         row("`MPI_Test`", "≤ 1.7×", alone, "test"),
-         row("`MPI_Sendrecv` with no peer (12 arguments)", "≤ 1.7×", alone, "sendrecv_null"),
-         row("`MPI_Test` from `use mpi`", "≤ 1.7×", fortran, "use_mpi"),
-         row("`MPI_Test` from `use mpi_f08`", "≤ 1.7×", fortran, "use_mpi_f08"),
+        ["Call", "Bare ns", *(tool.name for tool in setup.monitors)],
+        [row("`MPI_Comm_rank`", alone, "comm_rank"),
+         row("`MPI_Test`", alone, "test"),
+         row("`MPI_Sendrecv` with no peer (12 arguments)", alone, "sendrecv_null"),
+         row("`MPI_Test` from `use mpi`", fortran, "use_mpi"),
+         row("`MPI_Test` from `use mpi_f08`", fortran, "use_mpi_f08"),
          paired_row("ping-pong, one way, 2 ranks", "ping_pong"),
          paired_row("`MPI_Allreduce`, 2 ranks", "allreduce"),
-         row("`MPI_Comm_rank`, preloaded but off", "≤ 0.25×", off, "comm_rank"),
-         row("`MPI_Test`, preloaded but off", "≤ 0.25×", off, "test")])
+         row("`MPI_Comm_rank`, preloaded but off", off, "comm_rank"),
+         row("`MPI_Test`, preloaded but off", off, "test")])
 
 
 def regions_section(setup: Setup) -> None:
@@ -63,14 +63,14 @@ def regions_section(setup: Setup) -> None:
         config = {"CALI_CONFIG": "runtime-report(aggregate_across_ranks=false)"}
         commands[tool.name] = [*tool.words(**(config if tool.name == "Caliper" else {})), program]
     results = setup.by_turns(commands)
-    rows = [("by handle", "handle", "≤ 2.5×"),
-            ("by handle, inside 16 others", "handle_deep", "≤ 2.5×"),
-            ("by name", "name", "≤ 3.5×"),
-            ("by name, 64 names through one buffer", "name_reused_buffer", "≤ 3.5×")]
-    print_table("Region start and stop, × the floor", ["Region", "Target", *results], [
-        [label, target, *(f"{each[key] / each['floor']:.2f}×" if key in each else ""
-                          for each in results.values())]
-        for label, key, target in rows])
+    rows = [("by handle", "handle"),
+            ("by handle, inside 16 others", "handle_deep"),
+            ("by name", "name"),
+            ("by name, 64 names through one buffer", "name_reused_buffer")]
+    print_table("Region start and stop, × the floor", ["Region", *results], [
+        [label, *(f"{each[key] / each['floor']:.2f}×" if key in each else ""
+                  for each in results.values())]
+        for label, key in rows])
 
     program = setup.compile("gcc", "threads.c", "-fopenmp", *setup.link_flags(setup.talp))
     each = setup.by_turns({"talp": [*setup.talp.words(OMP_WAIT_POLICY="passive"), program]})["talp"]
@@ -96,7 +96,6 @@ def openmp_section(setup: Setup) -> None:
             cells = {name: f"{median(on[key] / bare[key] for bare, on in each):.2f}×"
                      for name, each in pairs.items()}
             rows.append([f"{label}, {runtime}", f"{median(b[key] for b, _ in pairs['talp']):.0f}",
-                         "≤ 1.4×" if key == "parallel" else "", cells["talp"],
-                         *([cells.get("DLB", "")] if setup.dlb else [])])
+                         cells["talp"], *([cells.get("DLB", "")] if setup.dlb else [])])
     print_table("OpenMP on 2 threads, × the bare time",
-                ["Event", "Bare ns", "Target", "talp", *(["DLB"] if setup.dlb else [])], rows)
+                ["Event", "Bare ns", "talp", *(["DLB"] if setup.dlb else [])], rows)

@@ -18,16 +18,16 @@ HPCC_INPUT = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt")
 SPAWNS = 400
 
 
-def applications(folder: Path) -> Iterator[Tuple[str, str, Sequence[object]]]:
+def applications(folder: Path) -> Iterator[Tuple[str, Sequence[object]]]:
     if shutil.which("lmp") and MELT.exists():
         (folder / "in.melt").write_text(re.sub(r"(?m)^run.*", "run 2000", MELT.read_text()))
-        yield "LAMMPS melt, 2,000 steps", "≤ 1%", ["lmp", "-log", "none", "-in", "in.melt"]
+        yield "LAMMPS melt, 2,000 steps", ["lmp", "-log", "none", "-in", "in.melt"]
     if shutil.which("gmx_mpi"):
-        yield "GROMACS water, 1,000 steps", "≤ 1%", [*water_box.prepare(folder, 1000), "-ntomp", 1]
+        yield "GROMACS water, 1,000 steps", [*water_box.prepare(folder, 1000), "-ntomp", 1]
     if shutil.which("hpcc") and HPCC_INPUT.exists():
         text = re.sub(r"(?m)^\d+( +Ns)$", r"500\1", HPCC_INPUT.read_text())
         (folder / "hpccinf.txt").write_text(re.sub(r"(?m)^\d+( +Ps)$", r"1\1", text))
-        yield "HPC Challenge, mostly polling", "", ["hpcc"]
+        yield "HPC Challenge, mostly polling", ["hpcc"]
 
 
 def slowdown(setup: Setup, command: Sequence[object], tool: Tool) -> str:
@@ -50,9 +50,9 @@ def slowdown(setup: Setup, command: Sequence[object], tool: Tool) -> str:
 def applications_section(setup: Setup) -> None:
     tools = list(filter(None, (setup.talp, setup.dlb_tool)))
     print_table(f"Wall time added on 2 ranks, launch included, from {3 * setup.rounds} pairs",
-                ["Application", "Target", *(tool.name for tool in tools)],
-                [[label, target, *(slowdown(setup, command, tool) for tool in tools)]
-                 for label, target, command in applications(setup.scratch)])
+                ["Application", *(tool.name for tool in tools)],
+                [[label, *(slowdown(setup, command, tool) for tool in tools)]
+                 for label, command in applications(setup.scratch)])
 
 
 def start_us(commands: List[Tuple[List[str], Tool]]) -> List[float]:

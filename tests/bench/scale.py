@@ -62,8 +62,7 @@ def section(setup: Setup) -> None:
         ["Monitor", "Rank 0's peak memory per region, at 10,000",
          "Finalize, 100,000 regions against 10,000",
          "Finalize on 32 ranks, 1,000 regions against 1"],
-        [["target, with default settings", "≤ 1.5 KiB", "≤ 12×", "≤ 1.7×"],
-         *([name, *costs_of(setup, tool)] for name, tool in tools.items())])
+        [[name, *costs_of(setup, tool)] for name, tool in tools.items()])
 
 
 def model(setup: Setup, ranks: int, nodes: int, region_ns: float) -> Figures:

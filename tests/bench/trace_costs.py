@@ -21,8 +21,8 @@ def recording(setup: Setup) -> None:
         {name: [*mpirun(1), *tool.words(), program] for name, tool in tools.items()})
     bare = best.pop("bare")
     floor = bare.pop("floor")
-    print_table("Added per MPI call with `--talp-trace`, × the floor", ["Call", "Target", *best], [
-        [label, "≤ 4×", *(f"{(each[call] - bare[call]) / floor:.2f}×" for each in best.values())]
+    print_table("Added per MPI call with `--talp-trace`, × the floor", ["Call", *best], [
+        [label, *(f"{(each[call] - bare[call]) / floor:.2f}×" for each in best.values())]
         for call, label in CALLS.items()])
 
 
@@ -39,7 +39,7 @@ def replaying(setup: Setup) -> None:
     events = replay["numEvents"]
     size = sum(file.stat().st_size for file in folder.glob("*.trace"))
     cost = min((measure(command) for _ in range(setup.rounds)), key=lambda each: each.cpu_s)
-    print_table("A solver's trace", ["Figure", "Target", "talp"], [
-        ["bytes per event", "≤ 24", f"{size / events:.1f}"],
-        ["million events replayed per CPU second", "≥ 5", f"{events / cost.cpu_s / 1e6:.1f}"],
-        ["peak memory of the replay, MB", "", f"{cost.peak_mb:.0f}"]])
+    print_table("A solver's trace", ["Figure", "talp"], [
+        ["bytes per event", f"{size / events:.1f}"],
+        ["million events replayed per CPU second", f"{events / cost.cpu_s / 1e6:.1f}"],
+        ["peak memory of the replay, MB", f"{cost.peak_mb:.0f}"]])
