@@ -1,4 +1,4 @@
-/* What is wrong with where a node's threads may run; doc/placement.md explains the verdicts. */
+/* What is wrong with where a node's threads may run; see doc/reference/metrics.md. */
 #ifndef TALP_METRICS_PLACEMENT_H
 #define TALP_METRICS_PLACEMENT_H
 

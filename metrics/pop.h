@@ -1,4 +1,4 @@
-/* The POP formulas, on rows of the tables REGIONS and TREE. doc/metrics.md derives them.
+/* The POP formulas, on rows of the tables REGIONS and TREE. doc/reference/metrics.md derives them.
  * Pure arithmetic, safe in a signal handler. */
 #ifndef TALP_METRICS_POP_H
 #define TALP_METRICS_POP_H

@@ -1,5 +1,5 @@
 /* Profiles as bytes: what ranks send each other and what a process saves when it cannot.
- * doc/formats.md gives the layout. It names its tables and fields, so a reader skips those that
+ * See doc/reference/formats.md. It names its tables and fields, so a reader skips those that
  * it does not know and takes those that are missing as unmeasured. */
 #ifndef TALP_METRICS_WIRE_H
 #define TALP_METRICS_WIRE_H

@@ -1,4 +1,4 @@
-/* The summary for people; doc/reading-the-report.md explains it.
+/* The summary for people; doc/guide/first-run.md explains it.
  *
  * A section prints nothing when it has nothing to say, so each can be given any profile, also one
  * read from a CSV or from DLB. `limit` is the most rows to show; SIZE_MAX shows all. */

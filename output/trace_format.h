@@ -1,5 +1,5 @@
 /* A process's trace file, as the recorder writes it and talp-report reads it: a header, then chunks
- * of records. doc/tracing.md describes every field. */
+ * of records. doc/reference/formats.md describes every field. */
 #ifndef TALP_OUTPUT_TRACE_FORMAT_H
 #define TALP_OUTPUT_TRACE_FORMAT_H
 

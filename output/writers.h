@@ -1,4 +1,4 @@
-/* A report in each file format; doc/formats.md gives the layouts.
+/* A report in each file format; doc/reference/formats.md gives the layouts.
  * Each returns false if rows could not be had; see talp_report_failure.
  * Errors in writing are left in the stream. */
 #ifndef TALP_OUTPUT_WRITERS_H

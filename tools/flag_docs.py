@@ -48,7 +48,7 @@ def main() -> int:
     table = subprocess.check_output([arguments.build / "src/run/print-flags"], text=True)
     flags = [Flag(*line.split("\t")) for line in table.splitlines()]
     manuals = {
-        "doc/options.md": "".join(map(markdown, flags)) + "\n",
+        "doc/reference/options.md": "".join(map(markdown, flags)) + "\n",
         "doc/man/talp-run.1": "".join(map(roff, flags)),
     }
     for name, entries in manuals.items():

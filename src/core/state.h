@@ -1,4 +1,4 @@
-/* The life of a monitored process, from load to its end. doc/architecture.md draws it. */
+/* The life of a monitored process, from load to its end. doc/internals/architecture.md draws it. */
 #ifndef TALP_STATE_H
 #define TALP_STATE_H
 

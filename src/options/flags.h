@@ -1,4 +1,4 @@
-/* The table of flags. The parser, `talp-run --help`, the man page and doc/options.md follow it. */
+/* The table of flags. The parser, `talp-run --help`, the man page and the manual follow it. */
 #ifndef TALP_OPTIONS_FLAGS_H
 #define TALP_OPTIONS_FLAGS_H
 

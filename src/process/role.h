@@ -1,5 +1,5 @@
 /* Whether this process reports, or is a shell, launcher or helper that inherited the preload.
- * doc/safety.md has the rule. */
+ * doc/guide/long-jobs.md has the rule. */
 #ifndef TALP_ROLE_H
 #define TALP_ROLE_H
 

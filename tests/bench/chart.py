@@ -1,10 +1,10 @@
-"""Draws doc/performance.svg from the tables of doc/performance.md."""
+"""Draws doc/reference/performance.svg from the tables of doc/reference/performance.md."""
 
 from typing import Dict, List
 
 from common import CHECKOUT
 
-PAGE = CHECKOUT / "doc/performance.md"
+PAGE = CHECKOUT / "doc/reference/performance.md"
 EVENTS = {"`MPI_Test`": "added per MPI call", "by handle": "region by handle",
           "by handle, inside 16 others": "the same, 16 deep", "by name": "region by name"}
 COLOURS = {"talp": "#0072b2", "DLB": "#e69f00", "Caliper": "#999999"}

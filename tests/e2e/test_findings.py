@@ -103,7 +103,7 @@ def test_a_balanced_program_has_no_findings(talp, openmpi, tmp_path):
 
 @pytest.mark.skipif(not shutil.which("lmp"), reason="LAMMPS is not installed")
 def test_the_tutorial(talp, openmpi, tmp_path):
-    tutorial = (CHECKOUT / "doc" / "tutorial.md").read_text()
+    tutorial = (CHECKOUT / "doc/guide/what-to-fix.md").read_text()
     script, cure = re.findall(r"```lammps\n(.*?)```", tutorial, re.S)
     script = re.sub(r"^run .*", "run 200", script, flags=re.M)
     for name, text in ("half", script), ("balanced", script.replace("run ", cure + "run ")):

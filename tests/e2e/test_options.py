@@ -17,7 +17,7 @@ def test_the_manuals_follow_the_table_of_flags(build_dir):
 
 def test_every_flag_that_the_docs_name_exists(talp):
     known = set(re.findall(r"--talp[\w-]*", run([talp.talp_run, "--help"]).stdout))
-    pages = [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("doc/*.md"), *CHECKOUT.glob("doc/man/*")]
+    pages = [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("doc/*/*.md"), *CHECKOUT.glob("doc/man/*")]
     assert pages
     for page in pages:
         text = page.read_text(encoding="utf-8").replace("\\-", "-")

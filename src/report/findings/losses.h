@@ -1,4 +1,4 @@
-/* A region's elapsed time, divided into what each kind of loss costs. doc/findings.md explains it.
+/* A region's elapsed time, divided by kind of loss; see doc/reference/talp-report.md.
  */
 #ifndef TALP_REPORT_FINDINGS_LOSSES_H
 #define TALP_REPORT_FINDINGS_LOSSES_H

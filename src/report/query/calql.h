@@ -1,4 +1,4 @@
-/* Caliper's query language, as doc/queries.md describes it. The parser prints nothing, and exits
+/* Caliper's query language; see doc/reference/caliper.md. The parser prints nothing, and exits
  * only when memory runs out. */
 #ifndef TALP_QUERY_CALQL_H
 #define TALP_QUERY_CALQL_H

@@ -1,4 +1,4 @@
-/* Plays the ranks' traces against each other. doc/tracing.md describes the model. */
+/* Plays the ranks' traces against each other. doc/reference/on-request.md describes the model. */
 #ifndef TALP_REPORT_TRACE_REPLAY_H
 #define TALP_REPORT_TRACE_REPLAY_H
 

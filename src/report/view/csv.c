@@ -1,4 +1,4 @@
-/* Runs, studies and comparisons as CSV; doc/talp-report.md gives the layouts. */
+/* Runs, studies and comparisons as CSV; doc/reference/talp-report.md gives the layouts. */
 #include "output/writers.h"
 #include "src/report/view/formats.h"
 #include "src/report/view/words.h"

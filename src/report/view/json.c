@@ -1,4 +1,4 @@
-/* Runs, studies and comparisons as JSON; doc/talp-report.md gives the layouts. */
+/* Runs, studies and comparisons as JSON; doc/reference/talp-report.md gives the layouts. */
 #include <stdlib.h>
 
 #include "output/writers.h"

@@ -220,7 +220,7 @@ static void the_union_is_exact_for_records_out_of_order(void) {
     check_device("busy", useful, copying);
 }
 
-/* The worked case of doc/gpu.md. */
+/* The worked case of doc/reference/on-request.md. */
 static void two_devices_with_overlapping_streams(void) {
     begin_run();
     advance(200);

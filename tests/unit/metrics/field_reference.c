@@ -1,4 +1,4 @@
-/* Prints doc/fields.md. */
+/* Prints doc/reference/fields.md. */
 #include <stdio.h>
 
 #include "metrics/schema.h"

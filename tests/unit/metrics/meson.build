@@ -7,7 +7,7 @@ unit_tests += {
 
 field_reference = executable('field_reference', 'field_reference.c',
   include_directories: includes, link_with: metrics_lib)
-fields_page = meson.project_source_root() / 'doc/fields.md'
+fields_page = meson.project_source_root() / 'doc/reference/fields.md'
 run_target('update-fields', command: ['sh', '-c', '"$0" > "$1"', field_reference, fields_page])
 test('fields_page', find_program('sh'), args: ['-c',
   '"$0" | diff "$1" - || { echo "out of date: run ninja -C build update-fields"; exit 1; }',

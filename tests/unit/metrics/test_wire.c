@@ -100,7 +100,7 @@ static void a_garbled_stream_is_taken_whole_or_not_at_all(void) {
     }
 }
 
-/* Spelled out from doc/formats.md. */
+/* Spelled out from doc/reference/formats.md. */
 static void unknown_columns_are_skipped_and_missing_ones_unmeasured(void) {
     static const char stream[] = "talp-profile\0\1"
                                  "\1\0Application\0name\0colour\0\0future\0numCpus\0\0"

@@ -105,7 +105,7 @@ static bool refuses(void) {
     if (!fail_stack)
         note("asked", stack.hash);
     bool is_chosen = stack.hash == fail_stack && ++occurrences == fail_number;
-    /* A rank that can never load its plugin is a limit of talp's: see doc/safety.md. */
+    /* A rank that can never load its plugin is a limit of talp's: see doc/guide/long-jobs.md. */
     if (!is_chosen && !(has_refused && is_lasting && !stack.through_loader))
         return false;
     has_refused = true;
