@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "metrics/tree_links.h"
+
 enum { MAX_KEY_TEXTS = 3 };
 
 typedef struct {
@@ -49,41 +51,23 @@ static size_t *sorted(const talp_profile *profile, talp_table_id table, talp_fie
     return order;
 }
 
-/* Links of a tree node, as row index + 1; entry 0 is the root above all rows. */
-typedef struct {
-    size_t parent;
-    size_t first_child;
-    size_t next_sibling;
-} tree_links;
-
+/* A row's node is its index + 1. */
 static size_t *depth_first(const talp_profile *profile) {
     size_t count = talp_profile_count(profile, TALP_T_TREE);
     size_t *order = sorted(profile, TALP_T_TREE, TALP_F_VISIT_ORDER, 1);
-    tree_links *links = order ? calloc(count + 1, sizeof *links) : NULL;
+    talp_tree_links *links = order ? calloc(count + 1, sizeof *links) : NULL;
     if (!links) {
         free(order);
         return NULL;
     }
-    for (size_t at = count; at-- > 0;) {
+    for (size_t at = 0; at < count; at++) {
         talp_row row;
         talp_profile_get_raw(profile, TALP_T_TREE, order[at], &row);
-        size_t node = order[at] + 1;
-        size_t parent = (size_t)(row.number + 1);
-        links[node].parent = parent;
-        links[node].next_sibling = links[parent].first_child;
-        links[parent].first_child = node;
+        talp_tree_append(links, (size_t)(row.number + 1), order[at] + 1);
     }
-    size_t placed = 0;
-    for (size_t node = links[0].first_child; node;) {
-        order[placed++] = node - 1;
-        if (links[node].first_child) {
-            node = links[node].first_child;
-            continue;
-        }
-        while (node && !links[node].next_sibling)
-            node = links[node].parent;
-        node = links[node].next_sibling;
-    }
+    int depth = 0;
+    for (size_t node = 0, at = 0; (node = talp_tree_next(links, node, &depth)); at++)
+        order[at] = node - 1;
     free(links);
     return order;
 }

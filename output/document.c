@@ -2,8 +2,9 @@
 
 void talp_document_open_spaced(talp_document *document, const char *key, talp_shape shape,
                                talp_spacing spacing) {
+    document->levels[document->depth + 1] = (talp_document_level){key, shape, spacing};
     document->syntax->open(document, key, shape);
-    document->levels[++document->depth] = (talp_document_level){key, shape, spacing};
+    document->depth++;
 }
 
 void talp_document_open(talp_document *document, const char *key, talp_shape shape) {

@@ -20,6 +20,7 @@ typedef enum { TALP_SHAPE_LIST, TALP_SHAPE_OBJECT, TALP_SHAPE_MAP } talp_shape;
 typedef enum {
     TALP_SPACING_INDENTED, /* each value on an indented line */
     TALP_SPACING_INLINE,   /* {"a": 1, "b": 2} */
+    TALP_SPACING_PADDED,   /* { "a": 1, "b": 2 } */
     TALP_SPACING_COMPACT,  /* {"a":1,"b":2} */
     TALP_SPACING_LINES,    /* each value compact, on a line of its own */
 } talp_spacing;

@@ -152,9 +152,9 @@ static treatment escape_json(FILE *out, uint32_t code) {
 }
 
 void talp_put_json(FILE *out, const char *text) {
-    fputc('"', out);
+    putc_unlocked('"', out);
     put_escaped(out, text, escape_json);
-    fputc('"', out);
+    putc_unlocked('"', out);
 }
 
 static treatment escape_csv(FILE *out, uint32_t code) {

@@ -7,6 +7,8 @@ static void break_line(const talp_document *document, talp_spacing spacing) {
         putc_unlocked('\n', document->out);
     if (spacing == TALP_SPACING_INDENTED)
         talp_document_indent(document);
+    else if (spacing == TALP_SPACING_PADDED)
+        putc_unlocked(' ', document->out);
 }
 
 static void start_value(talp_document *document, const char *key) {
@@ -27,19 +29,19 @@ static void start_value(talp_document *document, const char *key) {
         putc_unlocked('"', out);
     }
     putc_unlocked(':', out);
-    if (parent->spacing <= TALP_SPACING_INLINE)
+    if (parent->spacing <= TALP_SPACING_PADDED)
         putc_unlocked(' ', out);
 }
 
 static void open_level(talp_document *document, const char *key, talp_shape shape) {
     start_value(document, key);
     putc_unlocked(shape == TALP_SHAPE_LIST ? '[' : '{', document->out);
-    document->indent++;
+    document->indent += document->levels[document->depth + 1].spacing == TALP_SPACING_INDENTED;
     document->started = false;
 }
 
 static void close_level(talp_document *document, const talp_document_level *level) {
-    document->indent--;
+    document->indent -= level->spacing == TALP_SPACING_INDENTED;
     if (document->started)
         break_line(document, level->spacing);
     document->started = true;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "metrics/tree_links.h"
 #include "output/number.h"
 
 const char *talp_cali_kind_of(const char *function) {
@@ -11,7 +12,7 @@ const char *talp_cali_kind_of(const char *function) {
     return strstr(function, "cuda") ? "cupti.runtimeAPI" : "cupti.driverAPI";
 }
 
-static bool find(const talp_profile *profile, const talp_cali_node *node, int rank,
+static bool find(const talp_profile *profile, const talp_cali_outline_node *node, int rank,
                  talp_cali_metric metric, talp_row *row) {
     talp_table_id table =
         rank == TALP_CALI_ALL_RANKS ? TALP_T_PATH_METRICS : TALP_T_RANK_PATH_METRICS;
@@ -29,11 +30,10 @@ static bool find(const talp_profile *profile, const talp_cali_node *node, int ra
 
 /* A node before it has its place. Its parent is the candidate of that number. */
 typedef struct {
-    talp_cali_node node;
+    talp_cali_outline_node node;
     double order;
-    size_t size; /* of the subtree that is shown; 0 if it is not */
-    size_t place;
-    size_t next_place; /* for its next child */
+    bool shown;
+    size_t place; /* in the outline */
 } candidate;
 
 /* The root, the rows of TREE and the calls, parents first. Returns how many they are. */
@@ -41,15 +41,16 @@ static size_t list_candidates(const talp_cali_outline *outline, candidate *all) 
     const talp_profile *profile = outline->profile;
     size_t count = 0;
     talp_row row;
-    all[count++].node = (talp_cali_node){.label = "", .kind = "", .path = -1, .function = ""};
+    all[count++].node =
+        (talp_cali_outline_node){.label = "", .kind = "", .path = -1, .function = ""};
     for (size_t path = 0; path < talp_profile_count(profile, TALP_T_TREE); path++) {
         talp_profile_get_raw(profile, TALP_T_TREE, path, &row);
         all[count].order = row.value[TALP_F_VISIT_ORDER];
-        all[count++].node = (talp_cali_node){.label = row.texts[0],
-                                             .kind = row.texts[1],
-                                             .parent = (size_t)(row.number + 1),
-                                             .path = (int64_t)path,
-                                             .function = ""};
+        all[count++].node = (talp_cali_outline_node){.label = row.texts[0],
+                                                     .kind = row.texts[1],
+                                                     .parent = (size_t)(row.number + 1),
+                                                     .path = (int64_t)path,
+                                                     .function = ""};
     }
     size_t rows = outline->calls ? talp_profile_count(profile, TALP_T_PATH_METRICS) : 0;
     for (size_t index = 0; index < rows; index++) {
@@ -58,64 +59,60 @@ static size_t list_candidates(const talp_cali_outline *outline, candidate *all) 
             !(talp_cali_family_of(row.texts[1]) & outline->calls))
             continue;
         all[count].order = row.value[TALP_F_METRIC_MIN];
-        all[count++].node = (talp_cali_node){.label = row.texts[1],
-                                             .kind = talp_cali_kind_of(row.texts[1]),
-                                             .parent = (size_t)(row.number + 1),
-                                             .path = row.number,
-                                             .function = row.texts[1]};
+        all[count++].node = (talp_cali_outline_node){.label = row.texts[1],
+                                                     .kind = talp_cali_kind_of(row.texts[1]),
+                                                     .parent = (size_t)(row.number + 1),
+                                                     .path = row.number,
+                                                     .function = row.texts[1]};
     }
     return count;
 }
 
-/* A candidate is shown if it, or one below it, was entered while the config ran. */
-static void size_subtrees(talp_cali_outline *outline, candidate *all, size_t count) {
-    for (size_t at = count - 1; at > 0; at--) {
-        candidate *each = &all[at];
+/* Lists those that were entered while the config ran, and their ancestors. Returns how many. */
+static size_t list_shown(talp_cali_outline *outline, candidate *all, size_t count,
+                         candidate **shown) {
+    size_t shown_count = 0;
+    for (candidate *each = &all[count - 1]; each > all; each--) {
         talp_row time;
         bool entered =
             find(outline->profile, &each->node, TALP_CALI_ALL_RANKS, TALP_CALI_INCLUSIVE, &time);
-        each->size += entered || each->size;
-        all[each->node.parent].size += each->size;
+        if (entered || each->shown) {
+            all[each->node.parent].shown = true;
+            shown[shown_count++] = each;
+        }
         if (entered && each->node.parent == 0)
             outline->annotated_ns += time.value[TALP_F_METRIC_SUM];
     }
-    all[0].size++;
+    return shown_count;
 }
 
-/* Siblings by first visit. A parent's number is less than its children's, so it is placed first. */
-static int by_parent_and_order(const void *left, const void *right) {
+static int by_first_visit(const void *left, const void *right) {
     const candidate *a = *(candidate *const *)left;
     const candidate *b = *(candidate *const *)right;
-    if (a->node.parent != b->node.parent)
-        return a->node.parent < b->node.parent ? -1 : 1;
     if (a->order != b->order)
         return a->order < b->order ? -1 : 1;
-    return strcmp(a->node.label, b->node.label);
+    int order = strcmp(a->node.label, b->node.label);
+    return order ? order : (a > b) - (a < b);
 }
 
-static bool place_nodes(talp_cali_outline *outline, candidate *all, size_t count) {
-    candidate **shown = malloc(all[0].size * sizeof *shown);
-    outline->nodes = shown ? malloc(all[0].size * sizeof *outline->nodes) : NULL;
-    if (outline->nodes) {
-        for (size_t at = 0; at < count; at++)
-            if (all[at].size)
-                shown[outline->count++] = &all[at];
-        qsort(shown + 1, outline->count - 1, sizeof *shown, by_parent_and_order);
-        outline->nodes[0] = all[0].node;
-        all[0].next_place = 1;
-        for (size_t at = 1; at < outline->count; at++) {
-            candidate *each = shown[at];
-            candidate *parent = &all[each->node.parent];
-            each->place = parent->next_place;
-            each->next_place = each->place + 1;
-            parent->next_place += each->size;
-            each->node.parent = parent->place;
-            each->node.depth = parent->node.depth + 1;
-            outline->nodes[each->place] = each->node;
-        }
+static bool place_nodes(talp_cali_outline *outline, candidate *all, size_t count, candidate **shown,
+                        talp_tree_links *links) {
+    size_t shown_count = list_shown(outline, all, count, shown);
+    qsort(shown, shown_count, sizeof *shown, by_first_visit);
+    for (size_t at = 0; at < shown_count; at++)
+        talp_tree_append(links, shown[at]->node.parent, (size_t)(shown[at] - all));
+    outline->nodes = malloc((shown_count + 1) * sizeof *outline->nodes);
+    if (!outline->nodes)
+        return false;
+    outline->nodes[outline->count++] = all[0].node;
+    int depth = 0;
+    for (size_t at = 0; (at = talp_tree_next(links, at, &depth));) {
+        all[at].node.parent = all[all[at].node.parent].place;
+        all[at].node.depth = depth;
+        all[at].place = outline->count;
+        outline->nodes[outline->count++] = all[at].node;
     }
-    free(shown);
-    return outline->nodes != NULL;
+    return true;
 }
 
 bool talp_cali_outline_open(talp_cali_outline *outline, const talp_profile *profile,
@@ -124,11 +121,12 @@ bool talp_cali_outline_open(talp_cali_outline *outline, const talp_profile *prof
     size_t most = 1 + talp_profile_count(profile, TALP_T_TREE) +
                   (calls ? talp_profile_count(profile, TALP_T_PATH_METRICS) : 0);
     candidate *all = calloc(most, sizeof *all);
-    if (!all)
-        return false;
-    size_t count = list_candidates(outline, all);
-    size_subtrees(outline, all, count);
-    bool placed = place_nodes(outline, all, count);
+    candidate **shown = calloc(most, sizeof *shown);
+    talp_tree_links *links = calloc(most, sizeof *links);
+    bool placed = all && shown && links &&
+                  place_nodes(outline, all, list_candidates(outline, all), shown, links);
+    free(links);
+    free(shown);
     free(all);
     return placed;
 }

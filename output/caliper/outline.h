@@ -23,13 +23,13 @@ typedef struct {
 
     int64_t path;         /* its row of TREE, or that of the region that made the call, or -1 */
     const char *function; /* empty for a region */
-} talp_cali_node;
+} talp_cali_outline_node;
 
 typedef struct {
     const talp_profile *profile;
     unsigned calls; /* the families that are nodes */
     /* Depth first, siblings by first visit. Node 0 stands for the time outside all regions. */
-    talp_cali_node *nodes;
+    talp_cali_outline_node *nodes;
     size_t count;
     double annotated_ns; /* inside the outermost nodes, summed over ranks */
 } talp_cali_outline;

@@ -2,11 +2,11 @@
  * names come last, since those of C++ have no bound. */
 #include <stdlib.h>
 
-#include "output/caliper/sample_layout.h"
-#include "output/escape.h"
-#include "output/number.h"
+#include "metrics/tree_links.h"
+#include "output/caliper/samples.h"
+#include "output/caliper/text_line.h"
 
-enum { INDENT = 2, DECIMALS = 3, LONGEST_NAME = 160 };
+enum { DECIMALS = 3, LONGEST_NAME = 160 };
 
 static const double least_share = 0.005;
 
@@ -16,27 +16,20 @@ typedef struct {
     double total;
     double most;    /* the total on one rank */
     double on_rank; /* the total on `rank`, so far */
-    double rank;
+    int64_t rank;
 } amounts;
 
-typedef struct {
-    FILE *out;
-    const talp_sample_layout *file;
-    talp_cali_sample_column column;
-    amounts *sums;
-    size_t *shown; /* nodes, by falling total */
-    size_t shown_count;
-} table;
-
-static void add_up(const table *tree) {
-    for (talp_sample_record each = {0}; talp_sample_next(tree->file, &each);) {
-        size_t node = talp_sample_node_of(tree->file, each.ids[tree->column]);
-        tree->sums[node].self += each.seconds;
-        for (bool goes_on = true; goes_on; node = tree->file->nodes[node].parent) {
-            amounts *sum = &tree->sums[node];
-            sum->total += each.seconds;
-            sum->on_rank = (sum->rank == each.rank ? sum->on_rank : 0) + each.seconds;
-            sum->rank = each.rank;
+static void add_up(talp_sample_source *source, talp_cali_sample_column column, amounts *sums) {
+    while (talp_sample_next(source)) {
+        size_t node = talp_sample_node_in(source, column);
+        double seconds = source->row.value[TALP_F_METRIC_SUM] / 1e9;
+        int64_t rank = source->row.number;
+        sums[node].self += seconds;
+        for (bool goes_on = true; goes_on; node = source->nodes[node].parent) {
+            amounts *sum = &sums[node];
+            sum->total += seconds;
+            sum->on_rank = (sum->rank == rank ? sum->on_rank : 0) + seconds;
+            sum->rank = rank;
             sum->most = sum->on_rank > sum->most ? sum->on_rank : sum->most;
             goes_on = node != 0;
         }
@@ -52,68 +45,70 @@ static int by_total(const void *first, const void *second, void *context) {
     return (a > b) - (a < b);
 }
 
-static void put_seconds(FILE *out, int width, double seconds) {
-    fprintf(out, " %*s", width, talp_format_fixed(seconds, DECIMALS).text);
+static void put_seconds(talp_text_line *line, size_t width, double seconds) {
+    talp_text_put_cell(line, talp_format_fixed(seconds, DECIMALS).text, width, true);
 }
 
-static void put_branch(const table *tree, size_t node, int depth) {
-    const amounts *sum = &tree->sums[node];
-    int ranks = tree->file->samples->ranks;
-    fprintf(tree->out, "%6s", talp_format_fixed(100 * sum->total / tree->sums[0].total, 1).text);
-    put_seconds(tree->out, 12, sum->total);
-    put_seconds(tree->out, 12, sum->self);
-    if (ranks) {
-        put_seconds(tree->out, 14, sum->total / ranks);
-        put_seconds(tree->out, 14, sum->most);
+static void put_node(FILE *out, const talp_sample_source *source, const amounts *sums, size_t node,
+                     int depth) {
+    const amounts *sum = &sums[node];
+    talp_text_line line = {.out = out, .gap = 1};
+    talp_text_put_cell(&line, talp_format_fixed(100 * sum->total / sums[0].total, 1).text, 6, true);
+    put_seconds(&line, 12, sum->total);
+    put_seconds(&line, 12, sum->self);
+    if (source->samples->ranks) {
+        put_seconds(&line, 14, sum->total / source->samples->ranks);
+        put_seconds(&line, 14, sum->most);
     }
-    fprintf(tree->out, "  %*s", INDENT * depth, "");
-    talp_put_shortened(tree->out, node ? tree->file->nodes[node].label : "[all]", LONGEST_NAME);
-    fputc('\n', tree->out);
-    for (size_t at = 0; at < tree->shown_count; at++)
-        if (tree->file->nodes[tree->shown[at]].parent == node)
-            put_branch(tree, tree->shown[at], depth + 1);
+    line.blanks += 1 + TALP_CALI_INDENT * (size_t)depth;
+    talp_text_put_blanks(&line);
+    talp_put_shortened(out, node ? source->nodes[node].label : "[all]", LONGEST_NAME);
+    talp_text_end_line(&line);
 }
 
-static bool put_column(FILE *out, const talp_sample_layout *file, talp_cali_sample_column column) {
+static bool put_column(FILE *out, talp_sample_source *source, talp_cali_sample_column column) {
     static const char *const headings[TALP_SAMPLE_COLUMN_COUNT] = {"Path", "Call path", "Function",
                                                                    "Module", "Source"};
-    table tree = {.out = out,
-                  .file = file,
-                  .column = column,
-                  .sums = calloc(file->count, sizeof *tree.sums),
-                  .shown = calloc(file->count, sizeof *tree.shown)};
-    bool has_memory = tree.sums && tree.shown;
+    size_t count = source->records.node_count + 1;
+    amounts *sums = calloc(count, sizeof *sums);
+    size_t *shown = calloc(count, sizeof *shown);
+    talp_tree_links *links = calloc(count, sizeof *links);
+    size_t shown_count = 0;
+    bool has_memory = sums && shown && links;
     if (has_memory) {
-        add_up(&tree);
-        for (size_t node = 1; node < file->count; node++)
-            if (tree.sums[node].total >= least_share * tree.sums[0].total)
-                tree.shown[tree.shown_count++] = node;
-        qsort_r(tree.shown, tree.shown_count, sizeof *tree.shown, by_total, tree.sums);
+        add_up(source, column, sums);
+        for (size_t node = 1; node < count; node++)
+            if (sums[node].total >= least_share * sums[0].total)
+                shown[shown_count++] = node;
+        qsort_r(shown, shown_count, sizeof *shown, by_total, sums);
+        for (size_t at = 0; at < shown_count; at++)
+            talp_tree_append(links, source->nodes[shown[at]].parent, shown[at]);
     }
     /* A program without regions has no table of them, unless there is no other. */
-    if (has_memory && (tree.shown_count || file->samples->columns == TALP_CALI_BIT(column))) {
+    if (has_memory && (shown_count || source->samples->columns == TALP_CALI_BIT(column))) {
         fprintf(out, "Time %%   Total time    Self time%s  %s\n",
-                file->samples->ranks ? "  Avg time/rank  Max time/rank" : "", headings[column]);
-        put_branch(&tree, 0, 0);
+                source->samples->ranks ? "  Avg time/rank  Max time/rank" : "", headings[column]);
+        int depth = 0;
+        size_t node = 0;
+        do
+            put_node(out, source, sums, node, depth);
+        while ((node = talp_tree_next(links, node, &depth)));
         fputc('\n', out);
     }
-    free(tree.sums);
-    free(tree.shown);
+    free(sums);
+    free(shown);
+    free(links);
     return has_memory;
 }
 
-static bool put_tables(FILE *out, const talp_sample_layout *file) {
+bool talp_cali_write_sample_table(FILE *out, talp_sample_source *source) {
     double samples = 0;
-    for (talp_sample_record each = {0}; talp_sample_next(file, &each);)
-        samples += each.count;
+    while (talp_sample_next(source))
+        samples += source->row.value[TALP_F_SAMPLE_COUNT];
     for (int column = 0; samples && column < TALP_SAMPLE_COLUMN_COUNT; column++)
-        if (talp_sample_shows(file, column) && !put_column(out, file, column))
+        if ((source->samples->columns & TALP_CALI_BIT(column)) && !put_column(out, source, column))
             return false;
     fprintf(out, "%s samples. Times are CPU seconds; what has less than %s is not listed.\n",
             talp_format_integer(samples).text, talp_format_percent(least_share).text);
     return true;
-}
-
-bool talp_cali_write_samples_table(FILE *out, const talp_cali_samples *samples) {
-    return talp_sample_write_with(put_tables, out, samples);
 }

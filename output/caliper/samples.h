@@ -2,9 +2,8 @@
 #ifndef TALP_OUTPUT_CALIPER_SAMPLES_H
 #define TALP_OUTPUT_CALIPER_SAMPLES_H
 
-#include <stdio.h>
-
-#include "output/caliper/globals.h"
+#include "output/caliper/metric.h"
+#include "output/caliper/records.h"
 
 #define TALP_SAMPLE_TABLES (TALP_TABLE_BIT(TALP_T_SAMPLE_NODES) | TALP_TABLE_BIT(TALP_T_SAMPLES))
 
@@ -29,6 +28,7 @@ typedef struct {
 talp_cali_sample_id talp_cali_sample_id_of(int64_t id);
 
 typedef struct {
+    talp_cali_format format;
     const talp_profile *profile;
     const char *config; /* the rows with another first text are left out */
     unsigned columns;   /* a bit for each that is shown */
@@ -36,12 +36,28 @@ typedef struct {
     const talp_cali_globals *globals;
 } talp_cali_samples;
 
-/* False without memory. Errors of the stream are left for its owner to find. */
-typedef bool talp_cali_sample_writer(FILE *out, const talp_cali_samples *samples);
+/* False without memory. Errors in writing are left in the stream. */
+bool talp_cali_write_samples(FILE *out, const talp_cali_samples *samples);
 
-talp_cali_sample_writer talp_cali_write_samples_table;
-talp_cali_sample_writer talp_cali_write_samples_json;
-talp_cali_sample_writer talp_cali_write_samples_json_split;
-talp_cali_sample_writer talp_cali_write_samples_cali;
+/* The rest serves the table. */
+
+/* One config's samples, with the nodes that they use. */
+typedef struct {
+    talp_cali_records records;
+    const talp_cali_samples *samples;
+    talp_cali_node *nodes;
+    size_t *node_of_row; /* for each row of SAMPLE_NODES; 0 if no sample has it */
+    size_t no_region;    /* if not 0, a node that stands for an empty path */
+    size_t next_row;
+    talp_row row; /* the current one of SAMPLES; its number is the rank */
+} talp_sample_source;
+
+/* False after the last row, and then it starts again. Rows of one rank follow each other. */
+bool talp_sample_next(talp_sample_source *source);
+
+/* The current row's node in a column, or 0. */
+size_t talp_sample_node_in(const talp_sample_source *source, talp_cali_sample_column column);
+
+bool talp_cali_write_sample_table(FILE *out, talp_sample_source *source);
 
 #endif

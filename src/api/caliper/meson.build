@@ -4,7 +4,4 @@ caliper_request_sources = files('catalog.c', 'parse.c', 'request.c')
 monitor_sources += caliper_request_sources + files(
   'annotate.c', 'attribute.c', 'channel.c', 'destination.c', 'early.c', 'environment.c',
   'events.c', 'kernel.c', 'manager.c', 'metrics.c', 'nested.c', 'nvtx.c', 'probe.c', 'profile.c',
-  'replay.c', 'samples.c', 'thread.c', 'times.c', 'trace.c', 'window.c',
-  '../../../output/caliper/cali.c', '../../../output/caliper/globals.c', '../../../output/caliper/json.c',
-  '../../../output/caliper/metric.c', '../../../output/caliper/outline.c',
-  '../../../output/caliper/record.c', '../../../output/caliper/stream.c', '../../../output/caliper/table.c')
+  'replay.c', 'samples.c', 'thread.c', 'times.c', 'trace.c', 'window.c')

@@ -3,37 +3,13 @@
 #include <errno.h>
 #include <string.h>
 
-#include "output/caliper/writers.h"
+#include "output/caliper/regions.h"
 #include "output/path.h"
 #include "src/api/caliper/destination.h"
 #include "src/api/caliper/metrics.h"
 #include "src/base/lock.h"
 #include "src/base/log.h"
 #include "src/core/capture.h"
-
-typedef struct {
-    talp_cali_writer *write;
-    talp_cali_layout layout;
-    unsigned metrics;
-    talp_cali_naming naming;
-    talp_cali_report report;
-} plan;
-
-static void plan_table(plan *output, const talp_cali_settings *settings, bool merged) {
-    /* Without MPI, only those who ask get the columns for ranks. */
-    unsigned asked = settings->on & settings->given & TALP_CALI_BIT(TALP_CALI_ACROSS_RANKS);
-    bool of_ranks = merged || (asked && TALP_LOAD(talp_world.rank) < 0);
-    output->write = talp_cali_write_table;
-    output->layout = of_ranks ? TALP_CALI_RANKS_TABLE : TALP_CALI_OWN_TABLE;
-    output->naming.usual = "stderr";
-    if (!of_ranks)
-        output->metrics |= TALP_CALI_BIT(TALP_CALI_EXCLUSIVE) & ~settings->given;
-}
-
-static void plan_cuda_table(plan *output, const talp_cali_settings *settings, bool merged) {
-    plan_table(output, settings, merged);
-    output->layout = TALP_CALI_CUDA_TABLE;
-}
 
 talp_cali_format talp_cali_format_of(const talp_cali_settings *settings) {
     const char *file = settings->texts[TALP_CALI_OUTPUT];
@@ -52,62 +28,58 @@ talp_cali_naming talp_cali_record_naming(const char *usual, talp_cali_format for
                               .per_process = !merged};
 }
 
-static void plan_records(plan *output, const talp_cali_settings *settings, bool merged) {
-    static talp_cali_writer *const writers[] = {[TALP_CALI_JSON_SPLIT] = talp_cali_write_json_split,
-                                                [TALP_CALI_JSON] = talp_cali_write_json,
-                                                [TALP_CALI_CALI] = talp_cali_write_cali};
-    talp_cali_format format = talp_cali_format_of(settings);
-    output->write = writers[format];
-    output->layout = TALP_CALI_RECORDS;
-    output->naming = talp_cali_record_naming("region_profile", format, merged);
-    /* A rank whose MPI calls pass us by is a world of one, with its launcher's number. */
-    int size = TALP_LOAD(talp_world.size);
+typedef struct {
+    talp_cali_naming naming;
+    talp_cali_report report;
+} plan;
+
+static plan plan_of(talp_cali_config_id config, const talp_cali_settings *settings, bool merged) {
+    plan output = {.naming.per_process = !merged};
+    unsigned metrics = settings->on;
     int rank = TALP_LOAD(talp_world.rank);
-    output->report.ranks = !merged ? 0 : size > rank ? size : rank + 1;
-}
-
-static void plan_spot(plan *output, const talp_cali_settings *settings, bool merged) {
-    (void)settings;
-    (void)merged;
-    output->write = talp_cali_write_spot;
-    output->layout = TALP_CALI_SPOT;
-    output->naming.extension = ".cali";
-}
-
-typedef void planner(plan *output, const talp_cali_settings *settings, bool merged);
-
-static planner *const planners[TALP_CALI_CONFIG_COUNT] = {[TALP_CALI_RUNTIME_REPORT] = plan_table,
-                                                          [TALP_CALI_REGION_PROFILE] = plan_records,
-                                                          [TALP_CALI_SPOT_PROFILE] = plan_spot,
-                                                          [TALP_CALI_CUDA_ACTIVITY] =
-                                                              plan_cuda_table};
-
-static plan plan_with(planner *fill, const talp_cali_channel *channel, bool merged) {
-    plan output = {.metrics = channel->settings.on, .naming.per_process = !merged};
-    fill(&output, &channel->settings, merged);
-    output.report.columns = talp_cali_columns_of(output.layout, output.metrics);
+    talp_cali_layout layout;
+    if (config == TALP_CALI_REGION_PROFILE) {
+        layout = TALP_CALI_RECORDS;
+        output.report.format = talp_cali_format_of(settings);
+        output.naming = talp_cali_record_naming("region_profile", output.report.format, merged);
+        /* A rank whose MPI calls are not intercepted has size 1, but its launcher's rank. */
+        int size = TALP_LOAD(talp_world.size);
+        output.report.ranks = !merged ? 0 : size > rank ? size : rank + 1;
+    } else if (config == TALP_CALI_SPOT_PROFILE) {
+        layout = TALP_CALI_SPOT;
+        output.report.format = TALP_CALI_SPOT_CALI;
+        output.naming.extension = ".cali";
+    } else {
+        /* Without MPI, the columns for ranks are shown only on request. */
+        unsigned asked = settings->on & settings->given & TALP_CALI_BIT(TALP_CALI_ACROSS_RANKS);
+        bool of_ranks = merged || (asked && rank < 0);
+        layout = config == TALP_CALI_CUDA_ACTIVITY ? TALP_CALI_CUDA_TABLE
+                 : of_ranks                        ? TALP_CALI_RANKS_TABLE
+                                                   : TALP_CALI_OWN_TABLE;
+        output.report.format = TALP_CALI_TABLE;
+        output.naming.usual = "stderr";
+        if (!of_ranks)
+            metrics |= TALP_CALI_BIT(TALP_CALI_EXCLUSIVE) & ~settings->given;
+    }
+    output.report.columns = talp_cali_columns_of(layout, metrics);
     return output;
 }
 
-static plan plan_of(const talp_cali_channel *channel, bool merged) {
-    return plan_with(planners[talp_cali_channel_config(channel)], channel, merged);
-}
-
 talp_table_set talp_cali_profile_tables(const talp_cali_channel *channel) {
-    return plan_of(channel, true).report.ranks ? TALP_CALI_TABLES
-                                               : TALP_TABLE_BIT(TALP_T_PATH_METRICS);
+    return plan_of(talp_cali_channel_config(channel), &channel->settings, true).report.ranks
+               ? TALP_CALI_TABLES
+               : TALP_TABLE_BIT(TALP_T_PATH_METRICS);
 }
 
-static int write_plan(FILE *out, const void *context) {
-    const plan *output = context;
-    return output->write(out, &output->report) ? 0 : ENOMEM;
+static int write_report(FILE *out, const void *report) {
+    return talp_cali_write_regions(out, report) ? 0 : ENOMEM;
 }
 
 static bool deliver(plan output, const talp_cali_channel *channel, const talp_cali_outline *outline,
                     const talp_cali_globals *globals) {
     output.report.outline = outline;
     output.report.globals = globals;
-    return talp_cali_deliver(channel, globals, output.naming, write_plan, &output);
+    return talp_cali_deliver(channel, globals, output.naming, write_report, &output.report);
 }
 
 void talp_cali_print_warnings(const talp_profile *profile) {
@@ -120,10 +92,11 @@ void talp_cali_print_warnings(const talp_profile *profile) {
 
 void talp_cali_profile_write(const talp_cali_channel *channel, const talp_profile *profile,
                              bool merged) {
-    const char *config = talp_cali_configs[talp_cali_channel_config(channel)].names[0];
+    talp_cali_config_id id = talp_cali_channel_config(channel);
+    const char *config = talp_cali_configs[id].names[0];
     talp_cali_globals globals = talp_cali_channel_globals(channel, profile, merged);
     talp_cali_outline outline;
-    plan output = plan_of(channel, merged);
+    plan output = plan_of(id, &channel->settings, merged);
     if (merged)
         talp_cali_print_warnings(profile);
     talp_row run;
@@ -133,15 +106,15 @@ void talp_cali_profile_write(const talp_cali_channel *channel, const talp_profil
                   config, run.value[TALP_F_GPU_DROPPED]);
     if (!talp_cali_outline_open(&outline, profile, talp_cali_calls_of(&channel->settings))) {
         talp_warn("%s cannot write its output: out of memory", config);
-    } else if (outline.count == 1 && output.write == talp_cali_write_table) {
+    } else if (outline.count == 1 && output.report.format == TALP_CALI_TABLE) {
         talp_note("%s has nothing to show: no region was entered while it ran", config);
     } else if (!deliver(output, channel, &outline, &globals)) {
-        /* The figures are not lost with the file. */
+        /* If the file cannot be written, the figures go to stderr as a table. */
         talp_cali_channel to_stderr = *channel;
         to_stderr.settings.texts[TALP_CALI_OUTPUT] = NULL;
         to_stderr.settings.on |= TALP_CALI_BIT(TALP_CALI_INCLUSIVE);
-        planner *table = output.layout == TALP_CALI_CUDA_TABLE ? plan_cuda_table : plan_table;
-        deliver(plan_with(table, &to_stderr, merged), &to_stderr, &outline,
+        id = id == TALP_CALI_CUDA_ACTIVITY ? id : TALP_CALI_RUNTIME_REPORT;
+        deliver(plan_of(id, &to_stderr.settings, merged), &to_stderr, &outline,
                 &(talp_cali_globals){0});
     }
     talp_cali_outline_close(&outline);

@@ -2,6 +2,7 @@
 #ifndef TALP_CALIPER_PROFILE_H
 #define TALP_CALIPER_PROFILE_H
 
+#include "output/caliper/records.h"
 #include "src/api/caliper/destination.h"
 #include "src/core/world.h"
 
@@ -18,8 +19,6 @@ void talp_cali_profile_write(const talp_cali_channel *channel, const talp_profil
 /* What a profile of samples does in the same way. */
 
 #define TALP_CALI_COMMON_TABLES (TALP_TABLE_BIT(TALP_T_METADATA) | TALP_TABLE_BIT(TALP_T_WARNINGS))
-
-typedef enum { TALP_CALI_JSON_SPLIT, TALP_CALI_JSON, TALP_CALI_CALI } talp_cali_format;
 
 talp_cali_format talp_cali_format_of(const talp_cali_settings *settings);
 talp_cali_naming talp_cali_record_naming(const char *usual, talp_cali_format format, bool merged);

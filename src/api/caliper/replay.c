@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "caliper/cali.h"
+#include "output/caliper/cali.h"
 #include "output/caliper/outline.h"
-#include "output/caliper/stream.h"
 #include "src/base/log.h"
 #include "src/core/path.h"
 
@@ -32,58 +32,42 @@ typedef struct {
 /* What an attribute is declared for: its values, or those that an event begins, sets or ends. */
 typedef enum { ITSELF, BEGIN, SET, END, USES } use;
 
-static const char *const prefixes[USES] = {"", "event.begin#", "event.set#", "event.end#"};
+static const char *const prefixes[USES] = {NULL, "event.begin#", "event.set#", "event.end#"};
 
 typedef struct {
     const talp_cali_replay *source;
     talp_cali_stream stream;
-    talp_string_pool kinds;
     talp_pair_map ids;     /* of what the file has declared, by the pointers that it stands for */
     talp_pair_map threads; /* to their thread_state */
     talp_cali_id offset, duration_ns, duration, count, tid, rank, read, written;
-    talp_cali_entry entries[MAX_ENTRIES];
+    talp_cali_immediate entries[MAX_ENTRIES];
     size_t entry_count;
     _Alignas(talp_cali_event) unsigned char events[TALP_CALI_BUFFER_SIZE];
 } replay;
 
 static talp_cali_id known(const replay *run, const void *first, const void *second) {
-    return (uintptr_t)talp_pair_map_get(&run->ids, first, second);
+    return (intptr_t)talp_pair_map_get(&run->ids, first, second);
 }
 
 static talp_cali_id remember(replay *run, const void *first, const void *second, talp_cali_id id) {
     if (talp_pair_map_reserve(&run->ids))
-        talp_pair_map_put(&run->ids, first, second, (void *)(uintptr_t)id);
+        talp_pair_map_put(&run->ids, first, second, (void *)(intptr_t)id);
     else
         run->stream.failed = true;
     return id;
 }
 
-static talp_cali_id attribute_id(replay *run, const void *key, use purpose,
-                                 talp_cali_declaration about) {
-    talp_cali_id id = known(run, key, &prefixes[purpose]);
-    about.prefix = prefixes[purpose];
-    return id ? id
-              : remember(run, key, &prefixes[purpose],
-                         talp_cali_stream_attribute(&run->stream, about));
-}
-
-static talp_cali_id kind_id(replay *run, const char *kind, use purpose) {
-    const char *pooled = talp_string_pool_add(&run->kinds, kind);
-    run->stream.failed |= !pooled;
-    return attribute_id(run, pooled, purpose,
-                        (talp_cali_declaration){.name = kind,
-                                                .type = TALP_CALI_STRING_NODE,
-                                                .properties = purpose == ITSELF
-                                                                  ? TALP_CALI_AS_PATH
-                                                                  : TALP_CALI_AS_LABEL});
-}
-
 static talp_cali_id value_id(replay *run, const talp_cali_attribute *attribute, use purpose) {
-    return attribute_id(run, attribute, purpose,
-                        (talp_cali_declaration){
-                            .name = attribute->name,
-                            .type = talp_cali_type_node_of(talp_cali_type_name(attribute->type)),
-                            .properties = TALP_CALI_AS_VALUE});
+    talp_cali_id id = known(run, attribute, &prefixes[purpose]);
+    if (id)
+        return id;
+    talp_cali_declaration about = {.prefix = prefixes[purpose],
+                                   .name = attribute->name,
+                                   .type =
+                                       talp_cali_type_node_of(talp_cali_type_name(attribute->type)),
+                                   .properties = TALP_CALI_AS_VALUE};
+    return remember(run, attribute, &prefixes[purpose],
+                    talp_cali_stream_attribute(&run->stream, about));
 }
 
 /* The node for a kind's label under a parent. `key` stands for the label, and for its kind. */
@@ -92,10 +76,10 @@ static talp_cali_id node_id(replay *run, talp_cali_id parent, const void *key, c
     /* Odd, so that it is none of the addresses in other keys. */
     const void *place = (const void *)(uintptr_t)(2 * (parent * USES + purpose) + 1);
     talp_cali_id id = known(run, key, place);
-    return id ? id
-              : remember(run, key, place,
-                         talp_cali_stream_node(&run->stream, kind_id(run, kind, purpose), label,
-                                               parent));
+    if (id)
+        return id;
+    talp_cali_id attribute = talp_cali_stream_kind(&run->stream, prefixes[purpose], kind);
+    return remember(run, key, place, talp_cali_stream_node(&run->stream, attribute, label, parent));
 }
 
 static talp_cali_id region_node(replay *run, talp_cali_id parent, const talp_region *region,
@@ -116,7 +100,14 @@ static talp_cali_id path_node(replay *run, const talp_path *path) {
 }
 
 static void add_entry(replay *run, talp_cali_id attribute, const char *text) {
-    run->entries[run->entry_count++] = (talp_cali_entry){attribute, text};
+    run->entries[run->entry_count++] = (talp_cali_immediate){attribute, {.text = text}};
+}
+
+/* Returns its digits. */
+static char *add_number(replay *run, talp_cali_id attribute, int64_t number) {
+    talp_cali_immediate *entry = &run->entries[run->entry_count++];
+    *entry = (talp_cali_immediate){attribute, {.number = talp_format_integer((double)number)}};
+    return entry->value.number.text;
 }
 
 /* Completes and writes the record that the entries so far begin. */
@@ -129,21 +120,15 @@ static void put_record(replay *run, thread_state *thread, const talp_cali_event 
     int64_t since = thread->last_ns >= 0 && ns > thread->last_ns ? ns - thread->last_ns : 0;
     thread->last_ns = ns;
 
-    talp_number offset = talp_format_integer((double)(ns > 0 ? ns : 0));
-    talp_number duration_ns = talp_format_integer((double)since);
-    talp_number duration = duration_ns;
-    memcpy(duration.text + strlen(duration.text), "e-9", sizeof "e-9");
-    talp_number tid = talp_format_integer(thread->tid);
-    talp_number rank = talp_format_integer(run->source->rank);
     if (is_end)
-        add_entry(run, run->count, "1");
-    add_entry(run, run->offset, offset.text);
-    add_entry(run, run->duration_ns, duration_ns.text);
-    add_entry(run, run->duration, duration.text);
-    add_entry(run, run->tid, tid.text);
+        add_number(run, run->count, 1);
+    add_number(run, run->offset, ns > 0 ? ns : 0);
+    add_number(run, run->duration_ns, since);
+    memcpy(strchr(add_number(run, run->duration, since), '\0'), "e-9", sizeof "e-9");
+    add_number(run, run->tid, thread->tid);
     if (run->rank)
-        add_entry(run, run->rank, rank.text);
-    talp_cali_stream_record(&run->stream, node, 0, run->entries, run->entry_count);
+        add_number(run, run->rank, run->source->rank);
+    talp_cali_put_record(run->stream.out, "ctx", node, 0, run->entries, run->entry_count);
     run->entry_count = 0;
 }
 
@@ -201,14 +186,6 @@ static void replay_value(replay *run, thread_state *thread, const talp_cali_even
         push_value(run, thread, attribute, text);
 }
 
-static void replay_io(replay *run, thread_state *thread, const talp_cali_event *event) {
-    talp_number read = talp_format_integer((double)event->io.read);
-    talp_number written = talp_format_integer((double)event->io.written);
-    add_entry(run, run->read, read.text);
-    add_entry(run, run->written, written.text);
-    put_record(run, thread, event, path_node(run, event->path), false);
-}
-
 /* A record holds the path as it was before its event. */
 static void replay_event(replay *run, thread_state *thread, const talp_cali_event *event) {
     const talp_path *path = event->path;
@@ -233,8 +210,11 @@ static void replay_event(replay *run, thread_state *thread, const talp_cali_even
                    ends);
         break;
     case TALP_CALI_IO:
-        if (run->source->with_io)
-            replay_io(run, thread, event);
+        if (!run->source->with_io)
+            break;
+        add_number(run, run->read, event->io.read);
+        add_number(run, run->written, event->io.written);
+        put_record(run, thread, event, path_node(run, path), false);
         break;
     default:
         replay_value(run, thread, event);
@@ -288,7 +268,7 @@ static int replay_blocks(replay *run) {
 }
 
 static talp_cali_id declare(replay *run, const char *name, int properties, const char *unit) {
-    talp_cali_type_node type =
+    talp_cali_fixed_id type =
         unit && strcmp(unit, "sec") == 0 ? TALP_CALI_DOUBLE_NODE : TALP_CALI_UINT_NODE;
     return talp_cali_stream_attribute(
         &run->stream, (talp_cali_declaration){
@@ -303,7 +283,7 @@ static void declare_common(replay *run) {
     run->count = declare(run, "region.count", summed, NULL);
     run->tid = declare(run, "pthread.id", TALP_CALI_AS_VALUE, NULL);
     if (run->source->rank >= 0)
-        run->rank = talp_cali_stream_rank(&run->stream);
+        run->rank = talp_cali_stream_attribute(&run->stream, talp_cali_rank_column);
     if (run->source->with_io) {
         run->read = declare(run, "io.bytes.read", summed, "Byte");
         run->written = declare(run, "io.bytes.written", summed, "Byte");
@@ -328,7 +308,6 @@ int talp_cali_write_trace(FILE *out, const talp_cali_replay *source) {
     }
     free(run->threads.entries);
     free(run->ids.entries);
-    talp_string_pool_free(&run->kinds);
     free(run);
     return error;
 }

@@ -83,14 +83,8 @@ talp_table_set talp_cali_samples_tables(const talp_cali_channel *channel) {
     return TALP_SAMPLE_TABLES;
 }
 
-typedef struct {
-    talp_cali_sample_writer *write;
-    talp_cali_samples samples;
-} plan;
-
-static int write_plan(FILE *out, const void *context) {
-    const plan *output = context;
-    return output->write(out, &output->samples) ? 0 : ENOMEM;
+static int write_samples(FILE *out, const void *samples) {
+    return talp_cali_write_samples(out, samples) ? 0 : ENOMEM;
 }
 
 /* A launcher inherits the preload too, and ends after its job has written the profile. */
@@ -105,25 +99,21 @@ static bool would_replace_another(const talp_cali_channel *channel,
 }
 
 static bool deliver_records(const talp_cali_channel *channel, talp_cali_samples samples) {
-    static talp_cali_sample_writer *const writers[] = {
-        [TALP_CALI_JSON_SPLIT] = talp_cali_write_samples_json_split,
-        [TALP_CALI_JSON] = talp_cali_write_samples_json,
-        [TALP_CALI_CALI] = talp_cali_write_samples_cali};
-    talp_cali_format format = talp_cali_format_of(&channel->settings);
-    talp_cali_naming naming = talp_cali_record_naming("sample_profile", format, samples.ranks);
+    samples.format = talp_cali_format_of(&channel->settings);
+    talp_cali_naming naming =
+        talp_cali_record_naming("sample_profile", samples.format, samples.ranks);
     naming.with_pid = would_replace_another(channel, samples.globals, naming);
     if (naming.with_pid)
         talp_note("another process has just written a sample profile, so the name of that of "
                   "%.100s ends in _%d",
                   program_invocation_short_name, channel->pid);
-    return talp_cali_deliver(channel, samples.globals, naming, write_plan,
-                             &(plan){writers[format], samples});
+    return talp_cali_deliver(channel, samples.globals, naming, write_samples, &samples);
 }
 
 static bool deliver_table(const talp_cali_channel *channel, talp_cali_samples samples) {
     talp_cali_naming naming = {.usual = "stderr", .per_process = !samples.ranks};
-    return talp_cali_deliver(channel, samples.globals, naming, write_plan,
-                             &(plan){talp_cali_write_samples_table, samples});
+    samples.format = TALP_CALI_TABLE;
+    return talp_cali_deliver(channel, samples.globals, naming, write_samples, &samples);
 }
 
 void talp_cali_samples_write(const talp_cali_channel *channel, const talp_profile *profile,
@@ -149,7 +139,7 @@ void talp_cali_samples_write(const talp_cali_channel *channel, const talp_profil
         talp_cali_print_warnings(profile);
     bool is_table = talp_cali_channel_config(channel) == TALP_CALI_SAMPLE_REPORT;
     if (!(is_table ? deliver_table : deliver_records)(channel, samples)) {
-        /* The figures are not lost with the file. */
+        /* If the file cannot be written, the figures go to stderr as a table. */
         talp_cali_channel to_stderr = *channel;
         to_stderr.settings.texts[TALP_CALI_OUTPUT] = NULL;
         samples.globals = &(talp_cali_globals){0};

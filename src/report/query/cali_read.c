@@ -70,9 +70,10 @@ static void define_built_ins(talp_cali_reader *reader) {
     for (int64_t id = 0; id < TALP_CALI_FIRST_FREE_ID; id++) {
         talp_file_node node = {.entry = talp_entry_of_number(TALP_ATTRIBUTE_TYPE, id, true),
                                .depth = 1};
-        if (id >= TALP_CALI_NAME && id <= TALP_CALI_PROPERTIES) {
-            node.declares = TALP_ATTRIBUTE_NAME + (uint32_t)(id - TALP_CALI_NAME);
-            node.type = id == TALP_CALI_PROPERTIES ? TALP_CALI_INT : TALP_CALI_STRING;
+        if (id >= TALP_CALI_NAME_NODE && id <= TALP_CALI_PROPERTIES_NODE) {
+            node.declares = TALP_ATTRIBUTE_NAME + (uint32_t)(id - TALP_CALI_NAME_NODE);
+            node.type =
+                id == TALP_CALI_PROPERTIES_NODE ? TALP_CALI_INT_NODE : TALP_CALI_STRING_NODE;
             node.entry = talp_catalog_text(reader->catalog, TALP_ATTRIBUTE_NAME,
                                            reader->catalog->attributes[node.declares].name);
         }
@@ -105,21 +106,21 @@ static bool parse_entry(talp_cali_reader *reader, const char *attribute, const c
     if (node->entry.attribute != TALP_ATTRIBUTE_NAME)
         return FAIL(reader, "node %s is used as an attribute, but is none", attribute);
     *entry = (talp_entry){.attribute = node->declares};
-    if (node->type == TALP_CALI_DOUBLE)
+    if (node->type == TALP_CALI_DOUBLE_NODE)
         return talp_entry_parse_real(entry, text) ||
                FAIL(reader, "'%.40s' is not a number, as '%s' must be", text, node->entry.text);
-    if (node->type == TALP_CALI_UINT && *text == '-')
+    if (node->type == TALP_CALI_UINT_NODE && *text == '-')
         return FAIL(reader, "'%.40s' is negative, which '%s' cannot be", text, node->entry.text);
-    if (node->type == TALP_CALI_INT || node->type == TALP_CALI_UINT)
+    if (node->type == TALP_CALI_INT_NODE || node->type == TALP_CALI_UINT_NODE)
         return talp_entry_parse_integer(entry, text) ||
                FAIL(reader, "'%.40s' is not an integer, as '%s' must be", text, node->entry.text);
     entry->text = text;
-    entry->fleeting = true;
+    entry->borrowed = true;
     return true;
 }
 
 /* Adds a node's ancestors and itself to the record. */
-static void unroll(talp_cali_reader *reader, const talp_file_node *node) {
+static void add_with_ancestors(talp_cali_reader *reader, const talp_file_node *node) {
     talp_entry *entries = talp_entries_extend(&reader->record, node->depth);
     for (size_t at = node->depth; at-- > 0; node = &reader->nodes[node->parent])
         entries[at] = node->entry;
@@ -129,7 +130,7 @@ static void unroll(talp_cali_reader *reader, const talp_file_node *node) {
 static bool declare(talp_cali_reader *reader, talp_file_node *node) {
     if (node->entry.kind != TALP_ENTRY_TEXT)
         return FAIL(reader, "an attribute's name must be text");
-    unroll(reader, node);
+    add_with_ancestors(reader, node);
     talp_record chain = talp_record_of(&reader->record);
     const talp_entry *type = talp_record_find(chain, TALP_ATTRIBUTE_TYPE);
     if (!type || type->kind != TALP_ENTRY_INTEGER || type->large >= TALP_CALI_FIRST_FREE_ID)
@@ -192,7 +193,7 @@ static bool read_record(talp_cali_reader *reader, const items fields[FIELDS]) {
         const talp_file_node *node = find_node(reader, ref);
         if (!node || !has_room(reader, reader->record.count + node->depth))
             return false;
-        unroll(reader, node);
+        add_with_ancestors(reader, node);
     }
     size_t count = fields[FIELD_ATTR].count;
     if (count != fields[FIELD_DATA].count)

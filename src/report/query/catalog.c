@@ -32,8 +32,10 @@ uint32_t talp_catalog_index(talp_catalog *catalog, const char *name) {
     uint32_t index = talp_trie_child(&catalog->names, 0, &key) - 1;
     if (index == catalog->count) {
         catalog->attributes = talp_grown(catalog->attributes, index, sizeof *catalog->attributes);
-        catalog->attributes[catalog->count++] = (talp_attribute){
-            .name = key.text, .type = TALP_CALI_STRING, .properties = TALP_PROPERTY_SKIP_EVENTS};
+        catalog->attributes[catalog->count++] =
+            (talp_attribute){.name = key.text,
+                             .type = TALP_CALI_STRING_NODE,
+                             .properties = TALP_PROPERTY_SKIP_EVENTS};
     }
     return index;
 }
@@ -46,9 +48,9 @@ talp_entry talp_catalog_text(talp_catalog *catalog, uint32_t attribute, const ch
 }
 
 talp_entry talp_catalog_keep(talp_catalog *catalog, talp_entry entry) {
-    if (entry.fleeting)
+    if (entry.borrowed)
         entry.text = talp_catalog_text(catalog, 0, entry.text).text;
-    entry.fleeting = false;
+    entry.borrowed = false;
     return entry;
 }
 

@@ -3,30 +3,8 @@
 #ifndef TALP_QUERY_CATALOG_H
 #define TALP_QUERY_CATALOG_H
 
-#include "metrics/string_pool.h"
+#include "output/caliper/cali.h"
 #include "src/report/query/trie.h"
-
-/* The ids that every .cali file has without defining them: types, and three attributes. */
-enum {
-    TALP_CALI_INT = 1,
-    TALP_CALI_UINT = 2,
-    TALP_CALI_STRING = 3,
-    TALP_CALI_DOUBLE = 5,
-    TALP_CALI_NAME = 8,
-    TALP_CALI_TYPE = 9,
-    TALP_CALI_PROPERTIES = 10,
-    TALP_CALI_FIRST_FREE_ID = 12,
-};
-
-/* An attribute's properties. */
-enum {
-    TALP_PROPERTY_AS_VALUE = 1,
-    TALP_PROPERTY_SKIP_EVENTS = 64,
-    TALP_PROPERTY_HIDDEN = 128,
-    TALP_PROPERTY_NESTED = 256,
-    TALP_PROPERTY_GLOBAL = 512,
-    TALP_PROPERTY_AGGREGATABLE = 2048,
-};
 
 /* The indexes that every catalog begins with. */
 enum {

@@ -31,12 +31,13 @@ void talp_columns_open(talp_columns *columns, talp_catalog *catalog, const talp_
 }
 
 void talp_columns_close(talp_columns *columns) {
-    for (size_t at = 0; at < columns->count; at++)
+    for (size_t at = 0; at < columns->count; at++) {
         free(columns->columns[at].values.entries);
+        free(columns->columns[at].joined);
+    }
     free(columns->columns);
     free(columns->added);
     free(columns->filled);
-    free(columns->joined);
 }
 
 static bool is_starred(const talp_columns *columns, const talp_entry *entry) {
@@ -97,7 +98,7 @@ static size_t added_column(talp_columns *columns, uint32_t attribute, const talp
 }
 
 /* In JSON, as in Caliper's, the nested attributes that are selected share the column "path". */
-static void deal(talp_columns *columns, const talp_entry *entry) {
+static void assign_entry(talp_columns *columns, const talp_entry *entry) {
     talp_calql_format format = columns->query->format;
     bool folds = (format == TALP_CALQL_JSON || format == TALP_CALQL_JSON_SPLIT) &&
                  talp_catalog_matches(columns->catalog, entry, TALP_ATTRIBUTE_PATH);
@@ -124,7 +125,7 @@ void talp_columns_fill(talp_columns *columns, talp_record record) {
         columns->columns[columns->filled[--columns->filled_count]].values.count = 0;
     for (size_t at = 0; at < record.count; at++)
         if (!talp_columns_is_level(columns, record.entries[at].attribute))
-            deal(columns, &record.entries[at]);
+            assign_entry(columns, &record.entries[at]);
 }
 
 void talp_columns_list_all(talp_columns *columns) {
@@ -144,22 +145,21 @@ const char *talp_column_label(const talp_columns *columns, const talp_column *co
     return own ? own : talp_catalog_label(columns->catalog, column->attribute, label);
 }
 
-const char *talp_column_text(talp_columns *columns, const talp_column *column) {
+const char *talp_column_text(talp_column *column) {
     if (column->values.count <= 1)
-        return column->values.count ? talp_entry_text(column->values.entries, &columns->digits)
-                                    : "";
+        return column->values.count ? talp_entry_text(column->values.entries, &column->digits) : "";
     size_t length = 0;
     for (size_t at = 0; at < column->values.count; at++) {
-        const char *level = talp_entry_text(&column->values.entries[at], &columns->digits);
+        const char *level = talp_entry_text(&column->values.entries[at], &column->digits);
         size_t size = strlen(level) + 1;
-        if (length + size > columns->joined_capacity) {
-            columns->joined_capacity = 2 * (length + size);
-            columns->joined = talp_allocated(realloc(columns->joined, columns->joined_capacity));
+        if (length + size > column->joined_capacity) {
+            column->joined_capacity = 2 * (length + size);
+            column->joined = talp_allocated(realloc(column->joined, column->joined_capacity));
         }
         if (length)
-            columns->joined[length - 1] = '/';
-        memcpy(columns->joined + length, level, size);
+            column->joined[length - 1] = '/';
+        memcpy(column->joined + length, level, size);
         length += size;
     }
-    return columns->joined;
+    return column->joined;
 }

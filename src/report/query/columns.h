@@ -1,4 +1,4 @@
-/* Deals a record's entries out to the columns that the select clause and the format ask for. */
+/* Assigns a record's entries to the columns that the select clause and the format ask for. */
 #ifndef TALP_QUERY_COLUMNS_H
 #define TALP_QUERY_COLUMNS_H
 
@@ -9,6 +9,9 @@ typedef struct {
     const talp_calql_term *term; /* that gave the column its place; * gives many */
     talp_entry_list values;      /* in the current record, outermost first */
     bool used;                   /* by any record so far */
+    char *joined;
+    size_t joined_capacity;
+    talp_number digits;
 } talp_column;
 
 typedef struct {
@@ -24,9 +27,6 @@ typedef struct {
     size_t added_count;
     size_t *filled; /* the columns that have values in the current record, left to right */
     size_t filled_count;
-    char *joined;
-    size_t joined_capacity;
-    talp_number digits;
 } talp_columns;
 
 void talp_columns_open(talp_columns *columns, talp_catalog *catalog, const talp_calql *query,
@@ -52,7 +52,7 @@ const char *talp_column_key(const talp_columns *columns, const talp_column *colu
 const char *talp_column_label(const talp_columns *columns, const talp_column *column,
                               uint32_t label);
 
-/* Its values joined by slashes, valid until the next call. */
-const char *talp_column_text(talp_columns *columns, const talp_column *column);
+/* Its values joined by slashes, valid while the record is the current one. */
+const char *talp_column_text(talp_column *column);
 
 #endif

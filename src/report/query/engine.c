@@ -23,7 +23,9 @@ void talp_query_close(talp_query_engine *engine) {
     talp_trie_free(&engine->writer.cali_nodes);
     free(engine->writer.globals.entries);
     free(engine->writer.cali_declarations);
-    free(engine->writer.cali_values.entries);
+    free(engine->writer.immediates);
+    free(engine->writer.records.columns);
+    free(engine->writer.records.entries);
 }
 
 static bool is_by_record(talp_calql_format format) {

@@ -150,11 +150,11 @@ bool talp_groups_add(talp_groups *groups, talp_record record, talp_calql_error *
 }
 
 /* Adds a group's own figure to the groups of the paths above it. */
-static void pass_upwards(talp_groups *groups, size_t group, size_t aggregate,
-                         talp_group_figure own) {
+static void add_to_ancestors(talp_groups *groups, size_t group, size_t aggregate,
+                             talp_group_figure own) {
     talp_entry_list *key = &groups->scratch;
     key->count = 0;
-    talp_trie_spell(&groups->keys, groups->key_of_group[group], key);
+    talp_trie_append_path(&groups->keys, groups->key_of_group[group], key);
     size_t depth = 0;
     while (depth < key->count && rank_in_key(groups->catalog, &key->entries[depth]) == 0)
         depth++;
@@ -179,14 +179,14 @@ static void finish_aggregate(talp_groups *groups, size_t at) {
     }
     for (size_t group = 0; is_inclusive(term->function) && group < count; group++)
         if (own[group].count)
-            pass_upwards(groups, group, at, own[group]);
+            add_to_ancestors(groups, group, at, own[group]);
     free(own);
 
     aggregate->has_reals |= is_percentage(term->function);
     talp_attribute *result = &groups->catalog->attributes[term->result];
     result->properties =
         TALP_PROPERTY_AS_VALUE | TALP_PROPERTY_SKIP_EVENTS | TALP_PROPERTY_AGGREGATABLE;
-    result->type = aggregate->has_reals ? TALP_CALI_DOUBLE : TALP_CALI_INT;
+    result->type = aggregate->has_reals ? TALP_CALI_DOUBLE_NODE : TALP_CALI_INT_NODE;
 }
 
 void talp_groups_finish(talp_groups *groups) {
@@ -197,7 +197,7 @@ void talp_groups_finish(talp_groups *groups) {
 talp_record talp_groups_record(talp_groups *groups, size_t group) {
     talp_entry_list *record = &groups->scratch;
     record->count = 0;
-    talp_trie_spell(&groups->keys, groups->key_of_group[group], record);
+    talp_trie_append_path(&groups->keys, groups->key_of_group[group], record);
     /* A result takes the place of an attribute with its name. */
     size_t kept = 0;
     for (size_t at = 0; at < record->count; at++)

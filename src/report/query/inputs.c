@@ -33,7 +33,7 @@ void talp_inputs_open(talp_inputs *inputs, talp_catalog *catalog, const talp_cal
 
 void talp_inputs_close(talp_inputs *inputs) {
     free(inputs->wanted);
-    free(inputs->stand_ins);
+    free(inputs->derivations);
 }
 
 /* Not every name that ends in .ns is in nanoseconds: scale#time.duration.ns is in seconds. */
@@ -56,12 +56,12 @@ static void examine(talp_inputs *inputs, uint32_t index) {
         bool to_seconds = is_in_seconds_of(target->name, source->name);
         if (target == source || (!to_seconds && target->name != alias))
             continue;
-        inputs->stand_ins =
-            talp_grown(inputs->stand_ins, inputs->stand_in_count, sizeof *inputs->stand_ins);
-        inputs->stand_ins[inputs->stand_in_count++] =
-            (talp_stand_in){index, inputs->wanted[at], to_seconds};
+        inputs->derivations =
+            talp_grown(inputs->derivations, inputs->derivation_count, sizeof *inputs->derivations);
+        inputs->derivations[inputs->derivation_count++] =
+            (talp_derivation){index, inputs->wanted[at], to_seconds};
         if (!target->declared) {
-            target->type = to_seconds ? TALP_CALI_DOUBLE : source->type;
+            target->type = to_seconds ? TALP_CALI_DOUBLE_NODE : source->type;
             target->properties = source->properties & ~(uint32_t)TALP_PROPERTY_NESTED;
         }
     }
@@ -75,19 +75,19 @@ static void examine_new(talp_inputs *inputs) {
 void talp_inputs_derive(talp_inputs *inputs, talp_entry_list *record) {
     examine_new(inputs);
     size_t own = record->count;
-    for (size_t number = 0; number < inputs->stand_in_count; number++) {
-        const talp_stand_in *stand_in = &inputs->stand_ins[number];
-        if (talp_record_find(talp_record_of(record), stand_in->target))
+    for (size_t number = 0; number < inputs->derivation_count; number++) {
+        const talp_derivation *derivation = &inputs->derivations[number];
+        if (talp_record_find(talp_record_of(record), derivation->target))
             continue;
         for (size_t at = 0; at < own; at++) {
             talp_entry entry = record->entries[at];
-            if (entry.attribute != stand_in->source)
+            if (entry.attribute != derivation->source)
                 continue;
-            if (stand_in->to_seconds && entry.kind != TALP_ENTRY_TEXT) {
+            if (derivation->to_seconds && entry.kind != TALP_ENTRY_TEXT) {
                 entry.real = (double)talp_entry_number(&entry) / ns_per_second;
                 entry.kind = TALP_ENTRY_REAL;
             }
-            entry.attribute = stand_in->target;
+            entry.attribute = derivation->target;
             entry.derived = true;
             talp_entries_add(record, entry);
         }
@@ -165,8 +165,8 @@ bool talp_inputs_filter(const talp_inputs *inputs, talp_record record, bool *pas
 }
 
 static bool is_known(const talp_inputs *inputs, uint32_t attribute) {
-    for (size_t at = 0; at < inputs->stand_in_count; at++)
-        if (inputs->stand_ins[at].target == attribute)
+    for (size_t at = 0; at < inputs->derivation_count; at++)
+        if (inputs->derivations[at].target == attribute)
             return true;
     return inputs->catalog->attributes[attribute].declared;
 }

@@ -9,15 +9,15 @@ typedef struct {
     uint32_t source;
     uint32_t target;
     bool to_seconds;
-} talp_stand_in;
+} talp_derivation;
 
 typedef struct {
     talp_catalog *catalog;
     const talp_calql *query;
     uint32_t *wanted;
     size_t wanted_count;
-    talp_stand_in *stand_ins;
-    size_t stand_in_count;
+    talp_derivation *derivations;
+    size_t derivation_count;
     size_t examined; /* of the catalog's declared attributes */
 } talp_inputs;
 

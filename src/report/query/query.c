@@ -190,7 +190,7 @@ static bool read_path(talp_query_engine *engine, const char *path) {
 }
 
 static bool run(const request *asked, talp_query_engine *engine) {
-    /* Records that scroll by are progress enough. */
+    /* No progress line while records stream to the terminal. */
     if (asked->output || !talp_query_streams(engine->query) || !isatty(STDOUT_FILENO))
         engine->progress = talp_progress_start("Reading", "bytes", total_size(asked));
     talp_query_open(engine);

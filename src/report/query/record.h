@@ -19,7 +19,7 @@ typedef struct {
     uint32_t attribute; /* its index in the catalog */
     uint8_t kind;
     bool direct;   /* given in the record's own line, and not by a node */
-    bool fleeting; /* its text is in the reader's line, and not in the catalog's pool */
+    bool borrowed; /* its text is in the reader's line, and not in the catalog's pool */
     bool derived;  /* a copy of another entry, under the name that the query uses */
     union {
         const char *text;

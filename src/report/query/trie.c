@@ -49,7 +49,7 @@ uint32_t talp_trie_child(talp_trie *trie, uint32_t parent, const talp_entry *ent
     return node;
 }
 
-void talp_trie_spell(const talp_trie *trie, uint32_t node, talp_entry_list *list) {
+void talp_trie_append_path(const talp_trie *trie, uint32_t node, talp_entry_list *list) {
     size_t depth = 0;
     for (uint32_t above = node; above; above = trie->nodes[above].parent)
         depth++;

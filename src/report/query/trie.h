@@ -27,7 +27,7 @@ uint32_t talp_trie_find(const talp_trie *trie, uint32_t parent, const talp_entry
 uint32_t talp_trie_child(talp_trie *trie, uint32_t parent, const talp_entry *entry);
 
 /* Adds a node's sequence to a list. */
-void talp_trie_spell(const talp_trie *trie, uint32_t node, talp_entry_list *list);
+void talp_trie_append_path(const talp_trie *trie, uint32_t node, talp_entry_list *list);
 
 void talp_trie_free(talp_trie *trie);
 

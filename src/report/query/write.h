@@ -16,12 +16,16 @@ typedef struct {
     FILE *out;
     talp_columns columns;
     talp_entry_list globals; /* of the last file that had some */
-    size_t written;          /* records so far */
+
+    talp_document json; /* its stream is NULL before the first record */
+    talp_cali_records records;
+    size_t column_room; /* of the records */
 
     talp_trie cali_nodes;
     talp_written_attribute *cali_declarations; /* by attribute */
     size_t cali_declaration_count;
-    talp_entry_list cali_values;
+    talp_cali_immediate *immediates;
+    size_t immediate_room;
 } talp_query_writer;
 
 /* These write one record at a time. */

@@ -1,23 +1,13 @@
 #include <string.h>
 
-#include "output/escape.h"
 #include "src/report/query/write.h"
 
 /* In the writer's trie, an entry's attribute is that attribute's id in the file. The built-in type
  * nodes are roots there, but are never written. */
 static uint32_t id_of(const talp_query_writer *writer, uint32_t node) {
     const talp_entry *entry = &writer->cali_nodes.nodes[node].entry;
-    return entry->attribute == TALP_CALI_TYPE ? (uint32_t)entry->integer
-                                              : node - 1 + TALP_CALI_FIRST_FREE_ID;
-}
-
-static void put_value(FILE *out, const talp_entry *entry) {
-    talp_number digits;
-    const char *text = talp_entry_text(entry, &digits);
-    if (entry->kind == TALP_ENTRY_TEXT)
-        talp_put_cali(out, text);
-    else
-        fputs(text, out);
+    return entry->attribute == TALP_CALI_TYPE_NODE ? (uint32_t)entry->integer
+                                                   : node - 1 + TALP_CALI_FIRST_FREE_ID;
 }
 
 static uint32_t define(talp_query_writer *writer, uint32_t parent, uint32_t attribute_id,
@@ -26,13 +16,12 @@ static uint32_t define(talp_query_writer *writer, uint32_t parent, uint32_t attr
     entry = talp_catalog_keep(writer->columns.catalog, entry);
     entry.attribute = attribute_id;
     uint32_t node = talp_trie_child(&writer->cali_nodes, parent, &entry);
-    if (node <= known || attribute_id == TALP_CALI_TYPE)
+    if (node <= known || attribute_id == TALP_CALI_TYPE_NODE)
         return node;
-    fprintf(writer->out, "__rec=node,id=%u,attr=%u,data=", id_of(writer, node), attribute_id);
-    put_value(writer->out, &entry);
-    if (parent)
-        fprintf(writer->out, ",parent=%u", id_of(writer, parent));
-    fputc('\n', writer->out);
+    talp_number digits;
+    talp_cali_put_node(writer->out, id_of(writer, node), attribute_id,
+                       talp_entry_text(&entry, &digits),
+                       parent ? (talp_cali_id)id_of(writer, parent) : TALP_CALI_NO_PARENT);
     return node;
 }
 
@@ -41,15 +30,16 @@ static uint8_t type_for(const talp_attribute *attribute, const talp_entry *entry
     uint8_t type = attribute->type;
     switch (entry->kind) {
     case TALP_ENTRY_TEXT:
-        return type == TALP_CALI_INT || type == TALP_CALI_UINT || type == TALP_CALI_DOUBLE
-                   ? TALP_CALI_STRING
+        return type == TALP_CALI_INT_NODE || type == TALP_CALI_UINT_NODE ||
+                       type == TALP_CALI_DOUBLE_NODE
+                   ? TALP_CALI_STRING_NODE
                    : type;
     case TALP_ENTRY_INTEGER:
-        return type == TALP_CALI_UINT && entry->integer >= 0 ? type : TALP_CALI_INT;
+        return type == TALP_CALI_UINT_NODE && entry->integer >= 0 ? type : TALP_CALI_INT_NODE;
     case TALP_ENTRY_LARGE:
-        return TALP_CALI_UINT;
+        return TALP_CALI_UINT_NODE;
     default:
-        return TALP_CALI_DOUBLE;
+        return TALP_CALI_DOUBLE_NODE;
     }
 }
 
@@ -97,58 +87,46 @@ static uint32_t declare(talp_query_writer *writer, const talp_entry *entry, bool
     talp_written_attribute known = writer->cali_declarations[entry->attribute];
     if (known.id && known.type == type)
         return known.id;
-    uint32_t node = define(writer, 0, TALP_CALI_TYPE, talp_entry_of_number(0, type, true));
+    uint32_t node = define(writer, 0, TALP_CALI_TYPE_NODE, talp_entry_of_number(0, type, true));
     if (with_metadata)
         node = define_metadata(writer, node, entry->attribute);
-    node = define(writer, node, TALP_CALI_PROPERTIES,
+    node = define(writer, node, TALP_CALI_PROPERTIES_NODE,
                   talp_entry_of_number(0, attribute->properties, true));
-    node = define(writer, node, TALP_CALI_NAME, (talp_entry){.text = attribute->name});
+    node = define(writer, node, TALP_CALI_NAME_NODE, (talp_entry){.text = attribute->name});
     writer->cali_declarations[entry->attribute] =
         (talp_written_attribute){id_of(writer, node), type};
     return id_of(writer, node);
 }
 
-static void put_id(FILE *out, uint32_t id) {
-    fputc('=', out);
-    fputs(talp_format_integer(id).text, out);
+static void add_immediate(talp_query_writer *writer, size_t count, uint32_t id,
+                          const talp_entry *entry) {
+    if (count == writer->immediate_room)
+        writer->immediates =
+            talp_grown(writer->immediates, writer->immediate_room++, sizeof *writer->immediates);
+    talp_cali_immediate *added = &writer->immediates[count];
+    const char *text = talp_entry_text(entry, &added->value.number);
+    added->attribute = id;
+    added->value.text = entry->kind == TALP_ENTRY_TEXT ? text : NULL;
 }
 
 void talp_query_write_cali(talp_query_writer *writer, const char *kind, talp_record record) {
     const talp_catalog *catalog = writer->columns.catalog;
-    talp_entry_list *values = &writer->cali_values;
+    size_t count = 0;
     uint32_t path = 0;
     uint32_t others = 0;
-    values->count = 0;
     for (size_t at = 0; at < record.count; at++) {
         talp_entry entry = record.entries[at];
         if (entry.derived || (entry.attribute >= TALP_ATTRIBUTE_NAME &&
                               entry.attribute <= TALP_ATTRIBUTE_PROPERTIES))
             continue;
         uint32_t id = declare(writer, &entry, true);
-        if (talp_catalog_has(catalog, entry.attribute, TALP_PROPERTY_NESTED)) {
+        if (talp_catalog_has(catalog, entry.attribute, TALP_PROPERTY_NESTED))
             path = define(writer, path, id, entry);
-        } else if (talp_catalog_has(catalog, entry.attribute, TALP_PROPERTY_AS_VALUE)) {
-            entry.attribute = id;
-            talp_entries_add(values, entry);
-        } else {
+        else if (talp_catalog_has(catalog, entry.attribute, TALP_PROPERTY_AS_VALUE))
+            add_immediate(writer, count++, id, &entry);
+        else
             others = define(writer, others, id, entry);
-        }
     }
-
-    FILE *out = writer->out;
-    fputs("__rec=", out);
-    fputs(kind, out);
-    fputs(path || others ? ",ref" : "", out);
-    if (path)
-        put_id(out, id_of(writer, path));
-    if (others)
-        put_id(out, id_of(writer, others));
-    fputs(values->count ? ",attr" : "", out);
-    for (size_t at = 0; at < values->count; at++)
-        put_id(out, values->entries[at].attribute);
-    for (size_t at = 0; at < values->count; at++) {
-        fputs(at ? "=" : ",data=", out);
-        put_value(out, &values->entries[at]);
-    }
-    fputc('\n', out);
+    talp_cali_put_record(writer->out, kind, path ? id_of(writer, path) : 0,
+                         others ? id_of(writer, others) : 0, writer->immediates, count);
 }
