@@ -112,26 +112,28 @@ static int64_t elapsed_ns(void) {
 }
 
 static bool second_vote(const meeting *met, int64_t half_time_ns) {
-    int64_t start_ns = elapsed_ns();
     /* A rank that leaves a query says so in this vote. */
-    bool none_has_left = start_ns < half_time_ns || met->is_query;
+    bool none_has_left = elapsed_ns() < half_time_ns || met->is_query;
     patience limit = {none_has_left ? long_wait_s : short_wait_s, INFINITY, INFINITY};
     talp_mpi_vote votes = {{0}};
-    if (!vote(met, &limit, &votes) || votes.word[HAS_LEFT])
-        return false;
-    /* This rank may have stood still while the others lost patience. */
-    return elapsed_ns() - start_ns < (int64_t)(first_look_s * TALP_SECOND_NS) ||
-           !talp_roll_has_leaver();
+    return vote(met, &limit, &votes) && !votes.word[HAS_LEFT];
+}
+
+/* This rank may have stood still while the others lost patience. */
+static bool was_left_behind(int64_t arrival_ns) {
+    return elapsed_ns() - arrival_ns > (int64_t)(first_look_s * TALP_SECOND_NS) &&
+           talp_roll_has_leaver();
 }
 
 typedef enum { MET, AT_CROSS_PURPOSES, LEFT } outcome;
 
 static outcome hold(const meeting *met, patience limit) {
     double least_s = limit.usual < limit.if_one_is_not ? limit.usual : limit.if_one_is_not;
+    int64_t arrival_ns = elapsed_ns();
     talp_mpi_vote votes = {
         {[IS_QUERY] = met->is_query,
          [IS_END] = !met->is_query,
-         [MINUS_HALF_TIME_NS] = -elapsed_ns() - (int64_t)(least_s / 2 * TALP_SECOND_NS)}};
+         [MINUS_HALF_TIME_NS] = -arrival_ns - (int64_t)(least_s / 2 * TALP_SECOND_NS)}};
     outcome result = LEFT;
     if (!vote(met, &limit, &votes)) {
         /* The program goes on, and its own nonblocking collectives match only if all ranks have
@@ -140,7 +142,8 @@ static outcome hold(const meeting *met, patience limit) {
             met->plugin->begin_vote(met->group, &(talp_mpi_vote){{[HAS_LEFT] = true}});
     } else if (votes.word[IS_QUERY] && votes.word[IS_END]) {
         result = AT_CROSS_PURPOSES;
-    } else if (!votes.word[HAS_LEFT] && second_vote(met, -votes.word[MINUS_HALF_TIME_NS])) {
+    } else if (!votes.word[HAS_LEFT] && second_vote(met, -votes.word[MINUS_HALF_TIME_NS]) &&
+               !was_left_behind(arrival_ns)) {
         result = MET;
     }
     met->plugin->end_votes();

@@ -134,12 +134,13 @@ static void add_other_threads(const talp_moment *moment, double *value) {
 
 /* Before the monitor starts, nothing has looked for a runtime that we cannot watch. */
 static const char *reason_for(talp_source source) {
-    if (TALP_LOAD(talp_state) == TALP_STANDBY && source == TALP_SOURCE_COUNTERS)
+    const char *reason = TALP_ACQUIRE(unmeasured[source]);
+    if (reason || TALP_LOAD(talp_state) != TALP_STANDBY)
+        return reason;
+    if (source == TALP_SOURCE_COUNTERS)
         return talp_settings.measure & TALP_MEASURE_COUNTERS ? "they had not been started"
                                                              : TALP_COUNTERS_NOT_REQUESTED;
-    if (TALP_LOAD(talp_state) == TALP_STANDBY && source == TALP_SOURCE_OPENMP)
-        return "no call of MPI, OpenMP or a region had been seen";
-    return TALP_ACQUIRE(unmeasured[source]);
+    return source == TALP_SOURCE_OPENMP ? "no call of MPI, OpenMP or a region had been seen" : NULL;
 }
 
 static void capture_run(talp_encoder *encoder, const talp_moment *moment) {

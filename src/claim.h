@@ -1,5 +1,5 @@
 /* Keeps a report from replacing another of the same job. Two runs belong to one job if they lived
- * at the same time, or if the batch system says so. */
+ * at the same time, or were started by one batch job or one talp-run. */
 #ifndef TALP_CLAIM_H
 #define TALP_CLAIM_H
 
@@ -15,7 +15,7 @@ enum { TALP_RUN_DIGITS = 8, TALP_RUN_TAG_SIZE = sizeof "job--" + 16 + TALP_RUN_D
 typedef struct {
     char path[PATH_MAX];             /* empty without an output file */
     int error;                       /* an errno value, if the file has no valid name */
-    char run_tag[TALP_RUN_TAG_SIZE]; /* empty outside a batch job */
+    char run_tag[TALP_RUN_TAG_SIZE]; /* empty for a run that is a job by itself */
     double start;                    /* of the process, in seconds since 1970 */
     int64_t pid;
 } talp_destination;

@@ -7,14 +7,18 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "src/capture.h"
 #include "src/exports.h"
 #include "src/final_report.h"
 #include "src/guard.h"
 #include "src/log.h"
 #include "src/monitor.h"
+#include "src/program.h"
 #include "src/role.h"
 #include "src/salvage/salvage.h"
 #include "src/salvage/signals.h"
+
+static const double first_moments_s = 2;
 
 static void report_alone(bool is_restricted) {
     if (!talp_role_reports()) {
@@ -46,6 +50,9 @@ static void end_rank(int status, bool is_restricted) {
 }
 
 static void end_process(int status, bool is_restricted) {
+    if (TALP_LOAD(talp_state) == TALP_STANDBY && talp_role_mostly_ran_others())
+        talp_set_unmeasured(TALP_SOURCE_OPENMP,
+                            "this process mostly ran other programs, which were not measured");
     if (!is_restricted && TALP_LOAD(talp_state) == TALP_STANDBY && talp_role_reports())
         talp_monitor_wake();
     if (TALP_LOAD(talp_world.rank) >= 0)
@@ -102,15 +109,21 @@ static bool has_variable(char *const *environment, const char *start, const char
 }
 
 static void end_image(const char *program, char *const *environment) {
-    bool stays_monitored = has_variable(environment, "LD_PRELOAD=", "libtalp") &&
-                           has_variable(environment, "DLB_ARGS=", "--talp");
+    bool keeps_preload = has_variable(environment, "LD_PRELOAD=", "libtalp") &&
+                         has_variable(environment, "DLB_ARGS=", "--talp");
+    const char *why_not = keeps_preload ? talp_preload_obstacle(program).reason
+                                        : "is started without talp's preload or flags";
     bool has_measured = TALP_LOAD(talp_state) != TALP_STANDBY;
-    talp_salvage_before_exec(has_measured, stays_monitored);
+    /* Programs start themselves again to change their environment. */
+    bool has_only_begun = talp_saver_now() - talp_role_start_time() < first_moments_s;
+    talp_salvage_before_exec(has_measured && (why_not || !has_only_begun));
     /* A search along PATH tries each place in turn. */
     bool may_succeed = !strchr(program, '/') || access(program, X_OK) == 0;
-    if (!has_measured && !stays_monitored && may_succeed && talp_role_reports())
-        talp_say("warning: ", program,
-                 " is started without talp's preload or flags, so it is not measured");
+    if (has_measured || !why_not || !may_succeed || !talp_role_reports())
+        return;
+    char after[128];
+    stpcpy(stpcpy(stpcpy(after, " "), why_not), ", so it is not measured");
+    talp_say("warning: ", program, after);
 }
 
 void talp_ending_exec(const char *program, char *const *environment) {

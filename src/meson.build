@@ -1,5 +1,5 @@
 monitor_sources += files(
-  'claim.c', 'final_report.c', 'marks.c', 'own_descriptor.c', 'state.c',
+  'claim.c', 'final_report.c', 'marks.c', 'own_descriptor.c', 'program.c', 'state.c',
   'exports.c', 'guard.c', 'metadata.c', 'standard_error.c',
   'child.c', 'disturbances.c', 'own_files.c', 'private_library.c',
   'affinity.c', 'capture.c', 'clock.c', 'code_location.c', 'cpus.c', 'drops.c', 'figures.c',

@@ -88,6 +88,16 @@ static void make_run_tag(char tag[TALP_RUN_TAG_SIZE], const char *job) {
              (uint32_t)(run ^ run >> 32));
 }
 
+/* Outside a batch system, the programs of a script that talp-run started are one job. */
+static const char *name_script(char name[static 64]) {
+    int64_t pid = talp_role_pid_from_talp_run();
+    talp_process_status status;
+    if (pid <= 0 || pid == getpid() || !talp_process_read(pid, &status))
+        return NULL;
+    snprintf(name, 64, "%" PRId64 "-%" PRId64, pid, status.start_ticks);
+    return name;
+}
+
 /* A script may run one program and exec the next, which is loaded later than the process began.
  * The kernel counts in ticks; rounding up keeps a report from just before out of our life. */
 static double process_start(void) {
@@ -117,8 +127,10 @@ void talp_output_name_plan(void) {
         planned.error = errno;
         planned.path[0] = '\0';
     }
-    if (talp_launcher_batch_job())
-        make_run_tag(planned.run_tag, talp_launcher_batch_job());
+    char script[64];
+    const char *job = talp_launcher_batch_job() ? talp_launcher_batch_job() : name_script(script);
+    if (job)
+        make_run_tag(planned.run_tag, job);
     own = planned;
 }
 

@@ -65,14 +65,13 @@ bool talp_role_began_before(struct timespec file_time) {
     return start_time <= (double)file_time.tv_sec + (double)file_time.tv_nsec / 1e9;
 }
 
-/* The nearest process above or at this one that talp-run started; 0 if there is none. */
-static int64_t pid_from_talp_run(void) {
+int64_t talp_role_pid_from_talp_run(void) {
     const char *pid = getenv("TALP_RUN_PID");
     return pid ? strtol(pid, NULL, 10) : 0;
 }
 
 bool talp_role_was_started_by_talp_run(void) {
-    return pid_from_talp_run() == getpid();
+    return talp_role_pid_from_talp_run() == getpid();
 }
 
 bool talp_role_is_interpreter(void) {
@@ -106,7 +105,8 @@ static unsigned read_ancestors(int64_t standing_by[MAX_ANCESTORS], int *count) {
  * which launchers make each rank lead, nor its environment. */
 static unsigned marks_of_lost_ancestors(void) {
     unsigned marks = getpgrp() != getpid() ? talp_marks_of(getpgrp()) & TALP_MARK_RANK : 0;
-    return marks | (pid_from_talp_run() > 0 ? talp_marks_of(pid_from_talp_run()) : 0);
+    return marks |
+           (talp_role_pid_from_talp_run() > 0 ? talp_marks_of(talp_role_pid_from_talp_run()) : 0);
 }
 
 void talp_role_settle(bool is_measuring) {
@@ -157,6 +157,12 @@ talp_name_suffix talp_role_suffix(bool file_is_appended_to) {
 bool talp_role_children_outworked_it(void) {
     double children = cpu_seconds(usage_of(RUSAGE_CHILDREN)) - cpu_seconds(earlier_children);
     return children > cpu_seconds(usage_of(RUSAGE_SELF)) + telling_lead_s;
+}
+
+bool talp_role_mostly_ran_others(void) {
+    double own_s = cpu_seconds(usage_of(RUSAGE_SELF));
+    return usage_of(RUSAGE_CHILDREN).ru_minflt != earlier_children.ru_minflt &&
+           (own_s < telling_lead_s || own_s < (talp_saver_now() - start_time) / 2);
 }
 
 bool talp_role_reports(void) {

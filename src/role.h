@@ -4,6 +4,7 @@
 #define TALP_ROLE_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <time.h>
 
 /* At load time, and again in a forked child that goes on as a process of its own. */
@@ -24,6 +25,8 @@ void talp_role_mpi_begin(void);
 /* In the child of a fork. */
 void talp_role_disown(void);
 
+/* The nearest process at or above this one that talp-run started; 0 if there is none. */
+int64_t talp_role_pid_from_talp_run(void);
 bool talp_role_was_started_by_talp_run(void);
 
 /* Whether the program is Python or the like. */
@@ -49,6 +52,9 @@ bool talp_role_is_helper(void);
 
 /* False for a helper, and for what talp-run started if that only ran a program which reports. */
 bool talp_role_reports(void);
+
+/* Whether it has run other programs, and was itself on a CPU for less than half of its time. */
+bool talp_role_mostly_ran_others(void);
 
 /* In CPU time. */
 bool talp_role_children_outworked_it(void);

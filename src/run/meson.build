@@ -6,8 +6,8 @@ lib_from_bin = run_command(relative_path, install_libdir,
   get_option('prefix') / get_option('bindir'), check: true).stdout()
 
 run_lib = static_library('run', 'help.c', options_sources, include_directories: includes)
-executable('talp-run', 'arguments.c', 'environment.c', 'main.c', 'message.c', 'program.c',
-  '../launcher.c',
+executable('talp-run', 'arguments.c', 'environment.c', 'main.c', 'message.c',
+  '../launcher.c', '../program.c',
   c_args: '-DTALP_LIB_FROM_BIN="@0@"'.format(lib_from_bin),
   include_directories: includes, link_with: [run_lib, output_lib], install: true)
 executable('print-flags', 'print_flags.c',

@@ -12,6 +12,7 @@
 #include "src/launcher.h"
 #include "src/role.h"
 #include "src/salvage/background.h"
+#include "src/salvage/node_roll.h"
 #include "src/salvage/store.h"
 
 /* A mark's time comes from the file server's clock. */
@@ -26,10 +27,14 @@ static mark complete;
 static mark left;
 static _Atomic int64_t snapshots_due_ns;
 
-void talp_roll_plan(int64_t due_ns) {
-    snprintf(complete.name, sizeof complete.name, ".complete-%s", talp_store_saver()->job);
-    snprintf(left.name, sizeof left.name, ".notice-%s", talp_store_saver()->job);
-    snapshots_due_ns = due_ns;
+void talp_roll_plan(bool will_meet, int64_t due_ns) {
+    const talp_saver *own = talp_store_saver();
+    snprintf(complete.name, sizeof complete.name, ".complete-%s", own->job);
+    snprintf(left.name, sizeof left.name, ".notice-%s", own->job);
+    snapshots_due_ns = will_meet ? due_ns : 0;
+    if (will_meet && *own->job && own->world_size > 1 &&
+        talp_launcher_local_ranks() == own->world_size)
+        talp_node_roll_join(own->job, own->rank, own->world_size);
 }
 
 /* Without a tag, another job's files could pass for ours. */
@@ -68,12 +73,16 @@ static bool has_mark(const mark *wanted, int skew_s) {
 }
 
 bool talp_roll_is_complete(void) {
-    return has_mark(&complete, 0);
+    return talp_node_roll_is_complete() || has_mark(&complete, 0);
 }
 
 /* To miss this mark would mean to wait for ever. */
-bool talp_roll_has_leaver(void) {
+bool talp_roll_is_marked(void) {
     return has_mark(&left, CLOCK_SKEW_S);
+}
+
+bool talp_roll_has_leaver(void) {
+    return talp_node_roll_has_leaver() || talp_roll_is_marked();
 }
 
 typedef struct {
@@ -132,6 +141,7 @@ bool talp_roll_lacks_a_rank(void) {
 
 bool talp_roll_leave(void) {
     const talp_saver *own = talp_store_saver();
+    talp_node_roll_leave();
     if (left.is_own || (own->world_size <= 1 && !*own->job))
         return true;
     int folder = talp_store_open_folder(false);
@@ -156,9 +166,10 @@ void talp_roll_remove(bool all) {
         unlinkat(folder, left.name, 0);
     close(folder);
     rmdir(talp_store_folder());
-    talp_roll_disown();
+    complete.is_own = left.is_own = false;
 }
 
 void talp_roll_disown(void) {
     complete.is_own = left.is_own = false;
+    talp_node_roll_disown();
 }

@@ -80,8 +80,9 @@ static void plan_snapshots(void) {
     int rank = has_mpi ? TALP_LOAD(talp_world.rank) : talp_launcher_rank();
     int size = has_mpi ? TALP_LOAD(talp_world.size) : talp_launcher_size();
     bool is_placed = rank >= 0 && rank < size;
-    talp_roll_plan(talp_snapshots_schedule(
-        (talp_snapshot_plan){plan.snapshot_s, is_placed ? rank : 0, is_placed ? size : 1}));
+    int64_t due_ns = talp_snapshots_schedule(
+        (talp_snapshot_plan){plan.snapshot_s, is_placed ? rank : 0, is_placed ? size : 1});
+    talp_roll_plan(plan.will_meet, due_ns);
 }
 
 void talp_salvage_plan(void) {
@@ -146,7 +147,7 @@ static void tell_components(talp_saved_state reason, bool may_go_on) {
                              may_go_on);
 }
 
-static void write_file(talp_saved_state reason) {
+static void write_file(talp_saved_state reason, bool may_go_on) {
     int error = talp_store_write(reason);
     snapshot_is_current = false;
     /* Only rank 0 prints a warning that applies to every rank. */
@@ -154,8 +155,10 @@ static void write_file(talp_saved_state reason) {
                         reason != TALP_SAVED_SIGINT;
     if (error && (talp_store_saver()->rank == 0 || may_be_alone))
         say_why_not("warning: cannot save the measurements in ", error);
-    bool is_first = talp_roll_leave();
-    if (is_first && talp_store_has_file() && speaker == SILENT)
+    /* A rank that may yet come to the meeting must not say that it has left. All may be exiting. */
+    bool speaks =
+        !may_go_on ? talp_roll_leave() : reason != TALP_SAVED_EXIT || talp_store_saver()->rank == 0;
+    if (speaks && talp_store_has_file() && speaker == SILENT)
         speaker = TO_NAME_FOLDER;
 }
 
@@ -172,7 +175,7 @@ static void save(talp_saved_state reason, bool may_go_on) {
         return;
     if (is_at_risk()) {
         tell_components(reason, may_go_on);
-        write_file(reason);
+        write_file(reason, may_go_on);
         if (!may_go_on)
             talp_state_move(TALP_SAVED);
     } else if (talp_monitor_owes_report()) {
@@ -304,30 +307,27 @@ void talp_salvage_after_mpi(bool restricted) {
         TALP_GUARDED(publish_saved_run, false, restricted);
 }
 
-/* The first rank to exit may make the launcher kill the one that writes the report. */
-static void await_report(void) {
-    int64_t deadline = talp_monotonic_ns() + TALP_GATHER_PATIENCE_S * (int64_t)TALP_SECOND_NS;
-    for (int naps = 0; talp_store_file_is_there() && talp_monotonic_ns() < deadline;)
-        talp_nap(&naps);
-}
-
 static void end_without_barrier(bool restricted) {
+    int64_t deadline = talp_monotonic_ns() + TALP_GATHER_PATIENCE_S * (int64_t)TALP_SECOND_NS;
     save_for_good(TALP_SAVED_UNMERGED);
     if (TALP_LOAD(talp_state) != TALP_SAVED)
         return;
     publish_saved_run(true, restricted);
-    if (talp_store_saver()->rank != 0 && speaker == SILENT)
-        await_report();
+    /* The first rank to exit may make the launcher kill the one that writes the report. */
+    for (int naps = 0; talp_store_saver()->rank != 0 && talp_monotonic_ns() < deadline &&
+                       (talp_store_file_is_there() || talp_roll_is_marked());)
+        talp_nap(&naps);
+    rmdir(talp_store_folder());
 }
 
 void talp_salvage_end_without_barrier(bool restricted) {
     TALP_GUARDED(end_without_barrier, restricted);
 }
 
-static void before_exec(bool has_measured, bool stays_monitored) {
+static void before_exec(bool keeps_figures) {
     sigset_t mask;
     is_in_exec = true;
-    if (has_measured && (!stays_monitored || talp_store_has_file())) {
+    if (keeps_figures) {
         save(TALP_SAVED_EXEC, true);
     } else if (enter(&mask)) {
         talp_store_remove();
@@ -335,8 +335,8 @@ static void before_exec(bool has_measured, bool stays_monitored) {
     }
 }
 
-void talp_salvage_before_exec(bool has_measured, bool stays_monitored) {
-    TALP_GUARDED(before_exec, has_measured, stays_monitored);
+void talp_salvage_before_exec(bool keeps_figures) {
+    TALP_GUARDED(before_exec, keeps_figures);
 }
 
 void talp_salvage_after_failed_exec(void) {

@@ -39,9 +39,8 @@ void talp_salvage_after_mpi(bool restricted);
  * others. */
 void talp_salvage_end_without_barrier(bool restricted);
 
-/* A program that `has_measured` keeps its figures, unless it has only begun and the next one
- * `stays_monitored`. No snapshot is taken between the two calls. */
-void talp_salvage_before_exec(bool has_measured, bool stays_monitored);
+/* Saves or removes the figures. No snapshot is taken between the two calls. */
+void talp_salvage_before_exec(bool keeps_figures);
 void talp_salvage_after_failed_exec(void);
 
 /* In the child of a fork. */

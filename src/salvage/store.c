@@ -114,7 +114,9 @@ int talp_store_open_folder(bool makes_it) {
     int folder = open_folder();
     if (folder >= 0 || errno != ENOENT || !makes_it)
         return folder;
-    bool made = talp_make_parents(own.folder) && (mkdir(own.folder, 0777) == 0 || errno == EEXIST);
+    /* A start directory that the job has removed must not come back for nothing. */
+    bool made = (!talp_settings.output_file || talp_make_parents(own.folder)) &&
+                (mkdir(own.folder, 0777) == 0 || errno == EEXIST);
     return made ? open_folder() : -1;
 }
 

@@ -22,11 +22,16 @@ def test_an_unmonitored_rank(talp, mpi, tmp_path):
     assert names_in(tmp_path) == ["r.json"]
 
 
+# As if each rank had a node of its own, so that only the folder tells of the others.
+APART = {"openmpi": "OMPI_COMM_WORLD_LOCAL_SIZE=1", "mpich": "MPI_LOCALNRANKS=1"}
+
+
 def test_ranks_wait_for_a_late_one_that_is_known_to_be_monitored(talp, mpi, tmp_path):
     program = talp.compile("faults/job.c", mpi=mpi, link=True)
     partial = tmp_path / "r.json.partial"
     # Quick snapshots, so that the roll is complete in time on a busy machine too.
-    words = [*mpi.launcher(2), *talp.preload(f"{FLAGS} --talp-snapshot=0.1 --quiet")]
+    words = [*mpi.launcher(2), *talp.preload(f"{FLAGS} --talp-snapshot=0.1 --quiet"),
+             APART[mpi.name]]
     with started([*words, program, "late"], tmp_path, 2) as job:
         (mark,) = wait_until(lambda: list(partial.glob(".complete-*")))
         past_short_wait = mark.stat().st_mtime + 4
@@ -41,12 +46,29 @@ def test_ranks_wait_for_a_late_one_that_is_known_to_be_monitored(talp, mpi, tmp_
 
 def test_a_late_rank_without_snapshots(talp, mpi, tmp_path):
     program = talp.compile("faults/job.c", mpi=mpi, link=True)
-    words = [*mpi.launcher(2), *talp.preload(f"{FLAGS} --talp-snapshot=0")]
+    words = [*mpi.launcher(2), *talp.preload(f"{FLAGS} --talp-snapshot=0"), APART[mpi.name]]
     with started([*words, program, "late"], tmp_path, 2) as job:
         wait_until(lambda: saved_files(tmp_path / "r.json.partial"))
         job.go()
         job.finish()
     job.check_phase(load_json(tmp_path / "r.json"))
+    assert names_in(tmp_path) == ["r.json"]
+
+
+def test_on_one_node_a_late_rank_needs_no_folder(talp, mpi, tmp_path):
+    (tmp_path / "r.json.partial").write_text("in the way")
+    result = run_mixed(mpi, tmp_path, [talp.preload(FLAGS)] * 2,
+                       [plan_program(talp, mpi), "work=5000,0"], LIMIT_S)
+    assert result.stderr == ""
+    assert len(load_json(tmp_path / "r.json")["Process"]["Global"]) == 2
+
+
+def test_a_rank_that_has_saved_and_gone_on_is_waited_for(talp, mpi, tmp_path):
+    result = run_mixed(mpi, tmp_path, [talp.preload(FLAGS)] * 2,
+                       [plan_program(talp, mpi, api=True), "work=2100", "exec=/missing,-",
+                        "barrier", "work=1500,0", "collect=Global"], LIMIT_S)
+    assert "so far are saved" in result.stderr
+    assert [each["code"] for each in printed(result, "collect")] == [0, 0]
     assert names_in(tmp_path) == ["r.json"]
 
 
@@ -109,8 +131,9 @@ def test_a_query_with_a_rank_that_cannot_take_part(talp, mpi, tmp_path, tmp_path
     assert len(load_json(tmp_path / "r.json")["Process"]["Global"]) == (1 if lacks == "talp" else 2)
 
 
-def test_a_query_waits_for_a_late_rank(talp, mpich, tmp_path):
-    result = run_mixed(mpich, tmp_path, [talp.preload(f"{FLAGS} --talp-snapshot=0")] * 2,
+@pytest.mark.parametrize("flag", ["--talp-snapshot=0", "--talp-partial-output"])
+def test_a_query_waits_for_a_late_rank(talp, mpich, tmp_path, flag):
+    result = run_mixed(mpich, tmp_path, [talp.preload(f"{FLAGS} {flag}")] * 2,
                        [plan_program(talp, mpich, api=True), "work=4500,0", "collect=Global"])
     assert [(each["code"], each["ranks"]) for each in printed(result, "collect")] == [(0, 2)] * 2
 

@@ -117,6 +117,32 @@ def test_what_talp_run_starts_says_why_it_cannot_report(talp, tmp_path):
     assert result.stderr.count("\n") == 1 and "/bin/true is started without" in result.stderr
 
 
+def test_a_static_program_behind_a_wrapper_is_named(talp, tmp_path):
+    program = talp.compile("launch/plain.c", "-static")
+    result = run([talp.talp_run, "env", "A=1", program], cwd=tmp_path, status=None)
+    assert result.stderr.count("\n") == 1 and "is linked statically" in result.stderr
+
+
+def test_a_script_whose_programs_are_not_measured_gets_no_verdict(talp, tmp_path):
+    run([talp.talp_run, "-o", "r.json", "bash", "-c", "env -i sleep 0.3; exit 0"], cwd=tmp_path)
+    assert load_json(tmp_path / "r.json")["Application"]["Global"]["parallelEfficiency"] is None
+    verdict = run([talp.talp_report, tmp_path / "r.json"]).stdout
+    assert "Healthy" not in verdict and "mostly ran other" in " ".join(verdict.split())
+
+
+def test_the_programs_of_one_script_are_one_job(talp, plain, tmp_path):
+    script = f"{line(plain, 'first')}; sleep 0.1; {line(plain, 'second')}; exit 0"
+    run([talp.talp_run, "-o", "r.json", "bash", "-c", script], cwd=tmp_path)
+    assert [regions(tmp_path / name) for name in names_in(tmp_path)] == [{"first"}, {"second"}]
+
+
+def test_a_start_directory_that_was_removed_stays_away(talp, tmp_path):
+    (tmp_path / "start").mkdir()
+    run([talp.talp_run, "--talp-snapshot=0.5", "sh", "-c", "cd ..; rm -r start; sleep 1.2; exit 0"],
+        cwd=tmp_path / "start")
+    assert names_in(tmp_path) == []
+
+
 def test_what_talp_run_starts_has_snapshots_from_the_start(talp, tmp_path):
     process = start([talp.talp_run, "-o", "r.json", "sleep", "100"], cwd=tmp_path)
     wait_until(lambda: saved_files(tmp_path / "r.json.partial"))

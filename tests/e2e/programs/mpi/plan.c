@@ -1,12 +1,13 @@
 /* Runs the steps on its command line. A step's values go to the ranks in turn; `-` skips a rank.
  *
  *   work=MS,…  barrier  iallreduce  begin=NAME,…  end=NAME,…  pcontrol=LEVEL  init=FLAGS
- *   collect=NAME  node=NAME  abort=CODE,…  exhaust
+ *   collect=NAME  node=NAME  abort=CODE,…  exhaust  exec=PROGRAM,…
  *
  * Each rank prints the time that it really spent, as a line of JSON. The steps that use talp's API
  * need -DWITH_API. */
 #include <mpi.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "work.h"
 
@@ -84,6 +85,8 @@ static void run(const char *step) {
         MPI_Pcontrol(atoi(value));
     else if (is(step, "exhaust"))
         exhaust();
+    else if (is(step, "exec="))
+        execl(value, value, (char *)NULL);
     else if (is(step, "abort="))
         MPI_Abort(MPI_COMM_WORLD, atoi(value));
 #ifdef WITH_API

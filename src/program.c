@@ -1,6 +1,4 @@
-#include "src/run/program.h"
-
-#include "src/run/message.h"
+#include "src/program.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -18,24 +16,24 @@ enum { MAX_FIRST_LINE = 256, MAX_INTERPRETERS = 5 };
 
 extern const ElfW(Ehdr) own_header __asm__("__ehdr_start");
 
-/* The file that execvp would choose, as a new string, or NULL. */
-static char *find_on_path(const char *command) {
+/* The file that execvp would choose. False if there is none. */
+static bool find_on_path(const char *command, char file[static PATH_MAX]) {
+    size_t size = strlen(command) + 1;
     if (strchr(command, '/'))
-        return run_format("%s", command);
-    const char *path = getenv("PATH");
-    char *folders = run_format("%s", path ? path : "/bin:/usr/bin");
-    char *rest = folders;
-    char *file = NULL;
-    for (const char *folder; !file && (folder = strsep(&rest, ":"));) {
+        return size <= PATH_MAX && memcpy(file, command, size);
+    const char *folders = getenv("PATH");
+    for (folders = folders ? folders : "/bin:/usr/bin";; folders++) {
+        size_t length = strcspn(folders, ":");
         struct stat status;
-        file = run_format("%s/%s", *folder ? folder : ".", command);
-        if (access(file, X_OK) != 0 || stat(file, &status) != 0 || !S_ISREG(status.st_mode)) {
-            free(file);
-            file = NULL;
+        if (length + sizeof "./" + size <= PATH_MAX) {
+            memcpy(stpcpy(mempcpy(file, folders, length), length ? "/" : "./"), command, size);
+            if (access(file, X_OK) == 0 && stat(file, &status) == 0 && S_ISREG(status.st_mode))
+                return true;
         }
+        folders += length;
+        if (!*folders)
+            return false;
     }
-    free(folders);
-    return file;
 }
 
 static bool read_at(int descriptor, void *into, size_t size, size_t offset) {
@@ -60,23 +58,23 @@ static bool has_prefix(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-static run_obstacle obstacle_in_elf(const char *file, int descriptor) {
+static talp_obstacle obstacle_in_elf(const char *file, int descriptor) {
     ElfW(Ehdr) header;
     char loader[PATH_MAX];
     if (!read_at(descriptor, &header, sizeof header, 0) ||
         memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
-        return (run_obstacle){0};
+        return (talp_obstacle){0};
     if (header.e_ident[EI_CLASS] == ELFCLASS32)
-        return (run_obstacle){.reason = "is a 32-bit program", .is_other_system = true};
+        return (talp_obstacle){.reason = "is a 32-bit program", .is_other_system = true};
     if (header.e_machine != own_header.e_machine)
-        return (run_obstacle){.reason = "is built for another processor", .is_other_system = true};
+        return (talp_obstacle){.reason = "is built for another processor", .is_other_system = true};
     if (!read_loader(descriptor, &header, loader))
-        return (run_obstacle){0};
+        return (talp_obstacle){0};
     if (has_prefix(basename(loader), "ld-musl"))
-        return (run_obstacle){.reason = "is built for musl, not glibc", .is_other_system = true};
+        return (talp_obstacle){.reason = "is built for musl, not glibc", .is_other_system = true};
     bool is_loader = has_prefix(basename(file), "ld-") || has_prefix(basename(file), "ld64.so") ||
                      strcmp(basename(file), "ld.so") == 0;
-    return (run_obstacle){.reason = *loader || is_loader ? NULL : "is linked statically"};
+    return (talp_obstacle){.reason = *loader || is_loader ? NULL : "is linked statically"};
 }
 
 /* The loader ignores LD_PRELOAD in a program that gains privileges as it starts. */
@@ -95,60 +93,46 @@ static const char *privilege_of(const char *file, const struct stat *status) {
     return NULL;
 }
 
-/* What a script's first line leads to, also by way of env, as a new string; or NULL. */
-static char *interpreter_of(int descriptor) {
+/* What a script's first line leads to, also by way of env. False if this is no such script. */
+static bool find_interpreter(int descriptor, char file[static PATH_MAX]) {
     static const char blanks[] = " \t";
     char line[MAX_FIRST_LINE + 1] = "";
     if (pread(descriptor, line, MAX_FIRST_LINE, 0) < 0 || !has_prefix(line, "#!"))
-        return NULL;
+        return false;
     line[strcspn(line, "\n")] = '\0';
     char *rest;
     const char *first = strtok_r(line + 2, blanks, &rest);
     if (!first)
-        return NULL;
+        return false;
     const char *word = strcmp(basename(first), "env") == 0 ? strtok_r(NULL, blanks, &rest) : NULL;
     while (word && (strcmp(word, "-S") == 0 || strchr(word, '=')))
         word = strtok_r(NULL, blanks, &rest);
-    return word && *word != '-' ? find_on_path(word) : run_format("%s", first);
+    return word && *word != '-' ? find_on_path(word, file) : strcpy(file, first) != NULL;
 }
 
 /* The kernel ignores a script's own set-uid bit. */
-static run_obstacle obstacle_in(const char *file, int depth) {
+static talp_obstacle obstacle_in(const char *file, int depth) {
     struct stat status;
-    run_obstacle found = {0};
+    talp_obstacle found = {0};
     if (depth > MAX_INTERPRETERS || stat(file, &status) != 0 || !S_ISREG(status.st_mode))
         return found;
     int descriptor = open(file, O_RDONLY | O_CLOEXEC);
-    char *interpreter = descriptor < 0 ? NULL : interpreter_of(descriptor);
-    if (interpreter)
+    char interpreter[PATH_MAX];
+    bool is_script = descriptor >= 0 && find_interpreter(descriptor, interpreter);
+    if (is_script)
         found = obstacle_in(interpreter, depth + 1);
     else if (descriptor >= 0)
         found = obstacle_in_elf(file, descriptor);
-    if (!interpreter && !found.reason)
+    if (!is_script && !found.reason)
         found.reason = privilege_of(file, &status);
-    if (found.reason && !found.interpreter)
-        found.interpreter = interpreter;
-    else
-        free(interpreter);
+    if (is_script && found.reason && !*found.interpreter)
+        strcpy(found.interpreter, interpreter);
     if (descriptor >= 0)
         close(descriptor);
     return found;
 }
 
-run_obstacle run_preload_obstacle(const char *command) {
-    char *file = find_on_path(command);
-    run_obstacle obstacle = file ? obstacle_in(file, 0) : (run_obstacle){0};
-    free(file);
-    return obstacle;
-}
-
-bool run_is_launcher(const char *command) {
-    static const char *const launchers[] = {"mpirun", "mpiexec", "orterun", "prterun",
-                                            "srun",   "aprun",   "jsrun"};
-    const char *name = basename(command);
-    size_t size = strcspn(name, "."); /* mpirun.mpich */
-    for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++)
-        if (size == strlen(launchers[i]) && strncmp(name, launchers[i], size) == 0)
-            return true;
-    return false;
+talp_obstacle talp_preload_obstacle(const char *command) {
+    char file[PATH_MAX];
+    return find_on_path(command, file) ? obstacle_in(file, 0) : (talp_obstacle){0};
 }
