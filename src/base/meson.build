@@ -1,5 +1,5 @@
 # Programs and tests use these without the rest.
-launcher_sources = files('launcher.c')
+launcher_sources = files('launcher.c', 'program.c')
 private_library_sources = files('own_descriptor.c', 'private_library.c')
 unwinder_sources = files('cfi.c', 'unwind.c')
 

@@ -11,6 +11,7 @@
 
 #include "src/base/background.h"
 #include "src/base/launcher.h"
+#include "src/job/saving/node_peers.h"
 #include "src/job/saving/store.h"
 #include "src/process/role.h"
 
@@ -26,10 +27,14 @@ static marker complete;
 static marker left;
 static _Atomic int64_t snapshots_due_ns;
 
-void talp_peers_plan(int64_t due_ns) {
-    snprintf(complete.name, sizeof complete.name, ".complete-%s", talp_store_saver()->job);
-    snprintf(left.name, sizeof left.name, ".notice-%s", talp_store_saver()->job);
-    snapshots_due_ns = due_ns;
+void talp_peers_plan(bool will_meet, int64_t due_ns) {
+    const talp_saver *own = talp_store_saver();
+    snprintf(complete.name, sizeof complete.name, ".complete-%s", own->job);
+    snprintf(left.name, sizeof left.name, ".notice-%s", own->job);
+    snapshots_due_ns = will_meet ? due_ns : 0;
+    if (will_meet && *own->job && own->world_size > 1 &&
+        talp_launcher_local_ranks() == own->world_size)
+        talp_node_peers_join(own->job, own->rank, own->world_size);
 }
 
 /* Without a tag, another job's files could pass for ours. */
@@ -68,12 +73,16 @@ static bool has_marker(const marker *wanted, int skew_s) {
 }
 
 bool talp_peers_are_all_monitored(void) {
-    return has_marker(&complete, 0);
+    return talp_node_peers_are_all_monitored() || has_marker(&complete, 0);
 }
 
 /* To miss this mark would mean to wait for ever. */
-bool talp_peers_one_has_left(void) {
+bool talp_peers_have_left_marker(void) {
     return has_marker(&left, CLOCK_SKEW_S);
+}
+
+bool talp_peers_one_has_left(void) {
+    return talp_node_peers_one_has_left() || talp_peers_have_left_marker();
 }
 
 typedef struct {
@@ -132,6 +141,7 @@ bool talp_peers_one_is_missing(void) {
 
 bool talp_peers_mark_left(void) {
     const talp_saver *own = talp_store_saver();
+    talp_node_peers_mark_left();
     if (left.is_own || (own->world_size <= 1 && !*own->job))
         return true;
     int folder = talp_store_open_folder(false);
@@ -156,9 +166,10 @@ void talp_peers_remove_markers(bool all) {
         unlinkat(folder, left.name, 0);
     close(folder);
     rmdir(talp_store_folder());
-    talp_peers_forget_markers();
+    complete.is_own = left.is_own = false;
 }
 
 void talp_peers_forget_markers(void) {
     complete.is_own = left.is_own = false;
+    talp_node_peers_after_fork();
 }
