@@ -3,7 +3,7 @@
 #include "mpi/job.h"
 #include "mpi/loader.h"
 #include "mpi/timing.h"
-#include "mpi/trace/trace.h"
+#include "mpi/traced_call.h"
 #include "src/base/guard.h"
 
 TALP_THREAD_LOCAL talp_mpi_arrival talp_mpi_arrived;

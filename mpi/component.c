@@ -5,7 +5,7 @@
 #include "src/base/log.h"
 #include "src/core/capture.h"
 #include "src/core/settings.h"
-#include "src/job/monitor.h"
+#include "src/core/state.h"
 
 static void give_up(const char *reason) {
     if (talp_is_unmeasured(TALP_SOURCE_MPI))

@@ -5,7 +5,7 @@
 #include "mpi/table.h"
 #include "src/base/exports.h"
 #include "src/base/guard.h"
-#include "src/job/monitor.h"
+#include "src/core/state.h"
 #include "src/job/saving/saving.h"
 
 typedef int error_function(void *object, const char *function, int code);

@@ -14,6 +14,7 @@
 #include "src/base/log.h"
 #include "src/core/capture.h"
 #include "src/core/settings.h"
+#include "src/job/monitor.h"
 #include "src/job/reporting/final_report.h"
 #include "src/job/reporting/publish.h"
 #include "src/job/saving/saving.h"

@@ -11,7 +11,7 @@
 #include "src/base/guard.h"
 #include "src/base/log.h"
 #include "src/base/own_files.h"
-#include "src/job/monitor.h"
+#include "src/core/state.h"
 
 /* The ABIs that we know, each with a symbol that only its libraries export. */
 static const struct {

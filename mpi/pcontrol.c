@@ -3,7 +3,7 @@
 #include "mpi/loader.h"
 #include "src/base/clock.h"
 #include "src/base/guard.h"
-#include "src/job/monitor.h"
+#include "src/core/state.h"
 
 /* A tool beneath us may read further arguments, of types that only it knows. Eight doubles empty
  * the floating-point registers of every ABI that we run on, and the words then empty the integer

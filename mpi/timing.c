@@ -1,6 +1,6 @@
 #include "mpi/timing.h"
 
-#include "mpi/trace/trace.h"
+#include "mpi/traced_call.h"
 #include "src/base/guard.h"
 #include "src/base/log.h"
 #include "src/core/capture.h"

@@ -6,7 +6,7 @@
 
 #include "mpi/sites.h"
 #include "src/core/listener.h"
-#include "src/job/monitor.h"
+#include "src/core/state.h"
 
 /* Lives in the wrapper's stack frame, where it shows that the call has not been left. */
 typedef struct talp_mpi_frame {

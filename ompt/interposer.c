@@ -8,8 +8,8 @@
 #include "ompt/wrapper.h"
 #include "src/base/unloads.h"
 #include "src/core/capture.h"
+#include "src/core/state.h"
 #include "src/core/team.h"
-#include "src/job/monitor.h"
 
 #define CALL(kind, name, version, count) INDEX_##name,
 enum {

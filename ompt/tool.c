@@ -11,8 +11,8 @@
 #include "ompt/runtime.h"
 #include "src/base/guard.h"
 #include "src/core/capture.h"
+#include "src/core/state.h"
 #include "src/core/team.h"
-#include "src/job/monitor.h"
 
 /* Values that older copies of omp-tools.h lack. */
 enum {

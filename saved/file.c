@@ -11,8 +11,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "output/path.h"
-
 enum { MAX_NAMED_FAULTS = 5 };
 
 #define NAME(signal) [TALP_SAVED_##signal] = #signal
@@ -127,7 +125,8 @@ const char *talp_saved_read(const char *path, talp_bytes *bytes, talp_saver *sav
 }
 
 static bool is_saved_name(const char *name) {
-    return strcmp(talp_path_extension(name), TALP_SAVED_EXTENSION) == 0;
+    const char *dot = strrchr(name, '.');
+    return dot && strcmp(dot, TALP_SAVED_EXTENSION) == 0;
 }
 
 /* NULL at the folder's end. */
@@ -141,7 +140,7 @@ static const char *next_saved_name(DIR *folder, const char *prefix) {
 
 typedef struct {
     talp_saved_list *list;
-    talp_save_warning *warn;
+    talp_saved_warning *warn;
     talp_bytes bytes;
     size_t faults;
 } scan;
@@ -183,7 +182,7 @@ static bool list_folder(scan *so_far, DIR *folder, const char *path, const char 
 }
 
 bool talp_saved_list_read(talp_saved_list *list, const char *path, const char *prefix,
-                          talp_save_warning *warn) {
+                          talp_saved_warning *warn) {
     DIR *folder = opendir(path);
     if (!folder && errno != ENOTDIR) {
         warn("cannot read %s: %s", path, strerror(errno));

@@ -5,9 +5,10 @@
 #include <limits.h>
 
 #include "metrics/wire.h"
-#include "output/save.h"
 
 #define TALP_SAVED_EXTENSION ".talp"
+
+typedef void talp_saved_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* The signals that a process saves for. Each ends it by default. */
 // clang-format off
@@ -80,7 +81,7 @@ typedef struct {
 /* Lists one file, or those of a folder whose names begin with `prefix`. `warn` learns of any that
  * cannot be read. False, after a warning, if the list is empty or incomplete. */
 bool talp_saved_list_read(talp_saved_list *list, const char *path, const char *prefix,
-                          talp_save_warning *warn);
+                          talp_saved_warning *warn);
 
 void talp_saved_list_free(talp_saved_list *list);
 

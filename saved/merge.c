@@ -86,7 +86,7 @@ static bool is_running(const talp_saver *saver) {
 typedef struct {
     talp_profile *whole;
     talp_table_set tables;
-    talp_save_warning *warn;
+    talp_saved_warning *warn;
     talp_bytes bytes;
 } merger;
 
@@ -163,7 +163,7 @@ static bool add_states(talp_profile *profile, int world_size) {
 }
 
 talp_profile *talp_saved_merge_run(talp_saved_list *run, talp_table_set tables,
-                                   talp_save_warning *warn) {
+                                   talp_saved_warning *warn) {
     merger merge = {.whole = talp_profile_new(TALP_PROFILE_MERGED),
                     .tables = (tables & ~TALP_SAVED_TABLES) | TALP_TABLE_BIT(TALP_T_OPEN_CALLS),
                     .warn = warn};
@@ -200,7 +200,7 @@ static talp_saver newest_saver(const talp_saved_list *list) {
     return overlaps ? *rank : *newest;
 }
 
-talp_profile *talp_saved_merge(const char *path, talp_save_warning *warn) {
+talp_profile *talp_saved_merge(const char *path, talp_saved_warning *warn) {
     talp_saved_list list = {0};
     talp_profile *profile = NULL;
     if (talp_saved_list_read(&list, path, "", warn)) {

@@ -12,13 +12,13 @@
 
 /* The profile, to free, of the newest run in a folder, or of one saved file. `warn` learns of
  * files that were skipped and of other runs; if the result is NULL, it has been told why. */
-talp_profile *talp_saved_merge(const char *path, talp_save_warning *warn);
+talp_profile *talp_saved_merge(const char *path, talp_saved_warning *warn);
 
 /* Keeps only the files of the run that `member` belongs to, one for each rank, by rank. */
 void talp_saved_keep_run(talp_saved_list *list, talp_saver member);
 
 /* Merges the files that it kept, as the live reduction does. NULL after a warning. */
 talp_profile *talp_saved_merge_run(talp_saved_list *run, talp_table_set tables,
-                                   talp_save_warning *warn);
+                                   talp_saved_warning *warn);
 
 #endif

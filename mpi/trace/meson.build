@@ -1,1 +1,1 @@
-mpi_sources += files('communicators.c', 'operations.c', 'shapes.c', 'trace.c')
+mpi_sources += files('communicators.c', 'operations.c', 'shapes.c')

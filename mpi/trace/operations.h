@@ -4,6 +4,7 @@
 
 #include "mpi/plugin/inspector.h"
 #include "mpi/trace/shapes.h"
+#include "src/base/forwarding.h"
 #include "src/sources/trace/recorder.h"
 
 enum { TALP_MPI_FEW_REQUESTS = 16 };

@@ -140,11 +140,8 @@ static talp_mpi_shape shape_of(const char *name, const char *category) {
                                                                            : TALP_SHAPE_KEPT};
 }
 
-void talp_mpi_find_shapes(talp_mpi_shape *shapes) {
-    for (unsigned function = 0; function < talp_mpi_function_count; function++) {
-        const char *name = talp_mpi_function_name(function);
-        shapes[function] =
-            shape_of(name + strlen("MPI_"), talp_mpi_names + talp_mpi_functions[function].category);
-        shapes[function].name_length = (uint8_t)strlen(name);
-    }
+talp_mpi_shape talp_mpi_shape_of(const char *name, const char *category) {
+    talp_mpi_shape shape = shape_of(name + strlen("MPI_"), category);
+    shape.name_length = (uint8_t)strlen(name);
+    return shape;
 }

@@ -4,7 +4,6 @@
 
 #include <stdbool.h>
 
-#include "mpi/table.h"
 #include "output/trace_format.h"
 
 typedef enum {
@@ -55,7 +54,7 @@ typedef struct {
     uint8_t request; /* the one that it makes */
 } talp_mpi_shape;
 
-/* Fills in one for each function of the table. */
-void talp_mpi_find_shapes(talp_mpi_shape *shapes);
+/* Both are as in mpi/functions.txt. */
+talp_mpi_shape talp_mpi_shape_of(const char *name, const char *category);
 
 #endif

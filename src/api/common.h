@@ -3,6 +3,7 @@
 #define TALP_API_COMMON_H
 
 #include "metrics/profile.h"
+#include "src/base/background.h"
 #include "src/core/global.h"
 #include "src/job/monitor.h"
 
@@ -18,7 +19,7 @@ static inline int talp_api_thread(talp_thread **thread) {
     *thread = talp_thread_get();
     if (TALP_LIKELY(*thread))
         return DLB_SUCCESS;
-    return talp_thread_is_observer() ? DLB_ERR_PERM : DLB_ERR_NOMEM;
+    return talp_is_observer ? DLB_ERR_PERM : DLB_ERR_NOMEM;
 }
 
 static inline int talp_api_code(talp_outcome outcome) {

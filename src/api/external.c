@@ -21,9 +21,7 @@ static bool find_place(talp_live_place *place) {
         *place = talp_live_place_of(talp_settings.shm_key);
         return attachments > 0 || talp_settings.external_profiler;
     }
-    talp_options options;
-    talp_options_init(&options);
-    talp_options_parse(&options, getenv("DLB_ARGS"), NULL, NULL);
+    talp_options options = talp_settings_preview(NULL);
     *place = talp_live_place_of(options.shm_key);
     bool may_look = attachments > 0 || options.external_profiler;
     talp_options_free(&options);

@@ -12,10 +12,7 @@
 #include "src/job/monitor.h"
 
 bool talp_flags_switch_on(const char *flags) {
-    talp_options options;
-    talp_options_init(&options);
-    talp_options_parse(&options, flags, NULL, NULL);
-    talp_options_parse(&options, getenv("DLB_ARGS"), NULL, NULL);
+    talp_options options = talp_settings_preview(flags);
     bool enabled = options.enabled;
     talp_options_free(&options);
     return enabled;

@@ -16,7 +16,6 @@
 #include "src/base/guard.h"
 #include "src/base/standard_error.h"
 #include "src/base/valgrind.h"
-#include "src/core/thread.h"
 
 /* Since Linux 5.9, with the same numbers on every processor. */
 enum { CLOSE_RANGE = 436, UNSHARE_FIRST = 2 };
@@ -37,6 +36,7 @@ typedef struct {
 
 static task tasks[MAX_THREADS];
 static TALP_THREAD_LOCAL task *own_task;
+TALP_THREAD_LOCAL bool talp_is_observer;
 
 /* Each holds the pid of the process for which it is true. */
 static _Atomic pid_t main_thread_watched;
@@ -83,7 +83,7 @@ static void run_guarded(task *own) {
     pid_t process = getpid();
     own_task = own;
     own->tid = own_tid();
-    talp_thread_set_observer(true);
+    talp_is_observer = true;
     prctl(PR_SET_NAME, own->name);
     if (!own->shares_descriptors && main_thread_watched == process && main_thread_ended != process)
         separate_descriptors((int)(own - tasks));

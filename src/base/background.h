@@ -1,13 +1,19 @@
 /* Threads of our own. They run under the guard, take no signal and have no record, and wrappers of
- * pthread_create do not see them. So the application neither meets them nor is charged for them. */
+ * pthread_create do not see them. So the application does not notice them, and their time is not
+ * measured. */
 #ifndef TALP_BACKGROUND_H
 #define TALP_BACKGROUND_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Such a thread waits no longer than this between calls of talp_background_goes_on, other than in
- * talp_sleep_until. */
+#include "src/base/atomics.h"
+
+/* Whether the calling thread is not to be measured: one of ours, or one that asked for that. */
+extern TALP_THREAD_LOCAL bool talp_is_observer TALP_HIDDEN;
+
+/* A thread of ours waits no longer than this between calls of talp_background_goes_on, other than
+ * in talp_sleep_until. */
 enum { TALP_SECOND_NS = 1000000000, TALP_BACKGROUND_NAP_NS = TALP_SECOND_NS };
 
 /* Returns 0 or an errno value. A forked child has none of its parent's threads, and may start its

@@ -12,12 +12,10 @@
 #include "src/base/launcher.h"
 #include "src/base/lock.h"
 #include "src/base/standard_error.h"
-#include "src/core/component.h"
-#include "src/core/settings.h"
-#include "src/core/state.h"
-#include "src/core/world.h"
 
 enum { MESSAGE_SIZE = 1024, MAX_REMEMBERED = 64, MAX_JOB_WARNINGS = 16 };
+
+talp_log_settings talp_log;
 
 /* Written under the lock. */
 static uint64_t said[MAX_REMEMBERED];
@@ -42,9 +40,8 @@ static void say(const char *prefix, const char *message) {
     talp_write_all(talp_standard_error(), line, size);
 }
 
-/* A forked child would repeat what its parent says. */
 static bool is_silent(void) {
-    return talp_settings.silent || TALP_LOAD(talp_state) == TALP_FORKED;
+    return talp_log.silent || TALP_LOAD(talp_log.in_forked_child);
 }
 
 void talp_say(const char *before, const char *name, const char *after) {
@@ -71,13 +68,13 @@ static void keep_for_job(const char *message) {
         memcpy(job_warnings[count], message, strlen(message) + 1);
         TALP_RELEASE(job_warning_count, count + 1);
     }
-    /* The first rank need not wait a week to say it. */
-    if (talp_launcher_rank() <= 0 && TALP_LOAD(talp_world.rank) <= 0)
+    /* Rank 0 prints it at once, since the report may be days away. */
+    if (talp_launcher_rank() <= 0 && TALP_LOAD(talp_log.rank) <= 0)
         warn_now(message);
 }
 
 static void note_now(const char *message) {
-    if (!is_silent() && !talp_settings.quiet)
+    if (!is_silent() && !talp_log.quiet)
         say("talp: ", message);
 }
 
@@ -111,14 +108,6 @@ void talp_note(const char *format, ...) {
     va_end(arguments);
 }
 
-static void capture_warnings(talp_encoder *encoder, const talp_instant *when) {
-    (void)when;
-    talp_row row;
-    talp_row_clear(&row);
-    for (int at = 0; at < TALP_ACQUIRE(job_warning_count); at++) {
-        row.texts[0] = job_warnings[at];
-        talp_encoder_row(encoder, TALP_T_WARNINGS, &row);
-    }
+const char *talp_job_warning(int index) {
+    return index < TALP_ACQUIRE(job_warning_count) ? job_warnings[index] : NULL;
 }
-
-TALP_COMPONENT(warnings) = {.capture = capture_warnings};

@@ -8,22 +8,24 @@
 #include "metrics/placement.h"
 #include "metrics/pop.h"
 #include "src/base/drops.h"
+#include "src/base/log.h"
 #include "src/core/affinity.h"
 #include "src/core/component.h"
 #include "src/core/global.h"
-#include "src/core/settings.h"
 #include "src/core/state.h"
-#include "src/sources/gpu/device.h"
-#include "src/sources/gpu/gpu.h"
-#include "src/sources/placement/threads.h"
 
 static _Atomic(const char *) unmeasured[TALP_SOURCE_COUNT];
+static const char *unmeasured_in_standby[TALP_SOURCE_COUNT];
 static char command[4096];
 static char hostname[HOST_NAME_MAX + 1];
 
 void talp_set_unmeasured(talp_source source, const char *reason) {
     const char *none = NULL;
     atomic_compare_exchange_strong(&unmeasured[source], &none, reason);
+}
+
+void talp_set_unmeasured_in_standby(talp_source source, const char *reason) {
+    unmeasured_in_standby[source] = reason;
 }
 
 bool talp_is_unmeasured(talp_source source) {
@@ -70,7 +72,7 @@ static void figures_row(const talp_region *region, const void *owner, const talp
     value[TALP_F_OMP_SERIALIZATION] = figures->serialization;
     value[TALP_F_OMP_LOCK] = figures->lock;
     value[TALP_F_OTHER_THREAD_TIME] = figures->other_thread_elapsed;
-    talp_gpu_fill_row(owner, figures, row);
+    TALP_CALL_COMPONENTS(fill_region_row, owner, figures, row);
     talp_pop_from_process(row, TALP_LOAD(talp_world.rank));
 }
 
@@ -132,14 +134,10 @@ static void add_other_threads(const talp_instant *when, double *value) {
     value[TALP_F_OTHER_MPI] = talp_instant_ns(when, (double)mpi);
 }
 
-/* Before the monitor starts, nothing has looked for a runtime that we cannot watch. */
 static const char *reason_for(talp_source source) {
-    if (TALP_LOAD(talp_state) == TALP_STANDBY && source == TALP_SOURCE_COUNTERS)
-        return talp_settings.measure & TALP_MEASURE_COUNTERS ? "they had not been started"
-                                                             : TALP_COUNTERS_NOT_REQUESTED;
-    if (TALP_LOAD(talp_state) == TALP_STANDBY && source == TALP_SOURCE_OPENMP)
-        return "no call of MPI, OpenMP or a region had been seen";
-    return TALP_ACQUIRE(unmeasured[source]);
+    const char *for_now =
+        TALP_ACQUIRE(talp_state) == TALP_STANDBY ? unmeasured_in_standby[source] : NULL;
+    return for_now ? for_now : TALP_ACQUIRE(unmeasured[source]);
 }
 
 static void capture_run(talp_encoder *encoder, const talp_instant *when) {
@@ -153,10 +151,7 @@ static void capture_run(talp_encoder *encoder, const talp_instant *when) {
     row.value[TALP_F_START_TIME] = (double)talp_clock_origin_unix();
     row.value[TALP_F_END_TIME] = (double)talp_clock_now_unix();
     row.value[TALP_F_DROPPED] = (double)talp_drop_count();
-    if (talp_gpu_is_measured()) {
-        row.value[TALP_F_GPUS] = talp_device_count();
-        row.value[TALP_F_GPU_DROPPED] = (double)talp_device_dropped();
-    }
+    TALP_CALL_COMPONENTS(fill_run_row, &row);
     add_other_threads(when, row.value);
     talp_encoder_row(encoder, TALP_T_RUN, &row);
 
@@ -169,14 +164,22 @@ static void capture_run(talp_encoder *encoder, const talp_instant *when) {
 
     char cpus[TALP_CPU_LIST_SIZE];
     char threads[TALP_THREAD_LIST_SIZE];
+    threads[0] = '\0';
     talp_affinity_list(cpus);
-    talp_placement_list_threads(when->cpus.count, threads);
+    TALP_CALL_COMPONENTS(list_threads, when->cpus.count, threads);
     row.number = encoder->origin;
     row.texts[0] = hostname;
     row.texts[1] = cpus;
     row.texts[TALP_PROCESS_THREADS] = threads;
     row.value[TALP_F_PID] = getpid();
     talp_encoder_row(encoder, TALP_T_PROCESSES, &row);
+}
+
+static void capture_warnings(talp_encoder *encoder) {
+    talp_row row;
+    talp_row_clear(&row);
+    for (int at = 0; (row.texts[0] = talp_job_warning(at)); at++)
+        talp_encoder_row(encoder, TALP_T_WARNINGS, &row);
 }
 
 void talp_capture_region(talp_encoder *encoder, void *context) {
@@ -192,10 +195,11 @@ void talp_capture_all(talp_encoder *encoder, void *context) {
     capture_region(encoder, &talp_whole_run, &when);
     for (const talp_region *region = TALP_ACQUIRE(talp_regions); region;
          region = TALP_ACQUIRE(region->next))
-        /* One begun by the very name of Global shows in the tree alone. */
+        /* A region that the application named Global appears only in the tree. */
         if (TALP_LOAD(region->selected) && strcmp(talp_region_name(region), TALP_GLOBAL_NAME) != 0)
             capture_region(encoder, region, &when);
     if (encoder->tables & TALP_TABLE_BIT(TALP_T_TREE))
         capture_tree(encoder, &when);
+    capture_warnings(encoder);
     TALP_CALL_COMPONENTS(capture, encoder, &when);
 }

@@ -18,6 +18,9 @@ void talp_capture_path_row(const talp_path *path, const talp_figures *figures, t
 void talp_set_unmeasured(talp_source source, const char *reason);
 bool talp_is_unmeasured(talp_source source);
 
+/* The same, for as long as the state is TALP_STANDBY. Call it before that begins. */
+void talp_set_unmeasured_in_standby(talp_source source, const char *reason);
+
 /* Notes the command line and the host's name. */
 void talp_capture_start(void);
 const char *talp_capture_command(void);

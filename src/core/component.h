@@ -7,8 +7,12 @@
 #include "saved/file.h"
 #include "src/core/figures.h"
 
+enum { TALP_THREAD_LIST_SIZE = 4096 };
+
 /* Any member may be NULL. */
 typedef struct {
+    /* An event has found the monitor asleep. Not under the guard. */
+    void (*first_event)(void);
     /* Before `load` and before `start`, without the lock: for what has to load a library. The flags
      * are those of DLB_Init, or NULL. It may be called again. */
     void (*before_start)(const char *flags);
@@ -22,7 +26,7 @@ typedef struct {
     void (*clock_toggles)(bool running);
     /* The calling thread's ledger is about to be read other than by a region's start or stop. */
     void (*update)(void);
-    /* In a thread that is about to end. Unlike a listener, this costs the hot path nothing. */
+    /* In a thread that is about to end. */
     void (*thread_end)(talp_thread *thread);
     /* This process is about to merge its node's rows; its own capture follows. */
     void (*before_node_merge)(void);
@@ -31,6 +35,12 @@ typedef struct {
     /* Adds this process's rows. May run in any thread and in a signal handler: no lock, no
      * allocation, no stdio. */
     void (*capture)(talp_encoder *encoder, const talp_instant *when);
+    /* Under the same rules, these add to the rows that the core makes. The first is for a
+     * talp_region or talp_path, before its efficiencies are derived. The last gives the CPU masks
+     * of that many threads. */
+    void (*fill_region_row)(const void *owner, const talp_figures *figures, talp_row *row);
+    void (*fill_run_row)(talp_row *row);
+    void (*list_threads)(int threads, char list[TALP_THREAD_LIST_SIZE]);
     /* The process is about to save its figures, and unless it `may_go_on`, to end. May run in a
      * signal handler. */
     void (*before_save)(talp_saved_state reason, bool may_go_on);

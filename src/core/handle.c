@@ -4,9 +4,8 @@
 #include "src/base/lock.h"
 #include "src/core/affinity.h"
 #include "src/core/capture.h"
+#include "src/core/listener.h"
 #include "src/core/tally_scope.h"
-#include "src/sources/gpu/device.h"
-#include "src/sources/gpu/gpu.h"
 
 talp_live_scale talp_live;
 
@@ -20,27 +19,12 @@ static __attribute__((noinline)) void renew_scale(talp_ticks now) {
     TALP_RELEASE(talp_live.valid_until, 2 * now < cpus.valid_until ? 2 * now : cpus.valid_until);
 }
 
-static int64_t saturated(talp_int128 ns) {
-    return ns >> 63 ? INT64_MAX : (int64_t)ns;
-}
-
 static int64_t finished_visits(const talp_region *region) {
     int64_t visits = 0;
     for (const talp_tally *tally = TALP_ACQUIRE(region->tallies); tally; tally = tally->next)
         if (!TALP_ACQUIRE(tally->is_forgotten))
             visits += TALP_LOAD(tally->visits) - talp_tally_is_open(tally);
     return visits > 0 ? visits : 0;
-}
-
-static void fill_gpu(talp_region *region, const talp_times *host, int64_t calls) {
-    dlb_monitor_t *handle = &region->handle;
-    talp_device_times times = talp_device_times_of(region);
-    talp_int128 inactive = talp_device_count() * host->elapsed - times.active;
-    TALP_SET_FIELD(handle, num_gpu_runtime_calls, calls);
-    TALP_SET_FIELD(handle, gpu_runtime_time, saturated(host->gpu));
-    TALP_SET_FIELD(handle, gpu_useful_time, times.useful);
-    TALP_SET_FIELD(handle, gpu_communication_time, times.active - times.useful);
-    TALP_SET_FIELD(handle, gpu_inactive_time, inactive > 0 ? saturated(inactive) : 0);
 }
 
 static void fill(talp_region *region) {
@@ -67,14 +51,13 @@ static void fill(talp_region *region) {
     TALP_SET_FIELD(handle, num_mpi_calls, counts[TALP_SLOT_MPI_CALLS]);
     TALP_SET_FIELD(handle, num_omp_parallels, counts[TALP_SLOT_PARALLELS]);
     TALP_SET_FIELD(handle, num_omp_tasks, counts[TALP_SLOT_TASKS]);
-    TALP_SET_FIELD(handle, elapsed_time, saturated(times.elapsed));
-    TALP_SET_FIELD(handle, useful_time, saturated(times.useful));
-    TALP_SET_FIELD(handle, mpi_time, saturated(times.mpi));
-    TALP_SET_FIELD(handle, omp_load_imbalance_time, saturated(times.imbalance));
-    TALP_SET_FIELD(handle, omp_scheduling_time, saturated(times.scheduling));
-    TALP_SET_FIELD(handle, omp_serialization_time, saturated(times.serialization));
-    if (talp_gpu_is_measured())
-        fill_gpu(region, &times, counts[TALP_SLOT_GPU_CALLS]);
+    TALP_SET_FIELD(handle, elapsed_time, talp_saturated_ns(times.elapsed));
+    TALP_SET_FIELD(handle, useful_time, talp_saturated_ns(times.useful));
+    TALP_SET_FIELD(handle, mpi_time, talp_saturated_ns(times.mpi));
+    TALP_SET_FIELD(handle, omp_load_imbalance_time, talp_saturated_ns(times.imbalance));
+    TALP_SET_FIELD(handle, omp_scheduling_time, talp_saturated_ns(times.scheduling));
+    TALP_SET_FIELD(handle, omp_serialization_time, talp_saturated_ns(times.serialization));
+    TALP_NOTIFY(handle_refresh, region, &times, &events);
 }
 
 /* One thread fills the struct at a time, and nobody waits. If others asked meanwhile it does one
@@ -163,8 +146,7 @@ void talp_handle_reset(talp_region *region) {
     }
     TALP_STORE(region->sole_tally, NULL);
     talp_unlock();
-    if (talp_gpu_is_measured())
-        talp_device_forget(region);
+    TALP_NOTIFY(handle_reset, region);
     atomic_fetch_add(&region->resets, 1);
     talp_handle_refresh(region);
     TALP_SET_FIELD(&region->handle, start_time, 0);

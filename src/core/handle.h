@@ -20,6 +20,10 @@ extern talp_live_scale talp_live TALP_HIDDEN;
 #define TALP_SET_FIELD(handle, field, value) \
     __atomic_store_n(&(handle)->field, (value), __ATOMIC_RELAXED)
 
+static inline int64_t talp_saturated_ns(talp_int128 ns) {
+    return ns >> 63 ? INT64_MAX : (int64_t)ns;
+}
+
 static inline int talp_saturated_int(int64_t count) {
     return count < INT32_MAX ? (int)count : INT32_MAX;
 }

@@ -3,9 +3,7 @@
 #ifndef TALP_LISTENER_H
 #define TALP_LISTENER_H
 
-#include "src/core/thread.h"
-
-struct talp_path;
+#include "src/core/figures.h"
 
 /* Any member may be NULL. Each runs in the thread concerned, must leave errno alone, and may add
  * to that thread's ledger: the region hooks run before the region's own reading of it. */
@@ -23,8 +21,10 @@ typedef struct talp_listener {
     /* The thread enters or leaves the OpenMP runtime. A new worker's first event is a leave. */
     void (*runtime_enter)(talp_thread *thread);
     void (*runtime_leave)(talp_thread *thread);
-    /* The thread is about to end. */
-    void (*thread_end)(talp_thread *thread);
+    /* A region's public struct has got these figures, or is being reset. */
+    void (*handle_refresh)(talp_region *region, const talp_times *times,
+                           const talp_amounts *counts);
+    void (*handle_reset)(talp_region *region);
     const struct talp_listener *next;
 } talp_listener;
 

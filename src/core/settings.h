@@ -21,4 +21,7 @@ bool talp_caliper_is_configured(void);
 /* Sets talp_settings from these flags, or none, and then from DLB_ARGS, which wins. */
 void talp_settings_read(const char *flags);
 
+/* What that would set, without warnings. Free it with talp_options_free. */
+talp_options talp_settings_preview(const char *flags);
+
 #endif

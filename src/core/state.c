@@ -1,5 +1,7 @@
 #include "src/core/state.h"
 
+#include "src/core/component.h"
+
 #define TO(state) (1U << TALP_##state)
 
 /* A fork leads from any state to FORKED, and MPI_Init in the child leads back. */
@@ -26,4 +28,9 @@ bool talp_state_move(talp_monitor_state to) {
         if (atomic_compare_exchange_weak(&talp_state, &from, to))
             return true;
     return false;
+}
+
+bool talp_monitor_wake(void) {
+    TALP_CALL_COMPONENTS(first_event);
+    return TALP_LOAD(talp_state) == TALP_ON;
 }

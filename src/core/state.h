@@ -34,6 +34,15 @@ static inline bool talp_monitor_is_asleep(void) {
     return TALP_ACQUIRE(talp_state) <= TALP_STANDBY;
 }
 
+/* Reads the environment and starts the monitor if it says so. Returns whether it is on. */
+bool talp_monitor_wake(void);
+
+/* The check that every event begins with. */
+static inline bool talp_monitor_is_on(void) {
+    talp_monitor_state state = TALP_ACQUIRE(talp_state);
+    return TALP_LIKELY(state == TALP_ON) || (state <= TALP_STANDBY && talp_monitor_wake());
+}
+
 /* Whether it has measured, or its parent has, and no longer does. */
 static inline bool talp_monitor_has_ended(void) {
     return TALP_ACQUIRE(talp_state) > TALP_ON;

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/background.h"
 #include "src/base/drops.h"
 #include "src/base/guard.h"
 #include "src/base/lock.h"
@@ -17,7 +18,7 @@
 #include "src/core/cpus.h"
 #include "src/core/handle.h"
 #include "src/core/settings.h"
-#include "src/job/monitor.h"
+#include "src/core/state.h"
 
 /* Leaves the cache line in the other threads' caches if it can. */
 #define SET_IF_CHANGED(word, value)     \
@@ -162,7 +163,7 @@ static talp_thread *set_up_worker(const talp_team *team, int number) {
 }
 
 static TALP_COLD talp_thread *hire(const talp_team *team, int number) {
-    return talp_thread_is_observer() ? NULL : TALP_GUARDED(set_up_worker, team, number);
+    return talp_is_observer ? NULL : TALP_GUARDED(set_up_worker, team, number);
 }
 
 talp_thread *talp_team_begin_work(talp_team *team, int number, int size) {

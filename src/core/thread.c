@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "src/base/background.h"
 #include "src/base/drops.h"
 #include "src/base/guard.h"
 #include "src/base/lock.h"
@@ -15,7 +16,6 @@ TALP_THREAD_LOCAL talp_thread *talp_this_thread;
 _Atomic(talp_thread *) talp_main_thread;
 _Atomic(talp_thread *) talp_threads;
 
-static TALP_THREAD_LOCAL bool observing;
 static TALP_THREAD_LOCAL talp_thread *set_aside; /* an observer's record */
 static talp_thread first_thread;
 static pthread_key_t end_key;
@@ -37,7 +37,7 @@ static void release(void *record) {
     thread_ends(thread);
     talp_this_thread = set_aside = NULL;
     /* A runtime may still call back into this thread, which must not take a record again. */
-    observing = true;
+    talp_is_observer = true;
     TALP_RELEASE(thread->tid, 0);
 }
 
@@ -90,7 +90,7 @@ static talp_thread *adopt(const talp_thread *root, talp_thread *predecessor) {
 }
 
 talp_thread *talp_thread_adopt(const talp_thread *root, talp_thread *predecessor) {
-    return observing ? NULL : TALP_GUARDED(adopt, root, predecessor);
+    return talp_is_observer ? NULL : TALP_GUARDED(adopt, root, predecessor);
 }
 
 bool talp_threads_are_inherited(void) {
@@ -106,14 +106,10 @@ void talp_threads_take_over(void) {
 }
 
 void talp_thread_set_observer(bool observer) {
-    if (observer == observing)
+    if (observer == talp_is_observer)
         return;
-    observing = observer;
+    talp_is_observer = observer;
     talp_thread *was = talp_this_thread;
     talp_this_thread = set_aside;
     set_aside = was;
-}
-
-bool talp_thread_is_observer(void) {
-    return observing;
 }

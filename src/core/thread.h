@@ -97,7 +97,6 @@ void talp_threads_take_over(void);
 
 /* An observer is a thread that asked not to be measured. */
 void talp_thread_set_observer(bool observer);
-bool talp_thread_is_observer(void);
 
 /* Whether it is the main thread or works for it. Others enter no efficiency. */
 static inline bool talp_thread_is_counted(const talp_thread *thread) {

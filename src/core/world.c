@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "src/base/log.h"
+
 talp_job talp_world = {.rank = -1};
 
 talp_mpi_stage talp_world_reach(talp_mpi_stage stage) {
@@ -13,6 +15,7 @@ talp_mpi_stage talp_world_reach(talp_mpi_stage stage) {
 
 void talp_world_set(int rank, int size, talp_reducer *reduce) {
     TALP_STORE(talp_world.rank, rank);
+    TALP_STORE(talp_log.rank, rank);
     TALP_STORE(talp_world.size, size);
     TALP_RELEASE(talp_world.reduce, reduce);
 }

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "src/base/log.h"
 #include "src/core/settings.h"
 #include "src/job/reporting/publish.h"
 #include "src/job/saving/publisher.h"
@@ -38,6 +39,8 @@ int main(int argc, char **argv) {
     talp_options_init(&talp_settings);
     talp_options_parse(&talp_settings, argv[1], NULL, NULL);
     talp_options_parse(&talp_settings, argv[2], NULL, NULL);
+    talp_log.silent = talp_settings.silent;
+    talp_log.quiet = talp_settings.quiet;
     if (order->run.own.world_size && !talp_settings.partial_output)
         return talp_gather(&order->run, publish_run);
     return publish_own() ? TALP_GATHERED_AND_REMOVED : TALP_GATHERED_AND_KEPT;

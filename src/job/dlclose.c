@@ -6,7 +6,7 @@
 #include "src/base/guard.h"
 #include "src/base/unloads.h"
 #include "src/core/component.h"
-#include "src/job/monitor.h"
+#include "src/core/state.h"
 
 /* In glibc a handle is the object's link map. */
 static void announce(const struct link_map *object) {

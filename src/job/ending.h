@@ -19,7 +19,7 @@ void talp_ending_report_unless_mpi_will(void);
 /* Before _exit, _Exit or quick_exit ends the process. Safe in a signal handler and after vfork. */
 void talp_ending_abrupt(int status);
 
-/* Before an exec, and after one that failed. Both are safe in those places too. */
+/* Before an exec, and after one that failed. Both are safe in those places too, and keep errno. */
 void talp_ending_exec(const char *program, char *const *environment);
 void talp_ending_exec_failed(void);
 

@@ -42,9 +42,7 @@ static void before_exec(const char *program, char *const *envp) {
 }
 
 static int after_exec(int result) {
-    int error = errno;
     talp_ending_exec_failed();
-    errno = error;
     return result;
 }
 

@@ -14,11 +14,11 @@
 #include "src/core/component.h"
 #include "src/core/global.h"
 #include "src/core/handle.h"
-#include "src/core/listener.h"
 #include "src/core/settings.h"
 #include "src/job/ending.h"
 #include "src/job/saving/saving.h"
 #include "src/job/saving/store.h"
+#include "src/process/identity.h"
 #include "src/process/output_name.h"
 #include "src/process/role.h"
 
@@ -31,6 +31,7 @@ static void enter_forked_child(void) {
     if (TALP_LOAD(talp_state) != TALP_FORKED)
         parents_state = TALP_LOAD(talp_state);
     talp_state_move(TALP_FORKED);
+    TALP_STORE(talp_log.in_forked_child, true);
     TALP_STORE(talp_world.reduce, NULL);
     talp_saving_after_fork();
     talp_role_after_fork();
@@ -57,7 +58,6 @@ static void prepare(bool at_load) {
 
 static void unwind_thread(talp_thread *thread) {
     talp_stack_unwind(thread);
-    TALP_NOTIFY(thread_end, thread);
     TALP_CALL_COMPONENTS(thread_end, thread);
 }
 
@@ -73,6 +73,7 @@ static void clock_toggles(bool running) {
 /* Whenever the flags, the rank or the process change. */
 static void plan_outputs(void) {
     talp_standard_error_keep();
+    talp_identity_note();
     talp_output_name_plan();
     talp_saving_plan();
 }
@@ -111,6 +112,13 @@ static void stand_by(void) {
     if (!talp_settings.enabled)
         return;
     start_global();
+    talp_set_unmeasured_in_standby(TALP_SOURCE_COUNTERS,
+                                   talp_settings.measure & TALP_MEASURE_COUNTERS
+                                       ? "they had not been started"
+                                       : TALP_COUNTERS_NOT_REQUESTED);
+    /* Nothing has looked yet for a runtime that we cannot watch. */
+    talp_set_unmeasured_in_standby(TALP_SOURCE_OPENMP,
+                                   "no call of MPI, OpenMP or a region had been seen");
     talp_role_decide(false);
     plan_outputs();
     talp_state_move(TALP_STANDBY);
@@ -160,9 +168,11 @@ static bool wake(bool whatever_the_flags) {
     return TALP_LOAD(talp_state) == TALP_ON;
 }
 
-bool talp_monitor_wake(void) {
-    return TALP_GUARDED(wake, false);
+static void wake_for_event(void) {
+    TALP_GUARDED(wake, false);
 }
+
+TALP_COMPONENT(monitor) = {.first_event = wake_for_event};
 
 bool talp_monitor_switch_on(void) {
     return TALP_ACQUIRE(talp_state) == TALP_ON || TALP_GUARDED(wake, true);
@@ -249,6 +259,7 @@ static void take_over_from_parent(void) {
     if (parents_state == TALP_ON)
         talp_role_decide(true);
     talp_state_move(parents_state);
+    TALP_STORE(talp_log.in_forked_child, false);
     talp_unlock();
 }
 

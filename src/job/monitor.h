@@ -1,19 +1,10 @@
-/* Starts and stops measuring: the moves of src/core/state.h up to CLOSED. src/job/ending.h has the rest.
- * All of these bring their own guard. */
+/* Starts and stops measuring: the moves of src/core/state.h up to CLOSED. src/job/ending.h has the
+ * rest. All of these bring their own guard. */
 #ifndef TALP_MONITOR_H
 #define TALP_MONITOR_H
 
 #include "src/core/state.h"
 #include "src/core/world.h"
-
-/* Reads the environment and starts the monitor if it says so. Returns whether it is on. */
-bool talp_monitor_wake(void);
-
-/* The check that every event begins with. */
-static inline bool talp_monitor_is_on(void) {
-    talp_monitor_state state = TALP_ACQUIRE(talp_state);
-    return TALP_LIKELY(state == TALP_ON) || (state <= TALP_STANDBY && talp_monitor_wake());
-}
 
 /* Starts it whatever the environment says, for an application that asks for measurements itself.
  * False if it has ended. */

@@ -5,6 +5,7 @@
 #include "src/api/caliper/nvtx.h"
 #include "src/api/caliper/probe.h"
 #include "src/base/log.h"
+#include "src/core/component.h"
 #include "src/core/listener.h"
 #include "src/core/stack.h"
 #include "src/job/monitor.h"
@@ -101,6 +102,8 @@ static void settle_thread(talp_thread *thread) {
         settle(own, talp_stack_path(thread));
 }
 
+TALP_COMPONENT(caliper_events) = {.thread_end = settle_thread};
+
 /* OpenMP's workers may do I/O without ever entering a region of their own. */
 static void settle_worker(talp_thread *thread) {
     if (TALP_LOAD(thread->root) && talp_cali_events_wanted(TALP_CALI_WANT_IO))
@@ -120,8 +123,7 @@ void talp_cali_events_want(unsigned wants, int change) {
                                      .gpu_begin = cuda_begins,
                                      .gpu_end = call_ends,
                                      .runtime_enter = settle_worker,
-                                     .runtime_leave = start_worker,
-                                     .thread_end = settle_thread};
+                                     .runtime_leave = start_worker};
     static bool listening;
     static int wanted_by[WANT_BITS];
     unsigned now = 0;

@@ -8,6 +8,7 @@
 #include "output/number.h"
 #include "src/api/caliper/destination.h"
 #include "src/api/caliper/profile.h"
+#include "src/base/background.h"
 #include "src/base/lock.h"
 #include "src/base/log.h"
 #include "src/core/capture.h"
@@ -57,7 +58,7 @@ void talp_cali_samples_name(talp_cali_channel *channel) {
         return;
     int rank = TALP_LOAD(talp_world.rank);
     /* Reading symbols is no part of the application's time. */
-    bool was_observer = talp_thread_is_observer();
+    bool was_observer = talp_is_observer;
     talp_thread_set_observer(true);
     talp_lock();
     talp_sampler_warn_of_gaps(channel->sampler);

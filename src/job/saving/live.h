@@ -34,7 +34,7 @@ bool talp_live_visit(const talp_live_place *place, talp_live_visitor *visit, voi
 /* The process's side. Under the monitor's lock; later calls do nothing. */
 void talp_live_serve(const char *key);
 
-/* Safe in a signal handler. */
+/* For guarded code. Safe in a signal handler. */
 void talp_live_withdraw(void);
 
 /* The reader's side: the figures, as one node, of the process `pid` or with 0 of all. A process

@@ -101,8 +101,6 @@ void talp_live_serve(const char *key) {
 }
 
 void talp_live_withdraw(void) {
-    int application_errno = errno;
     if (server == getpid() && atomic_exchange(&server, 0) && *path)
         unlink(path);
-    errno = application_errno;
 }

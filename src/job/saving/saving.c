@@ -84,6 +84,10 @@ static void plan_snapshots(void) {
         (talp_snapshot_plan){plan.snapshot_s, is_placed ? rank : 0, is_placed ? size : 1}));
 }
 
+static void save_on_signal(talp_saved_state reason, bool is_fatal) {
+    (is_fatal ? talp_save_for_good : talp_save_for_now)(reason);
+}
+
 void talp_saving_plan(void) {
     sigset_t mask;
     if (!enter(&mask))
@@ -102,7 +106,7 @@ void talp_saving_plan(void) {
         plan_snapshots();
     leave(&mask);
     if (plan.wants_figures)
-        talp_signals_take();
+        talp_signals_take(save_on_signal);
     if (talp_settings.external_profiler && !talp_role_is_helper())
         talp_live_serve(talp_settings.shm_key);
 }

@@ -11,14 +11,12 @@
 #include "output/descriptor.h"
 #include "output/file.h"
 #include "output/path.h"
-#include "saved/process.h"
 #include "src/base/background.h"
-#include "src/base/host.h"
-#include "src/base/launcher.h"
 #include "src/core/capture.h"
 #include "src/core/settings.h"
 #include "src/core/state.h"
 #include "src/job/reporting/final_report.h"
+#include "src/process/identity.h"
 #include "src/process/output_name.h"
 #include "src/process/role.h"
 
@@ -47,21 +45,9 @@ static void name_folder(char folder[PATH_MAX]) {
         snprintf(folder, PATH_MAX, "talp%s.partial", suffix);
 }
 
-static void identify(void) {
-    talp_process_status status = {0};
-    talp_process_read(getpid(), &status);
-    saver.pid = getpid();
-    saver.start_ticks = status.start_ticks;
-    saver.start = talp_role_start_time();
-    memcpy(saver.host, talp_this_host().text, sizeof saver.host);
-    uint64_t job = talp_launcher_job();
-    if (job)
-        snprintf(saver.job, sizeof saver.job, "%016" PRIx64, job);
-}
-
 bool talp_store_plan(bool will_meet) {
     if (saver.pid != getpid())
-        identify();
+        saver = talp_identity;
     int rank = TALP_LOAD(talp_world.rank);
     int size = TALP_LOAD(talp_world.size);
     int earlier_size = saver.world_size;
@@ -88,14 +74,6 @@ bool talp_store_plan(bool will_meet) {
 
 const char *talp_store_folder(void) {
     return own.folder;
-}
-
-talp_saver talp_store_identity(void) {
-    talp_saver identity = {
-        .pid = saver.pid, .start_ticks = saver.start_ticks, .start = saver.start};
-    memcpy(identity.host, saver.host, sizeof saver.host);
-    memcpy(identity.job, saver.job, sizeof saver.job);
-    return identity;
 }
 
 const talp_saver *talp_store_saver(void) {

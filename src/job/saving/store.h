@@ -15,9 +15,6 @@ bool talp_store_plan(bool will_meet);
 const char *talp_store_folder(void);
 const talp_saver *talp_store_saver(void);
 
-/* Of that, what never changes once it is set, and so may be read while a snapshot is written. */
-talp_saver talp_store_identity(void);
-
 /* A descriptor for the folder, or -1 and errno. From any thread. */
 int talp_store_open_folder(bool makes_it);
 

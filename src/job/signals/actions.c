@@ -1,11 +1,11 @@
 #include "src/job/signals/actions.h"
 
-#include <errno.h>
 #include <stdint.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "src/base/atomics.h"
+#include "src/job/signals/death.h"
 #include "src/job/signals/libc.h"
 #include "src/job/signals/overflow.h"
 #include "src/job/signals/signals.h"
@@ -100,8 +100,8 @@ static void find_out_if_bypassed(void) {
         first(SIGTERM, NULL, &probe);
 }
 
-void talp_signals_take(void) {
-    int application_errno = errno;
+void talp_signals_take(talp_signal_saver *save) {
+    talp_death_set_saver(save);
     if (!talp_actions_are_taken()) {
         find_out_if_bypassed();
         owner = getpid();
@@ -110,7 +110,6 @@ void talp_signals_take(void) {
     }
     if (!is_bypassed)
         talp_overflow_lend_stack();
-    errno = application_errno;
 }
 
 /* The C library would add a flag. The kernel reads the start of this longer struct. */
@@ -131,9 +130,7 @@ static void give_back(int number) {
 void talp_signals_give_back(void) {
     if (!atomic_exchange(&owner, 0))
         return;
-    int application_errno = errno;
     for (int number = 1; number < NSIG; number++)
         give_back(number);
     talp_overflow_withdraw_stack();
-    errno = application_errno;
 }

@@ -7,16 +7,19 @@
 #include "src/base/atomics.h"
 #include "src/base/guard.h"
 #include "src/base/unwind.h"
-#include "src/job/saving/saving.h"
 #include "src/job/signals/actions.h"
 #include "src/job/signals/crash.h"
 #include "src/job/signals/kinds.h"
-#include "src/job/signals/signals.h"
 
 /* A process that cannot save within this time is killed. */
 enum { DEADLINE_S = 30 };
 
+static talp_signal_saver *_Atomic saver;
 static _Atomic pid_t dying; /* the process in which a thread is saving before it dies */
+
+void talp_death_set_saver(talp_signal_saver *save) {
+    saver = save;
+}
 
 bool talp_death_is_watched(int number) {
     /* A container's first process ignores a signal with the default action, unless it is a fault.
@@ -45,9 +48,9 @@ void talp_signals_await_death(void) {
         syscall(SYS_ppoll, NULL, 0, NULL, NULL, 0); /* pause() is a cancellation point */
 }
 
-static void save(int number, const ucontext_t *context, bool is_final) {
+static void save(int number, const ucontext_t *context, bool is_fatal) {
     talp_crash_note(number, context);
-    (is_final ? talp_save_for_good : talp_save_for_now)(talp_saved_state_of_signal(number));
+    saver(talp_saved_state_of_signal(number), is_fatal);
     talp_crash_note(0, NULL);
 }
 

@@ -5,6 +5,10 @@
 #include <signal.h>
 #include <stdbool.h>
 
+#include "src/job/signals/signals.h"
+
+void talp_death_set_saver(talp_signal_saver *save);
+
 /* Whether the default action would end this process, and a saved file can name the signal. */
 bool talp_death_is_watched(int number);
 

@@ -4,10 +4,17 @@
 
 #include <stdbool.h>
 
-/* From now on, watches default actions and the application's handlers. May be called again. */
-void talp_signals_take(void);
+#include "saved/file.h"
 
-/* Leaves the kernel with the application's own actions. Safe in the child of a fork. */
+/* Runs in a signal handler, under the guard. Unless `is_fatal`, the process may go on. */
+typedef void talp_signal_saver(talp_saved_state reason, bool is_fatal);
+
+/* From now on, watches default actions and the application's handlers. For guarded code; it may be
+ * called again. */
+void talp_signals_take(talp_signal_saver *save);
+
+/* Leaves the kernel with the application's own actions. For guarded code; safe in the child of a
+ * fork. */
 void talp_signals_give_back(void);
 
 /* If another thread is saving because of a signal, waits to die of it: the process would not have

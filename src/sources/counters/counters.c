@@ -171,10 +171,7 @@ static void end_thread(talp_thread *thread) {
 }
 
 static void load_papi(const char *flags) {
-    talp_options options;
-    talp_options_init(&options);
-    talp_options_parse(&options, flags, NULL, NULL);
-    talp_options_parse(&options, getenv("DLB_ARGS"), NULL, NULL);
+    talp_options options = talp_settings_preview(flags);
     if ((options.measure & TALP_MEASURE_COUNTERS) &&
         (options.enabled || talp_caliper_is_configured()))
         talp_papi_load();
@@ -183,9 +180,7 @@ static void load_papi(const char *flags) {
 
 /* Without MPI, Global begins here, long before OpenMP or the API may start the monitor. */
 static void load(void) {
-    talp_options options;
-    talp_options_init(&options);
-    talp_options_parse(&options, getenv("DLB_ARGS"), NULL, NULL);
+    talp_options options = talp_settings_preview(NULL);
     if (options.enabled && (options.measure & TALP_MEASURE_COUNTERS) && TALP_LOAD(state) == UNASKED)
         prepare_for(&options);
     talp_options_free(&options);

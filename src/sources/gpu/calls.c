@@ -1,10 +1,9 @@
 #include "src/sources/gpu/calls.h"
 
-#include <string.h>
-
 #include "src/core/global.h"
 #include "src/core/listener.h"
-#include "src/job/monitor.h"
+#include "src/core/state.h"
+#include "src/sources/gpu/backend.h"
 #include "src/sources/gpu/gpu.h"
 #include "src/sources/gpu/launches.h"
 
@@ -22,11 +21,6 @@ TALP_THREAD_LOCAL const void *talp_gpu_extra_owner;
 static TALP_THREAD_LOCAL open_call own;
 static _Atomic int captures;
 
-/* Polling calls are left out, since a loop of them would push the launches out of memory. */
-static bool may_launch(const char *function) {
-    return strstr(function, "Launch") || strstr(function, "Memcpy") || strstr(function, "Memset");
-}
-
 static void note_launch(uint32_t correlation) {
     const talp_path *path = own.thread ? talp_stack_path(own.thread) : &talp_root_path;
     bool measured = TALP_ACQUIRE(talp_state) == TALP_ON && TALP_LOAD(talp_clock.running);
@@ -38,7 +32,7 @@ static void note_launch(uint32_t correlation) {
     own.last_launch = correlation;
 }
 
-/* CUDA calls that MPI or the OpenMP runtime makes are their time. */
+/* GPU calls that MPI or the OpenMP runtime makes are their time. */
 static void begin_outermost(const char *function) {
     talp_thread *thread = talp_monitor_is_on() && talp_gpu_is_measured() ? talp_thread_get() : NULL;
     own = (open_call){.depth = 1, .thread = thread, .function = function};
@@ -52,10 +46,9 @@ static void begin_outermost(const char *function) {
 
 /* A capture that fails to begin is never ended, and leaves us on the safe side. */
 static void follow_captures(const char *function) {
-    if (strstr(function, "StreamBeginCapture"))
-        captures++;
-    else if (strstr(function, "StreamEndCapture") && captures > 0)
-        captures--;
+    int change = talp_gpu_vendor->capture_change(function);
+    if (change > 0 || (change < 0 && captures > 0))
+        captures += change;
 }
 
 void talp_gpu_call_begin(const char *function, uint32_t correlation) {
@@ -66,7 +59,8 @@ void talp_gpu_call_begin(const char *function, uint32_t correlation) {
             talp_ledger_count(&own.thread->ledger, TALP_SLOT_GPU_CALLS);
     }
     /* A record carries the id of the runtime's call or of the driver's, if they differ at all. */
-    if (may_launch(function) && !(own.has_launched && own.last_launch == correlation))
+    if (talp_gpu_vendor->may_launch(function) &&
+        !(own.has_launched && own.last_launch == correlation))
         note_launch(correlation);
 }
 
@@ -85,7 +79,7 @@ void talp_gpu_call_to_wait(void (*wait)(void)) {
     if (own.depth || captures > 0)
         return;
     own.depth = 1;
-    begin_outermost("cuCtxSynchronize");
+    begin_outermost(talp_gpu_vendor->synchronize_name);
     wait();
     talp_gpu_call_end();
 }

@@ -1,4 +1,4 @@
-/* The host's side: books a thread's outermost CUDA call in its ledger, and notes launches. A
+/* The host's side: books a thread's outermost GPU call in its ledger, and notes launches. A
  * runtime call makes driver calls, so calls nest. */
 #ifndef TALP_GPU_CALLS_H
 #define TALP_GPU_CALLS_H
@@ -17,8 +17,9 @@ void talp_gpu_call_begin(const char *function, uint32_t correlation);
 /* Returns whether it was the outermost. */
 bool talp_gpu_call_end(void);
 
-/* Runs `wait`, and books it as time in CUDA but as no call of the application's. It does nothing
- * within a CUDA call, or while any stream is captured into a graph, which waiting would spoil. */
+/* Runs `wait`, and books it as time in the GPU's runtime but as no call of the application's. It
+ * does nothing within a GPU call, or while any stream is captured into a graph, which waiting would
+ * spoil. */
 void talp_gpu_call_to_wait(void (*wait)(void));
 
 #endif

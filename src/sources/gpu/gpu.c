@@ -7,31 +7,37 @@
 #include <unistd.h>
 
 #include "src/base/background.h"
-#include "src/base/exports.h"
 #include "src/base/guard.h"
 #include "src/base/lock.h"
 #include "src/base/log.h"
-#include "src/base/object_text.h"
 #include "src/core/capture.h"
 #include "src/core/component.h"
 #include "src/core/global.h"
+#include "src/core/handle.h"
 #include "src/core/listener.h"
 #include "src/core/settings.h"
-#include "src/job/monitor.h"
+#include "src/core/state.h"
+#include "src/core/world.h"
+#include "src/process/role.h"
+#include "src/sources/gpu/backend.h"
 #include "src/sources/gpu/calls.h"
-#include "src/sources/gpu/cupti.h"
 #include "src/sources/gpu/device.h"
 #include "src/sources/gpu/launches.h"
+
+static const talp_gpu_backend *const backends[] = {&talp_cuda_backend};
+enum { BACKENDS = sizeof backends / sizeof *backends };
+
+const talp_gpu_backend *talp_gpu_vendor = &talp_cuda_backend;
 
 /* Written under the monitor's lock. */
 static bool has_tried;
 static _Atomic bool is_switched_on;
-static _Atomic pid_t user_of_cuda; /* this process once it has a context; a forked child is not */
+static _Atomic pid_t gpu_user; /* this process once it has a context; a forked child is not */
 
 static _Atomic bool is_exiting;
 static _Atomic(const char *) failure;
 
-/* Held across each flush, so that none is under way when CUDA is torn down. */
+/* Held across each flush, so that none is under way when the driver is torn down. */
 static pthread_mutex_t flushing = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic bool has_stopped;
 static _Atomic int64_t launches_at_stop;
@@ -44,7 +50,7 @@ bool talp_gpu_is_measured(void) {
     return TALP_LOAD(is_switched_on) && !TALP_LOAD(failure);
 }
 
-static void say_failure(void) {
+static void report_failure(void) {
     const char *cause = TALP_ACQUIRE(failure);
     if (!cause || !TALP_LOAD(is_switched_on) || talp_is_unmeasured(TALP_SOURCE_GPU))
         return;
@@ -52,8 +58,8 @@ static void say_failure(void) {
     talp_warn_job("the GPU is not measured: %s", cause);
 }
 
-/* It may run within CUPTI, where waiting for the monitor's lock could deadlock with a flush. So the
- * warning is left for later. */
+/* It may run within the back end, where waiting for the monitor's lock could deadlock with a flush.
+ * So the warning is left for later. */
 void talp_gpu_fail(const char *cause) {
     const char *none = NULL;
     atomic_compare_exchange_strong(&failure, &none, cause);
@@ -64,26 +70,32 @@ __attribute__((destructor)) static void note_exit(void) {
     TALP_STORE(is_exiting, true);
 }
 
+/* The first that the program uses, or else the last, which then says what is missing. */
+static const talp_gpu_backend *choose_backend(void) {
+    int at = 0;
+    while (at < BACKENDS - 1 && !backends[at]->is_used())
+        at++;
+    return backends[at];
+}
+
 /* During exit, dlopen would run the constructors of objects whose destructors have run. */
 static void attach(void) {
     talp_lock();
     if (!has_tried) {
         has_tried = true;
+        talp_gpu_vendor = choose_backend();
         talp_gpu_fail(TALP_LOAD(is_exiting) ? "measuring began only as the process ended; start "
                                               "it with talp-run"
-                                            : talp_cupti_attach());
+                                            : talp_gpu_vendor->attach());
     }
     talp_unlock();
 }
 
-/* Shells, launchers and helpers inherit the preload and the flags, and show none of these signs. A
- * static CUDA runtime holds the name of the driver. */
+/* Shells, launchers and helpers inherit the preload and the flags, and show none of these signs. */
 static bool is_meant_to_be_measured(void) {
-    const char *started = getenv("TALP_RUN_PID");
     const char *preload = getenv("LD_PRELOAD");
-    return (started && strtol(started, NULL, 10) == getpid()) || !preload ||
-           !strstr(preload, "libtalp") || talp_first_export("cuInit") ||
-           talp_first_export("cudaLaunchKernel") || talp_object_contains(0, "libcuda.so.1");
+    return talp_role_was_started_by_talp_run() || !preload || !strstr(preload, "libtalp") ||
+           choose_backend()->is_used();
 }
 
 void talp_gpu_attach_early(void) {
@@ -91,8 +103,8 @@ void talp_gpu_attach_early(void) {
         attach();
 }
 
-static bool uses_cuda(void) {
-    return TALP_LOAD(user_of_cuda) && TALP_LOAD(user_of_cuda) == getpid();
+static bool uses_gpu(void) {
+    return TALP_LOAD(gpu_user) && TALP_LOAD(gpu_user) == getpid();
 }
 
 static void take_records(bool for_good) {
@@ -100,17 +112,17 @@ static void take_records(bool for_good) {
     if (!has_stopped && for_good) {
         has_stopped = true;
         launches_at_stop = talp_launch_count();
-        talp_cupti_stop();
+        talp_gpu_vendor->stop();
         talp_device_finish();
     } else if (!has_stopped) {
-        talp_cupti_flush();
+        talp_gpu_vendor->flush();
         talp_device_update();
     }
     pthread_mutex_unlock(&flushing);
 }
 
 static void flush(bool for_good) {
-    if (uses_cuda())
+    if (uses_gpu())
         TALP_GUARDED(take_records, for_good);
 }
 
@@ -122,7 +134,7 @@ static void stop(void) {
     flush(true);
 }
 
-/* CUPTI itself hands over only full buffers, and snapshots should not lack the rest. */
+/* A back end hands over only full buffers by itself, and snapshots should not lack the rest. */
 static void keep_flushing(void) {
     while (!has_stopped && talp_background_goes_on()) {
         talp_sleep_until(talp_monotonic_ns() + TALP_BACKGROUND_NAP_NS);
@@ -130,13 +142,13 @@ static void keep_flushing(void) {
     }
 }
 
-/* Exit handlers run last first, so this one comes before those that CUDA and CUPTI have registered
- * by now. The monitor's own comes after them, when a flush would no longer be safe. */
+/* Exit handlers run last first, so this one comes before those that the vendor's libraries have
+ * registered by now. The monitor's own comes after them, when a flush would no longer be safe. */
 static void begin_flushing(void) {
     talp_lock();
-    if (!TALP_LOAD(user_of_cuda)) {
+    if (!TALP_LOAD(gpu_user)) {
         if (atexit(stop) == 0) {
-            TALP_STORE(user_of_cuda, getpid());
+            TALP_STORE(gpu_user, getpid());
             talp_background_start_sharing("talp-gpu", keep_flushing);
         } else {
             talp_gpu_fail("out of memory");
@@ -146,16 +158,16 @@ static void begin_flushing(void) {
 }
 
 void talp_gpu_note_context(void) {
-    /* In a forked child the monitor is not on, and CUPTI has lost its thread. */
-    if (TALP_UNLIKELY(!TALP_LOAD(user_of_cuda)) && TALP_LOAD(talp_state) == TALP_ON)
+    /* In a forked child the monitor is not on, and the back end has lost its thread. */
+    if (TALP_UNLIKELY(!TALP_LOAD(gpu_user)) && TALP_LOAD(talp_state) == TALP_ON)
         TALP_GUARDED(begin_flushing);
 }
 
 static void synchronize(void) {
     if (talp_settings.gpu_sync && TALP_LOAD(talp_clock.running) && !has_stopped &&
-        talp_gpu_is_measured() && uses_cuda()) {
+        talp_gpu_is_measured() && uses_gpu()) {
         int application_errno = errno;
-        talp_gpu_call_to_wait(talp_cuda_synchronize);
+        talp_gpu_call_to_wait(talp_gpu_vendor->synchronize);
         errno = application_errno;
     }
 }
@@ -173,14 +185,35 @@ static void region_ends(talp_thread *thread, const talp_path *path) {
     synchronize();
 }
 
+static void fill_handle(talp_region *region, const talp_times *host, const talp_amounts *counts) {
+    if (!talp_gpu_is_measured())
+        return;
+    dlb_monitor_t *handle = &region->handle;
+    talp_device_times times = talp_device_times_of(region);
+    talp_int128 inactive = talp_device_count() * host->elapsed - times.active;
+    TALP_SET_FIELD(handle, num_gpu_runtime_calls, counts->slot[TALP_SLOT_GPU_CALLS]);
+    TALP_SET_FIELD(handle, gpu_runtime_time, talp_saturated_ns(host->gpu));
+    TALP_SET_FIELD(handle, gpu_useful_time, times.useful);
+    TALP_SET_FIELD(handle, gpu_communication_time, times.active - times.useful);
+    TALP_SET_FIELD(handle, gpu_inactive_time, inactive > 0 ? talp_saturated_ns(inactive) : 0);
+}
+
+static void reset_handle(talp_region *region) {
+    if (talp_gpu_is_measured())
+        talp_device_forget(region);
+}
+
 void talp_gpu_switch_on(void) {
-    /* Also without --talp-gpu-sync: a join adds up its workers' CUDA time only for listeners. */
-    static talp_listener listener = {.region_begin = region_begins, .region_end = region_ends};
+    /* Also without --talp-gpu-sync: a join adds up its workers' GPU time only for listeners. */
+    static talp_listener listener = {.region_begin = region_begins,
+                                     .region_end = region_ends,
+                                     .handle_refresh = fill_handle,
+                                     .handle_reset = reset_handle};
     talp_lock();
     attach();
     if (!atomic_exchange(&is_switched_on, true) && talp_gpu_is_measured())
         talp_listen(&listener);
-    say_failure();
+    report_failure();
     talp_unlock();
 }
 
@@ -190,9 +223,7 @@ static bool is_in_flags(const talp_options *options) {
 
 /* A program without MPI or annotations would start the monitor only as it exits. */
 static void load(void) {
-    talp_options options;
-    talp_options_init(&options);
-    talp_options_parse(&options, getenv("DLB_ARGS"), NULL, NULL);
+    talp_options options = talp_settings_preview(NULL);
     if (is_in_flags(&options))
         talp_gpu_attach_early();
     talp_options_free(&options);
@@ -202,11 +233,12 @@ static void start(void) {
     if (!is_in_flags(&talp_settings))
         return;
     /* With MPI, Global begins only now. */
-    bool comes_late = !has_tried && TALP_LOAD(talp_world.rank) < 0 && talp_first_export("cuInit");
+    bool comes_late = !has_tried && TALP_LOAD(talp_world.rank) < 0 && choose_backend()->is_loaded();
     talp_gpu_switch_on();
     if (comes_late && talp_gpu_is_measured())
-        talp_warn_job("the program loaded CUDA before measuring began, and Global lacks the GPU "
-                      "work until then; start it with talp-run");
+        talp_warn_job("the program loaded %s before measuring began, and Global lacks the GPU "
+                      "work until then; start it with talp-run",
+                      talp_gpu_vendor->name);
 }
 
 static void mpi_begins(void) {
@@ -225,12 +257,12 @@ void talp_gpu_close(void) {
     int64_t launches = talp_launch_count();
     if (has_stopped)
         talp_device_drop(launches - atomic_exchange(&launches_at_stop, launches));
-    if (uses_cuda() && launches && !talp_device_has_records())
-        talp_gpu_fail("CUPTI gave no record of any launch; another profiler may have taken them");
-    say_failure();
+    if (uses_gpu() && launches && !talp_device_has_records())
+        talp_gpu_fail(talp_gpu_vendor->why_no_records);
+    report_failure();
 }
 
-/* For figures that are taken before the failure has been said. */
+/* For figures that are taken before the failure has been reported. */
 static void capture(talp_encoder *encoder, const talp_instant *when) {
     (void)when;
     if (!TALP_LOAD(is_switched_on) || !TALP_LOAD(failure))
@@ -242,7 +274,14 @@ static void capture(talp_encoder *encoder, const talp_instant *when) {
     talp_encoder_row(encoder, TALP_T_UNMEASURED, &row);
 }
 
-void talp_gpu_fill_row(const void *owner, const talp_figures *figures, talp_row *row) {
+static void fill_run_row(talp_row *row) {
+    if (!talp_gpu_is_measured())
+        return;
+    row->value[TALP_F_GPUS] = talp_device_count();
+    row->value[TALP_F_GPU_DROPPED] = (double)talp_device_dropped();
+}
+
+static void fill_region_row(const void *owner, const talp_figures *figures, talp_row *row) {
     double *value = row->value;
     if (!talp_gpu_is_measured()) {
         /* Not NaN, which would spoil the time outside MPI of the ranks that have measured it. */
@@ -265,4 +304,6 @@ TALP_COMPONENT(gpu) = {.load = load,
                        .mpi_begin = mpi_begins,
                        .update = talp_gpu_update,
                        .close = talp_gpu_close,
-                       .capture = capture};
+                       .capture = capture,
+                       .fill_region_row = fill_region_row,
+                       .fill_run_row = fill_run_row};

@@ -1,5 +1,4 @@
-#include "src/sources/placement/threads.h"
-
+/* Where each of this process's threads may run. */
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,7 +68,9 @@ static bool is_worker(const talp_thread *thread) {
     return thread != TALP_LOAD(talp_main_thread) && talp_thread_is_counted(thread);
 }
 
-void talp_placement_list_threads(int threads, char list[TALP_THREAD_LIST_SIZE]) {
+/* The main thread first, as in "0;1;2-3*2". A thread that has ended has the mask that it had then.
+ */
+static void list_threads(int threads, char list[TALP_THREAD_LIST_SIZE]) {
     list_writer writer = {.list = list};
     const talp_thread *newest = TALP_ACQUIRE(talp_threads);
     int surplus = 1 - threads;
@@ -139,4 +140,5 @@ static void add_places_of_libgomp(void) {
     dlerror();
 }
 
-TALP_COMPONENT(thread_masks) = {.thread_end = keep_mask, .after_close = add_places_of_libgomp};
+TALP_COMPONENT(thread_masks) = {
+    .thread_end = keep_mask, .list_threads = list_threads, .after_close = add_places_of_libgomp};

@@ -79,7 +79,7 @@ static void on_timer(const siginfo_t *info, const ucontext_t *context) {
     sampler->handlers++;
     if (sampler->running) {
         sampler->periods += periods;
-        if (!TALP_LOAD(paused) && !talp_thread_is_observer())
+        if (!TALP_LOAD(paused) && !talp_is_observer)
             record(sampler, context, periods);
     }
     sampler->handlers--;

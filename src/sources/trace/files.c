@@ -16,7 +16,7 @@
 #include "src/base/launcher.h"
 #include "src/core/capture.h"
 #include "src/core/settings.h"
-#include "src/job/saving/store.h"
+#include "src/process/identity.h"
 #include "src/process/output_name.h"
 #include "src/process/role.h"
 
@@ -84,7 +84,7 @@ const char *talp_trace_folder(void) {
 }
 
 static talp_saver own_saver(void) {
-    talp_saver saver = talp_store_identity();
+    talp_saver saver = talp_identity;
     saver.rank = own_rank < 0 ? 0 : own_rank;
     saver.world_size = world_size;
     return saver;

@@ -9,6 +9,7 @@
 #include "src/report/read/load.h"
 #include "src/report/read/split.h"
 #include "tests/unit/unit.h"
+#include "output/save.h"
 
 enum { RANKS = 3, ROUNDS = 10 };
 

@@ -12,6 +12,11 @@ static volatile int seen;
 static volatile int seen_guarded;
 static sigjmp_buf way_out;
 
+static void save_nothing(talp_saved_state reason, bool is_fatal) {
+    (void)reason;
+    (void)is_fatal;
+}
+
 static void look(int number) {
     (void)number;
     seen = talp_signals_in_handler();
@@ -39,13 +44,13 @@ static void a_handler_from_before_is_adopted(void) {
     handle(SIGCHLD, look, 0);
     raise(SIGCHLD);
     CU_ASSERT_EQUAL(seen, false);
-    talp_signals_take();
+    talp_signals_take(save_nothing);
     raise(SIGCHLD);
     CU_ASSERT_EQUAL(seen, true);
 }
 
 static void a_handler_returns(void) {
-    talp_signals_take();
+    talp_signals_take(save_nothing);
     for (size_t at = 0; at < sizeof flag_sets / sizeof *flag_sets; at++) {
         handle(SIGRTMIN, look, flag_sets[at]);
         raise(SIGRTMIN);
@@ -55,7 +60,7 @@ static void a_handler_returns(void) {
 }
 
 static void a_handler_jumps_out(void) {
-    talp_signals_take();
+    talp_signals_take(save_nothing);
     for (volatile size_t at = 0; at < sizeof flag_sets / sizeof *flag_sets; at++) {
         handle(SIGALRM, look_and_jump, flag_sets[at]);
         if (!sigsetjmp(way_out, true))
@@ -67,7 +72,7 @@ static void a_handler_jumps_out(void) {
 }
 
 static void a_jump_leaves_the_signal_blocked(void) {
-    talp_signals_take();
+    talp_signals_take(save_nothing);
     handle(SIGUSR2, look_and_jump, 0);
     if (!sigsetjmp(way_out, false))
         raise(SIGUSR2);
@@ -83,7 +88,7 @@ static bool is_interrupted_while_waiting(void) {
 }
 
 static void a_handler_interrupts_guarded_code(void) {
-    talp_signals_take();
+    talp_signals_take(save_nothing);
     handle(SIGUSR1, look, 0);
     CU_ASSERT_FALSE(TALP_GUARDED(is_interrupted_while_waiting));
     CU_ASSERT_EQUAL(seen, true);
@@ -99,7 +104,7 @@ static void look_after_another(int number) {
 }
 
 static void a_handler_is_interrupted_by_another(void) {
-    talp_signals_take();
+    talp_signals_take(save_nothing);
     handle(SIGURG, nothing, 0);
     handle(SIGUSR1, look_after_another, 0);
     raise(SIGUSR1);
@@ -120,7 +125,7 @@ static void wait_in_guard(int number) {
 }
 
 static void the_guard_protects_a_handlers_frames_on_the_signal_stack(void) {
-    talp_signals_take();
+    talp_signals_take(save_nothing);
     handle(SIGUSR1, fill_stack, SA_ONSTACK);
     handle(SIGHUP, wait_in_guard, SA_ONSTACK);
     raise(SIGHUP);

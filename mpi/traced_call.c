@@ -1,4 +1,4 @@
-#include "mpi/trace/trace.h"
+#include "mpi/traced_call.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -8,6 +8,7 @@
 #include "mpi/trace/communicators.h"
 #include "mpi/trace/operations.h"
 #include "src/core/settings.h"
+#include "src/core/world.h"
 
 enum { OWN_WAIT = TALP_MPI_MAX_FUNCTIONS };
 _Static_assert((int)OWN_WAIT < (int)TALP_TRACE_MAX_FUNCTIONS, "every function has a number");
@@ -113,7 +114,10 @@ static const char *open_call(talp_ticks *since) {
 static void prepare(void) {
     if (!talp_settings.trace_dir || TALP_LOAD(talp_world.rank) < 0)
         return;
-    talp_mpi_find_shapes(shapes);
+    for (unsigned function = 0; function < talp_mpi_function_count; function++)
+        shapes[function] =
+            talp_mpi_shape_of(talp_mpi_function_name(function),
+                              talp_mpi_names + talp_mpi_functions[function].category);
     talp_trace_open_call = open_call;
     const talp_mpi_plugin *plugin = talp_mpi_loaded_plugin();
     const talp_mpi_inspector *inspector = plugin ? plugin->inspect() : NULL;

@@ -2,8 +2,8 @@
  *
  * Arguments are read from the C binding alone. A Fortran binding calls that one through us, with
  * handles, statuses and constants already converted. */
-#ifndef TALP_MPI_TRACE_TRACE_H
-#define TALP_MPI_TRACE_TRACE_H
+#ifndef TALP_MPI_TRACED_CALL_H
+#define TALP_MPI_TRACED_CALL_H
 
 #include "mpi/call.h"
 #include "src/sources/trace/buffer.h"
