@@ -204,7 +204,7 @@ void talp_child_output_free(talp_child_output *output) {
 }
 
 const char *talp_child_failure(int result) {
-    return result == TALP_CHILD_NOT_STARTED ? "is missing, or could not be started"
+    return result == TALP_CHILD_NOT_STARTED ? "is missing, or there was no process or memory for it"
            : result == TALP_CHILD_TIMED_OUT ? "took too long"
            : result == TALP_CHILD_KILLED    ? "was killed"
                                             : "failed";

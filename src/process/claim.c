@@ -45,7 +45,7 @@ static bool lock(talp_claim *claim, const talp_destination *to) {
     struct stat status;
     int size = snprintf(claim->lock, sizeof claim->lock, "%.*s.talp-%016" PRIx64 ".lock",
                         (int)(name - claim->path), claim->path, talp_hash_text(name));
-    bool has_place = size < PATH_MAX && talp_make_parents(claim->path);
+    bool has_place = *name && size < PATH_MAX && talp_make_parents(claim->path);
     /* One from before this process began was left by a writer that died. */
     if (has_place && lstat(claim->lock, &status) == 0 && !is_newer(&status, to))
         unlink(claim->lock);

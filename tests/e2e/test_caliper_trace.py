@@ -74,7 +74,7 @@ def test_memory_does_not_grow_with_the_events(talp, tmp_path):
 def test_cali_flush_saves_the_trace_so_far(talp, tmp_path):
     script(talp, tmp_path, "begin:a cali_flush end:a quit", TRACE)
     assert Cali(tmp_path / "t.cali").events() == [("begin#region", "a")]
-    assert [path.name for path in tmp_path.iterdir()] == ["t.cali"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["t.cali", "talp.partial"]
 
 
 def test_a_full_disk_ends_the_trace_and_not_the_program(talp, tmp_path):

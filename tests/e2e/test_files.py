@@ -161,7 +161,10 @@ def test_an_unwritable_path(talp, tmp_path, path, cause):
     (tmp_path / "loop.json").symlink_to("loop.json")
     as_a_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
     assert_failed(write(talp, tmp_path, path, before=as_a_user, env={"LC_ALL": "C"}), cause)
-    assert files_in(tmp_path) == ["kept.json", "loop.json", "read-only"]
+    # The figures stay saved, unless the folder for them is not writable either.
+    saved = [folder.name for folder in tmp_path.glob("*.partial") if any(folder.glob("*.talp"))]
+    assert len(saved) == (0 if path.startswith(("read-only/", "kept.json/")) else 1)
+    assert files_in(tmp_path) == sorted(["kept.json", "loop.json", "read-only", *saved])
     assert (tmp_path / "kept.json").read_text() == "kept"
 
 

@@ -53,8 +53,10 @@ static void message_send(message *gathered) {
  * report's file, or NULL. False without memory. */
 static bool print_report(talp_report report, unsigned records, const char *saved_at) {
     message gathered;
-    if (!message_begin(&gathered))
+    if (!message_begin(&gathered)) {
+        talp_warn("out of memory: the summary was not printed");
         return false;
+    }
     talp_page page = talp_page_for(gathered.out, talp_standard_error());
     /* The empty line parts it from the application's output. */
     page.started = true;

@@ -38,7 +38,7 @@ static _Atomic int64_t finalize_began_ns;
 static void name_folder(char folder[PATH_MAX]) {
     char output[PATH_MAX];
     const char *suffix = talp_role_is_spawned() ? "_spawned" : "";
-    if (!talp_output_name_of_job(output) &&
+    if ((!talp_output_name_of_job(output) || !*basename(output)) &&
         !talp_path_expand(output, talp_start_directory, "talp", &(talp_path_values){0}))
         output[0] = '\0';
     if (!*output || snprintf(folder, PATH_MAX, "%s%s.partial", output, suffix) >= PATH_MAX)
