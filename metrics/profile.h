@@ -1,8 +1,5 @@
 /* A profile: the measurements of one process, one node or a whole run, as tables of keyed rows.
- * Adding a row whose key exists merges the two by the rules of the field table.
- *
- * A run's profile is made in two steps: the processes of each node are merged and the node is
- * closed, then the closed nodes are merged. The order within a step does not matter. */
+ * Adding a row whose key exists merges the two by the rules of the field table. */
 #ifndef TALP_METRICS_PROFILE_H
 #define TALP_METRICS_PROFILE_H
 
@@ -73,7 +70,7 @@ talp_spool *talp_profile_spool(const talp_profile *profile, talp_table_id table)
 /* Why something was not measured, or NULL if it was. */
 const char *talp_profile_unmeasured(const talp_profile *profile, talp_source source);
 
-/* Declares that the processes merged so far are the whole of one node. */
+/* Declares that the processes merged so far are the whole of one node; see merge.h. */
 void talp_profile_close_node(talp_profile *profile, int node);
 
 #endif

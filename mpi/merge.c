@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "metrics/merge.h"
+
 /* Throughout, a NULL profile is a failure, here or on a rank below; an empty message tells of it.
  */
 
@@ -61,14 +63,13 @@ static bool gather_node(const talp_transport *transport, const talp_bytes *own,
 
     /* Closing a node analyses where its processes run. */
     talp_table_set within_node = tables | TALP_TABLE_BIT(TALP_T_PROCESSES);
-    *profile = talp_profile_new(TALP_PROFILE_MERGED);
-    absorb(profile, own, within_node);
-    bool gathered = gather(node, profile, within_node);
-    if (*profile) {
-        talp_profile_close_node(*profile, transport->leaders.rank);
-        if (tables != within_node)
-            talp_profile_clear(*profile, TALP_T_PROCESSES);
-    }
+    talp_merger merger = {0};
+    talp_merger_node(&merger, transport->leaders.rank);
+    absorb(&merger.node, own, within_node);
+    bool gathered = gather(node, &merger.node, within_node);
+    *profile = talp_merger_end(&merger);
+    if (*profile && tables != within_node)
+        talp_profile_clear(*profile, TALP_T_PROCESSES);
     return gathered;
 }
 

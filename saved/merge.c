@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "metrics/merge.h"
 #include "metrics/order.h"
 #include "saved/process.h"
 #include "saved/ranges.h"
@@ -83,48 +84,22 @@ static bool is_running(const talp_saver *saver) {
     return talp_saver_now() < saver->end + saver->interval_ns / 1e9 + SNAPSHOT_DELAY_S;
 }
 
-typedef struct {
-    talp_profile *whole;
-    talp_table_set tables;
-    talp_saved_warning *warn;
-    talp_bytes bytes;
-} merger;
-
-/* These two are false without memory. */
-static bool merge_process(merger *merge, talp_profile *node, const char *path) {
+/* `bytes` is a buffer to reuse. False without memory. */
+static bool merge_process(talp_profile *node, const char *path, talp_table_set tables,
+                          talp_bytes *bytes, talp_saved_warning *warn) {
     /* A running job may have replaced or removed the file since it was listed. */
     talp_saver saver;
-    const char *fault = talp_saved_read(path, &merge->bytes, &saver);
+    const char *fault = talp_saved_read(path, bytes, &saver);
     if (fault) {
-        merge->warn("cannot read %s: %s", path, fault);
+        warn("cannot read %s: %s", path, fault);
         return true;
     }
     if (saver.state == TALP_SAVED_SNAPSHOT)
         saver.state = is_running(&saver) ? TALP_SAVED_RUNNING : TALP_SAVED_KILLED;
     talp_row row;
     talp_saver_row(&saver, &row);
-    return talp_wire_merge(node, merge->bytes.data, merge->bytes.size, merge->tables) ==
-               TALP_WIRE_OK &&
+    return talp_wire_merge(node, bytes->data, bytes->size, tables) == TALP_WIRE_OK &&
            talp_profile_add(node, TALP_T_SAVED, &row, saver.rank) >= 0;
-}
-
-static bool merge_node(merger *merge, const talp_saved_file *files, size_t count, int id) {
-    talp_profile *node = talp_profile_new(TALP_PROFILE_MERGED);
-    bool merged = node != NULL;
-    for (size_t at = 0; merged && at < count; at++)
-        merged = merge_process(merge, node, files[at].path);
-    if (merged) {
-        talp_profile_close_node(node, id);
-        talp_encoder encoder;
-        merge->bytes.size = 0;
-        talp_encoder_begin(&encoder, talp_bytes_append, &merge->bytes, TALP_WIRE_TABLES, 0);
-        talp_encoder_profile(&encoder, node);
-        merged = talp_encoder_end(&encoder) &&
-                 talp_wire_merge(merge->whole, merge->bytes.data, merge->bytes.size,
-                                 TALP_WIRE_TABLES) == TALP_WIRE_OK;
-    }
-    talp_profile_free(node);
-    return merged;
 }
 
 static bool add_state(talp_profile *profile, const size_t *order, talp_saved_state state,
@@ -164,23 +139,23 @@ static bool add_states(talp_profile *profile, int world_size) {
 
 talp_profile *talp_saved_merge_run(talp_saved_list *run, talp_table_set tables,
                                    talp_saved_warning *warn) {
-    merger merge = {.whole = talp_profile_new(TALP_PROFILE_MERGED),
-                    .tables = (tables & ~TALP_SAVED_TABLES) | TALP_TABLE_BIT(TALP_T_OPEN_CALLS),
-                    .warn = warn};
-    bool merged = merge.whole != NULL;
+    tables = (tables & ~TALP_SAVED_TABLES) | TALP_TABLE_BIT(TALP_T_OPEN_CALLS);
     sort_by_node(run);
-    int nodes = 0;
-    for (size_t first = 0, end = 0; merged && first < run->count; first = end) {
-        while (end < run->count && run->files[end].node_leader == run->files[first].node_leader)
-            end++;
-        merged = merge_node(&merge, run->files + first, end - first, nodes++);
+    talp_merger merger = {0};
+    talp_bytes bytes = {0};
+    int node_id = 0;
+    for (size_t at = 0; !merger.failed && at < run->count; at++) {
+        node_id += at && run->files[at].node_leader != run->files[at - 1].node_leader;
+        talp_profile *node = talp_merger_node(&merger, node_id);
+        merger.failed = !node || !merge_process(node, run->files[at].path, tables, &bytes, warn);
     }
-    free(merge.bytes.data);
-    bool is_empty = merged && !talp_profile_count(merge.whole, TALP_T_SAVED);
-    if (merged && !is_empty && add_states(merge.whole, run->files[0].saver.world_size))
-        return merge.whole;
+    free(bytes.data);
+    talp_profile *job = talp_merger_end(&merger);
+    bool is_empty = job ? !talp_profile_count(job, TALP_T_SAVED) : !merger.failed;
+    if (job && !is_empty && add_states(job, run->files[0].saver.world_size))
+        return job;
     warn("cannot merge the saved measurements: %s", is_empty ? "they are gone" : "out of memory");
-    talp_profile_free(merge.whole);
+    talp_profile_free(job);
     return NULL;
 }
 

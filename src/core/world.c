@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "metrics/merge.h"
 #include "src/base/log.h"
 
 talp_job talp_world = {.rank = -1};
@@ -30,18 +31,10 @@ bool talp_encode_rows(const talp_reduction *reduction, talp_table_set tables, ta
 
 bool talp_reduce_alone(const talp_reduction *reduction, talp_profile **profile) {
     talp_bytes bytes = {0};
-    *profile = talp_profile_new(TALP_PROFILE_MERGED);
-    bool merged = *profile && talp_encode_rows(reduction, reduction->tables, &bytes) &&
-                  talp_wire_merge_unchecked(*profile, bytes.data, bytes.size, TALP_WIRE_TABLES) ==
-                      TALP_WIRE_OK;
+    bool encoded = talp_encode_rows(reduction, reduction->tables, &bytes);
+    *profile = encoded ? talp_merge_alone(bytes.data, bytes.size, TALP_WIRE_TABLES) : NULL;
     free(bytes.data);
-    if (merged) {
-        talp_profile_close_node(*profile, 0);
-    } else {
-        talp_profile_free(*profile);
-        *profile = NULL;
-    }
-    return merged;
+    return *profile != NULL;
 }
 
 bool talp_reduce(const talp_reduction *reduction, talp_profile **profile) {

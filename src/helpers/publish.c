@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "metrics/merge.h"
 #include "src/base/log.h"
 #include "src/core/settings.h"
 #include "src/job/reporting/publish.h"
@@ -12,13 +13,8 @@ static const talp_publish_order *order;
 static size_t input_size;
 
 static bool publish_own(void) {
-    talp_profile *own = talp_profile_new(TALP_PROFILE_MERGED);
-    bool written = false;
-    if (own && talp_wire_merge(own, order + 1, input_size - sizeof *order, order->run.tables) ==
-                   TALP_WIRE_OK) {
-        talp_profile_close_node(own, 0);
-        written = talp_publish(own, &order->destination);
-    }
+    talp_profile *own = talp_merge_alone(order + 1, input_size - sizeof *order, order->run.tables);
+    bool written = own && talp_publish(own, &order->destination);
     talp_profile_free(own);
     return written;
 }

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "metrics/merge.h"
 #include "src/base/background.h"
 #include "src/job/saving/live.h"
 
@@ -100,13 +101,10 @@ static bool read_process(void *context, int folder, const char *name, int pid) {
 }
 
 talp_profile *talp_live_read(const talp_live_place *place, int pid) {
-    query asked = {pid, talp_monotonic_ns(), talp_profile_new(TALP_PROFILE_MERGED)};
+    talp_merger merger = {0};
+    query asked = {pid, talp_monotonic_ns(), talp_merger_node(&merger, 0)};
     /* All are asked first, so that their answers are of one moment. */
-    if (!asked.node || !talp_live_visit(place, ask_process, &asked) ||
-        !talp_live_visit(place, read_process, &asked)) {
-        talp_profile_free(asked.node);
-        return NULL;
-    }
-    talp_profile_close_node(asked.node, 0);
-    return asked.node;
+    merger.failed = !asked.node || !talp_live_visit(place, ask_process, &asked) ||
+                    !talp_live_visit(place, read_process, &asked);
+    return talp_merger_end(&merger);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "metrics/merge.h"
 #include "metrics/pop.h"
 #include "src/report/read/finish.h"
 
@@ -11,34 +12,9 @@ static talp_profile *new_merged(void) {
     return talp_allocated(talp_profile_new(TALP_PROFILE_MERGED));
 }
 
-static int64_t merge_row(talp_profile *into, talp_table_id table, const talp_row *row) {
-    int64_t index = talp_profile_add(into, table, row, 0);
-    if (index < 0)
+static void merge_row(talp_profile *into, talp_table_id table, const talp_row *row) {
+    if (talp_profile_add(into, table, row, 0) < 0)
         talp_out_of_memory();
-    return index;
-}
-
-static void merge_table(talp_profile *into, const talp_profile *from, talp_table_id table) {
-    size_t count = talp_profile_count(from, table);
-    int64_t *new_index = talp_array(count, sizeof *new_index);
-    for (size_t at = 0; at < count; at++) {
-        talp_row row;
-        talp_profile_get_raw(from, table, at, &row);
-        if (table == TALP_T_TREE && row.number >= 0)
-            row.number = new_index[row.number];
-        if (table != TALP_T_WARNINGS || strcmp(row.texts[0], TALP_DLB_REMARK) != 0)
-            new_index[at] = merge_row(into, table, &row);
-    }
-    free(new_index);
-}
-
-/* Moves a node's processes into the job, and starts the next node. */
-static void close_node(talp_profile *job, talp_profile **node, int node_id) {
-    talp_profile_close_node(*node, node_id);
-    for (talp_table_id table = 0; table < TALP_TABLE_COUNT; table++)
-        merge_table(job, *node, table);
-    talp_profile_free(*node);
-    *node = new_merged();
 }
 
 static void merge_process_region(talp_profile *node, talp_row row, int64_t rank, bool by_dlb) {
@@ -90,17 +66,14 @@ talp_profile *talp_merge_process_records(const talp_run *run) {
     }
     qsort(records, count, sizeof *records, compare_places);
 
-    talp_profile *job = new_merged();
-    talp_profile *node = new_merged();
+    talp_merger merger = {.job = new_merged()};
     for (size_t at = 0; at < count; at++) {
+        talp_profile *node = talp_allocated(talp_merger_node(&merger, records[at].node));
         talp_profile_get_raw(run->profile, TALP_T_PROCESS_REGIONS, records[at].index, &row);
         merge_process_region(node, row, row.number, run->by_dlb);
-        if (at + 1 == count || records[at + 1].node != records[at].node)
-            close_node(job, &node, records[at].node);
     }
-    talp_profile_free(node);
     free(records);
-    return job;
+    return talp_allocated(talp_merger_end(&merger));
 }
 
 /* A file BASE_HOST_PID.partial.json. */
@@ -156,11 +129,17 @@ static int compare_hosts(const void *left, const void *right) {
 
 static void merge_part(talp_profile *node, const part *from) {
     const talp_profile *profile = from->run->profile;
-    for (talp_table_id table = 0; table < TALP_TABLE_COUNT; table++)
-        if (table != TALP_T_REGIONS && table != TALP_T_PROCESS_REGIONS &&
-            table != TALP_T_PROCESSES && table != TALP_T_RUN)
-            merge_table(node, profile, table);
+    const talp_table_set by_row = TALP_TABLE_BIT(TALP_T_WARNINGS) | TALP_TABLE_BIT(TALP_T_REGIONS) |
+                                  TALP_TABLE_BIT(TALP_T_PROCESS_REGIONS) |
+                                  TALP_TABLE_BIT(TALP_T_PROCESSES) | TALP_TABLE_BIT(TALP_T_RUN);
+    if (!talp_profile_merge(node, profile, TALP_ALL_TABLES & ~by_row, true))
+        talp_out_of_memory();
     talp_row row;
+    for (size_t at = 0; at < talp_profile_count(profile, TALP_T_WARNINGS); at++) {
+        talp_profile_get_raw(profile, TALP_T_WARNINGS, at, &row);
+        if (strcmp(row.texts[0], TALP_DLB_REMARK) != 0)
+            merge_row(node, TALP_T_WARNINGS, &row);
+    }
     for (size_t at = 0; at < talp_profile_count(profile, TALP_T_REGIONS); at++) {
         talp_profile_get_raw(profile, TALP_T_REGIONS, at, &row);
         merge_process_region(node, row, from->process.number, from->run->by_dlb);
@@ -191,17 +170,16 @@ static talp_run merge_parts(part *parts, size_t count) {
     free(remark);
 
     qsort(parts, count, sizeof *parts, compare_hosts);
-    talp_profile *node = new_merged();
+    talp_merger merger = {.job = job.profile, .unlimited = true};
     int node_id = 0;
     for (size_t at = 0; at < count; at++) {
         if (!numbered)
             parts[at].process.number = (int64_t)at;
-        merge_part(node, &parts[at]);
+        node_id += at && strcmp(parts[at].run->hostname, parts[at - 1].run->hostname) != 0;
+        merge_part(talp_allocated(talp_merger_node(&merger, node_id)), &parts[at]);
         job.openmp_unseen &= parts[at].run->openmp_unseen;
-        if (at + 1 == count || strcmp(parts[at + 1].run->hostname, parts[at].run->hostname) != 0)
-            close_node(job.profile, &node, node_id++);
     }
-    talp_profile_free(node);
+    job.profile = talp_allocated(talp_merger_end(&merger));
     return job;
 }
 
