@@ -38,9 +38,9 @@ libtalp = shared_library('talp', intercept_sources,
   link_args: library_link_args + ['-Wl,-z,nodelete,-z,now'], link_depends: library_link_depends,
   install: true)
 
+subdir('src/report')
 subdir('src/helpers')
 subdir('src/run')
-subdir('src/report')
 subdir('include')
 subdir('packaging')
 subdir('tests')

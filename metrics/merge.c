@@ -94,7 +94,8 @@ static void close_node(talp_merger *merger) {
             merger->job = node;
             return;
         }
-        merger->failed = !talp_profile_merge(merger->job, node, TALP_WIRE_TABLES, merger->unlimited);
+        merger->failed =
+            !talp_profile_merge(merger->job, node, TALP_WIRE_TABLES, merger->unlimited);
     }
     talp_profile_free(node);
 }

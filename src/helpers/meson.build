@@ -4,7 +4,7 @@ helper = {'include_directories': includes, 'install': true,
 
 executable('talp-topology', 'quota.c', 'topology.c', private_library_sources,
   link_with: [output_lib, metrics_lib], dependencies: libc_parts, kwargs: helper)
-executable('talp-symbols', 'symbols.c',
+executable('talp-symbols', 'symbols.c', function_sources, link_with: [output_lib, metrics_lib],
   # libstdc++ is for its demangler.
   dependencies: dependency('libdw', version: '>=0.171'), link_args: '-l:libstdc++.so.6',
   kwargs: helper)

@@ -4,22 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/report/code/functions.h"
 #include "src/sources/sampling/symbols.h"
-
-/* From the Itanium C++ ABI, whose header is for C++ alone. */
-char *__cxa_demangle(const char *symbol, char *buffer, size_t *size, int *status);
-
-typedef struct {
-    uint64_t start;
-    uint64_t end;
-    const char *symbol;
-} function;
 
 typedef struct {
     Dwfl *session;
     Dwfl_Module *module; /* NULL if the file cannot be used */
-    function *functions;
-    size_t count;
+    talp_spans functions;
 } binary;
 
 static bool has_build_id(Dwfl_Module *module, const char *expected) {
@@ -35,40 +26,22 @@ static bool has_build_id(Dwfl_Module *module, const char *expected) {
     return !*expected;
 }
 
-/* Among the names of one address, the one that programs call it by comes last. */
-static int compare_functions(const void *first, const void *second) {
-    const function *a = first;
-    const function *b = second;
-    if (a->start != b->start)
-        return a->start < b->start ? -1 : 1;
-    int by_underscores = (int)strspn(b->symbol, "_") - (int)strspn(a->symbol, "_");
-    int by_length = (int)strcspn(b->symbol, "@") - (int)strcspn(a->symbol, "@");
-    return by_underscores ? by_underscores : by_length ? by_length : strcmp(b->symbol, a->symbol);
-}
-
 /* libdw's own search goes through the whole table for each address. */
 static void index_functions(binary *file) {
     int size = dwfl_module_getsymtab(file->module);
-    if (size <= 0)
-        return;
-    if (!(file->functions = malloc((size_t)size * sizeof *file->functions)))
-        exit(EXIT_FAILURE);
     for (int at = 0; at < size; at++) {
         GElf_Sym entry;
-        GElf_Addr start;
+        GElf_Addr start = 0;
         const char *symbol =
             dwfl_module_getsym_info(file->module, at, &entry, &start, NULL, NULL, NULL);
-        if (symbol && *symbol && GELF_ST_TYPE(entry.st_info) == STT_FUNC &&
-            entry.st_shndx != SHN_UNDEF)
-            file->functions[file->count++] =
-                (function){start, start + (entry.st_size ? entry.st_size : 1), symbol};
+        talp_functions_add(&file->functions, &entry, start, symbol);
     }
-    qsort(file->functions, file->count, sizeof *file->functions, compare_functions);
+    talp_functions_sort(&file->functions);
 }
 
 static void close_binary(binary *file) {
     dwfl_end(file->session);
-    free(file->functions);
+    free(file->functions.items);
     *file = (binary){0};
 }
 
@@ -85,33 +58,11 @@ static void open_binary(binary *file, const char *path, const char *build_id) {
         file->module = NULL;
 }
 
-/* As C++ or Fortran source has it. */
-static void print_demangled(const char *symbol) {
-    static const char separator[] = "_MOD_"; /* gfortran's __module_MOD_procedure */
-    char *plain = strndup(symbol, strcspn(symbol, "@"));
-    if (!plain)
-        exit(EXIT_FAILURE);
-    char *cxx = strncmp(plain, "_Z", 2) == 0 ? __cxa_demangle(plain, NULL, NULL, NULL) : NULL;
-    const char *in_module = strncmp(plain, "__", 2) == 0 ? strstr(plain + 2, separator) : NULL;
-    if (in_module)
-        printf("%.*s::%s", (int)(in_module - plain - 2), plain + 2, in_module + strlen(separator));
-    else
-        fputs(cxx ? cxx : plain, stdout);
-    free(cxx);
-    free(plain);
-}
-
 static void print_function(const binary *file, uint64_t offset) {
-    size_t low = 0;
-    for (size_t high = file->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (file->functions[middle].start <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low && offset < file->functions[low - 1].end)
-        print_demangled(file->functions[low - 1].symbol);
+    const char *symbol = talp_symbol_at(&file->functions, offset);
+    char *name = talp_function_name(symbol ? symbol : "", TALP_NAME_FULL);
+    fputs(name, stdout);
+    free(name);
 }
 
 static void print_line(Dwfl_Module *module, uint64_t offset) {

@@ -7,16 +7,17 @@ report_deps = [
   declare_dependency(link_args: '-l:libstdc++.so.6'),
   cc.find_library('m'),
 ]
+# talp-symbols has these too.
+function_sources = files('code/functions.c', 'code/spans.c', 'support.c')
 subdir('html')
 subdir('query')
 subdir('trace')
 
 # Everything but main, so that unit tests and fuzzers can link it.
-report_lib = static_library('report', html_sources, trace_sources,
+report_lib = static_library('report', function_sources, html_sources, trace_sources,
   'command.c', 'comparison.c', 'factors.c', 'options.c', 'run.c', 'selection.c', 'spread.c',
-  'study.c', 'support.c',
-  'code/binaries.c', 'code/frames.c', 'code/names.c', 'code/place.c', 'code/spans.c',
-  'code/symbols.c',
+  'study.c',
+  'code/binaries.c', 'code/frames.c', 'code/place.c', 'code/symbols.c',
   'findings/caveats.c', 'findings/communication.c', 'findings/draft.c', 'findings/findings.c',
   'findings/gpu.c',
   'findings/imbalance.c', 'findings/losses.c', 'findings/openmp.c', 'findings/placement.c',

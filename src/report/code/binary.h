@@ -5,8 +5,8 @@
 #include <elfutils/libdw.h>
 
 #include "src/report/code/binaries.h"
+#include "src/report/code/functions.h"
 #include "src/report/code/place.h"
-#include "src/report/code/spans.h"
 
 typedef struct {
     Elf *elf; /* NULL if there is none */
@@ -27,16 +27,10 @@ struct talp_binary {
 void talp_index_functions(talp_binary *binary);
 void talp_index_units(talp_binary *binary);
 
-/* The symbol of the function that holds an address, or NULL. */
-const char *talp_symbol_at(const talp_binary *binary, uint64_t address);
-
 /* The symbol of the only function that takes this address, or NULL. */
 const char *talp_symbol_that_takes(const talp_binary *binary, uint64_t address);
 
 /* Adds the frames that the debug information has for an address. */
 void talp_add_frames(const talp_binary *binary, uint64_t address, talp_code_place *place);
-
-/* A symbol as its author wrote it, without parameters or the compiler's suffixes; to free. */
-char *talp_function_name(const char *symbol);
 
 #endif

@@ -61,7 +61,7 @@ static char *name_of(Dwarf_Die *function, const char *symbol) {
     linked = linked ? linked : symbol;
     if (linked && (!name || strncmp(linked, "_Z", 2) == 0))
         name = linked;
-    return name ? talp_function_name(name) : NULL;
+    return name ? talp_function_name(name, TALP_NAME_SHORT) : NULL;
 }
 
 static void add_frame(talp_code_place *place, char *function, const char *file, int line) {
@@ -119,7 +119,7 @@ void talp_add_frames(const talp_binary *binary, uint64_t address, talp_code_plac
     dwarf_lineno(row, &line);
 
     if (!search.count && file)
-        add_frame(place, symbol ? talp_function_name(symbol) : NULL, file, line);
+        add_frame(place, symbol ? talp_function_name(symbol, TALP_NAME_SHORT) : NULL, file, line);
     for (int at = search.count - 1; at >= 0; at--) {
         add_frame(place, name_of(&search.functions[at], at ? NULL : symbol), file, line);
         find_call(&unit, &search.functions[at], &file, &line);

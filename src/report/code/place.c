@@ -50,7 +50,7 @@ static void add_symbol(talp_code_place *place, const char *symbol) {
     if (!symbol)
         return;
     place->frames = talp_array(1, sizeof *place->frames);
-    place->frames[place->frame_count++].function = talp_function_name(symbol);
+    place->frames[place->frame_count++].function = talp_function_name(symbol, TALP_NAME_SHORT);
 }
 
 talp_code_place talp_place_of(const talp_run *run, talp_table_id table, const talp_row *row) {
@@ -73,7 +73,7 @@ talp_code_place talp_place_of(const talp_run *run, talp_table_id table, const ta
         uint64_t address = offset - is_call;
         talp_add_frames(binary, address, &place);
         if (!place.frame_count)
-            add_symbol(&place, talp_symbol_at(binary, address));
+            add_symbol(&place, talp_symbol_at(&binary->functions, address));
         /* Stripping removes the symbols of outlined bodies, but not those of exported functions
          * that hand them to the runtime. */
         if (!place.frame_count && is_construct)

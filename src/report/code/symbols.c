@@ -7,14 +7,9 @@
 static void add_symbols(talp_spans *functions, Elf *elf, Elf_Scn *section, size_t names) {
     Elf_Data *data = elf_getdata(section, NULL);
     GElf_Sym symbol;
-    for (int at = 0; data && gelf_getsym(data, at, &symbol); at++) {
-        const char *name = elf_strptr(elf, names, symbol.st_name);
-        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF && name &&
-            *name)
-            talp_spans_add(functions, (talp_address_span){.start = symbol.st_value,
-                                                          .end = symbol.st_value + symbol.st_size,
-                                                          .symbol = name});
-    }
+    for (int at = 0; data && gelf_getsym(data, at, &symbol); at++)
+        talp_functions_add(functions, &symbol, symbol.st_value,
+                           elf_strptr(elf, names, symbol.st_name));
 }
 
 static void add_tables(talp_spans *functions, Elf *elf) {
@@ -28,12 +23,7 @@ static void add_tables(talp_spans *functions, Elf *elf) {
 void talp_index_functions(talp_binary *binary) {
     add_tables(&binary->functions, binary->program.elf);
     add_tables(&binary->functions, binary->debug.elf);
-    talp_spans_sort(&binary->functions);
-}
-
-const char *talp_symbol_at(const talp_binary *binary, uint64_t address) {
-    const talp_address_span *function = talp_spans_find(&binary->functions, address);
-    return function ? function->symbol : NULL;
+    talp_functions_sort(&binary->functions);
 }
 
 /* x86-64's `lea target(%rip), %reg`: a REX.W prefix, the opcode, ModRM and a displacement. */
@@ -53,7 +43,7 @@ static bool find_taker(const talp_binary *binary, const Elf_Data *code, uint64_t
     for (size_t at = 0; at + LEA_SIZE <= code->d_size; at++) {
         if (bytes[at + 1] != LEA_OPCODE || !is_lea_of(bytes + at, start + at, target))
             continue;
-        const char *symbol = talp_symbol_at(binary, start + at);
+        const char *symbol = talp_symbol_at(&binary->functions, start + at);
         if (!symbol || (*taker && *taker != symbol))
             return false;
         *taker = symbol;

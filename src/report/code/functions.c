@@ -1,13 +1,47 @@
-/* Symbols as people know their functions. */
+#include "src/report/code/functions.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/report/code/binary.h"
 #include "src/report/support.h"
 
 /* From the Itanium C++ ABI, whose header is for C++ alone. */
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *size, int *status);
+
+void talp_functions_add(talp_spans *functions, const GElf_Sym *entry, uint64_t start,
+                        const char *name) {
+    uint64_t size = entry->st_size ? entry->st_size : 1;
+    if (name && *name && GELF_ST_TYPE(entry->st_info) == STT_FUNC && entry->st_shndx != SHN_UNDEF)
+        talp_spans_add(functions,
+                       (talp_address_span){.start = start, .end = start + size, .symbol = name});
+}
+
+/* Among the symbols of one address, the one that programs call it by comes last. */
+static int compare_functions(const void *left, const void *right) {
+    const talp_address_span *a = left;
+    const talp_address_span *b = right;
+    if (a->start != b->start)
+        return a->start < b->start ? -1 : 1;
+    int by_underscores = (int)strspn(b->symbol, "_") - (int)strspn(a->symbol, "_");
+    int by_length = (int)strcspn(b->symbol, "@") - (int)strcspn(a->symbol, "@");
+    return by_underscores ? by_underscores : by_length ? by_length : strcmp(b->symbol, a->symbol);
+}
+
+void talp_functions_sort(talp_spans *functions) {
+    talp_address_span *items = functions->items;
+    if (functions->count)
+        qsort(items, functions->count, sizeof *items, compare_functions);
+    /* Each ends where the next starts, at the latest, which leaves the aliases empty. */
+    for (size_t at = 1; at < functions->count; at++)
+        if (items[at - 1].end > items[at].start)
+            items[at - 1].end = items[at].start;
+}
+
+const char *talp_symbol_at(const talp_spans *functions, uint64_t address) {
+    const talp_address_span *function = talp_spans_find(functions, address);
+    return function ? function->symbol : NULL;
+}
 
 /* Whether the signature of an operator goes on at `rest`, after the `length` bytes of `name`. */
 static bool is_operator(const char *name, size_t length, const char *rest) {
@@ -61,17 +95,19 @@ static char *bare_name(const char *signature) {
     return name;
 }
 
-char *talp_function_name(const char *symbol) {
-    /* Copies and outlined parts are called solve.constprop.0 and solve._omp_fn.1. */
-    size_t length = strcspn(symbol, ".");
+char *talp_function_name(const char *symbol, talp_name_form form) {
+    /* A version follows an @. Copies and outlined parts are solve.constprop.0, solve._omp_fn.1. */
+    size_t length = strcspn(symbol, form == TALP_NAME_SHORT ? "@." : "@");
     char *name = talp_allocated(length ? strndup(symbol, length) : strdup(symbol));
+    /* gfortran's symbols are __module_MOD_procedure. */
     const char *fortran = strncmp(name, "__", 2) == 0 ? strstr(name + 2, "_MOD_") : NULL;
     char *signature = strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
     if (!signature && !fortran)
         return name;
-    char *readable = signature ? bare_name(signature)
-                               : talp_printed("%.*s::%s", (int)(fortran - name - 2), name + 2,
-                                              fortran + strlen("_MOD_"));
+    char *readable = fortran ? talp_printed("%.*s::%s", (int)(fortran - name - 2), name + 2,
+                                            fortran + strlen("_MOD_"))
+                     : form == TALP_NAME_SHORT ? bare_name(signature)
+                                               : talp_allocated(strdup(signature));
     free(signature);
     free(name);
     return readable;
