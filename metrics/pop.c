@@ -1,16 +1,26 @@
 #include "metrics/pop.h"
 
-static double outside_mpi_and_cuda(const double *value) {
-    return value[TALP_F_USEFUL] + value[TALP_F_OMP_SERIALIZATION] + value[TALP_F_OMP_IMBALANCE] +
-           value[TALP_F_OMP_SCHEDULING];
+#include "metrics/parts.h"
+
+/* What a part adds to the CPU time of the parts before it. */
+static double added_by(const double *value, talp_part part) {
+    double time = value[talp_parts[part].field];
+    bool is_in_parent = talp_parts[part].relation == TALP_PART_IS_WITHIN ||
+                        (talp_parts[part].on_request && !(time > 0));
+    return is_in_parent ? 0 : time;
 }
 
-static double in_cuda(const double *value) {
-    return value[TALP_F_GPU_RUNTIME] > 0 ? value[TALP_F_GPU_RUNTIME] : 0;
+/* The CPU time of the parts before this one. */
+static inline double time_before(const double *value, talp_part end) {
+    double time = 0;
+    TALP_EACH_PART(part)
+        if (part < end)
+            time += added_by(value, part);
+    return time;
 }
 
 static double outside_mpi(const double *value) {
-    return outside_mpi_and_cuda(value) + in_cuda(value);
+    return time_before(value, TALP_PART_MPI);
 }
 
 static double per_cpu(const double *value, double time) {
@@ -52,7 +62,7 @@ void talp_pop_from_node(talp_row *row, int node) {
     value[TALP_F_SLOWEST_NODE] = entered ? (double)node : INFINITY;
 }
 
-static void derive_efficiencies(double *value) {
+static void derive_efficiencies(double *value, bool has_gpu) {
     double elapsed = value[TALP_F_ELAPSED];
     double mean = outside_mpi(value) / value[TALP_F_CPUS];
     double max = value[TALP_F_MAX_OUTSIDE_PROC];
@@ -64,18 +74,16 @@ static void derive_efficiencies(double *value) {
     value[TALP_F_MPI_BALANCE_IN] = efficiency(max_node, max);
     value[TALP_F_MPI_BALANCE_OUT] = efficiency(mean, max_node);
 
-    double useful = value[TALP_F_USEFUL];
-    double with_serial = useful + value[TALP_F_OMP_SERIALIZATION];
-    double with_imbalance = with_serial + value[TALP_F_OMP_IMBALANCE];
-    double with_scheduling = with_imbalance + value[TALP_F_OMP_SCHEDULING];
-    value[TALP_F_OMP_PARALLEL_EFF] = efficiency(useful, with_scheduling);
-    value[TALP_F_OMP_SERIALIZATION_EFF] = efficiency(useful, with_serial);
-    value[TALP_F_OMP_BALANCE] = efficiency(with_serial, with_imbalance);
-    value[TALP_F_OMP_SCHEDULING_EFF] = efficiency(with_imbalance, with_scheduling);
+    value[TALP_F_OMP_PARALLEL_EFF] =
+        efficiency(value[TALP_F_USEFUL], time_before(value, TALP_PART_OMP_SCHEDULING + 1));
+    TALP_EACH_PART(part) {
+        talp_field_id field = talp_parts[part].efficiency;
+        if (field && (has_gpu || !talp_field_is_of_gpu(field)))
+            value[field] = efficiency(time_before(value, part), time_before(value, part + 1));
+    }
 }
 
 static void derive_gpu_efficiencies(double *value) {
-    value[TALP_F_OFFLOAD_EFF] = efficiency(outside_mpi_and_cuda(value), outside_mpi(value));
     double gpus = value[TALP_F_GPUS];
     if (!(gpus > 0))
         return;
@@ -103,7 +111,7 @@ void talp_pop_derive(talp_row *row) {
     bool has_gpu = !isnan(value[TALP_F_GPU_CALLS]);
     if (!has_gpu) {
         /* Unless every process told it apart, time in CUDA is the application's own. */
-        value[TALP_F_USEFUL] += in_cuda(value);
+        value[TALP_F_USEFUL] += added_by(value, TALP_PART_GPU_RUNTIME);
         value[TALP_F_GPU_RUNTIME] = NAN;
     }
     value[TALP_F_USEFUL_PER_CPU] = per_cpu(value, value[TALP_F_USEFUL]);
@@ -114,7 +122,7 @@ void talp_pop_derive(talp_row *row) {
     value[TALP_F_FREQUENCY] = counted ? value[TALP_F_CYCLES] / value[TALP_F_USEFUL] : NAN;
 
     if (value[TALP_F_CPUS] > 0) {
-        derive_efficiencies(value);
+        derive_efficiencies(value, has_gpu);
         if (has_gpu)
             derive_gpu_efficiencies(value);
     } else if (value[TALP_F_MEASUREMENTS] > 0) {

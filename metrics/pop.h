@@ -6,7 +6,7 @@
 #include "metrics/schema.h"
 
 /* Completes the row of one process for merging. It must hold the process's CPUS (0 if it never
- * entered), ELAPSED and the six parts of its CPU time. `rank` is -1 without MPI. */
+ * entered), ELAPSED and the parts of its CPU time. `rank` is -1 without MPI. */
 void talp_pop_from_process(talp_row *row, int rank);
 
 /* Turns the merged row of one node's processes into the row of that node. */

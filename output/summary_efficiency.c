@@ -1,12 +1,13 @@
 /* The summary's sections on one region: its efficiencies, and what each loss cost. */
 #include <string.h>
 
+#include "metrics/parts.h"
 #include "metrics/pop.h"
 #include "output/grid.h"
 #include "output/number.h"
 #include "output/summary.h"
 
-enum { BAR_CELLS = 25, MAX_LOSSES = 9 };
+enum { BAR_CELLS = 25, MAX_MPI_LOSSES = 4, MAX_LOSSES = MAX_MPI_LOSSES + TALP_PART_COUNT };
 
 /* An unmeasured runtime counts as used, so that its lines show n/a. */
 static bool uses_mpi(const double *value) {
@@ -140,18 +141,25 @@ static double find_mpi_losses(loss_list *losses, const double *value) {
     return left;
 }
 
-static double find_openmp_losses(loss_list *losses, const double *value, double left) {
-    add_loss(losses, take(&left, value[TALP_F_OMP_SCHEDULING_EFF]),
-             "OpenMP runtime: starting teams and handing out work", NULL, NAN);
-    double waiting = take(&left, value[TALP_F_OMP_BALANCE]);
-    double locked = value[TALP_F_OMP_LOCK] > 0
-                        ? waiting * value[TALP_F_OMP_LOCK] / value[TALP_F_OMP_IMBALANCE]
-                        : 0;
-    add_loss(losses, waiting - locked, "Threads waiting for each other (uneven work)", NULL, NAN);
-    add_loss(losses, locked, "Threads waiting for locks, critical or ordered", NULL, NAN);
-    add_loss(losses, take(&left, value[TALP_F_OMP_SERIALIZATION_EFF]),
-             "Threads idle during serial code", NULL, NAN);
-    return left;
+/* Given the share of a part, that of a part within it; 0 for any other. */
+static double share_within(const double *value, talp_part parent, double share, talp_part part) {
+    double time = value[talp_parts[part].field];
+    return talp_part_is_within(part, parent) && time > 0
+               ? share * time / value[talp_parts[parent].field]
+               : 0;
+}
+
+/* Lists a part, unless it is useful time, and those within it. Returns its share without them. */
+static double add_part(loss_list *losses, const double *value, talp_part parent, double share) {
+    double own = share;
+    for (talp_part part = 0; part < TALP_PART_COUNT; part++)
+        own -= share_within(value, parent, share, part);
+    if (parent != TALP_PART_USEFUL)
+        add_loss(losses, own, talp_parts[parent].bill, NULL, NAN);
+    for (talp_part part = 0; part < TALP_PART_COUNT; part++)
+        add_loss(losses, share_within(value, parent, share, part), talp_parts[part].bill, NULL,
+                 NAN);
+    return own;
 }
 
 static void add_share(talp_grid *grid, const char *words, double share, double cpu_ns) {
@@ -170,12 +178,13 @@ void talp_summary_losses(talp_page *page, const talp_row *region) {
     loss_list losses = {0};
     double left = find_mpi_losses(&losses, value);
     bool uses_gpu = talp_pop_uses_gpu(region);
-    if (uses_gpu)
-        add_loss(&losses, take(&left, value[TALP_F_OFFLOAD_EFF]),
-                 "Inside CUDA: launching, copying and waiting", NULL, NAN);
     bool sees_openmp = !isnan(value[TALP_F_OMP_PARALLEL_EFF]);
-    if (sees_openmp)
-        left = find_openmp_losses(&losses, value, left);
+    for (talp_part part = TALP_PART_COUNT; part-- > 0;) {
+        talp_field_id efficiency = talp_parts[part].efficiency;
+        if (efficiency && (talp_field_is_of_gpu(efficiency) ? uses_gpu : sees_openmp))
+            add_part(&losses, value, part, take(&left, value[efficiency]));
+    }
+    left = add_part(&losses, value, TALP_PART_USEFUL, left);
     if (!(cpu_ns > 0) || isnan(left) || losses.count == 0)
         return;
 
@@ -183,7 +192,7 @@ void talp_summary_losses(talp_page *page, const talp_row *region) {
     talp_grid_add_headings(&grid,
                            (const char *[]){"Where the CPU time went", "CPU-seconds", "Share"});
     const char *outside = uses_gpu ? "Outside MPI and CUDA" : "Outside MPI";
-    add_share(&grid, sees_openmp ? "Useful work" : outside, left, cpu_ns);
+    add_share(&grid, sees_openmp ? talp_parts[TALP_PART_USEFUL].bill : outside, left, cpu_ns);
     for (size_t at = 0; at < losses.count; at++)
         add_share(&grid, losses.items[at].words, losses.items[at].share, cpu_ns);
     talp_page_section(page);

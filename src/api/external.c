@@ -109,8 +109,8 @@ static int own_times(double *mpi_time, double *useful_time) {
     talp_figures figures;
     talp_figures_of_region(&talp_whole_run, &when, &figures);
     bool is_known = !talp_is_unmeasured(TALP_SOURCE_MPI);
-    *mpi_time = is_known ? figures.mpi / 1e9 : NAN;
-    *useful_time = is_known ? figures.useful / 1e9 : NAN;
+    *mpi_time = is_known ? figures.part[TALP_PART_MPI] / 1e9 : NAN;
+    *useful_time = is_known ? figures.part[TALP_PART_USEFUL] / 1e9 : NAN;
     return DLB_SUCCESS;
 }
 

@@ -65,12 +65,8 @@ static void figures_row(const talp_region *region, const void *owner, const talp
     value[TALP_F_OMP_PARALLELS] = (double)counts[TALP_SLOT_PARALLELS];
     value[TALP_F_OMP_TASKS] = (double)counts[TALP_SLOT_TASKS];
     value[TALP_F_ELAPSED] = figures->elapsed;
-    value[TALP_F_USEFUL] = figures->useful;
-    value[TALP_F_MPI] = figures->mpi;
-    value[TALP_F_OMP_IMBALANCE] = figures->imbalance;
-    value[TALP_F_OMP_SCHEDULING] = figures->scheduling;
-    value[TALP_F_OMP_SERIALIZATION] = figures->serialization;
-    value[TALP_F_OMP_LOCK] = figures->lock;
+    TALP_EACH_PART(part)
+        value[talp_parts[part].field] = figures->part[part];
     value[TALP_F_OTHER_THREAD_TIME] = figures->other_thread_elapsed;
     TALP_CALL_COMPONENTS(fill_region_row, owner, figures, row);
     talp_pop_from_process(row, TALP_LOAD(talp_world.rank));

@@ -105,7 +105,6 @@ static void capture(talp_encoder *encoder, const talp_instant *when) {
         int widest = TALP_LOAD(each->widest);
         if (!slot[TALP_SLOT_ELAPSED] && !slot[TALP_SLOT_PARALLELS])
             continue;
-        talp_parts parts = talp_parts_of(slot);
         talp_row row;
         talp_row_clear(&row);
         row.number = each->location.offset;
@@ -116,13 +115,13 @@ static void capture(talp_encoder *encoder, const talp_instant *when) {
         value[TALP_F_TEAM_SIZE] = running > widest ? running : widest;
         value[TALP_F_OMP_PARALLELS] = (double)slot[TALP_SLOT_PARALLELS];
         value[TALP_F_OMP_TASKS] = (double)slot[TALP_SLOT_TASKS];
-        value[TALP_F_ELAPSED] = talp_instant_ns(when, (double)parts.elapsed);
-        value[TALP_F_USEFUL] = talp_instant_ns(when, (double)parts.useful);
-        value[TALP_F_MPI] = talp_instant_ns(when, (double)parts.mpi);
-        value[TALP_F_OMP_IMBALANCE] =
-            talp_instant_ns(when, (double)(parts.runtime - parts.scheduling));
-        value[TALP_F_OMP_SCHEDULING] = talp_instant_ns(when, (double)parts.scheduling);
-        value[TALP_F_OMP_LOCK] = talp_instant_ns(when, (double)parts.lock);
+        value[TALP_F_ELAPSED] = talp_instant_ns(when, (double)slot[TALP_SLOT_ELAPSED]);
+        for (talp_part part = 0; part < TALP_PART_COUNT; part++) {
+            int64_t ticks = talp_team_part(slot, part);
+            if (part == TALP_PART_OMP_IMBALANCE)
+                ticks -= talp_team_part(slot, TALP_PART_OMP_SCHEDULING);
+            value[talp_parts[part].field] = talp_instant_ns(when, (double)ticks);
+        }
         talp_encoder_row(encoder, TALP_T_CONSTRUCTS, &row);
     }
 }

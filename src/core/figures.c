@@ -18,16 +18,6 @@ typedef struct {
     group other; /* by any other thread */
 } groups;
 
-/* CPU time in ticks. */
-typedef struct {
-    talp_int128 useful;
-    talp_int128 mpi;
-    talp_int128 runtime;
-    talp_int128 scheduling;
-    talp_int128 lock;
-    talp_int128 gpu; /* the part of `useful` that was inside CUDA */
-} cpu_time;
-
 talp_cpus talp_cpus_at(talp_ticks now) {
     const talp_team *team = TALP_ACQUIRE(TALP_ACQUIRE(talp_main_thread)->forked);
     bool running = team && (TALP_ACQUIRE(team->serial) & 1);
@@ -111,40 +101,48 @@ static __attribute__((noinline)) talp_int128 share_of(talp_int128 amount, talp_i
     return (amount * part + whole / 2) / whole;
 }
 
-static void add_main(const int64_t *slot, int cpus, cpu_time *time) {
-    talp_parts parts = talp_parts_of(slot);
-    /* A call outside parallel regions holds up every CPU. */
+/* Here and below, `time` has the ticks of each part, including the parts taken from it. */
+static void add_main(const int64_t *slot, int cpus, talp_int128 *time) {
+    /* Outside parallel regions, an MPI call holds up every CPU. So does a part taken from another.
+     */
     talp_int128 serial_mpi = slot[TALP_SLOT_MPI] - slot[TALP_SLOT_MPI_IN_TEAM];
-    talp_int128 serial_gpu = slot[TALP_SLOT_GPU_SERIAL];
-    time->useful += parts.useful + (cpus - 1) * serial_gpu;
-    time->gpu += cpus * serial_gpu + slot[TALP_SLOT_GPU_IN_TEAM];
-    time->mpi += parts.mpi + (cpus - 1) * serial_mpi;
-    time->runtime += parts.runtime;
-    time->scheduling += parts.scheduling;
-    time->lock += parts.lock;
+    time[TALP_PART_MPI] += (cpus - 1) * serial_mpi;
+    TALP_EACH_PART(part) {
+        time[part] += talp_team_part(slot, part);
+        if (!talp_part_slots[part].serial)
+            continue;
+        talp_int128 serial = slot[talp_part_slots[part].serial];
+        talp_int128 held_up =
+            talp_parts[part].relation == TALP_PART_IS_TAKEN_FROM ? (cpus - 1) * serial : 0;
+        time[part] += serial + held_up + slot[talp_part_slots[part].in_team];
+        time[talp_parts[part].parent] += held_up;
+    }
 
     /* Teams too large to count are scaled down to the CPUs that do. */
-    int64_t used = slot[TALP_SLOT_OVERSIZE_USEFUL] + slot[TALP_SLOT_OVERSIZE_MPI] +
-                   slot[TALP_SLOT_OVERSIZE_RUNTIME];
+    int64_t used = slot[TALP_SLOT_USEFUL_OVERSIZE] + slot[TALP_SLOT_MPI_OVERSIZE] +
+                   slot[TALP_SLOT_OMP_IMBALANCE_OVERSIZE];
     talp_int128 excess = used - (talp_int128)cpus * slot[TALP_SLOT_OVERSIZE_ELAPSED];
     if (excess <= 0 || used <= 0)
         return;
-    time->useful -= share_of(slot[TALP_SLOT_OVERSIZE_USEFUL], excess, used);
-    time->gpu -= share_of(slot[TALP_SLOT_GPU_IN_TEAM], excess, used);
-    time->mpi -= share_of(slot[TALP_SLOT_OVERSIZE_MPI], excess, used);
-    time->runtime -= share_of(slot[TALP_SLOT_OVERSIZE_RUNTIME], excess, used);
-    time->scheduling -= share_of(slot[TALP_SLOT_OVERSIZE_SCHEDULING], excess, used);
-    time->lock -= share_of(slot[TALP_SLOT_OVERSIZE_LOCK], excess, used);
+    TALP_EACH_PART(part) {
+        talp_slot in_teams = talp_part_slots[part].in_team ? talp_part_slots[part].in_team
+                                                           : talp_part_slots[part].oversize;
+        if (in_teams)
+            time[part] -= share_of(slot[in_teams], excess, used);
+    }
 }
 
-static void add_team(const group *team, cpu_time *time) {
+static void add_team(const group *team, talp_int128 *time) {
     const int64_t *slot = team->sum.slot;
     int64_t shortfall = team->threads * team->longest - slot[TALP_SLOT_ELAPSED];
-    time->useful += slot[TALP_SLOT_ELAPSED] - slot[TALP_SLOT_MPI] - slot[TALP_SLOT_RUNTIME];
-    time->mpi += slot[TALP_SLOT_MPI];
-    time->runtime += slot[TALP_SLOT_RUNTIME] + shortfall;
-    time->lock += slot[TALP_SLOT_LOCK];
-    time->gpu += slot[TALP_SLOT_GPU_IN_TEAM] + slot[TALP_SLOT_GPU_SERIAL];
+    time[TALP_PART_USEFUL] +=
+        slot[TALP_SLOT_ELAPSED] - slot[TALP_SLOT_MPI] - slot[TALP_SLOT_RUNTIME];
+    time[TALP_PART_MPI] += slot[TALP_SLOT_MPI];
+    time[TALP_PART_OMP_IMBALANCE] += slot[TALP_SLOT_RUNTIME] + shortfall;
+    time[TALP_PART_OMP_LOCK] += slot[TALP_SLOT_LOCK];
+    TALP_EACH_PART(part)
+        if (talp_part_slots[part].serial)
+            time[part] += slot[talp_part_slots[part].serial] + slot[talp_part_slots[part].in_team];
 }
 
 static talp_int128 rounded_ns(talp_int128 ticks, talp_scale scale) {
@@ -163,34 +161,36 @@ TALP_HOT_INLINE talp_int128 take(talp_int128 *left, talp_int128 ticks, talp_scal
 
 /* Rounds to nanoseconds so that the parts still sum to the whole. */
 static void split(const groups *all, talp_scale scale, int cpus, talp_times *out) {
-    cpu_time time = {0};
+    talp_int128 time[TALP_PART_COUNT] = {0};
     if (all->main.threads)
-        add_main(all->main.sum.slot, cpus, &time);
+        add_main(all->main.sum.slot, cpus, time);
     if (all->team.threads)
-        add_team(&all->team, &time);
+        add_team(&all->team, time);
     out->cpus = (int)greater(all->main.threads ? cpus : 0, all->team.threads);
     talp_ticks elapsed = all->main.longest + all->team.longest;
     talp_int128 whole = (talp_int128)out->cpus * elapsed;
-    talp_int128 used = time.useful + time.mpi + time.runtime;
+    talp_int128 used = time[TALP_PART_USEFUL] + time[TALP_PART_MPI] + time[TALP_PART_OMP_IMBALANCE];
     /* More than the whole is left by teams that ran before the run began, or across a boundary. */
     if (TALP_UNLIKELY(used > whole)) {
-        time.mpi = share_of(time.mpi, whole, used);
-        time.runtime = share_of(time.runtime, whole, used);
-        time.scheduling = share_of(time.scheduling, whole, used);
-        time.gpu = share_of(time.gpu, whole, used);
-        time.lock = share_of(time.lock, whole, used);
+        TALP_EACH_PART(part)
+            time[part] = share_of(time[part], whole, used);
     }
 
     out->elapsed = rounded_ns(elapsed, scale);
-    talp_int128 left = out->cpus * out->elapsed;
-    out->mpi = take(&left, time.mpi, scale);
-    talp_int128 imbalance = take(&left, time.runtime, scale);
-    out->scheduling = take(&imbalance, time.scheduling, scale);
-    out->imbalance = imbalance;
-    out->lock = take(&imbalance, time.lock, scale);
-    out->serialization = take(&left, whole - used, scale);
-    out->gpu = take(&left, time.gpu, scale);
-    out->useful = left;
+    talp_int128 left[TALP_PART_COUNT]; /* of each part, for its children to take from */
+    talp_int128 *rest = &left[TALP_PART_USEFUL];
+    *rest = out->cpus * out->elapsed;
+    left[TALP_PART_MPI] = take(rest, time[TALP_PART_MPI], scale);
+    left[TALP_PART_OMP_IMBALANCE] = take(rest, time[TALP_PART_OMP_IMBALANCE], scale);
+    left[TALP_PART_OMP_SERIALIZATION] = take(rest, whole - used, scale);
+    TALP_EACH_PART(part)
+        if (talp_parts[part].relation == TALP_PART_IS_TAKEN_FROM)
+            left[part] = take(&left[talp_parts[part].parent], time[part], scale);
+    /* A parent comes before the parts within it, so it is reported with them included. */
+    TALP_EACH_PART(part)
+        out->part[part] = talp_parts[part].relation == TALP_PART_IS_WITHIN
+                              ? take(&left[talp_parts[part].parent], time[part], scale)
+                              : left[part];
 }
 
 static void count_events(const groups *all, talp_amounts *restrict counts) {
@@ -211,13 +211,8 @@ static void figures_of(const talp_tally *tallies, bool of_path, const talp_insta
     out->cpus = times.cpus;
     out->visits = visits_of(&all);
     out->elapsed = (double)times.elapsed;
-    out->useful = (double)times.useful;
-    out->mpi = (double)times.mpi;
-    out->imbalance = (double)times.imbalance;
-    out->scheduling = (double)times.scheduling;
-    out->serialization = (double)times.serialization;
-    out->gpu = (double)times.gpu;
-    out->lock = (double)times.lock;
+    TALP_EACH_PART(part)
+        out->part[part] = (double)times.part[part];
     out->other_thread_elapsed = talp_instant_ns(when, (double)all.other.longest);
     out->exclusive =
         talp_instant_ns(when, (double)(all.main.longest_exclusive + all.team.longest_exclusive)) +

@@ -22,18 +22,12 @@ static inline double talp_instant_ns(const talp_instant *when, double ticks) {
     return ns < 1 ? 0 : ns < 0x1p62 ? (double)(int64_t)ns : ns;
 }
 
-/* The six parts sum to cpus × elapsed. Times are nanoseconds. */
+/* Times are nanoseconds. */
 typedef struct {
     int cpus; /* 0 if no counted thread entered */
     int64_t visits;
     double elapsed;
-    double useful;
-    double mpi;
-    double imbalance;
-    double scheduling;
-    double serialization;
-    double gpu; /* inside CUDA */
-    double lock;
+    double part[TALP_PART_COUNT];
     double other_thread_elapsed;
     double exclusive; /* paths only */
     /* Summed over the counted threads. Of use are the slots that count events. */
@@ -53,13 +47,7 @@ talp_cpus talp_cpus_at(talp_ticks now);
 typedef struct {
     int cpus;
     talp_int128 elapsed;
-    talp_int128 useful;
-    talp_int128 mpi;
-    talp_int128 imbalance;
-    talp_int128 scheduling;
-    talp_int128 serialization;
-    talp_int128 gpu;
-    talp_int128 lock;
+    talp_int128 part[TALP_PART_COUNT];
 } talp_times;
 
 /* Like talp_figures_of_region, but if no counted thread entered, as if the others were a team. */

@@ -52,11 +52,14 @@ static void fill(talp_region *region) {
     TALP_SET_FIELD(handle, num_omp_parallels, counts[TALP_SLOT_PARALLELS]);
     TALP_SET_FIELD(handle, num_omp_tasks, counts[TALP_SLOT_TASKS]);
     TALP_SET_FIELD(handle, elapsed_time, talp_saturated_ns(times.elapsed));
-    TALP_SET_FIELD(handle, useful_time, talp_saturated_ns(times.useful));
-    TALP_SET_FIELD(handle, mpi_time, talp_saturated_ns(times.mpi));
-    TALP_SET_FIELD(handle, omp_load_imbalance_time, talp_saturated_ns(times.imbalance));
-    TALP_SET_FIELD(handle, omp_scheduling_time, talp_saturated_ns(times.scheduling));
-    TALP_SET_FIELD(handle, omp_serialization_time, talp_saturated_ns(times.serialization));
+    TALP_SET_FIELD(handle, useful_time, talp_saturated_ns(times.part[TALP_PART_USEFUL]));
+    TALP_SET_FIELD(handle, mpi_time, talp_saturated_ns(times.part[TALP_PART_MPI]));
+    TALP_SET_FIELD(handle, omp_load_imbalance_time,
+                   talp_saturated_ns(times.part[TALP_PART_OMP_IMBALANCE]));
+    TALP_SET_FIELD(handle, omp_scheduling_time,
+                   talp_saturated_ns(times.part[TALP_PART_OMP_SCHEDULING]));
+    TALP_SET_FIELD(handle, omp_serialization_time,
+                   talp_saturated_ns(times.part[TALP_PART_OMP_SERIALIZATION]));
     TALP_NOTIFY(handle_refresh, region, &times, &events);
 }
 

@@ -3,6 +3,7 @@
 #ifndef TALP_LEDGER_H
 #define TALP_LEDGER_H
 
+#include "metrics/parts.h"
 #include "src/base/clock.h"
 #include "src/base/span.h"
 
@@ -30,23 +31,35 @@ typedef enum {
     TALP_SLOT_WORKER_LOCK,
     /* The part of all the above from teams larger than the process's share of its CPUs. */
     TALP_SLOT_OVERSIZE_ELAPSED,
-    TALP_SLOT_OVERSIZE_USEFUL,
-    TALP_SLOT_OVERSIZE_MPI,
-    TALP_SLOT_OVERSIZE_RUNTIME,
-    TALP_SLOT_OVERSIZE_SCHEDULING,
-    TALP_SLOT_OVERSIZE_LOCK,
-    TALP_SLOT_GPU_SERIAL, /* in CUDA, outside parallel regions */
+#define TEAM_PART(id, ...) TALP_SLOT_##id##_OVERSIZE,
+#include "metrics/parts.def"
+/* The parts that sources time, outside parallel regions. */
+#define TIMED_PART(id, ...) TALP_SLOT_##id##_SERIAL,
+#include "metrics/parts.def"
 
-    /* From here on: kept by components, and summed over all threads of a region. */
-    TALP_SLOT_GPU_IN_TEAM, /* in CUDA, inside them */
+    /* From here on: kept by sources, and summed over all threads of a region. */
     TALP_SLOT_GPU_CALLS,
+#define TIMED_PART(id, ...) TALP_SLOT_##id##_IN_TEAM,
+#include "metrics/parts.def"
     TALP_SLOT_COUNTERS,
     TALP_SLOT_COUNT = TALP_SLOT_COUNTERS + TALP_MAX_COUNTERS,
 
-    TALP_FIRST_SUMMED_SLOT = TALP_SLOT_GPU_IN_TEAM,
+    TALP_FIRST_SUMMED_SLOT = TALP_SLOT_GPU_CALLS,
     TALP_NARROW_SLOTS = TALP_SLOT_RUNTIME,
     TALP_WIDE_SLOTS = TALP_SLOT_COUNT - TALP_NARROW_SLOTS,
 } talp_slot;
+
+/* The slots of each part; 0 for those that it lacks. */
+static const struct {
+    talp_slot oversize;
+    talp_slot serial;
+    talp_slot in_team;
+} talp_part_slots[TALP_PART_COUNT] = {
+#define TEAM_PART(id, ...) [TALP_PART_##id] = {.oversize = TALP_SLOT_##id##_OVERSIZE},
+#define TIMED_PART(id, ...) \
+    [TALP_PART_##id] = {.serial = TALP_SLOT_##id##_SERIAL, .in_team = TALP_SLOT_##id##_IN_TEAM},
+#include "metrics/parts.def"
+};
 
 /* Written by its thread alone, and read by anyone. An open slot runs with the clock. */
 typedef struct {

@@ -33,6 +33,13 @@ extern _Atomic(const talp_listener *) talp_listeners TALP_HIDDEN;
 /* Adds a listener for good. Add each only once. */
 void talp_listen(talp_listener *listener);
 
+/* Makes each join add the workers' summed slots (see ledger.h) to the forking thread's, which costs
+ * time. For a source that writes such slots; talp_listen implies it. */
+extern _Atomic bool talp_sums_source_slots TALP_HIDDEN;
+static inline void talp_sum_source_slots(void) {
+    TALP_STORE(talp_sums_source_slots, true);
+}
+
 #define TALP_HAS_LISTENERS() TALP_UNLIKELY(TALP_LOAD(talp_listeners))
 
 #define TALP_NOTIFY(event, ...)                                                  \

@@ -52,13 +52,10 @@ TALP_HOT_INLINE void sum_team(const talp_team *team, const talp_ledger *ledger, 
 static void sum_rest(const talp_team *team, talp_ticks now, bool oversize, bool joining,
                      const int64_t *whole, int64_t *added) {
     if (oversize) {
-        talp_parts parts = talp_parts_of(whole);
-        added[TALP_SLOT_OVERSIZE_ELAPSED] += parts.elapsed;
-        added[TALP_SLOT_OVERSIZE_USEFUL] += parts.useful;
-        added[TALP_SLOT_OVERSIZE_MPI] += parts.mpi;
-        added[TALP_SLOT_OVERSIZE_RUNTIME] += parts.runtime;
-        added[TALP_SLOT_OVERSIZE_SCHEDULING] += parts.scheduling;
-        added[TALP_SLOT_OVERSIZE_LOCK] += parts.lock;
+        added[TALP_SLOT_OVERSIZE_ELAPSED] += whole[TALP_SLOT_ELAPSED];
+        TALP_EACH_PART(part)
+            if (talp_part_slots[part].oversize)
+                added[talp_part_slots[part].oversize] += talp_team_part(whole, part);
     }
     for (int number = 1; number < TALP_LOAD(team->size); number++) {
         talp_thread *worker = talp_team_member(team, number);
@@ -81,7 +78,7 @@ void talp_team_fold(talp_team *team, talp_ticks now, int64_t *whole) {
         talp_span_add(&ledger->slot[slot], added[slot]);
 
     bool oversize = is_oversize(team);
-    if (TALP_UNLIKELY(oversize || TALP_HAS_LISTENERS())) {
+    if (TALP_UNLIKELY(oversize || TALP_LOAD(talp_sums_source_slots))) {
         talp_amounts rest = {0};
         sum_rest(team, now, oversize, true, whole, rest.slot);
         for (int slot = TALP_TEAM_SLOTS; slot < TALP_SLOT_COUNT; slot++)

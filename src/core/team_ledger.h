@@ -56,25 +56,25 @@ static inline talp_thread *talp_team_member(const talp_team *team, int number) {
     return members && number < members->capacity ? TALP_ACQUIRE(members->thread[number]) : NULL;
 }
 
-/* CPU time in ticks, summed over threads. */
-typedef struct {
-    int64_t elapsed;
-    int64_t useful;
-    int64_t mpi;
-    int64_t runtime; /* of which: */
-    int64_t scheduling;
-    int64_t lock;
-} talp_parts;
-
-/* Splits the time of a thread and of the teams that it forked, given TALP_TEAM_SLOTS amounts. */
-static inline talp_parts talp_parts_of(const int64_t *slot) {
-    talp_parts parts = {.elapsed = slot[TALP_SLOT_ELAPSED],
-                        .mpi = slot[TALP_SLOT_MPI] + slot[TALP_SLOT_WORKER_MPI],
-                        .runtime = slot[TALP_SLOT_RUNTIME] + slot[TALP_SLOT_WORKER_RUNTIME],
-                        .scheduling = slot[TALP_SLOT_SCHEDULING],
-                        .lock = slot[TALP_SLOT_LOCK] + slot[TALP_SLOT_WORKER_LOCK]};
-    parts.useful = parts.elapsed + slot[TALP_SLOT_WORKER_TIME] - parts.mpi - parts.runtime;
-    return parts;
+/* The CPU time of a thread and of the teams that it forked, given TALP_TEAM_SLOTS amounts: ticks of
+ * a TEAM_PART, including the parts taken from it; 0 for other parts. */
+TALP_HOT_INLINE int64_t talp_team_part(const int64_t *slot, talp_part part) {
+    int64_t mpi = slot[TALP_SLOT_MPI] + slot[TALP_SLOT_WORKER_MPI];
+    int64_t runtime = slot[TALP_SLOT_RUNTIME] + slot[TALP_SLOT_WORKER_RUNTIME];
+    switch (part) {
+    case TALP_PART_USEFUL:
+        return slot[TALP_SLOT_ELAPSED] + slot[TALP_SLOT_WORKER_TIME] - mpi - runtime;
+    case TALP_PART_MPI:
+        return mpi;
+    case TALP_PART_OMP_IMBALANCE:
+        return runtime;
+    case TALP_PART_OMP_SCHEDULING:
+        return slot[TALP_SLOT_SCHEDULING];
+    case TALP_PART_OMP_LOCK:
+        return slot[TALP_SLOT_LOCK] + slot[TALP_SLOT_WORKER_LOCK];
+    default:
+        return 0;
+    }
 }
 
 /* Adds the workers' ledgers since the fork to the forking thread's, and gives the whole team's

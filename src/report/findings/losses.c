@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "metrics/cpuset.h"
+#include "metrics/parts.h"
 
 /* Each factor takes its loss from what those before it left, so no time is counted twice. */
 static double take(double *left, double efficiency) {
@@ -80,19 +81,21 @@ static void divide(talp_case *subject) {
     } else {
         loss[TALP_LOSS_WITHIN_NODES] = take(&left, value[TALP_F_MPI_BALANCE]);
     }
-    double in_cuda = take(&left, value[TALP_F_OFFLOAD_EFF]);
-    loss[TALP_LOSS_FINE_GRAIN] = take(&left, value[TALP_F_OMP_SCHEDULING_EFF]);
-    double waiting = take(&left, value[TALP_F_OMP_BALANCE]);
-    loss[TALP_LOSS_LOCKS] = take(&waiting, 1 - lock_share(subject));
-    loss[TALP_LOSS_UNEVEN_THREADS] = waiting;
-    loss[TALP_LOSS_SERIAL] = take(&left, value[TALP_F_OMP_SERIALIZATION_EFF]);
+    double lost[TALP_PART_COUNT] = {0};
+    for (talp_part part = TALP_PART_COUNT; part-- > 0;)
+        if (talp_parts[part].efficiency)
+            lost[part] = take(&left, value[talp_parts[part].efficiency]);
+    loss[TALP_LOSS_FINE_GRAIN] = lost[TALP_PART_OMP_SCHEDULING];
+    loss[TALP_LOSS_LOCKS] = take(&lost[TALP_PART_OMP_IMBALANCE], 1 - lock_share(subject));
+    loss[TALP_LOSS_UNEVEN_THREADS] = lost[TALP_PART_OMP_IMBALANCE];
+    loss[TALP_LOSS_SERIAL] = lost[TALP_PART_OMP_SERIALIZATION];
 
     /* DLB's factors can multiply to less than its total. */
     double excess =
         (value[TALP_F_ELAPSED] - left) / (value[TALP_F_ELAPSED] * (1 - value[TALP_F_PARALLEL_EFF]));
     for (talp_loss kind = 0; subject->run->by_dlb && excess > 1 && kind < TALP_LOSS_COUNT; kind++)
         loss[kind] /= excess;
-    talp_divide_by_gpu(subject, in_cuda);
+    talp_divide_by_gpu(subject, lost[TALP_PART_GPU_RUNTIME]);
 }
 
 double talp_disturbed_share(const talp_run *run, const char *cause, talp_row *row) {

@@ -8,34 +8,29 @@
 
 enum { TEXT_HEIGHT = 15, CAPTION_HEIGHT = 24, AXIS_HEIGHT = 24, MOST_TICKS = 5 };
 
-/* Neighbours differ in hatching as well as in colour, which the style sheet gives to each name. */
-static const struct {
-    const char *name;
-    const char *words;
-    const char *hatching; /* a path in a tile of 6 by 6 */
-} parts[TALP_SEGMENT_COUNT] = {
-    [TALP_SEGMENT_USEFUL] = {"useful", "Useful", ""},
-    [TALP_SEGMENT_OUTSIDE_MPI] = {"outside", "Outside MPI", ""},
-    [TALP_SEGMENT_SERIAL] = {"serial", "Idle in serial code", "M2 3h2"},
-    [TALP_SEGMENT_WAITING] = {"waiting", "Waiting for threads", "M-1-1l8 8M-1 5l2 2M5-1l2 2"},
-    [TALP_SEGMENT_RUNTIME] = {"runtime", "OpenMP runtime", "M3 0v6"},
-    [TALP_SEGMENT_CUDA] = {"offload", "Inside CUDA", "M0 3h6"},
-    [TALP_SEGMENT_MPI] = {"mpi", "MPI", "M-1 7l8-8M-1 1l2-2M5 7l2-2"},
-    [TALP_SEGMENT_UNMEASURED] = {"unmeasured", "Not measured", "M0 0l6 6M0 6l6-6"},
-    [TALP_SEGMENT_LOST] = {"lost", "Not useful", "M-1 7l8-8M-1 1l2-2M5 7l2-2"},
-    [TALP_SEGMENT_SLOWER] = {"slower", "Made it slower", "M-1 7l8-8M-1 1l2-2M5 7l2-2"},
-    [TALP_SEGMENT_FASTER] = {"faster", "Made it faster", ""},
-};
+static const talp_part_look *look_of(talp_segment segment) {
+    static const talp_part_look others[TALP_SEGMENT_COUNT] = {
+        [TALP_SEGMENT_OUTSIDE_MPI] = {"outside", "Outside MPI", "", NULL},
+        [TALP_SEGMENT_UNMEASURED] = {"unmeasured", "Not measured", "M0 0l6 6M0 6l6-6", NULL},
+        [TALP_SEGMENT_LOST] = {"lost", "Not useful", "M-1 7l8-8M-1 1l2-2M5 7l2-2", NULL},
+        [TALP_SEGMENT_SLOWER] = {"slower", "Made it slower", "M-1 7l8-8M-1 1l2-2M5 7l2-2", NULL},
+        [TALP_SEGMENT_FASTER] = {"faster", "Made it faster", "", NULL},
+    };
+    return others[segment].id ? &others[segment] : &talp_parts[segment ? segment - 1 : 0].chart;
+}
 
 void talp_chart_patterns(FILE *out) {
     fputs("<svg class=patterns aria-hidden=true>", out);
     for (talp_segment part = 0; part < TALP_SEGMENT_COUNT; part++) {
-        fprintf(out,
-                "<pattern id=%s width=6 height=6 patternUnits=userSpaceOnUse>"
-                "<rect width=\"6\" height=\"6\"/>",
-                parts[part].name);
-        if (*parts[part].hatching)
-            fprintf(out, "<path d=\"%s\"/>", parts[part].hatching);
+        const talp_part_look *look = look_of(part);
+        if (!look->id)
+            continue;
+        fprintf(out, "<pattern id=%s width=6 height=6 patternUnits=userSpaceOnUse", look->id);
+        if (look->colour)
+            fprintf(out, " style=fill:var(--%s)", look->colour);
+        fputs("><rect width=\"6\" height=\"6\"/>", out);
+        if (*look->hatching)
+            fprintf(out, "<path d=\"%s\"/>", look->hatching);
         fputs("</pattern>", out);
     }
     fputs("</svg>\n", out);
@@ -81,7 +76,7 @@ static void put_tooltip(FILE *out, const talp_bar *bar, const char *name) {
     talp_html_shortened(out, name, COLUMNS);
     for (talp_segment part = 0; part < TALP_SEGMENT_COUNT; part++)
         if (fabs(bar->part[part]) > 0)
-            fprintf(out, "\n%s: %s", parts[part].words,
+            fprintf(out, "\n%s: %s", look_of(part)->legend,
                     talp_format_duration(fabs(bar->part[part])).text);
     if (bar->most > bar->least)
         fprintf(out, "\nRange: %s to %s", talp_format_duration(bar->least).text,
@@ -103,7 +98,7 @@ void talp_chart_bar(talp_chart *chart, int height, const talp_bar *bar, const ch
         chart->parts_seen |= 1U << part;
         fprintf(out, "<rect x=%.2f%% y=%d width=%.2f%% height=%d fill=url(#%s) />",
                 x_of(chart, fmin(end, end + length)), chart->y + gap / 2,
-                x_of(chart, fabs(length)) - x_of(chart, 0), height - gap, parts[part].name);
+                x_of(chart, fabs(length)) - x_of(chart, 0), height - gap, look_of(part)->id);
         end += length;
     }
     if (bar->most > bar->least)
@@ -149,7 +144,7 @@ void talp_chart_end(talp_chart *chart, FILE *out, const char *description) {
     for (talp_segment part = 0; part < TALP_SEGMENT_COUNT; part++)
         if (chart->parts_seen & 1U << part)
             fprintf(out, "<li><svg><rect width=100%% height=100%% fill=url(#%s) /></svg>%s",
-                    parts[part].name, parts[part].words);
+                    look_of(part)->id, look_of(part)->legend);
     fprintf(out, "</ul><svg class=bars height=%d role=img aria-label=\"%s\">",
             chart->y + AXIS_HEIGHT, description);
     put_axis(out, chart);

@@ -7,23 +7,24 @@
 
 #include <stdio.h>
 
-#include "metrics/schema.h"
+#include "metrics/parts.h"
 
 /* What a bar is made of, from left to right. */
 typedef enum {
     TALP_SEGMENT_USEFUL,
     TALP_SEGMENT_OUTSIDE_MPI, /* where that cannot be split up */
-    TALP_SEGMENT_SERIAL,
-    TALP_SEGMENT_WAITING,
-    TALP_SEGMENT_RUNTIME,
-    TALP_SEGMENT_CUDA,
-    TALP_SEGMENT_MPI,
+    /* Here come the other parts of CPU time: see talp_segment_of. */
+    TALP_SEGMENT_MPI = TALP_PART_MPI + 1,
     TALP_SEGMENT_UNMEASURED,
     TALP_SEGMENT_LOST, /* all that was not useful */
     TALP_SEGMENT_SLOWER,
     TALP_SEGMENT_FASTER,
     TALP_SEGMENT_COUNT
 } talp_segment;
+
+static inline talp_segment talp_segment_of(talp_part part) {
+    return part == TALP_PART_USEFUL ? TALP_SEGMENT_USEFUL : (talp_segment)(part + 1);
+}
 
 enum { TALP_BAR_HEIGHT = 24 };
 

@@ -6,17 +6,18 @@
 #include "src/report/spread.h"
 #include "src/report/support.h"
 
+/* Gives a part its time per CPU, as far as `*left` has any. */
+static void draw_part(talp_bar *bar, const double *value, talp_part part, double *left) {
+    double time = fmax(value[talp_parts[part].field] / value[TALP_F_CPUS], 0);
+    if (talp_parts[part].chart.id)
+        *left -= bar->part[talp_segment_of(part)] = fmin(time, *left);
+}
+
 /* Splits a row's elapsed time into what its mean CPU did. The parts never add up to more. */
 static talp_bar bar_of(const talp_row *row, bool sees_openmp) {
     /* Serial time is last, because DLB 3.7 counts threads that idle through MPI in it too. */
-    static const struct {
-        talp_segment part;
-        talp_field_id field;
-    } shares[] = {{TALP_SEGMENT_USEFUL, TALP_F_USEFUL},
-                  {TALP_SEGMENT_CUDA, TALP_F_GPU_RUNTIME},
-                  {TALP_SEGMENT_WAITING, TALP_F_OMP_IMBALANCE},
-                  {TALP_SEGMENT_RUNTIME, TALP_F_OMP_SCHEDULING},
-                  {TALP_SEGMENT_SERIAL, TALP_F_OMP_SERIALIZATION}};
+    static const talp_part outside_mpi[] = {TALP_PART_USEFUL, TALP_PART_OMP_IMBALANCE,
+                                            TALP_PART_OMP_SERIALIZATION};
     const double *value = row->value;
     double mpi = value[TALP_F_MPI] / value[TALP_F_CPUS];
     talp_bar bar = {.least = NAN, .most = NAN};
@@ -30,9 +31,15 @@ static talp_bar bar_of(const talp_row *row, bool sees_openmp) {
         bar.part[TALP_SEGMENT_OUTSIDE_MPI] = left;
         return bar;
     }
-    for (size_t at = 0; at < sizeof shares / sizeof *shares; at++) {
-        double time = fmax(value[shares[at].field] / value[TALP_F_CPUS], 0);
-        left -= bar.part[shares[at].part] = fmin(time, left);
+    for (size_t at = 0; at < sizeof outside_mpi / sizeof *outside_mpi; at++) {
+        talp_part parent = outside_mpi[at];
+        draw_part(&bar, value, parent, &left);
+        for (talp_part part = 0; part < TALP_PART_COUNT; part++)
+            if (talp_part_is_within(part, parent))
+                draw_part(&bar, value, part, &bar.part[talp_segment_of(parent)]);
+            else if (talp_parts[part].relation == TALP_PART_IS_TAKEN_FROM &&
+                     talp_parts[part].parent == parent)
+                draw_part(&bar, value, part, &left);
     }
     return bar;
 }

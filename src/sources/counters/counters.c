@@ -214,7 +214,7 @@ static void start(void) {
 
 static bool lacks_counts(const talp_instant *when, const talp_figures *global) {
     return talp_instant_ns(when, (double)talp_meters_unread(when->now)) >
-           MOST_UNREAD * global->useful;
+           MOST_UNREAD * global->part[TALP_PART_USEFUL];
 }
 
 static void close_counters(void) {
@@ -228,7 +228,7 @@ static void close_counters(void) {
         else if (lacks_counts(&when, &global))
             talp_warn_job("counters are not measured: " UNREAD_CAUSE
                           "; end the run in the main thread, outside parallel regions");
-        else if (talp_events_have_ipc(&events) && global.useful > SURELY_RAN_NS &&
+        else if (talp_events_have_ipc(&events) && global.part[TALP_PART_USEFUL] > SURELY_RAN_NS &&
                  !global.counts.slot[TALP_SLOT_COUNTERS + TALP_CYCLES])
             fail(TALP_COUNTERS_STUCK);
     }

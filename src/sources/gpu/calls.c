@@ -3,6 +3,7 @@
 #include "src/core/global.h"
 #include "src/core/listener.h"
 #include "src/core/state.h"
+#include "src/core/timed_part.h"
 #include "src/sources/gpu/backend.h"
 #include "src/sources/gpu/gpu.h"
 #include "src/sources/gpu/launches.h"
@@ -36,12 +37,10 @@ static void note_launch(uint32_t correlation) {
 static void begin_outermost(const char *function) {
     talp_thread *thread = talp_monitor_is_on() && talp_gpu_is_measured() ? talp_thread_get() : NULL;
     own = (open_call){.depth = 1, .thread = thread, .function = function};
-    if (!thread || thread->runtime_depth || talp_ledger_in_mpi(&thread->ledger))
+    if (!thread || !talp_part_may_begin(thread, TALP_PART_GPU_RUNTIME))
         return;
     TALP_NOTIFY(gpu_begin, thread, function);
-    talp_thread_widen(thread);
-    own.booked = &thread->ledger.slot[thread->team ? TALP_SLOT_GPU_IN_TEAM : TALP_SLOT_GPU_SERIAL];
-    talp_span_open(own.booked, talp_clock_now());
+    own.booked = talp_part_begin(thread, TALP_PART_GPU_RUNTIME);
 }
 
 /* A capture that fails to begin is never ended, and leaves us on the safe side. */

@@ -192,7 +192,7 @@ static void fill_handle(talp_region *region, const talp_times *host, const talp_
     talp_device_times times = talp_device_times_of(region);
     talp_int128 inactive = talp_device_count() * host->elapsed - times.active;
     TALP_SET_FIELD(handle, num_gpu_runtime_calls, counts->slot[TALP_SLOT_GPU_CALLS]);
-    TALP_SET_FIELD(handle, gpu_runtime_time, talp_saturated_ns(host->gpu));
+    TALP_SET_FIELD(handle, gpu_runtime_time, talp_saturated_ns(host->part[TALP_PART_GPU_RUNTIME]));
     TALP_SET_FIELD(handle, gpu_useful_time, times.useful);
     TALP_SET_FIELD(handle, gpu_communication_time, times.active - times.useful);
     TALP_SET_FIELD(handle, gpu_inactive_time, inactive > 0 ? talp_saturated_ns(inactive) : 0);
@@ -285,14 +285,13 @@ static void fill_region_row(const void *owner, const talp_figures *figures, talp
     double *value = row->value;
     if (!talp_gpu_is_measured()) {
         /* Not NaN, which would spoil the time outside MPI of the ranks that have measured it. */
+        value[TALP_F_USEFUL] += value[TALP_F_GPU_RUNTIME];
         value[TALP_F_GPU_RUNTIME] = 0;
-        value[TALP_F_USEFUL] += figures->gpu;
         return;
     }
     talp_device_times times = talp_device_times_of(owner);
     value[TALP_F_GPUS] = figures->cpus || figures->visits ? talp_device_count() : 0;
     value[TALP_F_GPU_CALLS] = (double)figures->counts.slot[TALP_SLOT_GPU_CALLS];
-    value[TALP_F_GPU_RUNTIME] = figures->gpu;
     value[TALP_F_GPU_USEFUL] = (double)times.useful;
     value[TALP_F_GPU_COMMUNICATION] = (double)(times.active - times.useful);
     value[TALP_F_MAX_GPU_USEFUL] = (double)times.max_useful;
