@@ -8,8 +8,8 @@ bool talp_hash_map_grow(talp_hash_map *map, const talp_hash_type *type) {
     if (!grown.slots)
         return false;
     for (size_t slot = 0; slot < map->capacity; slot++) {
-        const void *item = talp_hash_map_at(map, type, slot);
-        if (item)
+        const void *item = (char *)map->slots + slot * type->item_size;
+        if (talp_hash_slot_is_used(type, item))
             memcpy(talp_hash_map_free_slot(&grown, type, type->hash(map, item)), item,
                    type->item_size);
     }

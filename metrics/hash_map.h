@@ -26,15 +26,19 @@ typedef struct {
     bool (*has_key)(const talp_hash_map *map, const void *item, const void *key);
 } talp_hash_type;
 
+static inline bool talp_hash_slot_is_used(const talp_hash_type *type, const void *slot) {
+    if (type->item_size == sizeof(uint32_t))
+        return *(const uint32_t *)slot != 0;
+    const void *first;
+    memcpy(&first, slot, sizeof first);
+    return first != NULL;
+}
+
 /* The item in a slot below the capacity, or NULL. */
 static inline void *talp_hash_map_at(const talp_hash_map *map, const talp_hash_type *type,
                                      size_t slot) {
     void *item = (char *)map->slots + slot * type->item_size;
-    if (type->item_size == sizeof(uint32_t))
-        return *(const uint32_t *)item ? item : NULL;
-    const void *first;
-    memcpy(&first, item, sizeof first);
-    return first ? item : NULL;
+    return talp_hash_slot_is_used(type, item) ? item : NULL;
 }
 
 /* The item, or NULL. `hash` is what the type's function gives for an item with that key. */

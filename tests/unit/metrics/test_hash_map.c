@@ -39,8 +39,9 @@ static void it_agrees_with_an_array_as_items_come_and_go(void) {
     size_t wrong = 0;
     for (int step = 0; step < 3000; step++) {
         uint32_t key = 1 + (uint32_t)unit_random(&seed, KEYS);
-        if (present[key])
-            talp_hash_map_remove(&map, &numbers, find(&map, key));
+        uint32_t *item = find(&map, key);
+        if (item)
+            talp_hash_map_remove(&map, &numbers, item);
         else
             CU_ASSERT_FATAL(talp_hash_map_add(&map, &numbers, poor_hash(key), &key));
         present[key] = !present[key];
