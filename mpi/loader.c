@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <limits.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 #include "src/base/exports.h"
 #include "src/base/guard.h"
 #include "src/base/log.h"
+#include "src/base/objects.h"
 #include "src/base/own_files.h"
 #include "src/core/state.h"
 
@@ -21,18 +21,11 @@ static const struct {
 
 static const void *in_mpi_library; /* an address; set before the plugin connects */
 static _Atomic(const talp_mpi_plugin *) loaded_plugin;
-static _Atomic bool exiting;
 
-/* Runs before the destructors of the libraries that were loaded after us. */
-__attribute__((destructor)) static void note_exit(void) {
-    TALP_STORE(exiting, true);
-}
-
-/* A handle that keeps the object with this address loaded for good, or NULL. During exit, dlopen
- * would run the constructors of objects whose destructors have run. */
+/* A handle that keeps the object with this address loaded for good, or NULL. */
 static void *pin(const void *address) {
     Dl_info info;
-    return address && !TALP_LOAD(exiting) && dladdr(address, &info)
+    return address && !talp_is_exiting() && dladdr(address, &info)
                ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
                : NULL;
 }
@@ -65,23 +58,16 @@ static void *find_next(const char *name, const void *caller) {
     return found;
 }
 
-static int note_loads(struct dl_phdr_info *object, size_t size, void *loads) {
-    (void)size;
-    *(unsigned long long *)loads = object->dlpi_adds;
-    return 1;
-}
-
 talp_mpi_code talp_mpi_resolve(talp_mpi_arrival arrival) {
     /* A program without MPI may ask MPI_Initialized at every step. */
     static TALP_THREAD_LOCAL struct {
-        unsigned long long loads;
+        uint64_t loads;
         unsigned symbol;
     } last_miss;
     talp_mpi_code next = TALP_ACQUIRE(talp_mpi_next[arrival.symbol]);
     if (next)
         return next;
-    unsigned long long loads = 0;
-    dl_iterate_phdr(note_loads, &loads);
+    uint64_t loads = talp_load_count();
     if (loads == last_miss.loads && arrival.symbol == last_miss.symbol)
         return NULL;
     const char *name = talp_mpi_names + talp_mpi_symbols[arrival.symbol].name;
@@ -121,15 +107,8 @@ bool talp_mpi_precedes_us(void) {
     return found.before_us && !found.after_us;
 }
 
-static bool is_global(void) {
-    void *program = dlopen(NULL, RTLD_LAZY);
-    void *global = program ? dlsym(program, "talp_region_begin") : NULL;
-    dlerror();
-    return global != NULL;
-}
-
 bool talp_mpi_sees_every_caller(void) {
-    return TALP_GUARDED(is_global) && !talp_mpi_precedes_us();
+    return TALP_GUARDED(talp_library_is_global) && !talp_mpi_precedes_us();
 }
 
 /* From MPI itself, past any tool; but the program may hold its own copy of a variable. */

@@ -6,7 +6,7 @@
 
 /* Whether dlopen loaded us after this runtime, or where other objects do not look for symbols. The
  * runtime and its callers then know nothing of us. */
-bool talp_we_came_too_late(const talp_object *runtime);
+bool talp_we_came_too_late(const talp_omp_object *runtime);
 
 /* The same, for the report. */
 extern const char talp_came_too_late[];

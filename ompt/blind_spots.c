@@ -13,15 +13,15 @@
 #include "src/core/team_ledger.h"
 
 /* Not by dlopen, which at exit would run the runtime's constructors a second time. */
-static bool offers_ompt(const talp_object *runtime) {
+static bool offers_ompt(const talp_omp_object *runtime) {
     return talp_object_contains(runtime->position, "ompt_start_tool");
 }
 
 static bool we_come_first(void) {
-    talp_object first;
-    talp_object self;
-    return talp_object_at(dlvsym(RTLD_DEFAULT, "GOMP_parallel", "GOMP_4.0"), &first) &&
-           talp_object_at((const void *)we_come_first, &self) &&
+    talp_omp_object first;
+    talp_omp_object self;
+    return talp_omp_object_at(dlvsym(RTLD_DEFAULT, "GOMP_parallel", "GOMP_4.0"), &first) &&
+           talp_omp_object_at((const void *)we_come_first, &self) &&
            (first.kind == TALP_LLVM_RUNTIME ||
             (first.kind == TALP_NO_RUNTIME && first.position <= self.position));
 }
@@ -29,12 +29,12 @@ static bool we_come_first(void) {
 /* dlsym passes over the version of our wrappers, and gives such a tool the runtime's own call. */
 static bool tool_forwards_past_us(void) {
     const void *wrapper = talp_export_before_us("GOMP_parallel");
-    talp_object tool;
-    return talp_object_at(wrapper, &tool) && tool.kind == TALP_NO_RUNTIME &&
+    talp_omp_object tool;
+    return talp_omp_object_at(wrapper, &tool) && tool.kind == TALP_NO_RUNTIME &&
            talp_object_refers_to(wrapper, "dlsym") && !talp_object_refers_to(wrapper, "dlvsym");
 }
 
-static const char *obstacle(const talp_object *runtime) {
+static const char *obstacle(const talp_omp_object *runtime) {
     if (runtime->kind == TALP_OTHER_RUNTIME)
         return talp_ompt_is_attached() ? NULL
                                        : "the program's OpenMP runtime is neither libgomp nor one "
@@ -53,7 +53,7 @@ static const char *obstacle(const talp_object *runtime) {
 }
 
 static void check_runtimes(void) {
-    talp_object runtime = {.position = -1};
+    talp_omp_object runtime = {.position = -1};
     while (talp_next_runtime_object(runtime.position, &runtime)) {
         const char *reason = obstacle(&runtime);
         if (reason)
@@ -68,19 +68,19 @@ static bool leads_past_us(const talp_binding *binding, const void *unused) {
     static const char fork[] = "GOMP_parallel";
     bool forks = strncmp(binding->name, fork, sizeof fork - 1) == 0 &&
                  strcmp(binding->name, "GOMP_parallel_end") != 0;
-    talp_object runtime;
+    talp_omp_object runtime;
     if ((!forks && strcmp(binding->name, "ompt_start_tool") != 0) ||
-        !talp_object_at(binding->target, &runtime) || runtime.kind == TALP_NO_RUNTIME)
+        !talp_omp_object_at(binding->target, &runtime) || runtime.kind == TALP_NO_RUNTIME)
         return false;
     if (forks)
         return binding->symbol->st_shndx == SHN_UNDEF && runtime.kind == TALP_GNU_RUNTIME &&
                !offers_ompt(&runtime);
-    return (uintptr_t)binding->target == binding->object->dlpi_addr + binding->symbol->st_value &&
+    return (uintptr_t)binding->target == binding->object->bias + binding->symbol->st_value &&
            !talp_export_before_us(binding->name);
 }
 
 static void check_modules_from(const void *first) {
-    talp_object runtime;
+    talp_omp_object runtime;
     if (!talp_next_runtime_object(-1, &runtime) || talp_is_unmeasured(TALP_SOURCE_OPENMP) ||
         !talp_any_object_binds(first, leads_past_us))
         return;
@@ -91,7 +91,7 @@ static void check_modules_from(const void *first) {
 }
 
 static void check_program(void) {
-    talp_object runtime;
+    talp_omp_object runtime;
     /* How libgomp begins its messages. */
     if (!talp_next_runtime_object(-1, &runtime) && talp_object_contains(0, "\nlibgomp: "))
         talp_set_unmeasured(TALP_SOURCE_OPENMP,

@@ -5,7 +5,7 @@ bool talp_ompt_is_attached(void) {
     return false;
 }
 
-const char *talp_ompt_obstacle(const talp_object *runtime) {
+const char *talp_ompt_obstacle(const talp_omp_object *runtime) {
     (void)runtime;
     return "this talp was built without omp-tools.h; install libomp-dev and clang, and rebuild it";
 }

@@ -1,13 +1,8 @@
 #include "ompt/objects.h"
 
-#include <link.h>
 #include <string.h>
 
-typedef struct {
-    uintptr_t address; /* 0 to look for a runtime */
-    int after;
-    talp_object *found;
-} search;
+#include "src/base/objects.h"
 
 static talp_runtime_kind kind_of(const char *path) {
     static const struct {
@@ -31,32 +26,30 @@ static talp_runtime_kind kind_of(const char *path) {
     return TALP_NO_RUNTIME;
 }
 
-static int visit(struct dl_phdr_info *info, size_t size, void *context) {
-    (void)size;
-    const search *wanted = context;
-    talp_object *object = wanted->found;
+static bool describe(const talp_object *object, void *found) {
     uintptr_t start = UINTPTR_MAX;
     uintptr_t end = 0;
-    for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
-         part++) {
+    for (const ElfW(Phdr) *part = object->segments; part < object->segments_end; part++) {
         if (part->p_type == PT_LOAD) {
             start = part->p_vaddr < start ? part->p_vaddr : start;
             end = part->p_vaddr + part->p_memsz;
         }
     }
-    *object = (talp_object){info->dlpi_name, object->position + 1, info->dlpi_addr + start,
-                            end - start, kind_of(info->dlpi_name)};
-    if (wanted->address)
-        return wanted->address - object->start < object->size;
-    return object->position > wanted->after && object->kind != TALP_NO_RUNTIME;
+    *(talp_omp_object *)found = (talp_omp_object){
+        object->path, object->position, object->bias + start, end - start, kind_of(object->path)};
+    return true;
 }
 
-bool talp_object_at(const void *address, talp_object *object) {
-    object->position = -1;
-    return address && dl_iterate_phdr(visit, &(search){(uintptr_t)address, 0, object});
+bool talp_omp_object_at(const void *address, talp_omp_object *object) {
+    return talp_test_object_at(address, describe, object);
 }
 
-bool talp_next_runtime_object(int position, talp_object *object) {
-    object->position = -1;
-    return dl_iterate_phdr(visit, &(search){0, position, object});
+static bool is_next_runtime(const talp_object *object, void *last) {
+    return object->position > ((talp_omp_object *)last)->position &&
+           kind_of(object->path) != TALP_NO_RUNTIME && describe(object, last);
+}
+
+bool talp_next_runtime_object(int position, talp_omp_object *object) {
+    object->position = position;
+    return talp_search_objects(NULL, is_next_runtime, object);
 }

@@ -19,12 +19,12 @@ typedef struct {
     uintptr_t start;
     uintptr_t size;
     talp_runtime_kind kind; /* by the file's name */
-} talp_object;
+} talp_omp_object;
 
 /* False if the address is in none. */
-bool talp_object_at(const void *address, talp_object *object);
+bool talp_omp_object_at(const void *address, talp_omp_object *object);
 
 /* The runtime that was loaded next after this position; start with -1. False after the last. */
-bool talp_next_runtime_object(int position, talp_object *object);
+bool talp_next_runtime_object(int position, talp_omp_object *object);
 
 #endif

@@ -18,18 +18,18 @@ static uintptr_t missing_call(void) {
     return 0;
 }
 
-static bool is_of(const talp_runtime_family *family, const talp_object *object) {
+static bool is_of(const talp_runtime_family *family, const talp_omp_object *object) {
     return object->kind == TALP_LLVM_RUNTIME ||
            (family->is_gnu && object->kind == TALP_GNU_RUNTIME);
 }
 
-static void *open_loaded(const talp_object *object) {
+static void *open_loaded(const talp_omp_object *object) {
     return dlopen(*object->path ? object->path : NULL, RTLD_LAZY | RTLD_NOLOAD);
 }
 
 /* What a symbol is among an object and its dependencies. A handle takes memory, and without one
  * the program's calls must still reach a runtime. */
-static void *symbol_for(const talp_object *object, const char *name) {
+static void *symbol_for(const talp_omp_object *object, const char *name) {
     void *handle = open_loaded(object);
     void *symbol = handle ? dlsym(handle, name) : talp_find_exports(name, NULL).after_us;
     if (handle)
@@ -61,8 +61,8 @@ static void *find_call(void *scope, const void *probe, const talp_symbol *symbol
 static const talp_runtime *runtime_at(const talp_runtime_family *family, const void *probe,
                                       bool global) {
     const talp_runtime *known = known_runtime(family, probe);
-    talp_object library;
-    if (known || !talp_object_at(probe, &library))
+    talp_omp_object library;
+    if (known || !talp_omp_object_at(probe, &library))
         return known;
     /* Never closed, since we keep pointers into it. */
     void *handle = open_loaded(&library);
@@ -87,9 +87,9 @@ static const talp_runtime *runtime_at(const talp_runtime_family *family, const v
 }
 
 /* Counts the family's loaded runtimes, and gives the first. */
-static int loaded_runtimes(const talp_runtime_family *family, talp_object *first) {
+static int loaded_runtimes(const talp_runtime_family *family, talp_omp_object *first) {
     int count = 0;
-    talp_object object = {.position = -1};
+    talp_omp_object object = {.position = -1};
     while (talp_next_runtime_object(object.position, &object))
         if (is_of(family, &object) && count++ == 0)
             *first = object;
@@ -99,15 +99,15 @@ static int loaded_runtimes(const talp_runtime_family *family, talp_object *first
 /* The loader takes a global runtime if it had one when it loaded the caller, and else the caller's
  * own. NULL if the caller has none, as when the call came by way of a tail call. */
 static const talp_runtime *bound_runtime(const talp_runtime_family *family,
-                                         const talp_object *caller) {
-    talp_object first = {0};
+                                         const talp_omp_object *caller) {
+    talp_omp_object first = {0};
     int loaded = loaded_runtimes(family, &first);
     if (loaded == 1 && TALP_ACQUIRE(family->state->runtime_count) == 1)
         return &family->state->runtimes[0];
 
     const void *global = dlsym(RTLD_DEFAULT, family->probe);
-    talp_object library;
-    if (talp_object_at(global, &library)) {
+    talp_omp_object library;
+    if (talp_omp_object_at(global, &library)) {
         const talp_runtime *runtime = runtime_at(family, global, true);
         if (!loaded || library.position <= first.position)
             TALP_RELEASE(family->state->universal, runtime);
@@ -117,7 +117,7 @@ static const talp_runtime *bound_runtime(const talp_runtime_family *family,
     return runtime_at(family, symbol_for(loaded == 1 ? &first : caller, family->probe), false);
 }
 
-static void remember(const talp_runtime_family *family, const talp_object *object,
+static void remember(const talp_runtime_family *family, const talp_omp_object *object,
                      const talp_runtime *runtime) {
     talp_lock();
     uint64_t unloads = TALP_LOAD(talp_unloads);
@@ -154,10 +154,11 @@ static bool recall(const talp_runtime_family *family, const void *code,
 }
 
 static const talp_runtime *learn_caller(const talp_runtime_family *family,
-                                        const talp_object *caller) {
-    talp_object self;
+                                        const talp_omp_object *caller) {
+    talp_omp_object self;
     /* An outlined function that ends in a tail call returns into our wrapper. */
-    bool is_self = talp_object_at((const void *)learn_caller, &self) && self.start == caller->start;
+    bool is_self =
+        talp_omp_object_at((const void *)learn_caller, &self) && self.start == caller->start;
     const talp_runtime *runtime = is_self ? NULL : bound_runtime(family, caller);
     remember(family, caller, runtime);
     dlerror(); /* or the application would find our failures there */
@@ -166,8 +167,8 @@ static const talp_runtime *learn_caller(const talp_runtime_family *family,
 
 /* Generated code comes here with every call, and is spared the guard. */
 static TALP_COLD const talp_runtime *learn(const talp_runtime_family *family, const void *code) {
-    talp_object caller;
-    return talp_object_at(code, &caller) ? TALP_GUARDED(learn_caller, family, &caller) : NULL;
+    talp_omp_object caller;
+    return talp_omp_object_at(code, &caller) ? TALP_GUARDED(learn_caller, family, &caller) : NULL;
 }
 
 static void fill_provisional(const talp_runtime_family *family, uint64_t unloads) {
@@ -197,7 +198,7 @@ static TALP_COLD const talp_runtime *provisional(const talp_runtime_family *fami
 }
 
 static const talp_runtime *first_runtime(const talp_runtime_family *family) {
-    talp_object first;
+    talp_omp_object first;
     if (loaded_runtimes(family, &first))
         bound_runtime(family, &first);
     return TALP_ACQUIRE(family->state->runtime_count) ? &family->state->runtimes[0]
@@ -212,7 +213,7 @@ static const talp_runtime *any_runtime(const talp_runtime_family *family) {
 /* Where libomp asks for no tool, its first call to reach us may be a worker's, which must not wait
  * for the loader. NULL for the first thread, which may. */
 static TALP_COLD const talp_runtime *for_later_threads(const talp_runtime_family *family) {
-    talp_object only;
+    talp_omp_object only;
     if (TALP_ACQUIRE(family->state->provisional_unloads) != talp_notice_unloads() &&
         loaded_runtimes(family, &only) != 1)
         return NULL;

@@ -239,13 +239,13 @@ ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
 
 /* Whether the first ompt_start_tool that a runtime would find is ours, or its own, which looks
  * further. */
-static const char *lookup_obstacle(const talp_object *runtime) {
-    talp_object first;
-    talp_object self;
+static const char *lookup_obstacle(const talp_omp_object *runtime) {
+    talp_omp_object first;
+    talp_omp_object self;
     if (talp_we_came_too_late(runtime) ||
-        !talp_object_at(dlsym(RTLD_DEFAULT, "ompt_start_tool"), &first))
+        !talp_omp_object_at(dlsym(RTLD_DEFAULT, "ompt_start_tool"), &first))
         return talp_came_too_late;
-    talp_object_at((const void *)lookup_obstacle, &self);
+    talp_omp_object_at((const void *)lookup_obstacle, &self);
     return first.start == self.start || first.kind == TALP_LLVM_RUNTIME ? NULL : other_tool;
 }
 
@@ -253,7 +253,7 @@ bool talp_ompt_is_attached(void) {
     return TALP_LOAD(is_attached);
 }
 
-const char *talp_ompt_obstacle(const talp_object *runtime) {
+const char *talp_ompt_obstacle(const talp_omp_object *runtime) {
     const char *setting = getenv("OMP_TOOL");
     if (TALP_LOAD(is_attached))
         return NULL;

@@ -1,12 +1,12 @@
 #include "src/api/stand_in.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "src/base/exports.h"
 #include "src/base/guard.h"
+#include "src/base/objects.h"
 #include "src/core/settings.h"
 #include "src/core/thread.h"
 #include "src/job/monitor.h"
@@ -41,24 +41,8 @@ void *talp_real_function(const talp_library *library, const char *name) {
     return marker ? talp_find_exports(name, marker).in_chosen : NULL;
 }
 
-static int needs_talp(struct dl_phdr_info *object, size_t size, void *context) {
-    (void)size;
-    (void)context;
-    const ElfW(Dyn) *entries = NULL;
-    for (int at = 0; at < object->dlpi_phnum; at++)
-        if (object->dlpi_phdr[at].p_type == PT_DYNAMIC)
-            entries = (const void *)(object->dlpi_addr + object->dlpi_phdr[at].p_vaddr);
-    uintptr_t names = 0;
-    for (const ElfW(Dyn) *entry = entries; entry && entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_STRTAB)
-            names = entry->d_un.d_ptr;
-    /* The loader has made this address absolute, unless the section is read-only. */
-    names += names < object->dlpi_addr ? object->dlpi_addr : 0;
-    for (const ElfW(Dyn) *entry = entries; entry && entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_NEEDED &&
-            strcmp((const char *)(names + entry->d_un.d_val), "libtalp.so") == 0)
-            return 1;
-    return 0;
+static bool is_linked_to(const talp_object *object, void *soname) {
+    return talp_object_needs(object, soname);
 }
 
 bool talp_stands_in(talp_library *library) {
@@ -66,7 +50,7 @@ bool talp_stands_in(talp_library *library) {
         /* Code that is linked to talp mixes these calls with talp's own, on the same handles. */
         bool passes = !talp_threads_are_inherited() &&
                       talp_real_function(library, library->marker) && !library->is_asked_for() &&
-                      !dl_iterate_phdr(needs_talp, NULL);
+                      !talp_search_objects(NULL, is_linked_to, "libtalp.so");
         atomic_compare_exchange_strong(&library->choice, &(talp_routing){TALP_UNDECIDED},
                                        passes ? TALP_PASSING_ON : TALP_STANDING_IN);
     }

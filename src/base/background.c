@@ -261,12 +261,6 @@ bool talp_background_goes_on(void) {
     return !(own_task && own_task->state == SUSPENDED) && application_goes_on();
 }
 
-int64_t talp_monotonic_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * (int64_t)TALP_SECOND_NS + now.tv_nsec;
-}
-
 void talp_sleep_until(int64_t monotonic_ns) {
     struct timespec until = {monotonic_ns / TALP_SECOND_NS, monotonic_ns % TALP_SECOND_NS};
     _Atomic int never_asked = RUNNING;

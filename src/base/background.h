@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "src/base/atomics.h"
+#include "src/base/clock.h"
 
 /* Whether the calling thread is not to be measured: one of ours, or one that asked for that. */
 extern TALP_THREAD_LOCAL bool talp_is_observer TALP_HIDDEN;
@@ -36,8 +36,7 @@ bool talp_background_goes_on(void);
 unsigned talp_background_suspend(void);
 void talp_background_resume(unsigned suspended);
 
-/* These two are safe in a signal handler. A thread of ours wakes early if it has to end. */
-int64_t talp_monotonic_ns(void);
+/* Safe in a signal handler. A thread of ours wakes early if it has to end. */
 void talp_sleep_until(int64_t monotonic_ns);
 
 #endif

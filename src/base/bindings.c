@@ -7,8 +7,7 @@ __attribute__((no_sanitize("address", "thread"))) static const void *read_slot(v
     return *slot;
 }
 
-bool talp_object_binds(const struct dl_phdr_info *object, talp_binding_test *test,
-                       const void *context) {
+bool talp_object_binds(const talp_object *object, talp_binding_test *test, const void *context) {
     talp_dynamic_section tables = talp_dynamic_section_of(object);
     const talp_relocations lists[] = {tables.of_data, tables.of_calls};
     for (size_t list = 0; list < sizeof lists / sizeof *lists; list++) {
@@ -18,7 +17,7 @@ bool talp_object_binds(const struct dl_phdr_info *object, talp_binding_test *tes
             if (ELF64_R_SYM(entry->r_info) == STN_UNDEF || entry->r_offset % sizeof(void *))
                 continue;
             const ElfW(Sym) *symbol = &tables.symbols[ELF64_R_SYM(entry->r_info)];
-            void **slot = (void **)(object->dlpi_addr + entry->r_offset);
+            void **slot = (void **)(object->bias + entry->r_offset);
             talp_binding binding = {object, symbol, tables.names + symbol->st_name, slot,
                                     read_slot(slot)};
             if (test(&binding, context))
@@ -28,32 +27,22 @@ bool talp_object_binds(const struct dl_phdr_info *object, talp_binding_test *tes
     return false;
 }
 
-typedef struct {
-    const void *first; /* NULL once it has been reached */
-    bool only_first;
-    talp_binding_test *test;
-    const void *context;
-} search;
-
-static int visit(struct dl_phdr_info *object, size_t size, void *context) {
-    (void)size;
-    search *wanted = context;
-    if (wanted->first && !talp_segment_at(object, (uintptr_t)wanted->first))
-        return 0;
-    wanted->first = NULL;
-    if (talp_object_binds(object, wanted->test, wanted->context))
-        return 1;
-    return wanted->only_first ? -1 : 0;
+static bool has_binding(const talp_object *object, void *test) {
+    return talp_object_binds(object, (talp_binding_test *)test, NULL);
 }
 
 bool talp_any_object_binds(const void *first, talp_binding_test *test) {
-    return dl_iterate_phdr(visit, &(search){first, false, test, NULL}) > 0;
+    return talp_search_objects(first, has_binding, (void *)test);
 }
 
 static bool is_named(const talp_binding *binding, const void *name) {
     return strcmp(binding->name, name) == 0;
 }
 
+static bool refers_to(const talp_object *object, void *name) {
+    return talp_object_binds(object, is_named, name);
+}
+
 bool talp_object_refers_to(const void *address, const char *name) {
-    return dl_iterate_phdr(visit, &(search){address, true, is_named, name}) > 0;
+    return talp_test_object_at(address, refers_to, (void *)name);
 }

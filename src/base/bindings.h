@@ -5,11 +5,11 @@
 
 #include <stdbool.h>
 
-#include "src/base/dynamic_section.h"
+#include "src/base/objects.h"
 
 typedef struct {
-    const struct dl_phdr_info *object; /* that refers to the symbol */
-    const ElfW(Sym) * symbol;          /* in that object's own table */
+    const talp_object *object; /* that refers to the symbol */
+    const ElfW(Sym) * symbol;  /* in that object's own table */
     const char *name;
     void **slot;
     const void *target; /* until a lazily bound call is first made, this lies in the object */
@@ -18,8 +18,7 @@ typedef struct {
 typedef bool talp_binding_test(const talp_binding *binding, const void *context);
 
 /* Whether the test holds for a binding of this object. */
-bool talp_object_binds(const struct dl_phdr_info *object, talp_binding_test *test,
-                       const void *context);
+bool talp_object_binds(const talp_object *object, talp_binding_test *test, const void *context);
 
 /* The same for the object that holds `first` and all that were loaded after it; NULL for all. */
 bool talp_any_object_binds(const void *first, talp_binding_test *test);

@@ -21,7 +21,7 @@ typedef struct {
     int64_t ns;
 } reading;
 
-static int64_t monotonic_ns(void) {
+int64_t talp_monotonic_ns(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * 1000000000LL + now.tv_nsec;
@@ -33,7 +33,7 @@ static void ignore_toggle(bool running) {
 
 talp_clock_state talp_clock;
 static void (*on_toggle)(bool running) = ignore_toggle;
-static int64_t (*read_source_ns)(void) = monotonic_ns;
+static int64_t (*read_source_ns)(void) = talp_monotonic_ns;
 static bool on_cycles;
 static reading origin;
 static int64_t origin_unix;
@@ -91,7 +91,7 @@ static void run_from(talp_ticks offset) {
 
 void talp_clock_start(void (*toggles)(bool running)) {
     on_toggle = toggles;
-    on_cycles = read_source_ns == monotonic_ns && kernel_trusts_cycles();
+    on_cycles = read_source_ns == talp_monotonic_ns && kernel_trusts_cycles();
     run_from(on_cycles ? origin.cycles : origin.ns);
 }
 

@@ -77,7 +77,8 @@ talp_scale talp_clock_scale(void);
 /* The same, for guarded code. */
 double talp_clock_ns_per_tick(void);
 
-/* CLOCK_MONOTONIC at tick 0, in nanoseconds. */
+/* CLOCK_MONOTONIC now and at tick 0, in nanoseconds. */
+int64_t talp_monotonic_ns(void);
 int64_t talp_clock_origin_ns(void);
 
 /* The origin and the present, in seconds since 1970. */

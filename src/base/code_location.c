@@ -7,13 +7,12 @@
 
 #include "src/base/atomics.h"
 #include "src/base/drops.h"
-#include "src/base/dynamic_section.h"
 #include "src/base/lock.h"
+#include "src/base/objects.h"
 
 enum { MAX_BUILD_ID_BYTES = TALP_BUILD_ID_SIZE / 2 };
 
 typedef struct {
-    uintptr_t address;
     uintptr_t load_bias;
     const char *name;
     char build_id[2 * MAX_BUILD_ID_BYTES + 1];
@@ -48,20 +47,16 @@ void talp_read_build_id(const unsigned char *notes, const ElfW(Phdr) * segment, 
     }
 }
 
-static int visit(struct dl_phdr_info *object, size_t size, void *context) {
-    (void)size;
+static bool describe(const talp_object *object, void *context) {
     search *found = context;
-    const ElfW(Phdr) *end = object->dlpi_phdr + object->dlpi_phnum;
-    if (!talp_segment_at(object, found->address))
-        return 0;
-    found->load_bias = object->dlpi_addr;
-    found->name = *object->dlpi_name ? object->dlpi_name : "/proc/self/exe";
-    for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < end; segment++)
+    found->load_bias = object->bias;
+    found->name = *object->path ? object->path : "/proc/self/exe";
+    for (const ElfW(Phdr) *segment = object->segments; segment < object->segments_end; segment++)
         if (segment->p_type == PT_NOTE)
             // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers
-            talp_read_build_id((const unsigned char *)(object->dlpi_addr + segment->p_vaddr),
-                               segment, found->build_id);
-    return 1;
+            talp_read_build_id((const unsigned char *)(object->bias + segment->p_vaddr), segment,
+                               found->build_id);
+    return true;
 }
 
 static const module *find_module(const search *wanted) {
@@ -102,13 +97,13 @@ static const module *add_module(const search *wanted) {
 
 talp_code_location talp_locate_code(const void *address) {
     static const char none[] = "";
-    search found = {.address = (uintptr_t)address};
+    search found = {0};
     /* Generated code has addresses that differ from rank to rank, so it all counts as one place. */
-    if (!dl_iterate_phdr(visit, &found))
+    if (!talp_test_object_at(address, describe, &found))
         return (talp_code_location){none, none, 0};
     const module *known = find_module(&found);
     if (!known && !(known = add_module(&found)))
         return (talp_code_location){none, none, 0};
     return (talp_code_location){known->path, known->build_id,
-                                (int64_t)(found.address - found.load_bias)};
+                                (int64_t)((uintptr_t)address - found.load_bias)};
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "src/base/dynamic_section.h"
+#include "src/base/objects.h"
 
 typedef struct {
     const char *name;
@@ -44,49 +44,46 @@ static size_t index_of(const talp_dynamic_section *table, const char *name) {
     return STN_UNDEF;
 }
 
-static int visit(struct dl_phdr_info *object, size_t size, void *context) {
-    (void)size;
+static bool look_in(const talp_object *object, void *context) {
     search *wanted = context;
-    if (talp_segment_at(object, (uintptr_t)visit)) {
+    if (talp_segment_at(object, (uintptr_t)look_in)) {
         wanted->has_passed_us = true;
         return wanted->stops_at_us;
     }
     talp_dynamic_section table = talp_dynamic_section_of(object);
     size_t index = table.symbols && table.names ? index_of(&table, wanted->name) : STN_UNDEF;
     if (index == STN_UNDEF)
-        return 0;
-    void *address = (void *)(object->dlpi_addr + table.symbols[index].st_value);
+        return false;
+    void *address = (void *)(object->bias + table.symbols[index].st_value);
     void **first = wanted->has_passed_us ? &wanted->found.after_us : &wanted->found.before_us;
     if (!*first)
         *first = address;
     if (talp_segment_at(object, (uintptr_t)wanted->chosen))
         wanted->found.in_chosen = address;
     wanted->found.count++;
-    return 0;
+    return false;
 }
 
 talp_exports talp_find_exports(const char *name, const void *chosen) {
     search wanted = {.name = name, .chosen = chosen};
-    dl_iterate_phdr(visit, &wanted);
+    talp_search_objects(NULL, look_in, &wanted);
     return wanted.found;
 }
 
 void *talp_export_before_us(const char *name) {
     search wanted = {.name = name, .stops_at_us = true};
-    dl_iterate_phdr(visit, &wanted);
+    talp_search_objects(NULL, look_in, &wanted);
     return wanted.found.before_us;
 }
 
-static int check_stub(struct dl_phdr_info *object, size_t size, void *context) {
-    (void)size;
+static bool has_stub(const talp_object *object, void *context) {
     const search *wanted = context;
-    if (!talp_segment_at(object, (uintptr_t)check_stub))
-        return 0;
     talp_dynamic_section table = talp_dynamic_section_of(object);
-    bool is_ours = talp_segment_at(object, (uintptr_t)wanted->chosen);
-    return is_ours && index_of(&table, wanted->name) == STN_UNDEF ? 1 : -1;
+    return talp_segment_at(object, (uintptr_t)wanted->chosen) &&
+           index_of(&table, wanted->name) == STN_UNDEF;
 }
 
 bool talp_is_stub(const char *name, const void *address) {
-    return dl_iterate_phdr(check_stub, &(search){.name = name, .chosen = address}) > 0;
+    return talp_test_object_at((const void *)has_stub, has_stub,
+                               &(search){.name = name, .chosen = address});
 }

@@ -11,10 +11,9 @@
 #include "src/base/guard.h"
 
 /* The loader has made the whole pages of this segment read-only. */
-static bool is_read_only(const struct dl_phdr_info *object, uintptr_t page, uintptr_t page_size) {
-    for (int at = 0; at < object->dlpi_phnum; at++) {
-        const ElfW(Phdr) *segment = &object->dlpi_phdr[at];
-        uintptr_t start = object->dlpi_addr + segment->p_vaddr;
+static bool is_read_only(const talp_object *object, uintptr_t page, uintptr_t page_size) {
+    for (const ElfW(Phdr) *segment = object->segments; segment < object->segments_end; segment++) {
+        uintptr_t start = object->bias + segment->p_vaddr;
         if (segment->p_type == PT_GNU_RELRO && page + page_size > start &&
             page + page_size <= start + segment->p_memsz)
             return true;
@@ -45,12 +44,11 @@ static bool clear_if_stub(const talp_binding *binding, const void *unused) {
     return false;
 }
 
-static int visit_program(struct dl_phdr_info *program, size_t size, void *unused) {
-    (void)size;
+static bool clear_stubs_of(const talp_object *program, void *unused) {
     talp_object_binds(program, clear_if_stub, unused);
-    return 1;
+    return true;
 }
 
 __attribute__((constructor)) static void hide_stubs(void) {
-    dl_iterate_phdr(visit_program, NULL);
+    talp_search_objects(NULL, clear_stubs_of, NULL);
 }

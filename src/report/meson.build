@@ -16,10 +16,10 @@ subdir('trace')
 # Everything but main, so that unit tests and fuzzers can link it.
 report_lib = static_library('report', function_sources, html_sources, trace_sources,
   'command.c', 'comparison.c', 'factors.c', 'options.c', 'run.c', 'selection.c', 'spread.c',
-  'study.c',
+  'progress.c', 'study.c',
   'code/binaries.c', 'code/frames.c', 'code/place.c', 'code/symbols.c',
   'findings/caveats.c', 'findings/communication.c', 'findings/draft.c', 'findings/findings.c',
-  'findings/gpu.c',
+  'findings/gpu.c', 'findings/replayed.c',
   'findings/imbalance.c', 'findings/losses.c', 'findings/openmp.c', 'findings/placement.c',
   'view/json_findings.c', 'view/show_findings.c', 'view/show_places.c',
   'read/cell.c', 'read/csv.c', 'read/csv_header.c', 'read/csv_rows.c', 'read/finish.c',

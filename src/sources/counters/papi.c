@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +10,7 @@
 #include <unistd.h>
 
 #include "src/base/exports.h"
+#include "src/base/objects.h"
 #include "src/base/private_library.h"
 #include "src/core/ledger.h"
 
@@ -54,16 +54,15 @@ static struct {
     const char *(*error_text)(int error);
 } papi;
 
-static int is_papi(struct dl_phdr_info *module, size_t size, void *unused) {
-    (void)size;
+static bool is_papi(const talp_object *object, void *unused) {
     (void)unused;
-    const char *slash = strrchr(module->dlpi_name, '/');
+    const char *slash = strrchr(object->path, '/');
     return slash && strncmp(slash + 1, "libpapi.so", strlen("libpapi.so")) == 0;
 }
 
 /* Our own copy has another name. */
 bool talp_papi_is_in_use(void) {
-    return dl_iterate_phdr(is_papi, NULL) != 0;
+    return talp_search_objects(NULL, is_papi, NULL);
 }
 
 static unsigned long identify_thread(void) {
@@ -118,16 +117,10 @@ static int load_once(void) {
 }
 
 static _Atomic int load_error = TALP_PAPI_NOT_LOADED;
-static _Atomic bool exiting;
-
-/* From here on, dlopen would run the constructors of objects whose destructors have run. */
-__attribute__((destructor)) static void note_exit(void) {
-    exiting = true;
-}
 
 void talp_papi_load(void) {
     static _Atomic bool claimed;
-    if (exiting)
+    if (talp_is_exiting())
         return;
     if (!atomic_exchange(&claimed, true))
         load_error = load_once();

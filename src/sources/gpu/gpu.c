@@ -10,6 +10,7 @@
 #include "src/base/guard.h"
 #include "src/base/lock.h"
 #include "src/base/log.h"
+#include "src/base/objects.h"
 #include "src/core/capture.h"
 #include "src/core/component.h"
 #include "src/core/global.h"
@@ -34,7 +35,6 @@ static bool has_tried;
 static _Atomic bool is_switched_on;
 static _Atomic pid_t gpu_user; /* this process once it has a context; a forked child is not */
 
-static _Atomic bool is_exiting;
 static _Atomic(const char *) failure;
 
 /* Held across each flush, so that none is under way when the driver is torn down. */
@@ -65,11 +65,6 @@ void talp_gpu_fail(const char *cause) {
     atomic_compare_exchange_strong(&failure, &none, cause);
 }
 
-/* Runs before the destructors of the libraries that were loaded after us. */
-__attribute__((destructor)) static void note_exit(void) {
-    TALP_STORE(is_exiting, true);
-}
-
 /* The first that the program uses, or else the last, which then says what is missing. */
 static const talp_gpu_backend *choose_backend(void) {
     int at = 0;
@@ -78,15 +73,14 @@ static const talp_gpu_backend *choose_backend(void) {
     return backends[at];
 }
 
-/* During exit, dlopen would run the constructors of objects whose destructors have run. */
 static void attach(void) {
     talp_lock();
     if (!has_tried) {
         has_tried = true;
         talp_gpu_vendor = choose_backend();
-        talp_gpu_fail(TALP_LOAD(is_exiting) ? "measuring began only as the process ended; start "
-                                              "it with talp-run"
-                                            : talp_gpu_vendor->attach());
+        talp_gpu_fail(talp_is_exiting() ? "measuring began only as the process ended; start "
+                                          "it with talp-run"
+                                        : talp_gpu_vendor->attach());
     }
     talp_unlock();
 }
