@@ -75,7 +75,9 @@ def all_commands(names: list[str], build: Path) -> list[Command]:
         ([sys.executable, "-m", "flake8"], python),
         ([sys.executable, "-m", "mypy"], [name for name in python if not is_test(name)]),
     ]
-    return [tool + files for tool, files in batches if files] + tidy_commands(compiled, build)
+    layers = [sys.executable, "tools/layers.py"]
+    return [layers, *(tool + files for tool, files in batches if files),
+            *tidy_commands(compiled, build)]
 
 
 def passes(command: Command) -> bool:

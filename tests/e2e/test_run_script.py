@@ -1,4 +1,4 @@
-"""./run's own logic: finding and installing packages, and counting results. apt is a mock."""
+"""The logic of ./run: installing packages (apt is a mock), counting results, checking layers."""
 
 import shutil
 import sys
@@ -68,3 +68,30 @@ def test_results_are_added_up_and_a_lost_file_is_a_failure(tmp_path):
     assert run(tally).stdout == "2 passed, 0 failed, 1 skipped\n"
     failing = run([*tally, bad, tmp_path / "lost"], status=1)
     assert failing.stdout == "2 passed, 3 failed, 1 skipped\n"
+
+
+def test_the_sources_keep_to_their_layers():
+    assert run([sys.executable, CHECKOUT / "tools/layers.py"]).stdout == ""
+
+
+@pytest.mark.parametrize("name, text, complaint", [
+    ("src/base/log.c", '#include "src/core/state.h"', "not in a lower layer"),
+    ("src/base/log.c", '#include "../core/state.h"', "no path from the top folder"),
+    ("src/core/new/part.c", "", "not in the list of layers"),
+    ("src/loose.c", "", "holds only folders"),
+    ("src/base/meson.build", "files('../core/state.h')", "belongs to another folder"),
+    ("src/meson.build", "files('core/state.h')", "belongs to another folder"),
+])
+def test_a_file_that_breaks_the_layers_is_named(tmp_path, name, text, complaint):
+    def write(path, content):
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / path).write_text(content + "\n")
+
+    check = [sys.executable, CHECKOUT / "tools/layers.py", tmp_path]
+    write("src/base/log.h", "")
+    write("src/core/state.h", '#include "src/base/log.h"')
+    write("src/core/meson.build", "files('state.h')")
+    assert run(check).stdout == ""
+    write(name, text)
+    [line] = run(check, status=1).stdout.splitlines()
+    assert line.startswith(name + ": ") and complaint in line
