@@ -15,7 +15,7 @@ static void start_value(talp_document *document, const char *key) {
     FILE *out = document->out;
     const talp_document_level *parent = &document->levels[document->depth];
     if (document->started)
-        fputs_unlocked(parent->spacing == TALP_SPACING_INLINE ? ", " : ",", out);
+        talp_document_put(document, parent->spacing == TALP_SPACING_INLINE ? ", " : ",");
     document->started = true;
     if (document->depth > 0)
         break_line(document, parent->spacing);
@@ -25,7 +25,7 @@ static void start_value(talp_document *document, const char *key) {
         talp_put_json(out, key);
     } else {
         putc_unlocked('"', out);
-        fputs_unlocked(key, out);
+        talp_document_put(document, key);
         putc_unlocked('"', out);
     }
     putc_unlocked(':', out);
@@ -57,7 +57,7 @@ static void put_text(talp_document *document, const char *key, const char *text)
 
 static void put_literal(talp_document *document, const char *key, const char *text) {
     start_value(document, key);
-    fputs_unlocked(*text ? text : "null", document->out);
+    talp_document_put(document, *text ? text : "null");
 }
 
 talp_document talp_json_document(FILE *out) {

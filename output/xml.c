@@ -16,9 +16,9 @@ static const char *tag_of(const talp_document *document, const char *key, talp_s
 
 static void put_tag(const talp_document *document, const char *start, const char *name,
                     const char *end) {
-    fputs_unlocked(start, document->out);
+    talp_document_put(document, start);
     fputs_unlocked(name, document->out);
-    fputs_unlocked(end, document->out);
+    talp_document_put(document, end);
 }
 
 static void put_element(const talp_document *document, const char *tag, const char *text) {

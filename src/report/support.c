@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "output/escape.h"
 
@@ -54,6 +55,13 @@ bool talp_remember(talp_string_pool *set, const char *text) {
     if (!talp_string_pool_add(set, text))
         talp_out_of_memory();
     return set->count > count;
+}
+
+char *talp_printable(const char *text) {
+    size_t size = strlen("\\x1b") * strlen(text) + 1; /* no byte grows more */
+    char *printable = talp_array(size, 1);
+    talp_copy_terminal(printable, size, text);
+    return printable;
 }
 
 char *talp_vprinted(const char *format, va_list arguments) {

@@ -40,6 +40,9 @@ void *talp_grown(void *items, size_t count, size_t item_size) __attribute__((ret
 /* Adds a text to a set; false if it was there. */
 bool talp_remember(talp_string_pool *set, const char *text);
 
+/* A copy to free, with control characters and invalid bytes escaped as for a terminal. */
+char *talp_printable(const char *text) __attribute__((returns_nonnull));
+
 /* A formatted string to free. */
 char *talp_printed(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 char *talp_vprinted(const char *format, va_list arguments)

@@ -1,6 +1,5 @@
 #include "src/report/html/markup.h"
 
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,7 +18,9 @@ void talp_html_shortened(FILE *out, const char *text, size_t columns) {
 }
 
 void talp_html_text(FILE *out, const char *text) {
-    talp_html_shortened(out, text, SIZE_MAX);
+    char *visible = talp_printable(text);
+    talp_put_xml(out, visible);
+    free(visible);
 }
 
 const char *talp_html_class(talp_style style) {

@@ -1,7 +1,7 @@
 #include "src/report/trace/timeline.h"
 
-#include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "output/document.h"
 
@@ -22,8 +22,11 @@ static void put_unsigned(talp_document *json, const char *key, uint64_t value) {
 }
 
 static void put_microseconds(talp_document *json, const char *key, int64_t ns) {
-    talp_number digits;
-    snprintf(digits.text, sizeof digits.text, "%" PRId64 ".%03d", ns / 1000, (int)(ns % 1000));
+    talp_number digits = talp_format_unsigned((uint64_t)ns / 1000);
+    /* The 1 keeps the leading zeros, and makes room for the point. */
+    talp_number decimals = talp_format_unsigned(1000 + (uint64_t)ns % 1000);
+    decimals.text[0] = '.';
+    memcpy(strchr(digits.text, '\0'), decimals.text, sizeof ".000");
     talp_document_number(json, key, digits.text);
 }
 

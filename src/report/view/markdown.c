@@ -2,16 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "output/escape.h"
 #include "src/report/view/formats.h"
 
-/* Terminal escapes make at most \x1b of one byte. */
-enum { ESCAPE_GROWTH = 4 };
-
 static void put_escaped(FILE *out, const char *text, talp_style style) {
-    size_t size = ESCAPE_GROWTH * strlen(text) + 1;
-    char *visible = talp_array(size, 1);
-    talp_copy_terminal(visible, size, text);
+    char *visible = talp_printable(text);
     const char *emphasis =
         *text && (style == TALP_STYLE_BOLD || style == TALP_STYLE_POOR) ? "**" : "";
     fputs(emphasis, out);
