@@ -17,6 +17,11 @@ void talp_document_close(talp_document *document) {
     document->syntax->close(document, &document->levels[document->depth--]);
 }
 
+void talp_document_close_on_own_line(talp_document *document) {
+    document->started = true;
+    talp_document_close(document);
+}
+
 void talp_document_text(talp_document *document, const char *key, const char *text) {
     if (text)
         document->syntax->text(document, key, text);

@@ -49,7 +49,7 @@ struct talp_document {
     int depth;
     talp_document_level levels[TALP_DOCUMENT_MAX_DEPTH + 1]; /* the first holds the root */
     int indent;                                              /* in levels */
-    bool started; /* the open level has a value; if not, JSON closes it on the same line */
+    bool started;                                            /* the open level has a value */
 };
 
 talp_document talp_json_document(FILE *out);
@@ -62,6 +62,9 @@ void talp_document_open(talp_document *document, const char *key, talp_shape sha
 void talp_document_open_spaced(talp_document *document, const char *key, talp_shape shape,
                                talp_spacing spacing);
 void talp_document_close(talp_document *document);
+
+/* In JSON, this breaks the line even if the level is empty. */
+void talp_document_close_on_own_line(talp_document *document);
 
 /* NULL, an empty number and a value that is not finite are written as null. */
 void talp_document_text(talp_document *document, const char *key, const char *text);

@@ -119,7 +119,7 @@ static const char *source_in_words(const char *source) {
     return source;
 }
 
-/* Counters are opt-in, so nobody misses those that were not asked for. */
+/* Counters are opt-in, so their absence needs no note unless they were requested. */
 static bool is_expected(const talp_row *unmeasured) {
     return strcmp(unmeasured->texts[0], talp_source_names[TALP_SOURCE_COUNTERS]) == 0 &&
            (strcmp(unmeasured->texts[1], TALP_COUNTERS_NOT_REQUESTED) == 0 ||

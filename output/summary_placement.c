@@ -8,7 +8,7 @@
 /* The share of a process's time from which a disturbance is worth a warning. */
 #define NOTABLE_RUN_QUEUE 0.10
 #define NOTABLE_OVERHEAD 0.03
-/* Below this, any process's start is disturbance enough. */
+/* A normal process start can cause a disturbance of this length, so less is not reported. */
 #define LEAST_NOTABLE_NS 10e6
 
 static const struct {

@@ -11,11 +11,6 @@ const talp_cali_declaration talp_cali_rank_column = {.key = TALP_CALI_RANK,
                                                      .type = TALP_CALI_INT_NODE,
                                                      .properties = TALP_CALI_AS_RANK};
 
-void talp_cali_close_list(talp_document *json) {
-    json->started = true;
-    talp_document_close(json);
-}
-
 /* The labels down to a node, joined by slashes. */
 static bool put_path(talp_document *json, const char *key, talp_cali_records *records,
                      size_t last) {
@@ -65,7 +60,7 @@ static bool write_json(FILE *out, talp_cali_records *records) {
     while (records->next(records))
         if (!talp_cali_put_json_record(&json, records, TALP_SPACING_COMPACT))
             return false;
-    talp_cali_close_list(&json);
+    talp_document_close_on_own_line(&json);
     return true;
 }
 
@@ -87,7 +82,7 @@ static void put_split_data(talp_document *json, talp_cali_records *records, talp
         }
         talp_document_close(json);
     }
-    talp_cali_close_list(json);
+    talp_document_close_on_own_line(json);
 }
 
 static void put_split_columns(talp_document *json, const talp_cali_records *records,
@@ -112,7 +107,7 @@ static void put_split_columns(talp_document *json, const talp_cali_records *reco
             talp_document_text(json, "attribute.unit", column->unit);
         talp_document_close(json);
     }
-    talp_cali_close_list(json);
+    talp_document_close_on_own_line(json);
 }
 
 static void put_split_nodes(talp_document *json, talp_cali_records *records, talp_spacing spacing) {
@@ -126,7 +121,7 @@ static void put_split_nodes(talp_document *json, talp_cali_records *records, tal
             talp_document_integer(json, "parent", (double)(node.parent - 1));
         talp_document_close(json);
     }
-    talp_cali_close_list(json);
+    talp_document_close_on_own_line(json);
 }
 
 bool talp_cali_is_split_key(const char *name) {

@@ -94,9 +94,6 @@ typedef enum {
 
 bool talp_cali_write_records(FILE *out, talp_cali_records *records, talp_cali_format format);
 
-/* Closes a list on a line of its own, even if it is empty. */
-void talp_cali_close_list(talp_document *json);
-
 /* The current record as an item of the format json. */
 bool talp_cali_put_json_record(talp_document *json, talp_cali_records *records,
                                talp_spacing spacing);

@@ -110,19 +110,13 @@ static void print_help(talp_command_id command) {
 /* Only the report of a run, in JSON or for people, has room to say this itself. */
 static void warn_of_incomplete_runs(const job *work) {
     const talp_format *format = work->request.format;
-    if (format->markup ||
-        (work->request.command == TALP_COMMAND_SHOW && format->runs == talp_json_runs))
+    if (format->markup || (work->request.command == TALP_COMMAND_SHOW && format->has_diagnosis))
         return;
-    for (const talp_runs *side = work->runs; side < work->runs + TALP_SIDE_COUNT; side++) {
-        for (const talp_run *run = side->items; run < side->items + side->count; run++) {
-            if (!talp_run_is_incomplete(run))
-                continue;
-            char *text = talp_printed("%s: the run is incomplete, which this output does not show",
-                                      run->label);
-            talp_complain(text);
-            free(text);
-        }
-    }
+    for (const talp_runs *side = work->runs; side < work->runs + TALP_SIDE_COUNT; side++)
+        for (const talp_run *run = side->items; run < side->items + side->count; run++)
+            if (talp_run_is_incomplete(run))
+                talp_complainf("%s: the run is incomplete, which this output does not show",
+                               run->label);
 }
 
 static int run_request(job *work) {

@@ -1,10 +1,9 @@
 #include "src/report/run.h"
 
-#include "metrics/pop.h"
-
 #include <stdlib.h>
 
 #include "metrics/order.h"
+#include "metrics/pop.h"
 #include "output/summary_saved.h"
 #include "src/report/support.h"
 
@@ -73,11 +72,16 @@ void talp_run_absorb(talp_run *run, const talp_run *other) {
     }
 }
 
-void talp_run_warn(talp_run *run, const char *message) {
+void talp_run_warn(talp_run *run, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *message = talp_vprinted(format, arguments);
+    va_end(arguments);
     talp_row row;
     talp_row_clear(&row);
     row.texts[0] = message;
     talp_run_add(run, TALP_T_WARNINGS, &row);
+    free(message);
 }
 
 bool talp_run_region(const talp_run *run, const char *name, talp_row *row) {

@@ -11,7 +11,7 @@ typedef struct {
     char *label;        /* the file, and the run's number if the file holds several */
     unsigned records;   /* the TALP_RECORDS_* that the file had */
     bool by_dlb;        /* its efficiencies follow DLB's formulas, and have two decimals */
-    bool openmp_unseen; /* DLB saw no parallel region, which is not to say that there was none */
+    bool openmp_unseen; /* DLB saw no parallel region; it cannot see those of GCC's runtime */
     bool has_version;   /* it is talp's JSON, which says itself what was not measured */
     char timestamp[TALP_TIMESTAMP_SIZE]; /* empty if the file has none */
     char *hostname; /* with `pid`, if the file is of one process; otherwise NULL */
@@ -44,7 +44,7 @@ void talp_run_complete(talp_run *run, talp_table_id table, const talp_row *row);
 void talp_run_absorb(talp_run *run, const talp_run *other);
 
 /* Records a remark about the file among the run's warnings. */
-void talp_run_warn(talp_run *run, const char *message);
+void talp_run_warn(talp_run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* A region's figures; false if no process entered it. What only looks measured comes back as NaN:
  * counters of 0, and the OpenMP efficiencies of 1.00 where DLB saw no OpenMP. */

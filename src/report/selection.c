@@ -92,7 +92,7 @@ static double weight_of(const talp_selection *selection, const talp_row *row) {
     const double *value = row->value;
     if (selection->sort == TALP_SORT_NAME)
         return 0;
-    /* The run leads, though a region that holds MPI_Init is longer. */
+    /* Global comes first, even where a region that contains MPI_Init is longer. */
     if (selection->sort == TALP_SORT_TIME)
         return strcmp(row->texts[0], TALP_GLOBAL_NAME) == 0 ? -INFINITY : -value[TALP_F_ELAPSED];
     if (selection->sort == TALP_SORT_LOSS)

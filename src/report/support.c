@@ -30,6 +30,15 @@ void talp_complain(const char *text) {
     fputc('\n', stderr);
 }
 
+void talp_complainf(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = talp_vprinted(format, arguments);
+    va_end(arguments);
+    talp_complain(text);
+    free(text);
+}
+
 _Noreturn void talp_out_of_memory(void) {
     talp_complain("out of memory");
     exit(TALP_EXIT_BAD_INPUT);

@@ -23,6 +23,7 @@ bool talp_fail_at(talp_problem *problem, const char *path, size_t line, const ch
 
 /* One escaped line on stderr, under the program's name. */
 void talp_complain(const char *text);
+void talp_complainf(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* The functions below end the program when memory runs out. */
 

@@ -50,7 +50,7 @@ static void begin(talp_page *page, const char *title, const talp_run *first, boo
     fputs("</header>\n<main>\n<section>", out);
 }
 
-/* The views name such runs only at their end, which is far down on a page. */
+/* The views list incomplete runs at their end, where a reader of a long page would miss them. */
 static void warn_if_incomplete(talp_page *page, const talp_setups *lists, size_t list_count) {
     size_t count = 0;
     for (const talp_setups *setups = lists; setups < lists + list_count; setups++)

@@ -113,7 +113,7 @@ static void put_level(FILE *out, const talp_factor *factor, double efficiency) {
     const char *grade = talp_html_class(talp_style_of_efficiency(efficiency));
     fprintf(out, "<li style=--depth:%d><div><b>%s</b><small>",
             factor->depth ? factor->depth - 1 : 0, factor->label);
-    /* By node, the label says it all. */
+    /* The factors within and between nodes need no description beyond their label. */
     talp_html_text(out, factor->by_node ? "" : talp_fields[factor->field].description);
     fprintf(out, "</small></div><span%s>%s</span><svg%s aria-hidden=true>", grade,
             talp_format_fixed(efficiency, 2).text, grade);

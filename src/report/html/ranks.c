@@ -28,7 +28,7 @@ static char *host_name(const talp_rank_bar *rank) {
     return talp_printed("%.*s", (int)length, name);
 }
 
-/* To free. Findings and tables know a node by its number, and people by its name. */
+/* To free. Has both the number, as in findings and tables, and the host name. */
 static char *name_of_nodes(const talp_rank_bar *first, const talp_rank_bar *last) {
     if (first->node != last->node)
         return talp_printed("nodes %.0f\u2013%.0f", first->node, last->node);
@@ -41,7 +41,7 @@ static char *name_of_nodes(const talp_rank_bar *first, const talp_rank_bar *last
     return name;
 }
 
-/* To free. Ranks are often dealt out in turn, so a group need not hold all from first to last. */
+/* To free. With round-robin placement, the ranks of a node are not consecutive. */
 static char *name_of_ranks(const talp_rank_bar *ranks, size_t count) {
     if (count == 1)
         return talp_printed("rank %" PRId64, ranks->rank);

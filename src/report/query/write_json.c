@@ -56,7 +56,7 @@ void talp_query_write_json(talp_query_writer *writer, talp_record record) {
 }
 
 void talp_query_write_json_end(talp_query_writer *writer) {
-    talp_cali_close_list(json_list(writer));
+    talp_document_close_on_own_line(json_list(writer));
 }
 
 typedef struct {

@@ -262,8 +262,7 @@ static bool visit_row(const talp_csv_row *row, void *context) {
     return take_record(state, row->cells);
 }
 
-/* Every process is in Global, so a row with others is no region, but such as a spreadsheet's sum.
- */
+/* Every process enters Global. A row with more processes is probably a spreadsheet's total. */
 static bool check_against_global(reader *state, const talp_run *run) {
     talp_table_id table = state->layout.table;
     talp_row row;

@@ -3,10 +3,10 @@
 #include "metrics/pop.h"
 #include "src/report/read/merge.h"
 
-/* For each source: a field that shows whether it was measured, and what to say if not. Nobody
- * misses the GPU in a file that does not speak of it. */
+/* For each source: a field that shows whether it was measured, and the reason to give if not.
+ * The GPU has no entry, since most runs do not use one. */
 static const struct {
-    talp_field_id witness;
+    talp_field_id indicator;
     const char *reason;
 } sources[TALP_SOURCE_COUNT] = {
     [TALP_SOURCE_MPI] = {TALP_F_MPI_PARALLEL_EFF, "the file has no MPI figures"},
@@ -24,10 +24,10 @@ static void note_unmeasured(talp_run *run) {
             continue;
         entered = true;
         for (talp_source source = 0; source < TALP_SOURCE_COUNT; source++) {
-            talp_field_id witness = sources[source].witness;
-            measured[source] |= talp_fields[witness].zero_if_unmeasured
-                                    ? row.value[witness] > 0
-                                    : !isnan(row.value[witness]);
+            talp_field_id indicator = sources[source].indicator;
+            measured[source] |= talp_fields[indicator].zero_if_unmeasured
+                                    ? row.value[indicator] > 0
+                                    : !isnan(row.value[indicator]);
         }
     }
     talp_row_clear(&row);
@@ -90,10 +90,11 @@ static bool lacks_spread(const talp_run *run) {
            (!run->has_version && isnan(whole.value[TALP_F_MAX_OUTSIDE_PROC]));
 }
 
-/* Returns whether the run has the remark, which outlives a conversion to our JSON. */
+/* Returns whether the run has the remark: one that was converted to our JSON may have it already.
+ */
 static bool remark_if(talp_run *run, bool applies, const char *remark) {
     if (applies)
-        talp_run_warn(run, remark);
+        talp_run_warn(run, "%s", remark);
     talp_row row;
     return talp_profile_lookup(run->profile, TALP_T_WARNINGS, 0, remark, &row);
 }

@@ -83,7 +83,7 @@ bool talp_load_text(const talp_input *input, talp_runs *runs) {
     return ok;
 }
 
-/* With `mark`, it is no longer new afterwards. */
+/* Whether the file has not been loaded yet. With `mark`, it counts as loaded from now on. */
 static bool is_new(loader *state, const char *path, bool mark) {
     char *real = realpath(path, NULL);
     const char *name = real ? real : path;
@@ -132,19 +132,10 @@ static bool load_file(loader *state, const char *path) {
     return ok;
 }
 
-__attribute__((format(printf, 1, 2))) static void print_warning(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = talp_vprinted(format, arguments);
-    va_end(arguments);
-    talp_complain(text);
-    free(text);
-}
-
 static bool load_saved(loader *state, const char *path) {
     if (!is_new(state, path, true))
         return true;
-    talp_run run = {.profile = talp_saved_merge(path, print_warning), .records = TALP_RECORDS_ALL};
+    talp_run run = {.profile = talp_saved_merge(path, talp_complainf), .records = TALP_RECORDS_ALL};
     if (!run.profile)
         return talp_fail_at(state->problem, path, 0, "no saved run can be read from it");
     run.label = talp_printed("%s", path);

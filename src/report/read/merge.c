@@ -164,10 +164,8 @@ static talp_run merge_parts(part *parts, size_t count) {
         .openmp_unseen = true};
     memcpy(job.timestamp, parts[count - 1].run->timestamp, sizeof job.timestamp);
     bool numbered = !parts->run->by_dlb;
-    char *remark = talp_printed("The efficiencies were computed from %zu per-process files%s.",
-                                count, numbered ? "" : "; ranks are numbered by host and pid");
-    talp_run_warn(&job, remark);
-    free(remark);
+    talp_run_warn(&job, "The efficiencies were computed from %zu per-process files%s.", count,
+                  numbered ? "" : "; ranks are numbered by host and pid");
 
     qsort(parts, count, sizeof *parts, compare_hosts);
     talp_merger merger = {.job = job.profile, .unlimited = true};

@@ -60,10 +60,8 @@ static void join_file(talp_runs *runs, const talp_runs *sibling) {
             join(run, &sibling->items[at]);
             continue;
         }
-        char *remark = talp_printed("%s is not used, because it does not hold the same runs.",
-                                    sibling->items->label);
-        talp_run_warn(run, remark);
-        free(remark);
+        talp_run_warn(run, "%s is not used, because it does not hold the same runs.",
+                      sibling->items->label);
     }
 }
 

@@ -21,15 +21,6 @@ static talp_row row_of(int64_t number, const char *text) {
     return row;
 }
 
-__attribute__((format(printf, 2, 3))) static void warn(talp_run *run, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = talp_vprinted(format, arguments);
-    va_end(arguments);
-    talp_run_warn(run, text);
-    free(text);
-}
-
 /* A region on one rank, with the regions inside it; or the greatest of each figure over ranks. */
 typedef struct {
     talp_link link;
@@ -193,11 +184,13 @@ static bool sees_enough(talp_run *run, const talp_replay *replay) {
     for (size_t at = 0; at < replay->rank_count; at++)
         in_mpi += replay->ranks[at].places[0]->in_mpi;
     if (replay->unread_time > in_mpi / 2)
-        warn(run, "Serialization and transfer cannot be told apart: the trace lacks the arguments "
-                  "of most MPI calls, as it does without a plugin for the MPI.");
+        talp_run_warn(
+            run, "Serialization and transfer cannot be told apart: the trace lacks the arguments "
+                 "of most MPI calls, as it does without a plugin for the MPI.");
     else if (replay->worker_time > in_mpi)
-        warn(run, "Serialization and transfer cannot be told apart: the replay follows each rank's "
-                  "main thread, but OpenMP's other threads spend longer in MPI.");
+        talp_run_warn(
+            run, "Serialization and transfer cannot be told apart: the replay follows each rank's "
+                 "main thread, but OpenMP's other threads spend longer in MPI.");
     else
         return true;
     return false;
@@ -219,10 +212,11 @@ static void add_replay(talp_run *run, const talp_replay *replay, region_set *gre
         for (size_t at = 0; at < replay->rank_count; at++)
             add_rank(run, &replay->ranks[at]);
         if (replay->thread_calls)
-            warn(run,
-                 "The replay follows each rank's main thread. Other threads made %s MPI calls: "
-                 "their messages are matched, but their waits stay as measured.",
-                 talp_format_count(replay->thread_calls).text);
+            talp_run_warn(
+                run,
+                "The replay follows each rank's main thread. Other threads made %s MPI calls: "
+                "their messages are matched, but their waits stay as measured.",
+                talp_format_count(replay->thread_calls).text);
     }
     talp_run_add(run, TALP_T_REPLAY, &row);
 }
@@ -253,11 +247,11 @@ static const talp_trace_file *first_cut(const talp_trace_run *files) {
 }
 
 static void warn_of_cut(talp_run *run, const talp_trace_file *cut) {
-    warn(run, "The replay covers only the first %s, where the trace of rank %d %s.",
-         talp_format_duration(cut->end).text, cut->header.rank,
-         cut->last.ending == TALP_TRACE_AT_LIMIT
-             ? "reached its size limit (--talp-trace-limit)"
-             : "is cut short: it was killed, is still running or could not write");
+    talp_run_warn(run, "The replay covers only the first %s, where the trace of rank %d %s.",
+                  talp_format_duration(cut->end).text, cut->header.rank,
+                  cut->last.ending == TALP_TRACE_AT_LIMIT
+                      ? "reached its size limit (--talp-trace-limit)"
+                      : "is cut short: it was killed, is still running or could not write");
 }
 
 static bool complete_from_trace(talp_run *run, const talp_trace_run *files, talp_problem *problem) {
@@ -265,7 +259,8 @@ static bool complete_from_trace(talp_run *run, const talp_trace_run *files, talp
     row.texts[1] = "the figures come from the trace, which does not record it";
     talp_run_add(run, TALP_T_UNMEASURED, &row);
     add_processes(run, files);
-    warn(run, "Not every process saved its figures, so all come from the trace: one CPU a rank.");
+    talp_run_warn(
+        run, "Not every process saved its figures, so all come from the trace: one CPU a rank.");
     return talp_finish_run(run, problem);
 }
 
@@ -290,8 +285,8 @@ bool talp_trace_add_run(const talp_trace_run *files, const talp_profile *saved, 
         else
             ok = complete_from_trace(run, files, problem);
         if (lacks_ranks)
-            warn(run, "Only %zu of %d ranks have a trace, so it cannot be replayed.", files->count,
-                 first->world_size);
+            talp_run_warn(run, "Only %zu of %d ranks have a trace, so it cannot be replayed.",
+                          files->count, first->world_size);
         else if (ok && first->world_size)
             add_replay(run, &replay, &greatest, !saved || !cut);
         if (cut)

@@ -88,11 +88,8 @@ static void keep_newest_run(talp_trace_run *run, const char *path) {
         kept.files[at] = run->files[list.files[at].node_leader];
         run->files[list.files[at].node_leader] = (talp_trace_file){0};
     }
-    if (kept.count < run->count) {
-        char *text = talp_printed("%s holds traces of several runs; this is the newest", path);
-        talp_complain(text);
-        free(text);
-    }
+    if (kept.count < run->count)
+        talp_complainf("%s holds traces of several runs; this is the newest", path);
     free(list.files);
     talp_trace_folder_close(run);
     *run = kept;

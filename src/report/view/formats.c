@@ -3,10 +3,11 @@
 #include "src/report/html/html.h"
 
 const talp_format talp_formats[] = {
-    {"text", &talp_terminal_markup, talp_show_runs, talp_show_study, talp_show_comparison},
-    {"markdown", &talp_markdown_markup, talp_show_runs, talp_show_study, talp_show_comparison},
-    {"html", &talp_html_markup, talp_html_runs, talp_html_study, talp_html_comparison},
-    {"json", NULL, talp_json_runs, talp_json_study, talp_json_comparison},
-    {"csv", NULL, talp_csv_runs, talp_csv_study, talp_csv_comparison},
+    {"text", &talp_terminal_markup, talp_show_runs, talp_show_study, talp_show_comparison, true},
+    {"markdown", &talp_markdown_markup, talp_show_runs, talp_show_study, talp_show_comparison,
+     true},
+    {"html", &talp_html_markup, talp_html_runs, talp_html_study, talp_html_comparison, true},
+    {"json", NULL, talp_json_runs, talp_json_study, talp_json_comparison, true},
+    {"csv", NULL, talp_csv_runs, talp_csv_study, talp_csv_comparison, false},
     {0},
 };

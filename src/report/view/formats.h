@@ -25,6 +25,7 @@ typedef struct {
     void (*runs)(talp_page *, const talp_runs *, const talp_selection *);
     void (*study)(talp_page *, const talp_study *);
     void (*comparison)(talp_page *, const talp_comparison *);
+    bool has_diagnosis; /* its report of a run has the verdict and the findings */
 } talp_format;
 
 /* The first is the default; the last has no name. */

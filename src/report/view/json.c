@@ -33,13 +33,6 @@ static talp_document begin(talp_page *page, const char *report) {
     return json;
 }
 
-/* Closes the map of regions, which takes two lines even if it is empty, and the report. */
-static void end(talp_document *json) {
-    json->started = true;
-    talp_document_close(json);
-    talp_document_close(json);
-}
-
 static void put_setup(talp_document *json, const char *key, const talp_setup *setup) {
     talp_document_open_spaced(json, key, TALP_SHAPE_OBJECT, TALP_SPACING_INLINE);
     talp_document_integer(json, "numCpus", setup->cpus);
@@ -96,7 +89,8 @@ void talp_json_study(talp_page *page, const talp_study *study) {
             put_stats(&json, &study->regions[at].columns[setup]);
         talp_document_close(&json);
     }
-    end(&json);
+    talp_document_close_on_own_line(&json);
+    talp_document_close(&json);
 }
 
 static void put_change(talp_document *json, const talp_change *change) {
@@ -134,5 +128,6 @@ void talp_json_comparison(talp_page *page, const talp_comparison *comparison) {
     for (size_t at = 0; at < comparison->change_count; at++)
         if (comparison->changes[at].shown)
             put_change(&json, &comparison->changes[at]);
-    end(&json);
+    talp_document_close_on_own_line(&json);
+    talp_document_close(&json);
 }
