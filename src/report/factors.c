@@ -67,7 +67,7 @@ talp_setups talp_setups_of(const talp_runs *runs) {
             setup++;
         if (setup == setups.items + setups.count)
             setups.items[setups.count++] = resources;
-        setup->runs = talp_grown(setup->runs, setup->run_count, sizeof(const talp_run *));
+        setup->runs = talp_array_grow(setup->runs, setup->run_count, sizeof(const talp_run *));
         setup->runs[setup->run_count++] = &runs->items[at];
     }
     qsort(setups.items, setups.count, sizeof *setups.items, compare_setups);

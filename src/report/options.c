@@ -25,7 +25,7 @@ static bool add_region(talp_request *request, const char *value, talp_problem *p
     (void)problem;
     talp_selection *selection = &request->selection;
     selection->patterns =
-        talp_grown(selection->patterns, selection->pattern_count, sizeof *selection->patterns);
+        talp_array_grow(selection->patterns, selection->pattern_count, sizeof *selection->patterns);
     /* As in the API, Global may be spelt in any case. */
     selection->patterns[selection->pattern_count++] =
         strcasecmp(value, TALP_GLOBAL_NAME) == 0 ? TALP_GLOBAL_NAME : value;
@@ -81,7 +81,7 @@ static bool add_binaries(talp_request *request, const char *value, talp_problem 
         return talp_fail(problem, "--binaries %s: %s", value, strerror(errno));
     talp_binaries *binaries = &request->binaries;
     binaries->places =
-        talp_grown(binaries->places, binaries->place_count, sizeof *binaries->places);
+        talp_array_grow(binaries->places, binaries->place_count, sizeof *binaries->places);
     binaries->places[binaries->place_count++] = value;
     return true;
 }

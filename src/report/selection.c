@@ -117,7 +117,7 @@ static candidate *add_candidates(const talp_selection *selection, const talp_run
         if (!(row.value[TALP_F_ELAPSED] > 0) || !talp_selection_matches(selection, row.texts[0]))
             continue;
         double weight = weight_of(selection, &row);
-        candidates = talp_grown(candidates, *count, sizeof *candidates);
+        candidates = talp_array_grow(candidates, *count, sizeof *candidates);
         candidates[(*count)++] = (candidate){row.texts[0], isnan(weight) ? INFINITY : weight};
     }
     return candidates;

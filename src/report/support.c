@@ -54,7 +54,7 @@ void *talp_array(size_t count, size_t item_size) {
     return talp_allocated(calloc(count + 1, item_size));
 }
 
-void *talp_grown(void *items, size_t count, size_t item_size) {
+void *talp_array_grow(void *items, size_t count, size_t item_size) {
     bool full = (count & (count - 1)) == 0;
     return talp_allocated(full ? reallocarray(items, count ? 2 * count : 1, item_size) : items);
 }

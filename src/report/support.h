@@ -36,7 +36,7 @@ void *talp_allocated(void *memory) __attribute__((returns_nonnull));
 void *talp_array(size_t count, size_t item_size) __attribute__((returns_nonnull));
 
 /* Makes room for one more item in an array that holds `count` and has only ever grown this way. */
-void *talp_grown(void *items, size_t count, size_t item_size) __attribute__((returns_nonnull));
+void *talp_array_grow(void *items, size_t count, size_t item_size) __attribute__((returns_nonnull));
 
 /* Adds a text to a set; false if it was there. */
 bool talp_remember(talp_string_pool *set, const char *text);

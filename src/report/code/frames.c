@@ -65,7 +65,7 @@ static char *name_of(Dwarf_Die *function, const char *symbol) {
 }
 
 static void add_frame(talp_code_place *place, char *function, const char *file, int line) {
-    place->frames = talp_grown(place->frames, place->frame_count, sizeof *place->frames);
+    place->frames = talp_array_grow(place->frames, place->frame_count, sizeof *place->frames);
     bool has_line = file && line > 0;
     place->frames[place->frame_count++] = (talp_source_frame){
         function, has_line ? talp_printed("%s", file) : NULL, has_line ? line : 0};

@@ -8,7 +8,7 @@ void talp_spans_add(talp_spans *spans, talp_address_span span) {
     /* Linkers leave the code that they discarded at address 0. */
     if (span.start == 0 || span.end <= span.start)
         return;
-    spans->items = talp_grown(spans->items, spans->count, sizeof *spans->items);
+    spans->items = talp_array_grow(spans->items, spans->count, sizeof *spans->items);
     spans->items[spans->count++] = span;
 }
 

@@ -19,7 +19,7 @@ void talp_add_caveat(talp_diagnosis *diagnosis, const char *format, ...) {
         }
     }
     diagnosis->caveats =
-        talp_grown(diagnosis->caveats, diagnosis->caveat_count, sizeof *diagnosis->caveats);
+        talp_array_grow(diagnosis->caveats, diagnosis->caveat_count, sizeof *diagnosis->caveats);
     diagnosis->caveats[diagnosis->caveat_count++] = text;
 }
 

@@ -60,9 +60,9 @@ static void define(talp_cali_reader *reader, const talp_entry *id, talp_file_nod
     uint32_t known = reader->ids.count;
     uint32_t number = talp_trie_child(&reader->ids, 0, id);
     if (number > known)
-        reader->node_of_id = talp_grown(reader->node_of_id, known, sizeof *reader->node_of_id);
+        reader->node_of_id = talp_array_grow(reader->node_of_id, known, sizeof *reader->node_of_id);
     reader->node_of_id[number - 1] = reader->node_count;
-    reader->nodes = talp_grown(reader->nodes, reader->node_count, sizeof *reader->nodes);
+    reader->nodes = talp_array_grow(reader->nodes, reader->node_count, sizeof *reader->nodes);
     reader->nodes[reader->node_count++] = node;
 }
 
@@ -151,7 +151,7 @@ static bool declare(talp_cali_reader *reader, talp_file_node *node) {
         else if (entry->attribute == TALP_ATTRIBUTE_PROPERTIES && entry->kind == TALP_ENTRY_INTEGER)
             attribute->properties = (uint32_t)entry->integer;
     catalog->declared =
-        talp_grown(catalog->declared, catalog->declared_count, sizeof *catalog->declared);
+        talp_array_grow(catalog->declared, catalog->declared_count, sizeof *catalog->declared);
     catalog->declared[catalog->declared_count++] = node->declares;
     return true;
 }

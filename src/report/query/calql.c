@@ -206,7 +206,7 @@ static bool parse_order(parser *in, talp_calql_term *term) {
 }
 
 static void add_term(talp_calql_list *list, talp_calql_term term) {
-    list->terms = talp_grown(list->terms, list->count, sizeof term);
+    list->terms = talp_array_grow(list->terms, list->count, sizeof term);
     list->terms[list->count++] = term;
 }
 

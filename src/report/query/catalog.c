@@ -31,7 +31,8 @@ uint32_t talp_catalog_index(talp_catalog *catalog, const char *name) {
     talp_entry key = talp_catalog_text(catalog, 0, name);
     uint32_t index = talp_trie_child(&catalog->names, 0, &key) - 1;
     if (index == catalog->count) {
-        catalog->attributes = talp_grown(catalog->attributes, index, sizeof *catalog->attributes);
+        catalog->attributes =
+            talp_array_grow(catalog->attributes, index, sizeof *catalog->attributes);
         catalog->attributes[catalog->count++] =
             (talp_attribute){.name = key.text,
                              .type = TALP_CALI_STRING_NODE,

@@ -4,8 +4,8 @@
 #include <string.h>
 
 static size_t add_column(talp_columns *columns, uint32_t attribute, const talp_calql_term *term) {
-    columns->filled = talp_grown(columns->filled, columns->count, sizeof *columns->filled);
-    columns->columns = talp_grown(columns->columns, columns->count, sizeof *columns->columns);
+    columns->filled = talp_array_grow(columns->filled, columns->count, sizeof *columns->filled);
+    columns->columns = talp_array_grow(columns->columns, columns->count, sizeof *columns->columns);
     columns->columns[columns->count] = (talp_column){.attribute = attribute, .term = term};
     return columns->count++;
 }
@@ -89,7 +89,8 @@ static void put(talp_columns *columns, size_t column, const talp_entry *entry) {
 
 static size_t added_column(talp_columns *columns, uint32_t attribute, const talp_calql_term *term) {
     for (; columns->added_count <= attribute; columns->added_count++) {
-        columns->added = talp_grown(columns->added, columns->added_count, sizeof *columns->added);
+        columns->added =
+            talp_array_grow(columns->added, columns->added_count, sizeof *columns->added);
         columns->added[columns->added_count] = 0;
     }
     if (!columns->added[attribute])

@@ -101,15 +101,15 @@ static uint32_t descend(talp_groups *groups, uint32_t node, size_t from, size_t 
 static talp_group_figure *figures_of(talp_groups *groups, uint32_t key) {
     for (; groups->key_count <= key; groups->key_count++) {
         groups->group_of_key =
-            talp_grown(groups->group_of_key, groups->key_count, sizeof *groups->group_of_key);
+            talp_array_grow(groups->group_of_key, groups->key_count, sizeof *groups->group_of_key);
         groups->group_of_key[groups->key_count] = 0;
     }
     if (!groups->group_of_key[key]) {
         size_t size = groups->aggregate_count * sizeof *groups->figures;
-        groups->figures = talp_grown(groups->figures, groups->count, size);
+        groups->figures = talp_array_grow(groups->figures, groups->count, size);
         memset(groups->figures + groups->count * groups->aggregate_count, 0, size);
         groups->key_of_group =
-            talp_grown(groups->key_of_group, groups->count, sizeof *groups->key_of_group);
+            talp_array_grow(groups->key_of_group, groups->count, sizeof *groups->key_of_group);
         groups->key_of_group[groups->count++] = key;
         groups->group_of_key[key] = (uint32_t)groups->count;
     }

@@ -28,7 +28,7 @@ static void link_paths(const tree *by, const talp_trie_node *nodes, size_t rows,
 }
 
 static void add_line(talp_outline *outline, talp_branch line) {
-    outline->lines = talp_grown(outline->lines, outline->count, sizeof line);
+    outline->lines = talp_array_grow(outline->lines, outline->count, sizeof line);
     outline->lines[outline->count++] = line;
 }
 

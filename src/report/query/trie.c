@@ -41,7 +41,7 @@ uint32_t talp_trie_child(talp_trie *trie, uint32_t parent, const talp_entry *ent
     if (node)
         return node;
     node = ++trie->count;
-    trie->nodes = talp_grown(trie->nodes, node, sizeof *trie->nodes);
+    trie->nodes = talp_array_grow(trie->nodes, node, sizeof *trie->nodes);
     trie->nodes[node] = (talp_trie_node){*entry, parent};
     if (node == UINT32_MAX ||
         !talp_hash_map_add(&trie->index, &node_numbers, hash_of(parent, entry), &node))

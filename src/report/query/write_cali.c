@@ -81,7 +81,7 @@ static uint32_t declare(talp_query_writer *writer, const talp_entry *entry, bool
     uint8_t type = type_for(attribute, entry);
     for (size_t *count = &writer->cali_declaration_count; *count <= entry->attribute; ++*count) {
         writer->cali_declarations =
-            talp_grown(writer->cali_declarations, *count, sizeof *writer->cali_declarations);
+            talp_array_grow(writer->cali_declarations, *count, sizeof *writer->cali_declarations);
         writer->cali_declarations[*count] = (talp_written_attribute){0};
     }
     talp_written_attribute known = writer->cali_declarations[entry->attribute];
@@ -101,8 +101,8 @@ static uint32_t declare(talp_query_writer *writer, const talp_entry *entry, bool
 static void add_immediate(talp_query_writer *writer, size_t count, uint32_t id,
                           const talp_entry *entry) {
     if (count == writer->immediate_room)
-        writer->immediates =
-            talp_grown(writer->immediates, writer->immediate_room++, sizeof *writer->immediates);
+        writer->immediates = talp_array_grow(writer->immediates, writer->immediate_room++,
+                                             sizeof *writer->immediates);
     talp_cali_immediate *added = &writer->immediates[count];
     const char *text = talp_entry_text(entry, &added->value.number);
     added->attribute = id;

@@ -11,8 +11,8 @@ static bool is_value(const talp_columns *columns, const talp_column *column) {
 static void set_column_count(talp_query_writer *writer, size_t count) {
     talp_cali_records *records = &writer->records;
     for (size_t *room = &writer->column_room; *room < count; ++*room) {
-        records->columns = talp_grown(records->columns, *room, sizeof *records->columns);
-        records->entries = talp_grown(records->entries, *room, sizeof *records->entries);
+        records->columns = talp_array_grow(records->columns, *room, sizeof *records->columns);
+        records->entries = talp_array_grow(records->entries, *room, sizeof *records->entries);
     }
     records->count = count;
 }

@@ -85,7 +85,7 @@ static void choose_decimals(column_format *form, const char *title) {
 static void add_formats(table *layout) {
     for (; layout->format_count < layout->writer->columns.count; layout->format_count++) {
         layout->formats =
-            talp_grown(layout->formats, layout->format_count, sizeof *layout->formats);
+            talp_array_grow(layout->formats, layout->format_count, sizeof *layout->formats);
         layout->formats[layout->format_count] = (column_format){.smallest = 1};
     }
 }

@@ -31,7 +31,7 @@ static bool define_communicator(talp_replayed_rank *rank, const talp_trace_recor
         number[3] >= number[2] || number[4] >= number[2])
         return reject(rank, record, "a communicator is out of range");
     while (rank->slot_count <= number[0]) {
-        rank->slots = talp_grown(rank->slots, rank->slot_count, sizeof *rank->slots);
+        rank->slots = talp_array_grow(rank->slots, rank->slot_count, sizeof *rank->slots);
         rank->slots[rank->slot_count++] = (slot){0};
     }
     rank->slots[number[0]] =
@@ -47,7 +47,8 @@ void talp_rank_unblock(talp_replayed_rank *rank) {
     if (!rank->replay->watcher) {
         talp_moment_raise(&network->chains, &rank->call.awaited, posting->ready);
     } else if (posting->kind == TALP_TRACE_RECEIVE && posting->is_ready) {
-        rank->arrivals = talp_grown(rank->arrivals, rank->arrival_count, sizeof *rank->arrivals);
+        rank->arrivals =
+            talp_array_grow(rank->arrivals, rank->arrival_count, sizeof *rank->arrivals);
         rank->arrivals[rank->arrival_count++] = posting->origin;
     }
     talp_network_release(network, posting);

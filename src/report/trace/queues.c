@@ -55,7 +55,7 @@ void talp_queues_pop(talp_queues *queues, talp_queue_key key) {
 
 void talp_pool_grow(talp_pool *pool) {
     char *block = talp_array(TALP_POOL_BLOCK_ITEMS, pool->item_size);
-    pool->blocks = talp_grown(pool->blocks, pool->block_count, sizeof *pool->blocks);
+    pool->blocks = talp_array_grow(pool->blocks, pool->block_count, sizeof *pool->blocks);
     pool->blocks[pool->block_count++] = block;
     for (size_t at = 0; at < TALP_POOL_BLOCK_ITEMS; at++)
         talp_pool_give(pool, block + at * pool->item_size);

@@ -18,7 +18,7 @@ static void add_place(talp_replayed_rank *rank, talp_place_times *parent, const 
     place->depth = parent ? parent->depth + 1 : 0;
     for (; parent; parent = parent->parent)
         place->is_recursive |= parent->parent && parent->name == name;
-    rank->places = talp_grown(rank->places, rank->place_count, sizeof *rank->places);
+    rank->places = talp_array_grow(rank->places, rank->place_count, sizeof *rank->places);
     rank->places[rank->place_count++] = place;
 }
 
@@ -61,7 +61,7 @@ static bool define_name(talp_replayed_rank *rank, const talp_trace_record *recor
     if (number >= TALP_TRACE_MAX_FUNCTIONS)
         return reject(rank, record, "a function's number is out of range");
     while (rank->function_count <= number) {
-        rank->functions = talp_grown(rank->functions, rank->function_count, sizeof(void *));
+        rank->functions = talp_array_grow(rank->functions, rank->function_count, sizeof(void *));
         rank->functions[rank->function_count++] = NULL;
     }
     if (!rank->functions[number])

@@ -63,7 +63,7 @@ typedef struct {
 static void add_note(note_list *notes, const char *text) {
     if (!text || !talp_remember(&notes->seen, text))
         return;
-    notes->texts = talp_grown(notes->texts, notes->count, sizeof *notes->texts);
+    notes->texts = talp_array_grow(notes->texts, notes->count, sizeof *notes->texts);
     notes->texts[notes->count++] = talp_string_pool_find(&notes->seen, text);
 }
 
