@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Callable
 
 INPUTS = Path(__file__).resolve().parent / "inputs"
-sys.path.insert(0, str(INPUTS.parents[1] / "e2e"))
+sys.path.insert(0, str(INPUTS.parents[1] / "support"))
 
 import water_box  # noqa: E402
 from harness import Mpi, run  # noqa: E402

@@ -1,9 +1,12 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
 
-from harness import CHECKOUT, Install, Mpi, run
+sys.path[:0] = [str(Path(__file__).resolve().parents[1] / name) for name in ("support", "apps")]
+
+from harness import CHECKOUT, Install, Mpi, run  # noqa: E402
 
 
 @pytest.fixture(scope="session")

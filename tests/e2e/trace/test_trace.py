@@ -8,9 +8,10 @@ import subprocess
 
 import pytest
 
+from applications import LAMMPS
 from harness import MS, PROGRAMS, load_json, run
+from lammps_runs import MELT, needs_lammps
 from mpi_runs import printed
-from test_real_apps import LAMMPS, MELT, needs_lammps
 from trace_runs import arrows, cases, check_nesting, record, report, timeline, warnings_of
 
 SERIALIZATION = "mpiSerializationEfficiency"

@@ -1,24 +1,13 @@
 """Debian's own builds of LAMMPS, OpenFOAM and HPC Challenge, unmodified."""
 
 import re
-import shutil
-import sys
-from pathlib import Path
 
 import pytest
 
-from harness import CHECKOUT, run
+from applications import APPLICATIONS, INPUTS, LAMMPS, compare, prepare_hpcc, thermo_table
+from harness import run
+from lammps_runs import MELT, needs_lammps
 from mpi_runs import calls_by_function
-
-sys.path.insert(0, str(CHECKOUT / "tests/apps"))
-
-from applications import (  # noqa: E402
-    APPLICATIONS, INPUTS, LAMMPS, compare, prepare_hpcc, thermo_table)
-
-MELT = Path("/usr/share/lammps/examples/melt/in.melt")
-
-needs_lammps = pytest.mark.skipif(not (shutil.which("lmp") and MELT.exists()),
-                                  reason="LAMMPS and its examples are not installed")
 
 
 def needs(name):

@@ -2,15 +2,14 @@
 
 import os
 import shutil
-import subprocess
 import sys
 from collections import namedtuple
-from pathlib import Path
 
 import pytest
 
 import water_box
 from harness import MS, PROGRAMS, load_json, run
+from openmp_runs import assert_unmeasured, library_of
 
 PARTS = ("usefulTime", "mpiTime", "ompLoadImbalanceTime", "ompSchedulingTime",
          "ompSerializationTime")
@@ -51,15 +50,6 @@ PLANS = {
 EITHER_THREAD = {"taskwait", "dependences"}
 FORTRAN_CASES = ("barrier", "loop_static", "loop_dynamic", "loop_guided", "loop_ordered",
                  "sections", "single", "critical", "lock", "reduction", "taskgroup", "taskloop")
-
-
-def library_of(compiler, name):
-    if not shutil.which(compiler):
-        pytest.skip(f"{compiler} is not installed")
-    path = Path(subprocess.check_output([compiler, f"-print-file-name={name}"], text=True).strip())
-    if not path.is_absolute():
-        pytest.skip(f"{name} is not installed")
-    return path.resolve()
 
 
 @pytest.fixture(scope="session")
@@ -267,12 +257,6 @@ def test_libgomp_and_libomp_side_by_side(talp, libomp, tmp_path):
 
 def unannotated(talp, compiler, *flags):
     return talp.compile("openmp/module.c", "-DAS_PROGRAM", "-fopenmp", *flags, compiler=compiler)
-
-
-def assert_unmeasured(report, words):
-    assert words in report["unmeasured"]["openmp"]
-    whole = report["Application"]["Global"]
-    assert whole["ompParallelEfficiency"] is None and whole["parallelEfficiency"] is None
 
 
 @pytest.mark.parametrize("flags", ["--ompt --talp-openmp", "--talp=mpi:openmp", "--talp=omp"])

@@ -56,7 +56,7 @@ def test_numbers_have_a_point_in_a_decimal_comma_locale(talp, tmp_path):
 
 
 def test_mistakes_are_named_once_and_the_job_is_measured(talp, mpi, tmp_path):
-    program = talp.compile("../consumers/unannotated.c", mpi=mpi)
+    program = talp.compile("consumers/unannotated.c", mpi=mpi)
     report, result = talp.measure([program], tmp_path, mpi.launcher(4),
                                   flags="--lewi --talp-sumary=none --drom --shm-key=k")
     assert report["resources"]["numMpiRanks"] == 4
@@ -66,7 +66,7 @@ def test_mistakes_are_named_once_and_the_job_is_measured(talp, mpi, tmp_path):
 
 
 def test_a_mistyped_switch_is_named_although_the_monitor_stays_off(talp, mpi):
-    program = talp.compile("../consumers/unannotated.c", mpi=mpi)
+    program = talp.compile("consumers/unannotated.c", mpi=mpi)
     result = run([*mpi.launcher(4), *talp.preload("--tlap"), program])
     assert result.stderr.count("--tlap; the nearest is --talp") == 1
     assert "efficiency" not in result.stderr

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
-PROGRAMS = Path(__file__).resolve().parent / "programs"
+PROGRAMS = CHECKOUT / "tests/e2e/programs"
 TIME_LIMIT_S = 120
 LAUNCHER_GRACE_S = 5
 MS = 1_000_000

@@ -3,7 +3,7 @@
 import pytest
 
 from harness import run
-from test_openmp import assert_unmeasured, library_of
+from openmp_runs import assert_unmeasured, library_of
 
 
 def plugin(talp, *flags, rounds=2, **how):

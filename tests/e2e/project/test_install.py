@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import CHECKOUT, load_json, run
+from harness import CHECKOUT, PROGRAMS, load_json, run
 
-CONSUMERS = Path(__file__).resolve().parent / "consumers"
+CONSUMERS = PROGRAMS / "consumers"
 BUILD_LIMIT_S = 1200
 AS_NEEDED = "-Wl,--as-needed"
 TOOL_ENTRY_POINT = re.compile(r"ompt_start_tool|kokkosp_\w+|InitializeInjectionNvtx2"

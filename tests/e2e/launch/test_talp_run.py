@@ -242,7 +242,7 @@ def test_a_set_gid_program_is_named_and_still_runs(talp, tmp_path):
 
 @pytest.mark.parametrize("where", ["before the launcher", "before a script"])
 def test_a_parent_does_not_replace_the_jobs_report(talp, mpi, tmp_path, where):
-    program = talp.compile("../consumers/unannotated.c", mpi=mpi)
+    program = talp.compile("consumers/unannotated.c", mpi=mpi)
     monitor = [talp.talp_run, "-o", "run.json"]
     if where == "before the launcher":
         command = [*monitor, *mpi.launcher(2), program]
