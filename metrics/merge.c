@@ -25,7 +25,7 @@ static bool warn_of_limit(talp_profile *profile, talp_table_id table) {
 /* One source of rows on its way into a profile. */
 typedef struct {
     talp_profile *into;
-    bool unlimited;
+    bool of_reports;
     talp_bytes paths; /* for each of the source's TREE rows so far, its index in the profile */
 } row_sink;
 
@@ -36,7 +36,7 @@ static bool merge_row(row_sink *sink, talp_table_id table, talp_row *row, int or
             return true; /* TREE is not merged, so nothing can hang from it */
         memcpy(&row->number, sink->paths.data + at, sizeof row->number);
     }
-    if (!sink->unlimited && is_past_limit(sink->into, table, row))
+    if (!sink->of_reports && is_past_limit(sink->into, table, row))
         return warn_of_limit(sink->into, table);
     int64_t index = talp_profile_add(sink->into, table, row, origin);
     return index >= 0 &&
@@ -70,15 +70,15 @@ talp_wire_status talp_wire_merge(talp_profile *profile, const void *bytes, size_
 }
 
 bool talp_profile_merge(talp_profile *into, const talp_profile *from, talp_table_set tables,
-                        bool unlimited) {
-    row_sink sink = {.into = into, .unlimited = unlimited};
+                        bool of_reports) {
+    row_sink sink = {.into = into, .of_reports = of_reports};
     bool merged = true;
     for (talp_table_id table = 0; table < TALP_WIRE_TABLE_COUNT; table++) {
         size_t count = tables & TALP_TABLE_BIT(table) ? talp_profile_count(from, table) : 0;
         for (size_t index = 0; merged && index < count; index++) {
             talp_row row;
             int origin = talp_profile_get_raw(from, table, index, &row);
-            merged = merge_row(&sink, table, &row, origin);
+            merged = merge_row(&sink, table, &row, of_reports ? 0 : origin);
         }
     }
     free(sink.paths.data);
@@ -95,7 +95,7 @@ static void close_node(talp_merger *merger) {
             return;
         }
         merger->failed =
-            !talp_profile_merge(merger->job, node, TALP_WIRE_TABLES, merger->unlimited);
+            !talp_profile_merge(merger->job, node, TALP_WIRE_TABLES, merger->of_reports);
     }
     talp_profile_free(node);
 }

@@ -168,7 +168,7 @@ static talp_run merge_parts(part *parts, size_t count) {
                   numbered ? "" : "; ranks are numbered by host and pid");
 
     qsort(parts, count, sizeof *parts, compare_hosts);
-    talp_merger merger = {.job = job.profile, .unlimited = true};
+    talp_merger merger = {.job = job.profile, .of_reports = true};
     int node_id = 0;
     for (size_t at = 0; at < count; at++) {
         if (!numbered)
