@@ -103,8 +103,7 @@ static __attribute__((noinline)) talp_int128 share_of(talp_int128 amount, talp_i
 
 /* Here and below, `time` has the ticks of each part, including the parts taken from it. */
 static void add_main(const int64_t *slot, int cpus, talp_int128 *time) {
-    /* Outside parallel regions, an MPI call holds up every CPU. So does a part taken from another.
-     */
+    /* Outside parallel regions, MPI and the parts taken from useful time hold up every CPU. */
     talp_int128 serial_mpi = slot[TALP_SLOT_MPI] - slot[TALP_SLOT_MPI_IN_TEAM];
     time[TALP_PART_MPI] += (cpus - 1) * serial_mpi;
     TALP_EACH_PART(part) {
@@ -112,17 +111,18 @@ static void add_main(const int64_t *slot, int cpus, talp_int128 *time) {
         if (!talp_part_slots[part].serial)
             continue;
         talp_int128 serial = slot[talp_part_slots[part].serial];
-        talp_int128 held_up =
-            talp_parts[part].relation == TALP_PART_IS_TAKEN_FROM ? (cpus - 1) * serial : 0;
-        time[part] += serial + held_up + slot[talp_part_slots[part].in_team];
-        time[talp_parts[part].parent] += held_up;
+        int held_up = talp_parts[part].relation == TALP_PART_IS_TAKEN_FROM ? cpus : 1;
+        time[part] += held_up * serial + slot[talp_part_slots[part].in_team];
+        time[talp_parts[part].parent] += (held_up - 1) * serial;
     }
 
     /* Teams too large to count are scaled down to the CPUs that do. */
     int64_t used = slot[TALP_SLOT_USEFUL_OVERSIZE] + slot[TALP_SLOT_MPI_OVERSIZE] +
                    slot[TALP_SLOT_OMP_IMBALANCE_OVERSIZE];
+    if (TALP_LIKELY(used <= 0))
+        return;
     talp_int128 excess = used - (talp_int128)cpus * slot[TALP_SLOT_OVERSIZE_ELAPSED];
-    if (excess <= 0 || used <= 0)
+    if (excess <= 0)
         return;
     TALP_EACH_PART(part) {
         talp_slot in_teams = talp_part_slots[part].in_team ? talp_part_slots[part].in_team
@@ -177,20 +177,21 @@ static void split(const groups *all, talp_scale scale, int cpus, talp_times *out
     }
 
     out->elapsed = rounded_ns(elapsed, scale);
-    talp_int128 left[TALP_PART_COUNT]; /* of each part, for its children to take from */
-    talp_int128 *rest = &left[TALP_PART_USEFUL];
-    *rest = out->cpus * out->elapsed;
-    left[TALP_PART_MPI] = take(rest, time[TALP_PART_MPI], scale);
-    left[TALP_PART_OMP_IMBALANCE] = take(rest, time[TALP_PART_OMP_IMBALANCE], scale);
-    left[TALP_PART_OMP_SERIALIZATION] = take(rest, whole - used, scale);
+    talp_int128 *ns = out->part;
+    talp_int128 left = out->cpus * out->elapsed;
+    ns[TALP_PART_MPI] = take(&left, time[TALP_PART_MPI], scale);
+    ns[TALP_PART_OMP_IMBALANCE] = take(&left, time[TALP_PART_OMP_IMBALANCE], scale);
+    ns[TALP_PART_OMP_SERIALIZATION] = take(&left, whole - used, scale);
+    ns[TALP_PART_USEFUL] = left;
     TALP_EACH_PART(part)
         if (talp_parts[part].relation == TALP_PART_IS_TAKEN_FROM)
-            left[part] = take(&left[talp_parts[part].parent], time[part], scale);
-    /* A parent comes before the parts within it, so it is reported with them included. */
-    TALP_EACH_PART(part)
-        out->part[part] = talp_parts[part].relation == TALP_PART_IS_WITHIN
-                              ? take(&left[talp_parts[part].parent], time[part], scale)
-                              : left[part];
+            ns[part] = take(&ns[talp_parts[part].parent], time[part], scale);
+    TALP_EACH_PART(parent) {
+        left = ns[parent];
+        TALP_EACH_PART(part)
+            if (talp_part_is_within(part, parent))
+                ns[part] = take(&left, time[part], scale);
+    }
 }
 
 static void count_events(const groups *all, talp_amounts *restrict counts) {
