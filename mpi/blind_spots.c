@@ -7,16 +7,10 @@
 #include "mpi/table.h"
 #include "src/base/bindings.h"
 #include "src/base/exports.h"
-#include "src/base/log.h"
 #include "src/core/capture.h"
 #include "src/core/component.h"
 
 enum { NAME_SIZE = 64 };
-
-static void give_up(const char *reason) {
-    talp_set_unmeasured(TALP_SOURCE_MPI, reason);
-    talp_warn_job("MPI is not measured: %s", reason);
-}
 
 static bool is_measured(void) {
     return talp_mpi_job_saw_init() && !talp_is_unmeasured(TALP_SOURCE_MPI);
@@ -45,8 +39,9 @@ static bool is_forwarded_by_dlsym(const char *name) {
 static void check_tools(void) {
     for (unsigned function = 0; function < talp_mpi_function_count && is_measured(); function++)
         if (is_forwarded_by_dlsym(talp_mpi_function_name(function)))
-            give_up("a tool ahead of libtalp passes its calls to MPI by dlsym; preload libtalp "
-                    "first, or use talp-run");
+            talp_mpi_give_up(
+                "a tool ahead of libtalp passes its calls to MPI by dlsym; preload libtalp "
+                "first, or use talp-run");
 }
 
 static bool is_measured_function(const char *name) {
@@ -73,8 +68,9 @@ static bool leads_straight_to_mpi(const talp_binding *binding, const void *unuse
 
 static void check_modules_from(const void *first) {
     if (is_measured() && talp_any_object_binds(first, leads_straight_to_mpi))
-        give_up("a module's calls go straight to MPI, as RTLD_DEEPBIND makes them; load it without "
-                "that flag");
+        talp_mpi_give_up(
+            "a module's calls go straight to MPI, as RTLD_DEEPBIND makes them; load it without "
+            "that flag");
 }
 
 static void check_modules(void) {

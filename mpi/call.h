@@ -1,5 +1,6 @@
-/* The way of an ordinary MPI call. Its stub notes what arrived and jumps to the one function for
- * all calls with that many words, which measures it and forwards exactly those words. */
+/* The path of an ordinary MPI call. Its stub notes the symbol and the caller, and jumps to the one
+ * function for all calls with that many words, which measures it and forwards exactly those words.
+ */
 #ifndef TALP_MPI_CALL_H
 #define TALP_MPI_CALL_H
 

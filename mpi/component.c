@@ -2,25 +2,19 @@
 #include "mpi/job.h"
 #include "mpi/loader.h"
 #include "mpi/sites.h"
-#include "src/base/log.h"
 #include "src/core/capture.h"
 #include "src/core/settings.h"
 #include "src/core/state.h"
-
-static void give_up(const char *reason) {
-    if (talp_is_unmeasured(TALP_SOURCE_MPI))
-        return;
-    talp_set_unmeasured(TALP_SOURCE_MPI, reason);
-    talp_warn_job("MPI is not measured: %s", reason);
-}
 
 static void check_that_calls_reach_us(void) {
     if (talp_mpi_job_saw_init())
         return;
     if (talp_mpi_precedes_us())
-        give_up("libtalp was loaded after the MPI library; link it before that, or preload it");
+        talp_mpi_give_up(
+            "libtalp was loaded after the MPI library; link it before that, or preload it");
     else if (talp_mpi_current_phase() >= TALP_MPI_RUNNING)
-        give_up("MPI_Init did not pass through libtalp; preload it, before any other tool");
+        talp_mpi_give_up(
+            "MPI_Init did not pass through libtalp; preload it, before any other tool");
 }
 
 static void check_that_mpi_is_wanted(void) {

@@ -27,7 +27,7 @@ static error_function *prepare(const char *name, const void *caller, bool is_app
     if (is_applications && !atomic_flag_test_and_set(&has_looked) && !may_have_chosen_handlers())
         talp_save_for_now(TALP_SAVED_EXIT);
     talp_exports found = talp_find_exports(name, caller);
-    return found.in_chosen ? found.in_chosen : found.after_us ? found.after_us : found.before_us;
+    return found.in_chosen ? found.in_chosen : talp_next_of(found);
 }
 
 static int pass_on(const char *name, const void *caller, void *object, const char *function,

@@ -1,4 +1,4 @@
-/* The calls that mean more to us than their time; functions.txt says which goes where. Each gets
+/* The calls that need more than timing; functions.txt names the handler of each. Each gets
  * the words of the binding that was called, makes the real call and returns its result. */
 #ifndef TALP_MPI_HANDLERS_H
 #define TALP_MPI_HANDLERS_H

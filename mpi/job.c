@@ -128,7 +128,7 @@ static bool reduce_report(const talp_reduction *reduction, talp_profile **profil
     return merged;
 }
 
-/* A query's figures come before its waiting. */
+/* A query captures first, so that its figures do not include its wait for the other ranks. */
 static bool reduce_query(const talp_reduction *reduction, talp_profile **profile) {
     talp_bytes own = {0};
     bool encoded = talp_encode_rows(reduction, TALP_WIRE_TABLES, &own);
@@ -177,7 +177,7 @@ static void finish_outside_handler(void) {
     talp_monitor_close();
     if (talp_monitor_owes_report())
         report_together();
-    if (plugin && talp_mpi_meetings_were_whole())
+    if (plugin && talp_mpi_all_ranks_met())
         plugin->free_groups();
 }
 
@@ -253,8 +253,8 @@ void talp_mpi_job_ending(void) {
         talp_monitor_mpi_end();
 }
 
-/* While a session is open, MPICH runs no callback in MPI_Finalize. The report is then still owed
- * until the session closes, or the process exits. */
+/* While a session is open, MPICH runs no callback in MPI_Finalize. The report is then written when
+ * the session closes, or the process exits. */
 void talp_mpi_job_ended(void) {
     if (TALP_LOAD(talp_world.stage) != TALP_MPI_ENDING)
         return;
@@ -271,4 +271,11 @@ void talp_mpi_job_bypassed(void) {
         return;
     talp_world_reach(TALP_MPI_BYPASSED);
     talp_world_set(talp_launcher_rank(), talp_launcher_size(), reduce_over_ranks);
+}
+
+void talp_mpi_give_up(const char *reason) {
+    if (talp_is_unmeasured(TALP_SOURCE_MPI))
+        return;
+    talp_set_unmeasured(TALP_SOURCE_MPI, reason);
+    talp_warn_job("MPI is not measured: %s", reason);
 }

@@ -24,4 +24,7 @@ bool talp_mpi_job_saw_init(void);
  * ranks do not write over each other's report. */
 void talp_mpi_job_bypassed(void);
 
+/* Marks MPI as unmeasured and warns, unless it is so already. The reason must last. */
+void talp_mpi_give_up(const char *reason);
+
 #endif

@@ -30,23 +30,19 @@ static void *pin(const void *address) {
                : NULL;
 }
 
-static void *first_of(talp_exports found) {
-    return found.after_us ? found.after_us : found.before_us;
-}
-
 /* Python and other hosts load MPI locally, where RTLD_NEXT does not look. */
 static void *find_local(const char *name, const void *caller) {
     static _Atomic(void *) last_module;
     talp_exports found = talp_find_exports(name, caller);
     if (found.in_chosen || found.count < 2)
-        return found.in_chosen ? found.in_chosen : first_of(found);
+        return found.in_chosen ? found.in_chosen : talp_next_of(found);
     /* Of a real MPI and some module's serial stand-in, the caller gets the one that it links. */
     void *module = pin(caller);
     if (module)
         TALP_STORE(last_module, module);
     module = TALP_LOAD(last_module);
     void *linked = module ? dlsym(module, name) : NULL;
-    return linked ? linked : first_of(found);
+    return linked ? linked : talp_next_of(found);
 }
 
 /* dlsym passes over the version of our own stubs. */
@@ -89,7 +85,7 @@ talp_word talp_mpi_refuse(unsigned symbol, talp_word last_word) {
 }
 
 static bool answer_of(const char *question) {
-    int (*ask)(int *) = (int (*)(int *))first_of(talp_find_exports(question, NULL));
+    int (*ask)(int *) = (int (*)(int *))talp_next_export(question);
     int answer = 0;
     return ask && ask(&answer) == 0 && answer;
 }

@@ -1,5 +1,6 @@
-/* A meeting is two votes. A rank that is not monitored never votes, so the first has a time limit.
- * A late rank may complete the first after others have left, but never the second.
+/* A meeting is a barrier with a timeout, made of two votes: nonblocking allreduces. A rank that is
+ * not monitored never votes, so the first has a time limit. A late rank may complete the first
+ * after others have left, but never the second.
  *
  * A rank that left the second while it could still complete would strand the rest in blocking
  * calls. So its limit is short only if some rank has waited long enough to have left the first. */
@@ -36,7 +37,7 @@ void talp_mpi_meetings_begin(void) {
     began_ns = talp_monotonic_ns();
 }
 
-bool talp_mpi_meetings_were_whole(void) {
+bool talp_mpi_all_ranks_met(void) {
     return !has_left;
 }
 
@@ -59,7 +60,7 @@ typedef struct {
     bool spins; /* as MPI's own waits do; or else it naps, as MPI_Finalize does */
 } meeting;
 
-/* Until a vote is given up, in seconds. */
+/* Seconds until a vote is abandoned. */
 typedef struct {
     double usual;
     double if_all_are_monitored;
@@ -119,13 +120,13 @@ static bool second_vote(const meeting *met, int64_t half_time_ns) {
     return vote(met, &limit, &votes) && !votes.word[HAS_LEFT];
 }
 
-/* This rank may have stood still while the others lost patience. */
+/* The others may have timed out while this rank was suspended. */
 static bool was_left_behind(int64_t arrival_ns) {
     return elapsed_ns() - arrival_ns > (int64_t)(first_look_s * TALP_SECOND_NS) &&
            talp_peers_one_has_left();
 }
 
-typedef enum { MET, AT_CROSS_PURPOSES, LEFT } outcome;
+typedef enum { MET, MISMATCHED, LEFT } outcome;
 
 static outcome hold(const meeting *met, timeouts limit) {
     double least_s = limit.usual < limit.if_one_is_not ? limit.usual : limit.if_one_is_not;
@@ -141,7 +142,7 @@ static outcome hold(const meeting *met, timeouts limit) {
         if (met->is_query)
             met->plugin->begin_vote(met->group, &(talp_mpi_vote){{[HAS_LEFT] = true}});
     } else if (votes.word[IS_QUERY] && votes.word[IS_END]) {
-        result = AT_CROSS_PURPOSES;
+        result = MISMATCHED;
     } else if (!votes.word[HAS_LEFT] && second_vote(met, -votes.word[MINUS_HALF_TIME_NS]) &&
                !was_left_behind(arrival_ns)) {
         result = MET;
@@ -156,7 +157,7 @@ bool talp_mpi_meet_at_end(const talp_mpi_plugin *plugin) {
     timeouts limit = {given_s > 0 ? given_s : short_wait_s, given_s > 0 ? given_s : INFINITY,
                       INFINITY};
     meeting met = {plugin, TALP_GROUP_JOB, false, may_have_pending_sends()};
-    while (!has_left && hold(&met, limit) == AT_CROSS_PURPOSES)
+    while (!has_left && hold(&met, limit) == MISMATCHED)
         continue;
     if (has_left)
         talp_warn_job("not all ranks met in MPI_Finalize, so they merge through files: some are "

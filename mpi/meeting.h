@@ -17,6 +17,6 @@ bool talp_mpi_meet_for_query(const talp_mpi_plugin *plugin, talp_reach reach);
 bool talp_mpi_all_agree(const talp_mpi_plugin *plugin, bool yes);
 
 /* False once this rank has left a meeting. It makes no collective call after that. */
-bool talp_mpi_meetings_were_whole(void);
+bool talp_mpi_all_ranks_met(void);
 
 #endif

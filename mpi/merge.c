@@ -4,7 +4,7 @@
 
 #include "metrics/merge.h"
 
-/* Throughout, a NULL profile is a failure, here or on a rank below; an empty message tells of it.
+/* Throughout, a NULL profile is a failure, here or on a rank below; it is sent as an empty message.
  */
 
 static const talp_bytes failure;
@@ -57,7 +57,7 @@ static bool gather(const talp_channel *channel, talp_profile **profile, talp_tab
 static bool gather_node(const talp_transport *transport, const talp_bytes *own,
                         talp_table_set tables, talp_profile **profile) {
     const talp_channel *node = &transport->node;
-    /* Half the ranks have nothing to add to their own rows. */
+    /* A leaf of the tree sends its own rows as they are. */
     if (node->rank != 0 && talp_channel_child_count(node) == 0)
         return talp_channel_send(node, talp_channel_parent(node), own) && own->size;
 

@@ -2,7 +2,6 @@
 #include "mpi/handlers.h"
 #include "mpi/loader.h"
 #include "src/base/clock.h"
-#include "src/base/guard.h"
 #include "src/core/state.h"
 
 /* A tool beneath us may read further arguments, of types that only it knows. Eight doubles empty
@@ -26,9 +25,9 @@ talp_word talp_mpi_on_pcontrol(talp_mpi_arrival arrival, talp_word first, va_lis
     bool is_fortran = talp_mpi_symbols[arrival.symbol].binding == TALP_MPI_FORTRAN;
     int level = is_fortran ? *(const int *)first : (int)first;
     if (TALP_ACQUIRE(talp_state) == TALP_ON && level == 0)
-        TALP_GUARDED(talp_clock_pause, TALP_HOLD_PAUSED);
+        talp_clock_pause(TALP_HOLD_PAUSED);
     if (TALP_ACQUIRE(talp_state) == TALP_ON && level == 1)
-        TALP_GUARDED(talp_clock_resume, TALP_HOLD_PAUSED);
+        talp_clock_resume(TALP_HOLD_PAUSED);
     talp_mpi_code next = talp_mpi_resolve(arrival);
     return next ? pass_on(next, first, rest) : 0;
 }

@@ -4,7 +4,7 @@
 #define TALP_MPI_SITES_H
 
 #include "mpi/table.h"
-#include "src/base/unloads.h"
+#include "src/base/objects.h"
 #include "src/core/component.h"
 #include "src/core/thread.h"
 

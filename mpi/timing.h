@@ -1,4 +1,4 @@
-/* Books a thread's outermost MPI call in its ledger and under its call site. */
+/* Records a thread's outermost MPI call in its ledger and under its call site. */
 #ifndef TALP_MPI_TIMING_H
 #define TALP_MPI_TIMING_H
 

@@ -1,4 +1,4 @@
-/* The way of an MPI call while a trace is being recorded.
+/* The path of an MPI call while a trace is being recorded.
  *
  * Arguments are read from the C binding alone. A Fortran binding calls that one through us, with
  * handles, statuses and constants already converted. */

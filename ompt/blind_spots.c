@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "ompt/arrival.h"
+#include "ompt/objects.h"
 #include "ompt/tool.h"
 #include "src/base/bindings.h"
 #include "src/base/exports.h"

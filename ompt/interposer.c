@@ -6,7 +6,7 @@
 #include "ompt/runtime.h"
 #include "ompt/task_thunks.h"
 #include "ompt/wrapper.h"
-#include "src/base/unloads.h"
+#include "src/base/objects.h"
 #include "src/core/capture.h"
 #include "src/core/state.h"
 #include "src/core/team.h"

@@ -1,5 +1,5 @@
 intercept_sources += files(
-  'arrival.c', 'blind_spots.c', 'interposer.c', 'objects.c', 'runtime.c', 'task_thunks.c')
+  'blind_spots.c', 'interposer.c', 'objects.c', 'runtime.c', 'task_thunks.c')
 library_link_args += '-Wl,--version-script=' + meson.current_source_dir() / 'versions.map'
 library_link_depends += files('versions.map')
 

@@ -1,5 +1,6 @@
 #include "ompt/objects.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "src/base/objects.h"
@@ -52,4 +53,28 @@ static bool is_next_runtime(const talp_object *object, void *last) {
 bool talp_next_runtime_object(int position, talp_omp_object *object) {
     object->position = position;
     return talp_search_objects(NULL, is_next_runtime, object);
+}
+
+const char talp_came_too_late[] =
+    "libtalp was loaded too late to see the runtime; preload it, or use talp-run";
+
+static bool came_by_dlopen;
+
+/* Not under the guard, which would map a stack in every process that loads us. */
+static bool is_global(void) {
+    int saved_errno = errno;
+    bool found = talp_library_is_global();
+    errno = saved_errno;
+    return found;
+}
+
+/* dlopen makes an object global only after its constructors have run. */
+__attribute__((constructor)) static void note_how_loaded(void) {
+    came_by_dlopen = !is_global();
+}
+
+bool talp_we_came_too_late(const talp_omp_object *runtime) {
+    talp_omp_object self;
+    return came_by_dlopen && talp_omp_object_at((const void *)note_how_loaded, &self) &&
+           (runtime->position < self.position || !is_global());
 }

@@ -1,4 +1,4 @@
-/* The loaded objects, as far as OpenMP is concerned. Nothing here waits for a dlopen in progress.
+/* The loaded objects, as far as OpenMP is concerned. The searches wait for no dlopen in progress.
  */
 #ifndef TALP_OMPT_OBJECTS_H
 #define TALP_OMPT_OBJECTS_H
@@ -26,5 +26,12 @@ bool talp_omp_object_at(const void *address, talp_omp_object *object);
 
 /* The runtime that was loaded next after this position; start with -1. False after the last. */
 bool talp_next_runtime_object(int position, talp_omp_object *object);
+
+/* Whether dlopen loaded us after this runtime, or where other objects do not look for symbols. The
+ * runtime and its callers then know nothing of us. */
+bool talp_we_came_too_late(const talp_omp_object *runtime);
+
+/* The same, for the report. */
+extern const char talp_came_too_late[];
 
 #endif

@@ -8,7 +8,7 @@
 #include "src/base/guard.h"
 #include "src/base/lock.h"
 #include "src/base/log.h"
-#include "src/base/unloads.h"
+#include "src/base/objects.h"
 
 TALP_THREAD_LOCAL const talp_runtime *talp_team_runtime;
 TALP_THREAD_LOCAL const void *talp_forked_body;

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "ompt/arrival.h"
+#include "ompt/objects.h"
 #include "ompt/runtime.h"
 #include "src/base/guard.h"
 #include "src/core/capture.h"

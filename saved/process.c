@@ -17,6 +17,15 @@ char *talp_put_digits(char *at, uint64_t number) {
     return end;
 }
 
+size_t talp_read_start(const char *path, void *bytes, size_t size) {
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
+        return 0;
+    ssize_t count = read(file, bytes, size);
+    close(file);
+    return count > 0 ? (size_t)count : 0;
+}
+
 static int64_t number_in(const char *fields, int field) {
     for (int at = STATE_FIELD; *fields && at < field; fields++)
         at += *fields == ' ';
@@ -29,12 +38,7 @@ static int64_t number_in(const char *fields, int field) {
 bool talp_process_read(int64_t pid, talp_process_status *status) {
     char text[512];
     stpcpy(talp_put_digits(stpcpy(text, "/proc/"), (uint64_t)pid), "/stat");
-    int file = open(text, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    ssize_t size = read(file, text, sizeof text - 1);
-    close(file);
-    text[size > 0 ? size : 0] = '\0';
+    text[talp_read_start(text, text, sizeof text - 1)] = '\0';
     /* The name before it may hold any character. */
     const char *name_end = strrchr(text, ')');
     if (!name_end || !name_end[1])

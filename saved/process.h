@@ -3,6 +3,7 @@
 #define TALP_SAVED_PROCESS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 typedef struct {
@@ -15,6 +16,10 @@ typedef struct {
 bool talp_process_read(int64_t pid, talp_process_status *status);
 
 bool talp_process_is_alive(int64_t pid, int64_t start_ticks);
+
+/* Reads the start of a small file, as in /proc, with one call. Returns the number of bytes, which
+ * is 0 on failure. */
+size_t talp_read_start(const char *path, void *bytes, size_t size);
 
 /* Writes a number's digits and a NUL, in at most 21 bytes. Returns the address of the NUL. */
 char *talp_put_digits(char *at, uint64_t number);

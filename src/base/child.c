@@ -126,7 +126,7 @@ IN_CLONE static int supervise(void *argument) {
     return vanish();
 }
 
-/* Without the last two, a talp in /etc/ld.so.preload stays off. */
+/* The last two are removed so that a talp in /etc/ld.so.preload stays off. */
 static bool is_withheld(const char *variable) {
     static const char names[][sizeof "CALI_CONFIG="] = {
         "LD_PRELOAD=", "LD_AUDIT=", "DLB_ARGS=", "CALI_CONFIG="};

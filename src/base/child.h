@@ -45,7 +45,8 @@ const char *talp_child_next_text(const talp_child_output *output, size_t *at);
 
 void talp_child_output_free(talp_child_output *output);
 
-/* For a warning: what befell a program with this result other than 0, as in "took too long". */
+/* For a warning: what happened to a program with this result other than 0, as in "took too long".
+ */
 const char *talp_child_failure(int result);
 
 #endif

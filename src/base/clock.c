@@ -1,10 +1,9 @@
 #include "src/base/clock.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
+#include "saved/process.h"
 #include "src/base/guard.h"
 #include "src/base/lock.h"
 
@@ -59,13 +58,9 @@ static reading read_both(void) {
 /* The kernel keeps the counter as its source only while it is steady and equal on all CPUs. */
 static bool kernel_trusts_cycles(void) {
     char name[32] = "";
-    int file = open("/sys/devices/system/clocksource/clocksource0/current_clocksource",
-                    O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    bool trusted = read(file, name, sizeof name - 1) > 0 && strcmp(name, CYCLE_SOURCE_NAME) == 0;
-    close(file);
-    return trusted;
+    talp_read_start("/sys/devices/system/clocksource/clocksource0/current_clocksource", name,
+                    sizeof name - 1);
+    return strcmp(name, CYCLE_SOURCE_NAME) == 0;
 }
 
 static talp_ticks read_source(void) {

@@ -28,4 +28,13 @@ static inline void *talp_first_export(const char *name) {
     return found.before_us ? found.before_us : found.after_us;
 }
 
+/* The definition that a wrapper of ours forwards to, or NULL. */
+static inline void *talp_next_of(talp_exports found) {
+    return found.after_us ? found.after_us : found.before_us;
+}
+
+static inline void *talp_next_export(const char *name) {
+    return talp_next_of(talp_find_exports(name, NULL));
+}
+
 #endif

@@ -34,7 +34,8 @@ typedef struct {
     bool leaves_signal_stack;
 } call;
 
-/* ThreadSanitizer would take a stack's change of hands for synchronisation, and miss races. */
+/* ThreadSanitizer would take a stack's reuse by another thread for synchronisation, and miss races.
+ */
 #ifdef __SANITIZE_THREAD__
 static TALP_THREAD_LOCAL _Atomic(char *) idle_stacks[KEPT_STACKS];
 #else

@@ -1,15 +1,14 @@
 #include "src/base/launcher.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include "metrics/hash.h"
+#include "saved/process.h"
 
 /* The first of these variables that starts with a number. */
 static int first_number(const char *const *names, int otherwise) {
@@ -48,11 +47,7 @@ static int size_from_pals(void) {
         } profiles, commands, ranks;
     } head = {0};
     const char *path = getenv("PALS_APINFO");
-    int file = path ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
-    if (file < 0)
-        return 0;
-    bool is_whole = read(file, &head, sizeof head) == sizeof head;
-    close(file);
+    bool is_whole = path && talp_read_start(path, &head, sizeof head) == sizeof head;
     return is_whole && head.version > 0 && head.ranks.count > 0 ? head.ranks.count : 0;
 }
 
@@ -104,12 +99,8 @@ static uint64_t hash_of_hydra_launch(void) {
         return 0;
     char words[1024];
     snprintf(words, sizeof words, "/proc/%d/cmdline", daemon.pid);
-    int file = open(words, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return 0;
-    ssize_t size = read(file, words, sizeof words - 1);
-    close(file);
-    words[size > 0 ? size : 0] = '\0';
+    size_t size = talp_read_start(words, words, sizeof words - 1);
+    words[size] = '\0';
     uint64_t hash = 0;
     const char *flag = "";
     for (const char *word = words; word < words + size; flag = word, word += strlen(word) + 1)

@@ -18,21 +18,21 @@ enum { MESSAGE_SIZE = 1024, MAX_REMEMBERED = 64, MAX_JOB_WARNINGS = 16 };
 talp_log_settings talp_log;
 
 /* Written under the lock. */
-static uint64_t said[MAX_REMEMBERED];
-static int said_count;
+static uint64_t printed[MAX_REMEMBERED];
+static int printed_count;
 static char job_warnings[MAX_JOB_WARNINGS][MESSAGE_SIZE];
 static _Atomic int job_warning_count;
 
 static bool is_new(const char *message) {
     uint64_t hash = talp_hash_text(message);
-    for (int at = 0; at < said_count && at < MAX_REMEMBERED; at++)
-        if (said[at] == hash)
+    for (int at = 0; at < printed_count && at < MAX_REMEMBERED; at++)
+        if (printed[at] == hash)
             return false;
-    said[said_count++ % MAX_REMEMBERED] = hash;
+    printed[printed_count++ % MAX_REMEMBERED] = hash;
     return true;
 }
 
-static void say(const char *prefix, const char *message) {
+static void print_line(const char *prefix, const char *message) {
     char line[2 * MESSAGE_SIZE];
     size_t size = (size_t)(stpcpy(line, prefix) - line);
     size += talp_copy_terminal(line + size, sizeof line - size - 1, message);
@@ -44,7 +44,7 @@ static bool is_silent(void) {
     return talp_log.silent || TALP_LOAD(talp_log.in_forked_child);
 }
 
-void talp_say(const char *before, const char *name, const char *after) {
+void talp_print_path(const char *before, const char *name, const char *after) {
     enum { MAX_NAME_SHOWN = 600 };
     char line[MESSAGE_SIZE];
     char *end = stpcpy(stpcpy(line, "talp: "), before);
@@ -56,7 +56,7 @@ void talp_say(const char *before, const char *name, const char *after) {
 
 static void warn_now(const char *message) {
     if (!is_silent() && is_new(message))
-        say("talp: warning: ", message);
+        print_line("talp: warning: ", message);
 }
 
 static void keep_for_job(const char *message) {
@@ -75,7 +75,7 @@ static void keep_for_job(const char *message) {
 
 static void note_now(const char *message) {
     if (!is_silent() && !talp_log.quiet)
-        say("talp: ", message);
+        print_line("talp: ", message);
 }
 
 static TALP_PRINTF(2, 0) void deliver(void (*to)(const char *), const char *format,

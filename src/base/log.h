@@ -29,11 +29,11 @@ void talp_warn_job(const char *format, ...) TALP_PRINTF(1, 2);
 /* One of those, or NULL after the last. Safe in a signal handler. */
 const char *talp_job_warning(int index);
 
-/* Good to know. Hidden by --quiet and --silent. */
+/* Information, not a problem. Hidden by --quiet and --silent. */
 void talp_note(const char *format, ...) TALP_PRINTF(1, 2);
 
 /* A line around a file's name, between two short texts of ours. Hidden by --silent. Unlike the
  * others it takes no lock, is safe in a signal handler, and is for guarded code. */
-void talp_say(const char *before, const char *name, const char *after);
+void talp_print_path(const char *before, const char *name, const char *after);
 
 #endif

@@ -3,8 +3,6 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "src/base/atomics.h"
-
 typedef struct {
     const void *from; /* NULL once it has been reached */
     bool tests_only_first;
@@ -113,4 +111,20 @@ const ElfW(Phdr) * talp_segment_at(const talp_object *object, uintptr_t address)
             address - object->bias - segment->p_vaddr < segment->p_memsz)
             return segment;
     return NULL;
+}
+
+_Atomic uint64_t talp_unloads = 1;
+
+/* Stored under the loader's lock, so that it never goes back. */
+static int note_unload_count(struct dl_phdr_info *object, size_t size, void *unused) {
+    (void)size;
+    (void)unused;
+    if (TALP_LOAD(talp_unloads) != object->dlpi_subs + 1)
+        TALP_STORE(talp_unloads, object->dlpi_subs + 1);
+    return 1;
+}
+
+uint64_t talp_notice_unloads(void) {
+    dl_iterate_phdr(note_unload_count, NULL);
+    return TALP_LOAD(talp_unloads);
 }

@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "src/base/atomics.h"
+
 typedef struct {
     const char *path; /* empty for the program */
     int position;     /* the program's is 0 */
@@ -27,6 +29,14 @@ bool talp_test_object_at(const void *address, talp_object_test *test, void *cont
 
 /* How many objects have been loaded so far. */
 uint64_t talp_load_count(void);
+
+/* Changes with every unload that was noticed, and is never 0. A cache of code addresses is valid
+ * while this stays the same; after that, another object may lie in the same place. */
+extern _Atomic uint64_t talp_unloads TALP_HIDDEN;
+
+/* Asks the loader, and returns talp_unloads. Our dlclose calls this, but where libtalp itself came
+ * by dlopen, the application's dlclose is not ours. */
+uint64_t talp_notice_unloads(void);
 
 /* Whether libtalp's symbols are in the global scope. It waits for the loader, and changes errno. */
 bool talp_library_is_global(void);

@@ -7,7 +7,7 @@
  * Safe in a signal handler. */
 int talp_standard_error(void);
 
-/* Keeps a descriptor of our own, for a process that will have something to say at its end. */
+/* Keeps a descriptor of our own, for a process that will print at its end. */
 void talp_standard_error_keep(void);
 
 /* In the child of a fork, which must not hold a pipe open that it believes closed. */

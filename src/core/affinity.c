@@ -37,7 +37,8 @@ static void note(bool replace) {
             keep(&own);
         else
             talp_affinity_widen(&own);
-        /* No message may be sent yet, so the launcher's mask stands for all that the ranks have. */
+        /* We may send no message yet, so the launcher's mask is taken as the union of the ranks'
+         * masks. */
         talp_affinity_of_thread(getppid(), &launcher);
         int cpus = TALP_LOAD(count);
         int pool = talp_cpuset_count(&launcher);

@@ -1,12 +1,12 @@
 #include "src/core/capture.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "metrics/placement.h"
 #include "metrics/pop.h"
+#include "saved/process.h"
 #include "src/base/drops.h"
 #include "src/base/log.h"
 #include "src/core/affinity.h"
@@ -34,12 +34,8 @@ bool talp_is_unmeasured(talp_source source) {
 
 void talp_capture_start(void) {
     gethostname(hostname, sizeof hostname - 1);
-    int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return;
-    ssize_t size = read(file, command, sizeof command - 1);
-    close(file);
-    for (ssize_t at = 0; at < size - 1; at++)
+    size_t size = talp_read_start("/proc/self/cmdline", command, sizeof command - 1);
+    for (size_t at = 0; at + 1 < size; at++)
         if (command[at] == '\0')
             command[at] = ' ';
 }

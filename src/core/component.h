@@ -16,7 +16,8 @@ typedef struct {
     /* Before `load` and before `start`, without the lock: for what has to load a library. The flags
      * are those of DLB_Init, or NULL. It may be called again. */
     void (*before_start)(const char *flags);
-    /* At load time, if the environment switches the monitor on. Do next to nothing. */
+    /* At load time, if the environment switches the monitor on. Keep it cheap: it may be a shell.
+     */
     void (*load)(void);
     /* Once, when the monitor starts, under its lock. The settings are known. */
     void (*start)(void);

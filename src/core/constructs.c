@@ -5,7 +5,7 @@
 #include "src/base/code_location.h"
 #include "src/base/drops.h"
 #include "src/base/guard.h"
-#include "src/base/unloads.h"
+#include "src/base/objects.h"
 #include "src/core/component.h"
 #include "src/core/team_ledger.h"
 

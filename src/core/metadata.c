@@ -32,7 +32,7 @@ static _Atomic(entry *) entries;
 static _Atomic(entry *) *list_end = &entries;
 static int entry_count;
 
-/* A replaced value is freed by the first change that finds nobody reading. */
+/* A replaced value is freed by the next change during which nobody reads. */
 static _Atomic(value *) retired; /* atomic, so that a forked child finds a whole list */
 static _Atomic int readers;
 

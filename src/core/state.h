@@ -13,9 +13,9 @@ typedef enum {
     TALP_OFF,      /* the flags do not ask for it */
     TALP_ON,       /* events are measured */
     TALP_STOPPED,  /* by DLB_Finalize; DLB_Init may resume it */
-    TALP_CLOSED,   /* measuring has ended for good, and the report is still owed */
+    TALP_CLOSED,   /* measuring has ended for good, and the report is yet to be written */
     TALP_SAVED,    /* the last figures went to the folder of saved measurements */
-    TALP_FINISHED, /* nothing is owed */
+    TALP_FINISHED, /* nothing is left to write */
     TALP_FORKED,   /* the child of a fork; its figures are its parent's */
     TALP_STATE_COUNT
 } talp_monitor_state;

@@ -4,7 +4,7 @@
 
 #include "src/core/thread.h"
 
-/* Written by its lane's thread, read by anyone, never freed. */
+/* Written by its scope's thread, read by anyone, never freed. */
 typedef struct talp_tally {
     talp_span narrow[TALP_NARROW_SLOTS];
     _Atomic int64_t visits;

@@ -9,10 +9,10 @@ talp_region_tally *talp_scope_region_tally(talp_tally_scope *scope, talp_region 
 talp_path_tally *talp_scope_path_tally(talp_tally_scope *scope, talp_region *region,
                                        talp_path *parent);
 
-/* The ledger that the lane's tallies follow. Inside a team, the other members have their own. */
+/* The ledger that the scope's tallies follow. Inside a team, the other members have their own. */
 void talp_scope_read(const talp_tally_scope *scope, talp_ticks now, talp_amounts *out);
 
-/* NULL if the lane has none yet. */
+/* NULL if the scope has none yet. */
 static inline talp_region_tally *talp_scope_find(const talp_tally_scope *scope,
                                                  const talp_region *region) {
     talp_tally *newest = TALP_ACQUIRE(region->tallies);

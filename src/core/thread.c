@@ -49,8 +49,8 @@ void talp_threads_start(void (*at_end)(talp_thread *)) {
     TALP_RELEASE(talp_main_thread, &first_thread);
 }
 
-/* A record keeps its role for good, since its tallies are judged by it. A worker may end before
- * its team has joined, and its record is needed until then. */
+/* A record is reused only for the same root, which decides how its tallies count. A worker may end
+ * before its team has joined, and its record is needed until then. */
 static bool is_free(const talp_thread *thread, const talp_thread *root) {
     if (TALP_ACQUIRE(thread->tid) || thread == TALP_LOAD(talp_main_thread) ||
         TALP_LOAD(thread->root) != root)

@@ -17,7 +17,7 @@ typedef enum {
 typedef struct {
     talp_row_source *source;
     void *context;
-    talp_table_set tables; /* the first rank's choice counts */
+    talp_table_set tables; /* rank 0's value applies */
     talp_reach reach;
     bool is_final; /* the report's, and not a query */
 } talp_reduction;

@@ -4,7 +4,7 @@
 
 #include "src/base/exports.h"
 #include "src/base/guard.h"
-#include "src/base/unloads.h"
+#include "src/base/objects.h"
 #include "src/core/component.h"
 #include "src/core/state.h"
 
@@ -14,8 +14,7 @@ static void announce(const struct link_map *object) {
 }
 
 TALP_EXPORT int dlclose(void *handle) {
-    talp_exports found = talp_find_exports("dlclose", NULL);
-    int (*next)(void *) = found.after_us ? found.after_us : found.before_us;
+    int (*next)(void *) = talp_next_export("dlclose");
     if (!talp_is_guarded() && (talp_monitor_is_asleep() || TALP_LOAD(talp_state) == TALP_ON))
         TALP_GUARDED(announce, handle);
     int result = next(handle);

@@ -18,7 +18,7 @@
 #include "src/job/signals/signals.h"
 #include "src/process/role.h"
 
-static const double first_moments_s = 2;
+static const double restart_window_s = 2;
 
 static void report_alone(bool is_restricted) {
     if (!talp_role_reports()) {
@@ -96,9 +96,12 @@ static void at_exit(int status, void *runs_last) {
     end(status, talp_signals_in_handler());
 }
 
+/* Without us, a signal that another thread is saving for would have ended the process by now. */
 void talp_ending_abrupt(int status) {
+    talp_signals_await_death();
     if (has_something_to_end())
         end(status, true);
+    talp_signals_await_death();
 }
 
 static bool has_variable(char *const *environment, const char *start, const char *part) {
@@ -115,7 +118,7 @@ static void end_image(const char *program, char *const *environment) {
                                         : "is started without talp's preload or flags";
     bool has_measured = TALP_LOAD(talp_state) != TALP_STANDBY;
     /* Programs start themselves again to change their environment. */
-    bool has_only_begun = talp_saver_now() - talp_role_start_time() < first_moments_s;
+    bool has_only_begun = talp_saver_now() - talp_role_start_time() < restart_window_s;
     talp_saving_before_exec(has_measured && (why_not || !has_only_begun));
     /* A search along PATH tries each place in turn. */
     bool may_succeed = !strchr(program, '/') || access(program, X_OK) == 0;
@@ -123,12 +126,14 @@ static void end_image(const char *program, char *const *environment) {
         return;
     char after[128];
     stpcpy(stpcpy(stpcpy(after, " "), why_not), ", so it is not measured");
-    talp_say("warning: ", program, after);
+    talp_print_path("warning: ", program, after);
 }
 
 void talp_ending_exec(const char *program, char *const *environment) {
+    talp_signals_await_death();
     if (talp_monitor_owes_report() && talp_role_is_own_process())
         TALP_GUARDED(end_image, program, environment);
+    talp_signals_await_death();
 }
 
 void talp_ending_exec_failed(void) {

@@ -8,37 +8,23 @@
 #include "src/base/atomics.h"
 #include "src/job/ending.h"
 #include "src/job/signals/libc.h"
-#include "src/job/signals/signals.h"
-
-/* Without us, a signal that another thread is saving for would have ended the process by now. */
-static void before_exit(int status) {
-    talp_signals_await_death();
-    talp_ending_abrupt(status);
-    talp_signals_await_death();
-}
 
 TALP_EXPORT void _exit(int status) {
-    before_exit(status);
+    talp_ending_abrupt(status);
     talp_libc()->exit(status);
     __builtin_unreachable();
 }
 
 TALP_EXPORT void _Exit(int status) {
-    before_exit(status);
+    talp_ending_abrupt(status);
     talp_libc()->exit(status);
     __builtin_unreachable();
 }
 
 TALP_EXPORT void quick_exit(int status) {
-    before_exit(status);
+    talp_ending_abrupt(status);
     talp_libc()->quick_exit(status);
     __builtin_unreachable();
-}
-
-static void before_exec(const char *program, char *const *envp) {
-    talp_signals_await_death();
-    talp_ending_exec(program, envp);
-    talp_signals_await_death();
 }
 
 static int after_exec(int result) {
@@ -47,17 +33,17 @@ static int after_exec(int result) {
 }
 
 static int run_execv(const char *path, char *const *argv) {
-    before_exec(path, environ);
+    talp_ending_exec(path, environ);
     return after_exec(talp_libc()->execv(path, argv));
 }
 
 static int run_execvp(const char *file, char *const *argv) {
-    before_exec(file, environ);
+    talp_ending_exec(file, environ);
     return after_exec(talp_libc()->execvp(file, argv));
 }
 
 static int run_execve(const char *path, char *const *argv, char *const *envp) {
-    before_exec(path, envp);
+    talp_ending_exec(path, envp);
     return after_exec(talp_libc()->execve(path, argv, envp));
 }
 
@@ -74,12 +60,12 @@ TALP_EXPORT int execve(const char *path, char *const argv[], char *const envp[])
 }
 
 TALP_EXPORT int execvpe(const char *file, char *const argv[], char *const envp[]) {
-    before_exec(file, envp);
+    talp_ending_exec(file, envp);
     return after_exec(talp_libc()->execvpe(file, argv, envp));
 }
 
 TALP_EXPORT int fexecve(int fd, char *const argv[], char *const envp[]) {
-    before_exec("", envp);
+    talp_ending_exec("", envp);
     return after_exec(talp_libc()->fexecve(fd, argv, envp));
 }
 
@@ -93,7 +79,7 @@ int talp_wrap_execveat(int folder, const char *path, char *const *argv, char *co
         errno = ENOSYS;
         return -1;
     }
-    before_exec(path, envp);
+    talp_ending_exec(path, envp);
     return after_exec(talp_libc()->execveat(folder, path, argv, envp, flags));
 }
 

@@ -78,7 +78,7 @@ static void plan_outputs(void) {
     talp_saving_plan();
 }
 
-/* All that a capture needs. */
+/* Starts the least that a capture needs. */
 static void start_global(void) {
     prepare(false);
     talp_clock_start(clock_toggles);
@@ -105,8 +105,8 @@ static void start(void) {
     is_starting = false;
 }
 
-/* What talp-run starts is owed a report even if it never wakes the monitor, and may be killed
- * before it does. The components wait, since it may be a shell, and DLB_Init may bring flags. */
+/* A program that talp-run started gets a report even if it makes no measured call, or is killed
+ * before its first. Components do not start yet: it may be a shell, and DLB_Init may add flags. */
 static void stand_by(void) {
     talp_settings_read(NULL);
     if (!talp_settings.enabled)
@@ -268,7 +268,7 @@ void talp_monitor_mpi_starting(void) {
         TALP_GUARDED(take_over_from_parent);
 }
 
-static void begin_mpi(int rank, int size, talp_reducer *reduce) {
+void talp_monitor_mpi_begin(int rank, int size, talp_reducer *reduce) {
     talp_lock();
     talp_world_set(rank, size, reduce);
     bool is_on = talp_monitor_is_on();
@@ -295,16 +295,12 @@ static void begin_mpi(int rank, int size, talp_reducer *reduce) {
         TALP_CALL_COMPONENTS(after_mpi_begin);
 }
 
-void talp_monitor_mpi_begin(int rank, int size, talp_reducer *reduce) {
-    TALP_GUARDED(begin_mpi, rank, size, reduce);
-}
-
 void talp_monitor_mpi_end(void) {
     talp_store_note_finalize();
-    TALP_GUARDED(talp_clock_pause, TALP_HOLD_ENDED);
+    talp_clock_pause(TALP_HOLD_ENDED);
 }
 
-static void close_monitor(void) {
+void talp_monitor_close(void) {
     talp_lock();
     stop();
     bool closes = talp_state_move(TALP_CLOSED);
@@ -315,8 +311,4 @@ static void close_monitor(void) {
     talp_unlock();
     if (closes)
         TALP_CALL_COMPONENTS(after_close);
-}
-
-void talp_monitor_close(void) {
-    TALP_GUARDED(close_monitor);
 }

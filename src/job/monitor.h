@@ -1,5 +1,5 @@
 /* Starts and stops measuring: the moves of src/core/state.h up to CLOSED. src/job/ending.h has the
- * rest. All of these bring their own guard. */
+ * rest. They bring their own guard, unless it says otherwise. */
 #ifndef TALP_MONITOR_H
 #define TALP_MONITOR_H
 
@@ -20,13 +20,15 @@ bool talp_monitor_finalize(void);
 /* Before MPI_Init. The child of a fork becomes a process of its own here. */
 void talp_monitor_mpi_starting(void);
 
-/* At the end of MPI_Init, from the thread that called it, whether the monitor is on or not. */
+/* At the end of MPI_Init, from the thread that called it, whether the monitor is on or not. For
+ * guarded code. */
 void talp_monitor_mpi_begin(int rank, int size, talp_reducer *reduce);
 
 /* At the start of MPI_Finalize: stops the clock. Regions may still be stopped. */
 void talp_monitor_mpi_end(void);
 
-/* Ends measuring for good: closes open regions and the components. Later calls do nothing. */
+/* Ends measuring for good: closes open regions and the components. Later calls do nothing. For
+ * guarded code. */
 void talp_monitor_close(void);
 
 #endif

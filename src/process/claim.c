@@ -11,6 +11,7 @@
 #include "metrics/hash.h"
 #include "output/file.h"
 #include "output/path.h"
+#include "saved/process.h"
 
 enum { MAX_NAMES = 1000, HEAD_BYTES = 512 };
 
@@ -24,12 +25,9 @@ static bool is_newer(const struct stat *file, const talp_destination *to) {
 
 static bool is_other_run_of_job(const char *path, const char *run_tag) {
     char head[HEAD_BYTES + 1] = "";
-    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    ssize_t size = file < 0 ? 0 : read(file, head, HEAD_BYTES);
-    if (file >= 0)
-        close(file);
+    size_t size = talp_read_start(path, head, HEAD_BYTES);
     return size > 0 && !strstr(head, run_tag) &&
-           memmem(head, (size_t)size, run_tag, strlen(run_tag) - TALP_RUN_DIGITS);
+           memmem(head, size, run_tag, strlen(run_tag) - TALP_RUN_DIGITS);
 }
 
 static bool holds_report_of_job(const char *path, const talp_destination *to) {
@@ -38,8 +36,8 @@ static bool holds_report_of_job(const char *path, const talp_destination *to) {
            (is_newer(&status, to) || (*to->run_tag && is_other_run_of_job(path, to->run_tag)));
 }
 
-/* False if another process is writing this name. Where no file can be made, the write that follows
- * says why. */
+/* False if another process is writing this name. If no lock file can be made, this is true, and
+ * writing the report gives the error. */
 static bool lock(talp_claim *claim, const talp_destination *to) {
     const char *name = basename(claim->path);
     struct stat status;
@@ -64,7 +62,7 @@ bool talp_claim_name(talp_claim *claim, const talp_destination *to) {
     if (talp_is_appended_to(to->path) || talp_path_is_stream(to->path))
         return true;
     for (int tries = 1; tries <= MAX_NAMES; tries++) {
-        /* A name of our own making replaces nothing at all. */
+        /* A name with our suffix must not replace any file. */
         if (lock(claim, to) &&
             !(tries == 1 ? holds_report_of_job(claim->path, to) : access(claim->path, F_OK) == 0))
             return true;

@@ -1,5 +1,5 @@
-/* A process shows those below it what it is, by a mapping with a known name. Unlike a variable or
- * a file, that changes nothing for the application and goes with the process. */
+/* A marker is a mapping with a known name, by which descendants learn what a process is. Unlike a
+ * variable or a file, it changes nothing for the application and ends with the process. */
 #ifndef TALP_MARKERS_H
 #define TALP_MARKERS_H
 
@@ -9,15 +9,15 @@
 typedef enum {
     TALP_MARKER_APPLICATION = 1,
     TALP_MARKER_RANK = 2,
-    TALP_MARKER_STANDBY = 4, /* it reports, unless a process below it does */
+    TALP_MARKER_STANDBY = 4, /* it reports, unless a descendant does */
 } talp_marker;
 
 void talp_marker_set(talp_marker kind);
 
-/* The kinds that a process shows, or'ed. */
+/* The markers that a process has, or'ed. */
 unsigned talp_markers_of(int64_t pid);
 
-/* Tells a process that stands by that this one will report. */
+/* Tells a process in standby that it need not report, since this one will. */
 void talp_standby_cancel(int64_t pid);
 
 /* Whether this process has been told so. Safe in a signal handler. */

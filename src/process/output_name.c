@@ -99,7 +99,8 @@ static const char *name_script(char name[static 64]) {
 }
 
 /* A script may run one program and exec the next, which is loaded later than the process began.
- * The kernel counts in ticks; rounding up keeps a report from just before out of our life. */
+ * The kernel counts in ticks; we round up, so that a report written just before this process does
+ * not count as concurrent. */
 static double process_start(void) {
     talp_process_status status;
     struct timespec uptime;

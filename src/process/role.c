@@ -17,11 +17,11 @@
 
 enum { MAX_ANCESTORS = 64 };
 
-/* Less CPU time than these tells nothing of who did the work. */
+/* CPU times below these are too small to show which process did the work. */
 static const double significant_lead_s = 0.05;
 static const double own_work_s = 1;
 
-/* A script may run commands and then exec the application, which inherits their account. */
+/* A script may run commands and then exec the application, which inherits their CPU time. */
 static struct rusage earlier_children;
 static double start_time;
 static _Atomic pid_t own_pid;
@@ -30,7 +30,7 @@ static _Atomic pid_t own_pid;
 static _Atomic unsigned markers_above;
 static _Atomic bool is_spawned;
 
-/* That of children grows with every one that has ended and been waited for. */
+/* RUSAGE_CHILDREN counts only children that have ended and been waited for. */
 static struct rusage usage_of(int who) {
     struct rusage usage = {0};
     getrusage(who, &usage);
@@ -86,7 +86,7 @@ bool talp_role_is_interpreter(void) {
     return false;
 }
 
-/* Returns their marks, and lists those that stand by. */
+/* Returns the ancestors' markers, and lists the ancestors in standby. */
 static unsigned read_ancestors(int64_t standing_by[MAX_ANCESTORS], int *count) {
     unsigned markers = 0;
     talp_process_status status = {.parent = getppid()};
@@ -120,7 +120,7 @@ void talp_role_decide(bool is_measuring) {
         talp_marker_set(TALP_MARKER_STANDBY);
     else
         talp_standby_close();
-    /* What a script without MPI starts is more likely the job than a helper. */
+    /* An interpreter sets no marker: a program that a script starts is usually the job itself. */
     if (is_measuring && !talp_role_is_interpreter())
         talp_marker_set(TALP_MARKER_APPLICATION);
 }

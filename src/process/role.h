@@ -14,11 +14,11 @@ void talp_role_note_start(void);
 double talp_role_start_time(void);
 bool talp_role_began_before(struct timespec file_time);
 
-/* When the monitor stands by or starts: looks for a measured program above this process, and lets
- * those below it find this one. */
+/* When the monitor enters standby or starts: looks for a measured ancestor, and sets the markers by
+ * which descendants find this process. */
 void talp_role_decide(bool is_measuring);
 
-/* At the end of MPI_Init; the first, for a job that MPI_Comm_spawn started, before the second. */
+/* At the end of MPI_Init, in this order. The first is only for a job from MPI_Comm_spawn. */
 void talp_role_set_spawned(void);
 void talp_role_mpi_begin(void);
 
@@ -56,7 +56,7 @@ bool talp_role_reports(void);
 /* Whether it has run other programs, and was itself on a CPU for less than half of its time. */
 bool talp_role_mostly_ran_others(void);
 
-/* In CPU time. */
+/* Whether its finished children used clearly more CPU time than it did, as a script's do. */
 bool talp_role_children_used_more_cpu(void);
 
 #endif

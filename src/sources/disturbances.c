@@ -1,10 +1,10 @@
 /* The table DISTURBANCES: what makes a run's times less trustworthy. */
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "metrics/cpuset.h"
 #include "metrics/placement.h"
+#include "saved/process.h"
 #include "src/base/lock.h"
 #include "src/core/component.h"
 #include "src/core/global.h"
@@ -37,18 +37,15 @@ static int64_t read_queued(int tid) {
     char path[64] = "/proc/self/task/";
     strcpy(talp_cpuset_put_number(path + strlen(path), tid), "/schedstat");
     char text[96] = "";
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    bool was_read = file >= 0 && read(file, text, sizeof text - 1) > 0;
-    if (file >= 0)
-        close(file);
+    talp_read_start(path, text, sizeof text - 1);
     const char *at = text;
     next_number(&at); /* time on a CPU */
     int64_t queued = next_number(&at);
-    /* A kernel that keeps no such statistics says that the thread never had a turn. */
-    return was_read && next_number(&at) > 0 ? queued : -1;
+    /* A kernel that keeps no such statistics says that the thread has had no time slice. */
+    return next_number(&at) > 0 ? queued : -1;
 }
 
-/* What a thread has waited since its mark, which `moving` advances. */
+/* What a thread has waited since its queued_base, which `moving` advances. */
 static int64_t queued_since_base(talp_thread *thread, bool moving) {
     int tid = TALP_ACQUIRE(thread->tid);
     int64_t base = TALP_LOAD(thread->queued_base);

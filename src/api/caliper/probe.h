@@ -7,7 +7,7 @@
 #include "src/api/caliper/thread.h"
 #include "src/core/path.h"
 
-/* Written by its lane's thread, read by anyone, never freed. */
+/* Written by its scope's thread, read by anyone, never freed. */
 typedef struct talp_cali_probe {
     talp_span time;
     _Atomic int64_t calls;

@@ -29,7 +29,7 @@ typedef struct talp_cali_thread {
     bool traces_call;
 
     /* probe.c */
-    talp_pair_map probes[2]; /* (path, function) for each lane */
+    talp_pair_map probes[2]; /* (path, function) for each scope */
     struct talp_cali_probe *open_call;
     int64_t epoch; /* of the readings below */
     int64_t read;

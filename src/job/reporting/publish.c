@@ -183,7 +183,7 @@ void talp_publish_region(const talp_profile *profile, const char *name) {
     talp_row_clear(&process);
     process.texts[0] = host.text;
     process.value[TALP_F_PID] = getpid();
-    /* The slowest of one rank is this one. */
+    /* In a profile of one rank, the slowest rank is this process. */
     double rank = region.value[TALP_F_SLOWEST_RANK];
     region.number = rank >= 0 ? (int64_t)rank : -1;
 

@@ -37,7 +37,7 @@ static talp_saved_list await_run(const talp_gathering *run) {
     }
 }
 
-/* Otherwise the files are needed, to be read together with those of other folders. */
+/* If not, the files must stay, so that talp-report can read them with those of other folders. */
 static bool are_all_there_is(const talp_saved_list *files, const talp_gathering *run) {
     bool is_shared = run->is_one_node;
     for (size_t at = 0; at < files->count; at++)

@@ -103,7 +103,7 @@ static bool read_process(void *context, int folder, const char *name, int pid) {
 talp_profile *talp_live_read(const talp_live_place *place, int pid) {
     talp_merger merger = {0};
     query asked = {pid, talp_monotonic_ns(), talp_merger_node(&merger, 0)};
-    /* All are asked first, so that their answers are of one moment. */
+    /* All are asked first, so that their answers are from the same time. */
     merger.failed = !asked.node || !talp_live_visit(place, ask_process, &asked) ||
                     !talp_live_visit(place, read_process, &asked);
     return talp_merger_end(&merger);

@@ -15,7 +15,7 @@
 #include "src/job/saving/store.h"
 #include "src/process/role.h"
 
-/* A mark's time comes from the file server's clock. */
+/* A marker's time comes from the file server's clock. */
 enum { CLOCK_SKEW_S = 60 };
 
 typedef struct {
@@ -76,7 +76,7 @@ bool talp_peers_are_all_monitored(void) {
     return talp_node_peers_are_all_monitored() || has_marker(&complete, 0);
 }
 
-/* To miss this mark would mean to wait for ever. */
+/* Allows for clock skew, since missing this marker would mean waiting for ever. */
 bool talp_peers_have_left_marker(void) {
     return has_marker(&left, CLOCK_SKEW_S);
 }
@@ -149,7 +149,7 @@ bool talp_peers_mark_left(void) {
         return false;
     bool is_first = make_marker(folder, &left);
     bool failed = !is_first && errno != EEXIST;
-    /* That works on a full disk too, and the others then wait only for a while. */
+    /* Removing the other marker works on a full disk too, and limits the other ranks' wait. */
     if (failed)
         unlinkat(folder, complete.name, 0);
     close(folder);

@@ -1,7 +1,7 @@
-/* What a rank can learn of the others without a message. The first snapshots are a roll call: once
- * the first rank has seen every rank's, it marks the roll complete, and waiting for a late rank is
- * then safe. A rank that will not come marks that it has left. The ranks of a job on one node need
- * no folder for either: see node_peers.h.
+/* What a rank can learn of the others without a message. Once rank 0 has seen a snapshot from every
+ * rank, it creates a marker file: all ranks are monitored, so waiting for a late one is safe. A
+ * rank that will not reach the merge creates another marker. The ranks of a job on one node need no
+ * folder for either: see node_peers.h.
  *
  * For guarded code. Where nothing is known, each question is answered with false. */
 #ifndef TALP_SAVING_PEERS_H
@@ -29,10 +29,10 @@ bool talp_peers_one_is_missing(void);
 /* For a process that has saved for good. True for the first of a launch's processes to do so. */
 bool talp_peers_mark_left(void);
 
-/* Whether the folder still has the mark of that first one. */
+/* Whether the folder still has the marker of that first one. */
 bool talp_peers_have_left_marker(void);
 
-/* Removes the marks: those that this process made, or `all`. */
+/* Removes the markers: those that this process made, or `all`. */
 void talp_peers_remove_markers(bool all);
 
 /* In the child of a fork. */

@@ -44,8 +44,8 @@ static bool snapshot_is_current; /* nothing was planned or saved since it was be
 static _Atomic bool is_in_exec;
 static enum { NO_NOTICE, NOTICE_DUE, NOTICE_PRINTED } notice; /* one process of a launch */
 
-/* Gives up on a holder that a file system keeps waiting. */
-static bool enter(sigset_t *mask_before) {
+/* False after a timeout, since the holder may be blocked in the file system. */
+static bool lock_store(sigset_t *mask_before) {
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, mask_before);
@@ -58,12 +58,12 @@ static bool enter(sigset_t *mask_before) {
     return true;
 }
 
-static void leave(const sigset_t *mask_before) {
+static void unlock_store(const sigset_t *mask_before) {
     atomic_flag_clear(&busy);
     pthread_sigmask(SIG_SETMASK, mask_before, NULL);
 }
 
-static bool is_at_risk(void) {
+static bool has_unreported_figures(void) {
     return talp_monitor_owes_report() && plan.wants_figures && talp_role_reports();
 }
 
@@ -91,7 +91,7 @@ static void save_on_signal(talp_saved_state reason, bool is_fatal) {
 
 void talp_saving_plan(void) {
     sigset_t mask;
-    if (!enter(&mask))
+    if (!lock_store(&mask))
         return;
     double snapshot_s = wants_figures() ? talp_settings.snapshot_s : 0;
     plan.wants_figures = wants_figures();
@@ -105,9 +105,9 @@ void talp_saving_plan(void) {
         talp_store_remove();
     if (changes)
         plan_snapshots();
-    leave(&mask);
+    unlock_store(&mask);
     if (plan.wants_figures)
-        talp_signals_take(save_on_signal);
+        talp_signals_install(save_on_signal);
     if (talp_settings.external_profiler && !talp_role_is_helper())
         talp_live_serve(talp_settings.shm_key);
 }
@@ -138,14 +138,14 @@ static const char *cause_of(int error) {
     }
 }
 
-static void say_why_not(const char *what, int error) {
+static void print_failure(const char *what, int error) {
     char after[80];
     stpcpy(stpcpy(after, ": "), cause_of(error));
-    talp_say(what, talp_store_folder(), after);
+    talp_print_path(what, talp_store_folder(), after);
 }
 
 /* Once the components have closed, they have nothing left to save. */
-static void tell_components(talp_saved_state reason, bool may_go_on) {
+static void notify_components(talp_saved_state reason, bool may_go_on) {
     if (TALP_LOAD(talp_state) != TALP_CLOSED)
         TALP_CALL_COMPONENTS(before_save, reason == TALP_SAVED_UNMERGED ? TALP_SAVED_EXIT : reason,
                              may_go_on);
@@ -158,11 +158,11 @@ static void write_file(talp_saved_state reason, bool may_go_on) {
     bool may_be_alone = reason != TALP_SAVED_UNMERGED && reason != TALP_SAVED_SIGTERM &&
                         reason != TALP_SAVED_SIGINT;
     if (error && (talp_store_saver()->rank == 0 || may_be_alone))
-        say_why_not("warning: cannot save the measurements in ", error);
+        print_failure("warning: cannot save the measurements in ", error);
     /* A rank that may yet come to the meeting must not say that it has left. All may be exiting. */
-    bool speaks = !may_go_on ? talp_peers_mark_left()
-                             : reason != TALP_SAVED_EXIT || talp_store_saver()->rank == 0;
-    if (speaks && talp_store_has_file() && notice == NO_NOTICE)
+    bool prints_folder = !may_go_on ? talp_peers_mark_left()
+                                    : reason != TALP_SAVED_EXIT || talp_store_saver()->rank == 0;
+    if (prints_folder && talp_store_has_file() && notice == NO_NOTICE)
         notice = NOTICE_DUE;
 }
 
@@ -170,25 +170,25 @@ static void print_folder(void) {
     if (notice != NOTICE_DUE)
         return;
     notice = NOTICE_PRINTED;
-    talp_say("the measurements so far are saved in ", talp_store_folder(), HOW_TO_READ);
+    talp_print_path("the measurements so far are saved in ", talp_store_folder(), HOW_TO_READ);
 }
 
 static void save(talp_saved_state reason, bool may_go_on) {
     sigset_t mask;
-    if (!enter(&mask))
+    if (!lock_store(&mask))
         return;
-    if (is_at_risk()) {
-        tell_components(reason, may_go_on);
+    if (has_unreported_figures()) {
+        notify_components(reason, may_go_on);
         write_file(reason, may_go_on);
         if (!may_go_on)
             talp_state_move(TALP_SAVED);
     } else if (talp_monitor_owes_report()) {
         talp_store_remove();
     }
-    /* Ranks that could not meet keep quiet at first, since they may yet get a report. */
+    /* Ranks that could not merge print nothing yet, since their files may still become a report. */
     if (reason != TALP_SAVED_UNMERGED && TALP_LOAD(talp_state) != TALP_FINISHED)
         print_folder();
-    leave(&mask);
+    unlock_store(&mask);
 }
 
 static void save_for_good(talp_saved_state reason) {
@@ -223,31 +223,27 @@ typedef enum { LEAVE_FILES, REMOVE_OWN_FILES, REMOVE_MARKERS_TOO } cleaning;
 
 static void finish(cleaning how) {
     sigset_t mask;
-    if (!enter(&mask))
+    if (!lock_store(&mask))
         return;
     if (talp_state_move(TALP_FINISHED) && how != LEAVE_FILES) {
         talp_store_remove();
         talp_peers_remove_markers(how == REMOVE_MARKERS_TOO);
     }
-    leave(&mask);
+    unlock_store(&mask);
     talp_live_withdraw();
-    talp_signals_give_back();
+    talp_signals_restore();
 }
 
 void talp_saving_discard(void) {
     if (talp_monitor_owes_report())
-        TALP_GUARDED(finish, REMOVE_OWN_FILES);
-}
-
-static void keep(void) {
-    save(TALP_SAVED_UNMERGED, false);
-    if (notice == NOTICE_DUE)
-        talp_say("the measurements stay in ", talp_store_folder(), HOW_TO_READ);
-    finish(LEAVE_FILES);
+        finish(REMOVE_OWN_FILES);
 }
 
 void talp_saving_keep(void) {
-    TALP_GUARDED(keep);
+    save(TALP_SAVED_UNMERGED, false);
+    if (notice == NOTICE_DUE)
+        talp_print_path("the measurements stay in ", talp_store_folder(), HOW_TO_READ);
+    finish(LEAVE_FILES);
 }
 
 static talp_gathering gathering(bool waits, talp_table_set tables) {
@@ -263,25 +259,21 @@ static talp_gathering gathering(bool waits, talp_table_set tables) {
 /* Caliper's outputs need the process itself, so with those alone the figures stay saved. */
 static talp_gathered publish_in_child(bool waits) {
     sigset_t mask;
-    if (!talp_settings.enabled || !enter(&mask))
+    if (!talp_settings.enabled || !lock_store(&mask))
         return TALP_GATHERED_AND_KEPT;
     talp_gathering run = gathering(waits, talp_publish_tables());
     talp_gathered outcome = talp_publish_in_child(&run);
     if (outcome == TALP_GATHERED_AND_REMOVED && talp_monitor_owes_report())
-        tell_components(TALP_SAVED_EXIT, false);
-    leave(&mask);
+        notify_components(TALP_SAVED_EXIT, false);
+    unlock_store(&mask);
     return outcome;
 }
 
-static void report_in_child(void) {
+void talp_saving_report_in_child(void) {
     if (!plan.wants_figures || publish_in_child(false) == TALP_GATHERED_AND_REMOVED)
         finish(REMOVE_OWN_FILES);
     else
-        keep();
-}
-
-void talp_saving_report_in_child(void) {
-    TALP_GUARDED(report_in_child);
+        talp_saving_keep();
 }
 
 /* A report on one rank, which says so, is better than none. */
@@ -302,7 +294,7 @@ static void publish_saved_run(bool waits, bool restricted) {
         talp_final_report_publish(NULL);
     }
     if (outcome == TALP_GATHERED_AND_KEPT && talp_store_has_file())
-        talp_say("the ranks' measurements stay in ", talp_store_folder(), HOW_TO_READ);
+        talp_print_path("the ranks' measurements stay in ", talp_store_folder(), HOW_TO_READ);
     finish(outcome == TALP_GATHERED_AND_REMOVED ? REMOVE_MARKERS_TOO : LEAVE_FILES);
 }
 
@@ -311,7 +303,7 @@ void talp_saving_after_mpi(bool restricted) {
         TALP_GUARDED(publish_saved_run, false, restricted);
 }
 
-static void end_without_barrier(bool restricted) {
+void talp_saving_end_without_barrier(bool restricted) {
     int64_t deadline = talp_monotonic_ns() + TALP_GATHER_TIMEOUT_S * (int64_t)TALP_SECOND_NS;
     save_for_good(TALP_SAVED_UNMERGED);
     if (TALP_LOAD(talp_state) != TALP_SAVED)
@@ -324,23 +316,15 @@ static void end_without_barrier(bool restricted) {
     rmdir(talp_store_folder());
 }
 
-void talp_saving_end_without_barrier(bool restricted) {
-    TALP_GUARDED(end_without_barrier, restricted);
-}
-
-static void before_exec(bool keeps_figures) {
+void talp_saving_before_exec(bool keeps_figures) {
     sigset_t mask;
     is_in_exec = true;
     if (keeps_figures) {
         save(TALP_SAVED_EXEC, true);
-    } else if (enter(&mask)) {
+    } else if (lock_store(&mask)) {
         talp_store_remove();
-        leave(&mask);
+        unlock_store(&mask);
     }
-}
-
-void talp_saving_before_exec(bool keeps_figures) {
-    TALP_GUARDED(before_exec, keeps_figures);
 }
 
 void talp_saving_after_failed_exec(void) {
@@ -353,19 +337,19 @@ void talp_saving_after_fork(void) {
     notice = NO_NOTICE;
     talp_store_after_fork();
     talp_peers_forget_markers();
-    talp_signals_give_back();
+    talp_signals_restore();
 }
 
 bool talp_saving_begin_snapshot(talp_saver *saver) {
     sigset_t mask;
-    if (!enter(&mask))
+    if (!lock_store(&mask))
         return false;
-    bool is_due = is_at_risk();
+    bool is_due = has_unreported_figures();
     if (!is_due && TALP_LOAD(talp_state) == TALP_STANDBY)
         talp_store_remove();
     snapshot_is_current = is_due;
     *saver = talp_store_saver_now(TALP_SAVED_SNAPSHOT);
-    leave(&mask);
+    unlock_store(&mask);
     return is_due;
 }
 
@@ -374,13 +358,13 @@ static void report_snapshot(int error) {
     static int last_error = -1;
     bool is_news = plan.snapshot_s > 0 && error != last_error && talp_store_saver()->rank == 0;
     if (is_news && error)
-        say_why_not("warning: cannot save a snapshot in ", error);
+        print_failure("warning: cannot save a snapshot in ", error);
     else if (is_news && !talp_settings.quiet && talp_store_has_file())
-        talp_say("snapshots go to ", talp_store_folder(), HOW_TO_READ);
+        talp_print_path("snapshots go to ", talp_store_folder(), HOW_TO_READ);
     last_error = error;
 }
 
-/* A snapshot must outlast its node. Returns 0 or an errno value. */
+/* Syncs, so that the snapshot survives a crash of the node. Returns 0 or an errno value. */
 static int write_to_disk(int file, const void *bytes, size_t size) {
     int error = talp_write_all(file, bytes, size) ? 0 : errno;
     if (!error && fdatasync(file) != 0 && errno != EINVAL)
@@ -390,30 +374,30 @@ static int write_to_disk(int file, const void *bytes, size_t size) {
 
 void talp_saving_write_snapshot(const void *bytes, size_t size) {
     sigset_t mask;
-    if (!enter(&mask))
+    if (!lock_store(&mask))
         return;
-    bool is_due = snapshot_is_current && is_at_risk() && !is_in_exec;
+    bool is_due = snapshot_is_current && has_unreported_figures() && !is_in_exec;
     int file = is_due ? talp_store_begin_snapshot() : -1;
     int error = errno;
-    leave(&mask);
+    unlock_store(&mask);
     if (file >= 0)
         error = write_to_disk(file, bytes, size);
-    if (!is_due || !enter(&mask))
+    if (!is_due || !lock_store(&mask))
         return;
     int refusal = talp_store_end_snapshot(!error);
-    if (is_at_risk())
+    if (has_unreported_figures())
         report_snapshot(error ? error : refusal);
-    leave(&mask);
+    unlock_store(&mask);
 }
 
 bool talp_saving_check_peers(void) {
     sigset_t mask;
     if (!plan.will_meet)
         return true;
-    if (!talp_peers_all_have_files() || !enter(&mask))
+    if (!talp_peers_all_have_files() || !lock_store(&mask))
         return false;
-    if (is_at_risk())
+    if (has_unreported_figures())
         talp_peers_mark_all_monitored();
-    leave(&mask);
+    unlock_store(&mask);
     return true;
 }

@@ -11,7 +11,7 @@
 #include "src/job/saving/store.h"
 
 enum {
-    FIRST_S = 2, /* early enough for the roll call to end the meeting's short wait */
+    FIRST_S = 2, /* so that peers.h knows all ranks before MPI_Finalize's timeout */
     LONGEST_S = 600,
     FILES_PER_SECOND = 50,
     WRITING_NS = TALP_SECOND_NS / 4, /* allowed for one file to appear */

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The ranks take a snapshot at the same moments, so that their files cover the same stretch, and
+/* The ranks take a snapshot at the same moments, so that their files cover the same interval, and
  * write it one after the other. */
 typedef struct {
     double fixed_s; /* --talp-snapshot; negative for doubling intervals */

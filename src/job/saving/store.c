@@ -127,7 +127,7 @@ static void add_finalize_call(talp_encoder *encoder, talp_row *row) {
 }
 
 static talp_table_set tables_to_save(talp_saved_state state) {
-    /* The call that it ends in is no news. */
+    /* The open call is MPI_Finalize or MPI_Abort, which the state says already. */
     const talp_table_set at_end = TALP_ALL_TABLES & ~TALP_TABLE_BIT(TALP_T_OPEN_CALLS);
     /* Every output may yet be written from it, once the components have closed. */
     if (state == TALP_SAVED_UNMERGED)
@@ -153,7 +153,7 @@ bool talp_store_encode(const talp_saver *by, talp_wire_sink *sink, void *context
     return talp_encoder_end(&encoder);
 }
 
-/* Static, since without memory the guard has no stack to give. */
+/* Static, since without memory the guard runs on the application's stack. */
 static struct {
     int file;
     size_t used;
@@ -184,7 +184,7 @@ int talp_store_write_to(int file, talp_saved_state state) {
     return talp_store_encode(&now, gather, &error) && !flush_pending() ? errno : error;
 }
 
-/* O_EXCL refuses whatever was planted under the name. */
+/* With O_EXCL, a link under the name is not followed. */
 static int create_in(int folder, const char *name) {
     const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
     int file = openat(folder, name, flags, 0666);

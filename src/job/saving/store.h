@@ -26,7 +26,7 @@ bool talp_store_file_is_there(void);
 /* At the start of MPI_Finalize, from any thread. */
 void talp_store_note_finalize(void);
 
-/* The saver of a file that is made now. */
+/* The header of a file that is written now. */
 talp_saver talp_store_saver_now(talp_saved_state state);
 
 /* What such a file holds. From any thread. False if the sink failed. */

@@ -20,7 +20,7 @@ static _Atomic bool is_bypassed;
 
 static struct sigaction probe;
 
-bool talp_actions_are_taken(void) {
+bool talp_actions_are_installed(void) {
     return owner && owner == getpid();
 }
 
@@ -30,7 +30,7 @@ int talp_actions_exchange(int number, const struct sigaction *action, struct sig
 }
 
 bool talp_actions_wrap(int number, struct sigaction *action) {
-    if (!talp_actions_are_taken() ||
+    if (!talp_actions_are_installed() ||
         (is_bypassed && (action->sa_handler != SIG_DFL || (number != SIGTERM && number != SIGINT))))
         return false;
     return talp_trampoline_wrap(number, action, number == SIGSEGV && talp_overflow_is_catchable());
@@ -100,9 +100,9 @@ static void find_out_if_bypassed(void) {
         first(SIGTERM, NULL, &probe);
 }
 
-void talp_signals_take(talp_signal_saver *save) {
+void talp_signals_install(talp_signal_saver *save) {
     talp_death_set_saver(save);
-    if (!talp_actions_are_taken()) {
+    if (!talp_actions_are_installed()) {
         find_out_if_bypassed();
         owner = getpid();
         for (int number = 1; number < NSIG; number++)
@@ -127,7 +127,7 @@ static void give_back(int number) {
         talp_actions_update(number, unwrap, NULL);
 }
 
-void talp_signals_give_back(void) {
+void talp_signals_restore(void) {
     if (!atomic_exchange(&owner, 0))
         return;
     for (int number = 1; number < NSIG; number++)

@@ -6,8 +6,8 @@
 #include <signal.h>
 #include <stdbool.h>
 
-/* Whether this process, and not its parent, has taken the signals. */
-bool talp_actions_are_taken(void);
+/* Whether this process, and not its parent, has installed the trampolines. */
+bool talp_actions_are_installed(void);
 
 /* The application's sigaction. */
 int talp_actions_sigaction(int number, const struct sigaction *action, struct sigaction *old);
@@ -18,7 +18,7 @@ sighandler_t talp_actions_adopt(int number, sighandler_t old);
 /* The kernel's actions, as they are. */
 int talp_actions_exchange(int number, const struct sigaction *action, struct sigaction *old);
 
-/* Gives the action a trampoline, if the signals are taken. Returns whether it changed. */
+/* Gives the action a trampoline, if trampolines are installed. Returns whether it changed. */
 bool talp_actions_wrap(int number, struct sigaction *action);
 
 /* Changes the kernel's action, without losing what another thread sets meanwhile. `change` returns

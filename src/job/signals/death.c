@@ -95,7 +95,7 @@ void talp_death_by_signal(int number, siginfo_t *info, ucontext_t *context) {
     if (process == 1 && info->si_code <= 0)
         return;
     block_all();
-    if (talp_actions_are_taken()) {
+    if (talp_actions_are_installed()) {
         if (atomic_exchange(&dying, process) == process)
             talp_signals_await_death();
         /* Only SIGKILL gets a process out of a file system that hangs. */
@@ -112,6 +112,6 @@ void talp_death_by_signal(int number, siginfo_t *info, ucontext_t *context) {
 }
 
 void talp_death_may_follow(int number, const ucontext_t *context) {
-    if (talp_actions_are_taken())
+    if (talp_actions_are_installed())
         TALP_GUARDED(save, number, context, false);
 }

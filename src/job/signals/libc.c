@@ -8,31 +8,26 @@
 static talp_libc_functions functions;
 static _Atomic bool are_found;
 
-/* Not dlsym, which allocates: an allocator may set a handler while it starts. */
-static void *next(const char *name) {
-    talp_exports found = talp_find_exports(name, NULL);
-    return found.after_us ? found.after_us : found.before_us;
-}
-
-/* The constructors of other libraries may call the wrappers before this one has run. */
+/* The constructors of other libraries may call the wrappers before this one has run. It avoids
+ * dlsym, which allocates: an allocator may set a handler while it starts. */
 __attribute__((constructor)) static void find_functions(void) {
     if (TALP_ACQUIRE(are_found))
         return;
     functions = (talp_libc_functions){
-        .sigaction = next("sigaction"),
-        .signal = next("signal"),
-        .sysv_signal = next("__sysv_signal"),
-        .sigset = next("sigset"),
-        .sigaltstack = next("sigaltstack"),
-        .exit = next("_exit"),
-        .quick_exit = next("quick_exit"),
-        .execv = next("execv"),
-        .execvp = next("execvp"),
-        .execve = next("execve"),
-        .execvpe = next("execvpe"),
-        .fexecve = next("fexecve"),
-        .execveat = next("execveat"),
-        .sigaction_before_us = talp_find_exports("sigaction", NULL).before_us,
+        .sigaction = talp_next_export("sigaction"),
+        .signal = talp_next_export("signal"),
+        .sysv_signal = talp_next_export("__sysv_signal"),
+        .sigset = talp_next_export("sigset"),
+        .sigaltstack = talp_next_export("sigaltstack"),
+        .exit = talp_next_export("_exit"),
+        .quick_exit = talp_next_export("quick_exit"),
+        .execv = talp_next_export("execv"),
+        .execvp = talp_next_export("execvp"),
+        .execve = talp_next_export("execve"),
+        .execvpe = talp_next_export("execvpe"),
+        .fexecve = talp_next_export("fexecve"),
+        .execveat = talp_next_export("execveat"),
+        .sigaction_before_us = talp_export_before_us("sigaction"),
     };
     TALP_RELEASE(are_found, true);
 }

@@ -11,11 +11,11 @@ typedef void talp_signal_saver(talp_saved_state reason, bool is_fatal);
 
 /* From now on, watches default actions and the application's handlers. For guarded code; it may be
  * called again. */
-void talp_signals_take(talp_signal_saver *save);
+void talp_signals_install(talp_signal_saver *save);
 
 /* Leaves the kernel with the application's own actions. For guarded code; safe in the child of a
  * fork. */
-void talp_signals_give_back(void);
+void talp_signals_restore(void);
 
 /* If another thread is saving because of a signal, waits to die of it: the process would not have
  * lived to exit with a status of its own. */

@@ -113,7 +113,7 @@ bool talp_trampoline_wrap(int number, struct sigaction *action, bool catches_ove
     return true;
 }
 
-/* And not by a handler that has replaced the trampoline behind our back and chains to it. A
+/* False if a handler replaced the trampoline without our sigaction, and chains to it. A
  * one-shot action is the default again by the time that the kernel calls it. */
 static bool is_called_by_kernel(int number, int index, const void *return_address) {
     struct sigaction action = {0};

@@ -45,7 +45,7 @@ static void close_own_meter(void) {
 static TALP_COLD void fail(int failure) {
     talp_lock();
     if (TALP_LOAD(state) != FAILED)
-        talp_counters_say_failure(failure);
+        talp_counters_warn_of_failure(failure);
     TALP_RELEASE(state, FAILED);
     close_own_meter();
     talp_unlock();
@@ -60,7 +60,8 @@ static void leave_meters_to_parent(void) {
         TALP_STORE(state, FAILED);
 }
 
-/* Finds out what can be counted by starting the calling thread's meter. It says nothing yet. */
+/* Finds out what can be counted by starting the calling thread's meter. It prints no warning yet.
+ */
 static int prepare(const char *list) {
     static bool watches_forks;
     close_own_meter();
@@ -99,7 +100,7 @@ static TALP_COLD void open_own_meter(void) {
     talp_unlock();
 }
 
-/* Ends the thread's stretch, and sets and clears the reasons why the next one is not useful. */
+/* Ends the thread's interval, and sets and clears the reasons why the next one is not useful. */
 static void switch_interval(talp_thread *thread, unsigned set, unsigned cleared) {
     if (TALP_ACQUIRE(state) != COUNTING) {
         if (own_meter)
@@ -203,7 +204,7 @@ static void start(void) {
         fail(failure);
         return;
     }
-    talp_counters_say_refusals(&events);
+    talp_counters_warn_of_refusals(&events);
     bool counts_any = false;
     for (int at = 0; at < events.count; at++)
         counts_any |= !events.event[at].error;

@@ -70,7 +70,7 @@ static bool say_if_forbidden(void) {
     return forbidden;
 }
 
-void talp_counters_say_failure(int failure) {
+void talp_counters_warn_of_failure(int failure) {
     if (failure > 0) {
         say("counters are", failures[failure]);
     } else if (!say_if_forbidden()) {
@@ -90,7 +90,7 @@ static explanation why_no_ipc(void) {
                          "use a newer PAPI and libpfm4, and see what papi_avail says"};
 }
 
-void talp_counters_say_refusals(const talp_events *events) {
+void talp_counters_warn_of_refusals(const talp_events *events) {
     if (!talp_events_have_ipc(events)) {
         if (say_if_forbidden())
             return;

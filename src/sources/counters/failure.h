@@ -15,9 +15,9 @@ enum {
 };
 
 /* Nothing is counted, for one of the above or an error of PAPI's. */
-void talp_counters_say_failure(int failure);
+void talp_counters_warn_of_failure(int failure);
 
 /* Of the events that PAPI refused, if any. */
-void talp_counters_say_refusals(const talp_events *events);
+void talp_counters_warn_of_refusals(const talp_events *events);
 
 #endif

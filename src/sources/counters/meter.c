@@ -80,7 +80,7 @@ static bool is_plausible(const talp_meter *meter, const talp_events *events, con
             counts[TALP_INSTRUCTIONS] <= MOST_IPC * cycles + SLACK_EVENTS);
 }
 
-/* Every stretch has some instructions, if only ours. */
+/* Every interval has some instructions, if only ours. */
 static bool lacks_instructions(const talp_events *events, const long long *totals,
                                const int64_t *counts) {
     return !counts[TALP_INSTRUCTIONS] && talp_events_have_ipc(events) &&

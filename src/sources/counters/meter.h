@@ -1,4 +1,4 @@
-/* A thread's counters. They run all the time; each reading ends a stretch, whose counts go to the
+/* A thread's counters. They run all the time; each reading ends an interval, whose counts go to the
  * thread's ledger if it was useful time. */
 #ifndef TALP_COUNTERS_METER_H
 #define TALP_COUNTERS_METER_H
@@ -34,7 +34,7 @@ extern _Atomic int talp_meter_toggles TALP_HIDDEN;
 /* Starts the calling thread's meter, as talp_papi_open does. Under the lock. */
 int talp_meter_open(talp_events *events, talp_meter **opened);
 
-/* Ends the calling thread's stretch. */
+/* Ends the calling thread's interval. */
 int talp_meter_read(talp_meter *meter, const talp_events *events, talp_thread *thread);
 
 /* The nanoseconds that one reading takes. */

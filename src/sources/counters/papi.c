@@ -84,7 +84,7 @@ static int initialise(void) {
     return TALP_PAPI_OTHER_VERSION;
 }
 
-/* PAPI moves its table of sets as it grows, under the feet of threads that are reading theirs.
+/* PAPI moves its table of sets as it grows, while other threads may be reading theirs.
  * It never shrinks, so it is grown before there are any. */
 static void make_room_for_sets(void) {
     long count = 2 * sysconf(_SC_NPROCESSORS_CONF);

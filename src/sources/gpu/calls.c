@@ -43,7 +43,7 @@ static void begin_outermost(const char *function) {
     own.booked = talp_part_begin(thread, TALP_PART_GPU_RUNTIME);
 }
 
-/* A capture that fails to begin is never ended, and leaves us on the safe side. */
+/* A capture that fails to begin is never ended; we then merely stop synchronizing. */
 static void follow_captures(const char *function) {
     int change = talp_gpu_vendor->capture_change(function);
     if (change > 0 || (change < 0 && captures > 0))

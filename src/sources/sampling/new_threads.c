@@ -11,10 +11,8 @@ typedef int thread_creator(pthread_t *, const pthread_attr_t *, void *(*)(void *
 /* Not by dlsym, which waits for any dlopen in another thread. */
 static thread_creator *next_creator(void) {
     static _Atomic(void *) next;
-    if (!next) {
-        talp_exports found = talp_find_exports("pthread_create", NULL);
-        next = found.after_us ? found.after_us : found.before_us;
-    }
+    if (!next)
+        next = talp_next_export("pthread_create");
     return (thread_creator *)next;
 }
 

@@ -15,7 +15,7 @@
 #include "src/core/stack.h"
 #include "src/sources/sampling/interrupt.h"
 
-/* The nap between two looks for new threads is a share of the time since there last was one. */
+/* The sleep between two scans for new threads grows with the time since one was last found. */
 enum { SHORTEST_NAP_NS = 2000000, LONGEST_NAP_NS = 64000000, NAPS_IN_A_CALM = 32 };
 
 _Atomic bool talp_samplers_are_unwatched;
@@ -152,7 +152,7 @@ static bool any_is_running(void) {
 }
 
 void talp_samplers_note_new_thread(void) {
-    /* No launcher starts this many, and each look goes through all of them. */
+    /* No launcher starts this many, and each scan goes through all of them. */
     enum { MANY_THREADS = 64 };
     static int seen;
     if (!any_is_running())

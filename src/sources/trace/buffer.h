@@ -43,7 +43,7 @@ static inline bool talp_trace_lock(void) {
     return TALP_LIKELY(talp_trace_try_lock()) || talp_trace_wait_for_lock();
 }
 
-/* Not for a signal handler: this is where a trace that has just ended says why. */
+/* Not for a signal handler: it prints the warning of a trace that has just failed. */
 static inline void talp_trace_unlock(void) {
     if (TALP_UNLIKELY(talp_trace.owes_warning))
         talp_trace_warn();

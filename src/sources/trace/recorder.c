@@ -156,7 +156,7 @@ static void region_end(talp_thread *thread, const talp_path *path) {
     record_region(thread, TALP_TRACE_LEAVE, path);
 }
 
-/* SIGKILL gives no notice. While nothing happens, an empty chunk says ever more rarely that the
+/* SIGKILL gives no notice. While nothing happens, empty chunks at growing intervals show that the
  * process was still alive. */
 static void flush_regularly(void) {
     enum { QUIET_SHARE = 16 };

@@ -44,13 +44,13 @@ static void a_handler_from_before_is_adopted(void) {
     handle(SIGCHLD, look, 0);
     raise(SIGCHLD);
     CU_ASSERT_EQUAL(seen, false);
-    talp_signals_take(save_nothing);
+    talp_signals_install(save_nothing);
     raise(SIGCHLD);
     CU_ASSERT_EQUAL(seen, true);
 }
 
 static void a_handler_returns(void) {
-    talp_signals_take(save_nothing);
+    talp_signals_install(save_nothing);
     for (size_t at = 0; at < sizeof flag_sets / sizeof *flag_sets; at++) {
         handle(SIGRTMIN, look, flag_sets[at]);
         raise(SIGRTMIN);
@@ -60,7 +60,7 @@ static void a_handler_returns(void) {
 }
 
 static void a_handler_jumps_out(void) {
-    talp_signals_take(save_nothing);
+    talp_signals_install(save_nothing);
     for (volatile size_t at = 0; at < sizeof flag_sets / sizeof *flag_sets; at++) {
         handle(SIGALRM, look_and_jump, flag_sets[at]);
         if (!sigsetjmp(way_out, true))
@@ -72,7 +72,7 @@ static void a_handler_jumps_out(void) {
 }
 
 static void a_jump_leaves_the_signal_blocked(void) {
-    talp_signals_take(save_nothing);
+    talp_signals_install(save_nothing);
     handle(SIGUSR2, look_and_jump, 0);
     if (!sigsetjmp(way_out, false))
         raise(SIGUSR2);
@@ -88,7 +88,7 @@ static bool is_interrupted_while_waiting(void) {
 }
 
 static void a_handler_interrupts_guarded_code(void) {
-    talp_signals_take(save_nothing);
+    talp_signals_install(save_nothing);
     handle(SIGUSR1, look, 0);
     CU_ASSERT_FALSE(TALP_GUARDED(is_interrupted_while_waiting));
     CU_ASSERT_EQUAL(seen, true);
@@ -104,7 +104,7 @@ static void look_after_another(int number) {
 }
 
 static void a_handler_is_interrupted_by_another(void) {
-    talp_signals_take(save_nothing);
+    talp_signals_install(save_nothing);
     handle(SIGURG, nothing, 0);
     handle(SIGUSR1, look_after_another, 0);
     raise(SIGUSR1);
@@ -125,7 +125,7 @@ static void wait_in_guard(int number) {
 }
 
 static void the_guard_protects_a_handlers_frames_on_the_signal_stack(void) {
-    talp_signals_take(save_nothing);
+    talp_signals_install(save_nothing);
     handle(SIGUSR1, fill_stack, SA_ONSTACK);
     handle(SIGHUP, wait_in_guard, SA_ONSTACK);
     raise(SIGHUP);
