@@ -2,14 +2,17 @@
 #ifndef TALP_OUTPUT_CALIPER_OUTLINE_H
 #define TALP_OUTPUT_CALIPER_OUTLINE_H
 
+#include <string.h>
+
 #include "metrics/profile.h"
 #include "output/caliper/metric.h"
 
 /* The calls that can be nodes. */
 enum { TALP_CALI_MPI_CALLS = 1, TALP_CALI_CUDA_CALLS = 2 };
 
+/* A row has only the name. The MPI standard reserves this prefix for its own functions. */
 static inline unsigned talp_cali_family_of(const char *function) {
-    return function[0] == 'M' ? TALP_CALI_MPI_CALLS : TALP_CALI_CUDA_CALLS;
+    return strncmp(function, "MPI_", 4) == 0 ? TALP_CALI_MPI_CALLS : TALP_CALI_CUDA_CALLS;
 }
 
 /* The kind of a call's node. */
