@@ -16,6 +16,11 @@ extern const char *talp_start_directory;
 /* The two strings that talp_settings was read from; either may be NULL. */
 extern const char *talp_settings_sources[2];
 
+/* At load time. The copies stand in for DLB_ARGS and CALI_CONFIG if the program removes those. */
+void talp_settings_remember_environment(void);
+
+/* The value of CALI_CONFIG, or NULL. */
+const char *talp_caliper_configs(void);
 bool talp_caliper_is_configured(void);
 
 /* Sets talp_settings from these flags, or none, and then from DLB_ARGS, which wins. */

@@ -125,6 +125,7 @@ static void stand_by(void) {
 }
 
 static void load_guarded(void) {
+    talp_settings_remember_environment();
     TALP_CALL_COMPONENTS(before_start, NULL);
     talp_lock();
     prepare(true);

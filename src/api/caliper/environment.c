@@ -20,6 +20,7 @@
 #include "src/base/log.h"
 #include "src/base/standard_error.h"
 #include "src/core/component.h"
+#include "src/core/settings.h"
 #include "src/job/monitor.h"
 #include "src/sources/gpu/gpu.h"
 
@@ -77,7 +78,7 @@ static void attach_to_cuda(const char *configs) {
 /* Samples are taken from the start, also of a program that never wakes the monitor. That sleeps on,
  * or a shell or launcher that inherits the preload would pass for the application. */
 static void load(void) {
-    const char *configs = getenv(variable);
+    const char *configs = talp_caliper_configs();
     if (configs && strstr(configs, "cuda"))
         attach_to_cuda(configs);
     if (!configs || !strstr(configs, "sample") || !talp_monitor_is_asleep())
@@ -89,7 +90,7 @@ static void load(void) {
 }
 
 static void start(void) {
-    const char *configs = is_overridden ? NULL : getenv(variable);
+    const char *configs = is_overridden ? NULL : talp_caliper_configs();
     if (configs && loaded_configs && strcmp(configs, loaded_configs) == 0)
         talp_cali_group_start(&group, true);
     else if (configs)
@@ -168,7 +169,7 @@ static void set_key(const char *key, const char *value, bool overrides) {
             talp_warn_job("the setting %.100s is ignored: talp has configs, but no services", key);
         return;
     }
-    const char *from_environment = getenv(variable);
+    const char *from_environment = talp_caliper_configs();
     talp_lock();
     if (overrides || !(is_overridden || (from_environment && *from_environment))) {
         is_overridden |= overrides;

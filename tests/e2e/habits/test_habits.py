@@ -110,10 +110,8 @@ HABITS = {
     "weak_mpi": Habit("weak_mpi.c"),
     "libc_state": Habit("libc_state.c", OPENMP),
 
-    **{what: Habit(f"surroundings.c {what}") for what in ("chdir", "rmdir", "umask", "mlockall")},
-    # As in Caliper, CALI_CONFIG is read at the first annotation.
-    **{what: Habit(f"surroundings.c {what}", optional=(*CONFIGS.values(),))
-       for what in ("clearenv", "title")},
+    **{what: Habit(f"surroundings.c {what}")
+       for what in ("chdir", "rmdir", "umask", "mlockall", "clearenv", "title")},
     "affinity": Habit("affinity.c", mpi="mpich"),
     "large_tls": Habit("large_tls.c"),
     "low_stack_limit": Habit("plain.c", before="prlimit --stack=131072"),
