@@ -8,6 +8,24 @@
 
 enum { USUAL_LOWEST = 500 };
 
+int talp_descriptor_move_up(int file) {
+    struct rlimit limit = {0};
+    if (file < 0 || getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return file;
+    rlim_t half = limit.rlim_cur / 2;
+    for (int lowest = half < USUAL_LOWEST ? (int)half : USUAL_LOWEST; lowest > file; lowest /= 2) {
+        int copy = fcntl(file, F_DUPFD_CLOEXEC, lowest);
+        if (copy < 0)
+            continue;
+        if ((rlim_t)copy < limit.rlim_cur / 4 * 3) {
+            close(file);
+            return copy;
+        }
+        close(copy);
+    }
+    return file;
+}
+
 void talp_own_descriptor_copy(talp_own_descriptor *own, int file) {
     struct stat status;
     struct rlimit limit = {0};

@@ -13,6 +13,7 @@
 #include "src/base/guard.h"
 #include "src/base/lock.h"
 #include "src/base/log.h"
+#include "src/base/own_descriptor.h"
 
 static talp_cali_spool *running_spools;
 
@@ -89,7 +90,7 @@ bool talp_cali_spool_open(talp_cali_spool *spool, const char *path) {
         while (length > 0 && path[length - 1] != '/');
         char name[PATH_MAX + sizeof ".talp-XXXXXX"];
         snprintf(name, sizeof name, "%.*s.talp-XXXXXX", length, path);
-        spool->fd = mkostemp(name, O_CLOEXEC);
+        spool->fd = talp_descriptor_move_up(mkostemp(name, O_CLOEXEC));
         if (spool->fd >= 0)
             unlink(name);
     } while (spool->fd < 0 && errno == ENOENT && length > 0);

@@ -14,6 +14,7 @@
 #include "output/trace_format.h"
 #include "saved/merge.h"
 #include "src/base/launcher.h"
+#include "src/base/own_descriptor.h"
 #include "src/core/capture.h"
 #include "src/core/settings.h"
 #include "src/process/identity.h"
@@ -118,7 +119,7 @@ static bool open_records(void) {
     remove_files_of(own_rank);
     for (int stale = world_size; own_rank == 0 && remove_files_of(stale);)
         stale++;
-    records = create(TALP_TRACE_EXTENSION);
+    records = talp_descriptor_move_up(create(TALP_TRACE_EXTENSION));
     was_created = records >= 0;
     return was_created && fstat(records, &as_created) == 0 && write_header();
 }
