@@ -232,6 +232,10 @@ int talp_background_start_sharing(const char *name, void (*run)(void)) {
     return TALP_GUARDED(start, name, run, true);
 }
 
+bool talp_is_background_thread(void) {
+    return own_task != NULL;
+}
+
 static nlink_t count_own_threads(void) {
     pid_t process = getpid();
     nlink_t count = 0;

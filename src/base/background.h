@@ -27,6 +27,9 @@ int talp_background_start(const char *name, void (*run)(void));
 /* The same, for a thread that needs the process's descriptors. It should open nothing. */
 int talp_background_start_sharing(const char *name, void (*run)(void));
 
+/* Whether the calling thread was started by one of these two. */
+bool talp_is_background_thread(void);
+
 /* False if the thread has to end: for good once the application's own threads have all ended, since
  * ours must not keep the process alive, or for talp_background_suspend. It opens no file. */
 bool talp_background_goes_on(void);

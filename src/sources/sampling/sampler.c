@@ -133,7 +133,7 @@ static void start_watcher(void) {
     static pid_t watched;
     if (watched != getpid()) {
         sem_init(&started, 0, 0);
-        if (talp_background_start_sharing("talp-sampler", watch) != 0)
+        if (talp_background_start("talp-sampler", watch) != 0)
             return;
         watched = getpid();
         talp_interrupt_take(on_timer);

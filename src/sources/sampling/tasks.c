@@ -6,22 +6,26 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "src/base/background.h"
 #include "src/base/own_descriptor.h"
 
 /* The folder stays open, and out of the way: opening it many times a second would now and then take
  * the low number that the application expects from its next open or dup. */
 static int task_folder(void) {
-    static talp_own_descriptor kept = {.number = -1};
-    static pid_t opened_by;
-    if (opened_by != getpid())
-        talp_own_descriptor_close(&kept);
-    opened_by = getpid();
-    int folder = talp_own_descriptor_get(&kept);
+    /* The watching thread has its own table of descriptors. */
+    static talp_own_descriptor folders[2] = {{.number = -1}, {.number = -1}};
+    static pid_t opened_by[2];
+    int table = talp_is_background_thread();
+    talp_own_descriptor *kept = &folders[table];
+    if (opened_by[table] != getpid())
+        talp_own_descriptor_close(kept);
+    opened_by[table] = getpid();
+    int folder = talp_own_descriptor_get(kept);
     if (folder >= 0 || (folder = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
         return folder;
-    talp_own_descriptor_copy(&kept, folder);
+    talp_own_descriptor_copy(kept, folder);
     close(folder);
-    return talp_own_descriptor_get(&kept);
+    return talp_own_descriptor_get(kept);
 }
 
 bool talp_tasks_each(void (*visit)(int tid, void *context), void *context) {
