@@ -1,6 +1,8 @@
 #include "src/base/bindings.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* AddressSanitizer does not know that a slot in the gap between two variables may be read. */
 __attribute__((no_sanitize("address", "thread"))) static const void *read_slot(void **slot) {
@@ -45,4 +47,44 @@ static bool refers_to(const talp_object *object, void *name) {
 
 bool talp_object_refers_to(const void *address, const char *name) {
     return talp_test_object_at(address, refers_to, (void *)name);
+}
+
+/* The loader protects the whole pages of PT_GNU_RELRO once it has bound the symbols. */
+static bool is_read_only(const talp_object *object, uintptr_t page, size_t page_size) {
+    for (const ElfW(Phdr) *segment = object->segments; segment < object->segments_end; segment++) {
+        uintptr_t start = object->bias + segment->p_vaddr;
+        uintptr_t page_end = page + page_size;
+        if (segment->p_type == PT_GNU_RELRO && page_end > start &&
+            page_end <= start + segment->p_memsz)
+            return true;
+    }
+    return false;
+}
+
+typedef struct {
+    const char *name;
+    void *target;
+} replacement;
+
+static bool fails_to_rebind(const talp_binding *binding, const void *context) {
+    const replacement *wanted = context;
+    if (!is_named(binding, wanted->name))
+        return false;
+    size_t size = (size_t)sysconf(_SC_PAGESIZE);
+    char *page = (char *)binding->slot - (uintptr_t)binding->slot % size;
+    bool is_protected = is_read_only(binding->object, (uintptr_t)page, size);
+    if (is_protected && mprotect(page, size, PROT_READ | PROT_WRITE) != 0)
+        return true;
+    *binding->slot = wanted->target;
+    if (is_protected)
+        mprotect(page, size, PROT_READ);
+    return false;
+}
+
+static bool rebind(const talp_object *object, void *wanted) {
+    return !talp_object_binds(object, fails_to_rebind, wanted);
+}
+
+bool talp_object_rebind(const void *address, const char *name, void *target) {
+    return talp_test_object_at(address, rebind, &(replacement){name, target});
 }

@@ -7,7 +7,8 @@
 #include <sys/types.h>
 
 /* Gives a new descriptor a number far from those that programs and shells pick, but below the last
- * quarter of the limit. Returns the new number, or `file` if that is negative or nothing is free. */
+ * quarter of the limit. Returns the new number, or `file` if that is negative or nothing is free.
+ */
 int talp_descriptor_move_up(int file);
 
 /* Begins as {.number = -1}. */

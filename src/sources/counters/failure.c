@@ -37,6 +37,8 @@ static const explanation failures[TALP_COUNTERS_FAILURE_END] = {
                                    FEWER_USERS},
     [TALP_COUNTERS_STUCK] = {"the CPU's counters stay at zero",
                              "in a virtual machine, switch on its virtual PMU"},
+    [TALP_COUNTERS_CLOSED] = {"the application closed their file descriptors",
+                              "pass the flag to DLB_Init after that, not in DLB_ARGS"},
 };
 
 static void say(const char *what, explanation why) {

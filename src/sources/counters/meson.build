@@ -1,1 +1,1 @@
-monitor_sources += files('counters.c', 'events.c', 'failure.c', 'meter.c', 'papi.c')
+monitor_sources += files('counters.c', 'events.c', 'failure.c', 'meter.c', 'papi.c', 'perf_files.c')

@@ -49,9 +49,12 @@ int talp_meter_open(talp_events *events, talp_meter **opened) {
     talp_meter *meter = unused_meter();
     if (!meter)
         return TALP_COUNTERS_NO_MEMORY;
+    talp_perf_files_track(&meter->files);
     int error = talp_papi_open(events->event, events->count, &meter->set);
-    if (meter->set == TALP_PAPI_NO_SET)
+    if (meter->set == TALP_PAPI_NO_SET) {
+        talp_perf_files_track(NULL);
         return error;
+    }
     meter->has_refusals = false;
     for (int at = 0; at < events->count; at++)
         meter->has_refusals |= events->event[at].error != 0;
@@ -101,7 +104,7 @@ int talp_meter_read(talp_meter *meter, const talp_events *events, talp_thread *t
     int64_t began_ns = wall_ns();
     int error = read_totals(meter, events, totals);
     if (error)
-        return error;
+        return meter->files.was_closed ? TALP_COUNTERS_CLOSED : error;
     int64_t counts[TALP_MAX_COUNTERS] = {0};
     for (int at = 0; at < events->count; at++)
         counts[at] = (int64_t)((unsigned long long)totals[at] - meter->totals[at]);
@@ -155,6 +158,7 @@ void talp_meter_close(talp_meter *meter) {
     if (!meter)
         return;
     talp_papi_close(&meter->set);
+    talp_perf_files_track(NULL);
     TALP_STORE(meter->in_use, false);
 }
 

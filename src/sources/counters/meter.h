@@ -5,6 +5,7 @@
 
 #include "src/core/thread.h"
 #include "src/sources/counters/events.h"
+#include "src/sources/counters/perf_files.h"
 
 /* Written by its thread; the atomic members are read by anyone. Never freed, but used again. */
 typedef struct talp_meter {
@@ -19,6 +20,7 @@ typedef struct talp_meter {
     _Atomic int64_t readings;
     _Atomic bool in_use;
     struct talp_meter *next; /* set before it is listed */
+    talp_perf_files files;
 } talp_meter;
 
 enum { TALP_EXCLUDED_MPI = 1, TALP_EXCLUDED_RUNTIME = 2 };

@@ -1,26 +1,25 @@
 #include "src/sources/counters/papi.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "src/base/exports.h"
 #include "src/base/objects.h"
 #include "src/base/private_library.h"
 #include "src/core/ledger.h"
+#include "src/sources/counters/perf_files.h"
 
-/* The calls below are the same in all these versions. */
-enum { OLDEST_MAJOR = 5, NEWEST_MAJOR = 7, MOST_MINORS = 10 };
+    /* The calls below are the same in all these versions. */
+    enum {
+        OLDEST_MAJOR = 5,
+        NEWEST_MAJOR = 7,
+        MOST_MINORS = 10
+    };
 enum { TIMEOUT_MS = 2000 };
 enum { PAPI_EINVAL = -1, CPU_COMPONENT = 0 };
-
-/* A derived event takes several descriptors. */
-enum { MOST_DESCRIPTORS = 3 * TALP_MAX_COUNTERS };
 
 /* In the order of the struct. */
 static const char *const function_names[] = {"library_init",
@@ -110,6 +109,8 @@ static int load_once(void) {
         return TALP_PAPI_MISSING;
     if (!talp_library_bind(library, "PAPI_", function_names, &papi))
         return TALP_PAPI_OTHER_VERSION;
+    if (!talp_perf_files_intercept((void *)papi.init))
+        return TALP_PAPI_MISSING;
     int error = initialise();
     if (!error)
         make_room_for_sets();
@@ -133,30 +134,6 @@ int talp_papi_load_error(void) {
     return load_error;
 }
 
-/* The descriptors that will be handed out next. False if they reach into the last quarter of the
- * process's limit, which is left to the application. */
-static bool find_free_descriptors(int *descriptors) {
-    struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    int found = 0;
-    for (rlim_t next = 0; found < MOST_DESCRIPTORS && next < limit.rlim_cur / 4 * 3; next++)
-        if (fcntl((int)next, F_GETFD) < 0)
-            descriptors[found++] = (int)next;
-    return found == MOST_DESCRIPTORS;
-}
-
-/* PAPI's descriptors would outlive an exec, and go on taking up the CPU's few counters. */
-static void close_on_exec(const int *descriptors) {
-    for (int at = 0; at < MOST_DESCRIPTORS; at++) {
-        char path[32];
-        char target[32] = "";
-        snprintf(path, sizeof path, "/proc/self/fd/%d", descriptors[at]);
-        if (readlink(path, target, sizeof target - 1) > 0 &&
-            strcmp(target, "anon_inode:[perf_event]") == 0)
-            fcntl(descriptors[at], F_SETFD, FD_CLOEXEC);
-    }
-}
-
 static int add_events(int set, talp_papi_event *events, int count) {
     /* Other components count whole nodes or devices, not one thread's useful time. */
     int refusal = papi.assign(set, CPU_COMPONENT);
@@ -174,16 +151,13 @@ static int add_events(int set, talp_papi_event *events, int count) {
 
 int talp_papi_open(talp_papi_event *events, int count, int *set) {
     *set = TALP_PAPI_NO_SET;
-    int descriptors[MOST_DESCRIPTORS];
-    if (!find_free_descriptors(descriptors))
+    if (!talp_perf_files_have_room())
         return TALP_PAPI_NO_FILES;
     int error = papi.create(set);
     int added = error ? 0 : add_events(*set, events, count);
     if (added)
         error = papi.is_multiplexed(*set) > 0 ? TALP_PAPI_MULTIPLEXED : papi.start(*set);
-    if (added && !error)
-        close_on_exec(descriptors);
-    else
+    if (!added || error)
         talp_papi_close(set);
     return error;
 }
