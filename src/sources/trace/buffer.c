@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
+#include "output/descriptor.h"
 #include "output/file.h"
 #include "src/base/guard.h"
 #include "src/base/log.h"
@@ -22,11 +23,39 @@ static talp_ticks base;
 static double bytes_left;
 static int write_error;
 
+/* A signal handler may jump out of a record, and the lock then stays held for good. */
+static _Atomic bool is_abandoned;
+static _Atomic bool is_writing; /* which may take any time, and is safe from signals */
+
+static void abandon(void) {
+    if (!atomic_exchange(&is_abandoned, true) && TALP_LOAD(talp_tracing))
+        talp_say("warning: ", "the trace ends early",
+                 ": a signal handler interrupted a record and did not return");
+}
+
+/* False if the holder makes no progress. */
+static bool wait_patiently(void) {
+    size_t used = TALP_LOAD(talp_trace.used);
+    for (int naps = 0; !TALP_LOAD(is_abandoned) && talp_nap(&naps);) {
+        if (!TALP_LOAD(talp_trace.owner) || TALP_LOAD(is_writing) || used != TALP_LOAD(talp_trace.used))
+            return true;
+    }
+    abandon();
+    TALP_STORE(talp_tracing, false);
+    return false;
+}
+
 TALP_COLD bool talp_trace_wait_for_lock(void) {
-    if (TALP_LOAD(talp_trace.owner) == &talp_trace_self)
+    enum { YIELDS = 1000 };
+    if (TALP_LOAD(talp_trace.owner) == &talp_trace_self) {
+        talp_trace.has_missed_records = true;
         return false;
-    while (TALP_LOAD(talp_trace.owner) || !talp_trace_try_lock())
+    }
+    for (unsigned tries = 1; TALP_LOAD(talp_trace.owner) || !talp_trace_try_lock(); tries++) {
+        if (TALP_LOAD(is_abandoned) || (tries % YIELDS == 0 && !TALP_GUARDED(wait_patiently)))
+            return false;
         sched_yield();
+    }
     return true;
 }
 
@@ -79,7 +108,7 @@ static void describe_chunk(talp_trace_ending ending, size_t size) {
     talp_ticks since = 0;
     const char *call = talp_trace_open_call ? talp_trace_open_call(&since) : NULL;
     /* A record that found no room is still to come, and may have begun before now. */
-    bool is_up_to_date = ending != TALP_TRACE_AT_LIMIT && size + LONGEST_RECORD <= talp_trace.room;
+    bool is_up_to_date = !TALP_LOAD(is_abandoned) && ending != TALP_TRACE_AT_LIMIT && size + LONGEST_RECORD <= talp_trace.room;
     bool has_ended = ending > TALP_TRACE_AT_LIMIT;
     *chunk = (talp_trace_chunk){
         .records_checksum = talp_trace_checksum(talp_trace.records, size),
@@ -114,13 +143,21 @@ static void write_chunk(talp_trace_ending ending) {
 
 /* The guard holds back signals, whose handler would find half a chunk written. */
 static void flush(talp_trace_ending ending) {
+    TALP_STORE(is_writing, true);
     if (TALP_LOAD(talp_tracing))
         write_chunk(ending);
     start_chunk();
+    TALP_STORE(is_writing, false);
 }
 
 TALP_COLD void talp_trace_flush(talp_trace_ending ending) {
     TALP_GUARDED(flush, ending);
+}
+
+void talp_trace_cut_short(void) {
+    abandon();
+    talp_trace_flush(TALP_TRACE_GOES_ON);
+    TALP_STORE(talp_tracing, false);
 }
 
 TALP_COLD void talp_trace_put_name(talp_trace_kind kind, uint64_t number, const char *name) {

@@ -19,6 +19,7 @@ typedef struct {
     uint64_t last_request;
     bool has_cancels;
     bool owes_warning;
+    bool has_missed_records; /* their thread already held the lock */
 } talp_trace_buffer;
 
 extern talp_trace_buffer talp_trace TALP_HIDDEN;
@@ -38,7 +39,7 @@ static inline bool talp_trace_try_lock(void) {
                                                    memory_order_relaxed);
 }
 
-/* False if the caller has interrupted its own thread's record. */
+/* False if the caller has interrupted its own thread's record, or the holder never finishes. */
 static inline bool talp_trace_lock(void) {
     return TALP_LIKELY(talp_trace_try_lock()) || talp_trace_wait_for_lock();
 }
@@ -59,6 +60,10 @@ bool talp_trace_begin(void);
 /* Writes the records as a chunk, or drops them once the trace has ended. It brings its own
  * guard, and is safe in a signal handler. */
 void talp_trace_flush(talp_trace_ending ending);
+
+/* For a thread that has left one of its own records unfinished for good: ends the trace after the
+ * last whole record, and says so. Safe in a signal handler. */
+void talp_trace_cut_short(void);
 
 static inline unsigned char *talp_trace_reserve(size_t size) {
     if (TALP_UNLIKELY(TALP_LOAD(talp_trace.used) + size > talp_trace.room))

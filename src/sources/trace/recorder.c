@@ -163,7 +163,8 @@ static void flush_regularly(void) {
     for (int64_t round = 0, flushed = 0; talp_background_goes_on() && TALP_LOAD(talp_tracing);
          round++) {
         talp_sleep_until(talp_monotonic_ns() + FLUSH_EVERY_NS);
-        talp_trace_lock();
+        if (!talp_trace_lock())
+            return;
         end_polls();
         if (TALP_LOAD(talp_trace.used) || (round - flushed) * QUIET_SHARE >= round) {
             talp_trace_flush(TALP_TRACE_GOES_ON);
@@ -222,7 +223,11 @@ static void end(talp_trace_ending ending, talp_saved_state state) {
 }
 
 static void close_trace(void) {
-    if (!has_begun || !talp_trace_lock())
+    if (!has_begun)
+        return;
+    if (TALP_LOAD(talp_trace.owner) == &talp_trace_self)
+        talp_trace_cut_short();
+    else if (!talp_trace_lock())
         return;
     end_polls();
     bool was_open = talp_trace_file_exists();
@@ -241,7 +246,9 @@ static void before_save(talp_saved_state reason, bool may_go_on) {
             return;
     /* The half-made record may have moved the time that gaps count from; a new chunk restates it.
      */
-    if (interrupts_record)
+    if (interrupts_record && talp_trace.has_missed_records)
+        talp_trace_cut_short();
+    else if (interrupts_record)
         talp_trace_flush(TALP_TRACE_GOES_ON);
     end_polls();
     if (!may_go_on)

@@ -83,8 +83,8 @@ HABITS = {
     "own_timers": Habit("own_timers.c"),
     "sleeps": Habit("sleeps.c"),
     "recovers": Habit("recovers.c"),
-    # A jump out of the middle of a record ends the trace.
-    "jumps_out": Habit("jumps_out.c", optional=("trace",)),
+    "jumps_out": Habit("jumps_out.c"),
+    "jumps_out_mpi": Habit("jumps_out.c", mpi="mpich"),
 
     "wait_for_all": Habit("children.c"),
     "wait_for_all_mpi": Habit("children.c", mpi="mpich"),

@@ -12,6 +12,7 @@ static void time_out(int unused) {
 }
 
 int main(void) {
+    start_mpi();
     work();
     handle(SIGALRM, time_out, 0);
     for (volatile int round = 0; round < 200; round++) {
@@ -22,6 +23,7 @@ int main(void) {
         }
     }
     work();
+    end_mpi();
     puts("done");
     return 0;
 }
