@@ -27,12 +27,18 @@
             TALP_RELEASE(word, value);  \
     } while (0)
 
+/* The application's malloc may use an OpenMP lock, so a listener that allocates comes back here. */
 void talp_runtime_notify(talp_thread *thread, bool entering) {
+    if (talp_is_guarded())
+        return;
+    /* Such a lock must not open the span that the caller is about to change. */
+    thread->runtime_depth++;
     if (entering) {
         TALP_NOTIFY(runtime_enter, thread);
     } else {
         TALP_NOTIFY(runtime_leave, thread);
     }
+    thread->runtime_depth--;
 }
 
 static int64_t idle_time(const talp_thread *thread, talp_ticks now) {

@@ -90,6 +90,11 @@ static void prepare_for(const talp_options *options) {
 
 /* Every thread must count the same events as the first. */
 static TALP_COLD void open_own_meter(void) {
+    /* The application's malloc may call MPI or CUDA, which brings the thread back here. */
+    static TALP_THREAD_LOCAL bool is_opening;
+    if (is_opening)
+        return;
+    is_opening = true;
     talp_lock();
     talp_events own = events;
     int failure = talp_papi_is_in_use() ? TALP_PAPI_IN_USE : talp_meter_open(&own, &own_meter);
@@ -98,6 +103,7 @@ static TALP_COLD void open_own_meter(void) {
     if (failure)
         fail(failure);
     talp_unlock();
+    is_opening = false;
 }
 
 /* Ends the thread's interval, and sets and clears the reasons why the next one is not useful. */
