@@ -251,3 +251,12 @@ def test_counters_do_not_outlive_an_exec(talp):
     result = run([*talp.preload(f"--talp {SOFTWARE}"), talp.compile("counters/pages.c", link=True),
                   "env", "-u", "DLB_ARGS", sys.executable, "-c", listing])
     assert "pipe" in result.stdout and "perf_event" not in result.stdout
+
+
+def test_counters_whose_descriptors_the_application_closed_are_unmeasured(talp, tmp_path):
+    program = talp.compile("habits/close_all.c", "-pthread")
+    report, result = talp.measure([program], tmp_path, flags=SOFTWARE)
+    if "libpapi.so could not" in result.stderr or "forbids" in result.stderr:
+        pytest.skip("PAPI cannot count here")
+    assert "the application closed their file descriptors" in result.stderr
+    assert {row["count"] for row in report["counters"]} == {None}
