@@ -9,11 +9,14 @@
 #include <caliper/cali.h>
 #include <dlb.h>
 #include <dlb_talp.h>
+#include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <fenv.h>
 #include <limits.h>
 #include <locale.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/wait.h>
@@ -305,6 +308,49 @@ static void nvtx(void) {
     CALL(NVTX(CORE, END)(NVTX(CORE, START_NARROW)("range")));
 }
 
+/* No header declares these, or only as deprecated. */
+int other_sigaction(int, const struct sigaction *, struct sigaction *) __asm__("__sigaction");
+sighandler_t other_bsd_signal(int, sighandler_t) __asm__("bsd_signal");
+sighandler_t other_sigset(int, sighandler_t) __asm__("sigset");
+int other_execveat(int, const char *, char *const *, char *const *, int) __asm__("execveat");
+int capset(void *header, const void *data);
+
+/* For a call that has to fail, and leave its own reason in errno. */
+#define FAILING_CALL(call) \
+    CALL(note((call) == -1 && errno != EDOM, "the failure"), errno = EDOM)
+
+static void libc_wrappers(void) {
+    static struct sigaction action;
+    static stack_t stack;
+    CALL(sigaction(SIGUSR2, NULL, &action));
+    CALL(other_sigaction(SIGUSR2, &action, NULL));
+    CALL(signal(SIGUSR2, SIG_DFL));
+    CALL(ssignal(SIGUSR2, SIG_DFL));
+    CALL(other_bsd_signal(SIGUSR2, SIG_DFL));
+    CALL(sysv_signal(SIGUSR2, SIG_DFL));
+    CALL(__sysv_signal(SIGUSR2, SIG_DFL));
+    CALL(other_sigset(SIGUSR2, SIG_DFL));
+    CALL(sigaltstack(NULL, &stack));
+
+    static char absent[] = "/dev/null/program";
+    static char *const words[] = {absent, NULL};
+    FAILING_CALL(execl(absent, absent, NULL));
+    FAILING_CALL(execle(absent, absent, NULL, environ));
+    FAILING_CALL(execlp(absent, absent, NULL));
+    FAILING_CALL(execv(absent, words));
+    FAILING_CALL(execve(absent, words, environ));
+    FAILING_CALL(execvp(absent, words));
+    FAILING_CALL(execvpe(absent, words, environ));
+    FAILING_CALL(other_execveat(AT_FDCWD, absent, words, environ, 0));
+    FAILING_CALL(fexecve(-1, words, environ));
+    FAILING_CALL(unshare(-1));
+    FAILING_CALL(setns(-1, 0));
+    FAILING_CALL(capset(NULL, NULL));
+
+    void *program = dlopen(NULL, RTLD_NOW);
+    CALL(dlclose(program));
+}
+
 static void make_calls(void) {
     sigset_t mask;
     sigemptyset(&mask);
@@ -321,6 +367,7 @@ static void make_calls(void) {
     nvtx();
     timers();
     managers();
+    libc_wrappers();
 }
 
 static void *call_while_cancelled(void *is_last) {
