@@ -12,7 +12,13 @@ static void time_out(int unused) {
 }
 
 int main(void) {
+    /* MPI's threads must not get the signal. */
+    sigset_t timer;
+    sigemptyset(&timer);
+    sigaddset(&timer, SIGALRM);
+    pthread_sigmask(SIG_BLOCK, &timer, NULL);
     start_mpi();
+    pthread_sigmask(SIG_UNBLOCK, &timer, NULL);
     work();
     handle(SIGALRM, time_out, 0);
     for (volatile int round = 0; round < 200; round++) {
