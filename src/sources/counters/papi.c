@@ -12,12 +12,8 @@
 #include "src/core/ledger.h"
 #include "src/sources/counters/perf_files.h"
 
-    /* The calls below are the same in all these versions. */
-    enum {
-        OLDEST_MAJOR = 5,
-        NEWEST_MAJOR = 7,
-        MOST_MINORS = 10
-    };
+/* The calls below are the same in all these versions. */
+enum { OLDEST_MAJOR = 5, NEWEST_MAJOR = 7, MOST_MINORS = 10 };
 enum { TIMEOUT_MS = 2000 };
 enum { PAPI_EINVAL = -1, CPU_COMPONENT = 0 };
 

@@ -37,7 +37,8 @@ static void abandon(void) {
 static bool wait_patiently(void) {
     size_t used = TALP_LOAD(talp_trace.used);
     for (int naps = 0; !TALP_LOAD(is_abandoned) && talp_nap(&naps);) {
-        if (!TALP_LOAD(talp_trace.owner) || TALP_LOAD(is_writing) || used != TALP_LOAD(talp_trace.used))
+        if (!TALP_LOAD(talp_trace.owner) || TALP_LOAD(is_writing) ||
+            used != TALP_LOAD(talp_trace.used))
             return true;
     }
     abandon();
@@ -108,7 +109,8 @@ static void describe_chunk(talp_trace_ending ending, size_t size) {
     talp_ticks since = 0;
     const char *call = talp_trace_open_call ? talp_trace_open_call(&since) : NULL;
     /* A record that found no room is still to come, and may have begun before now. */
-    bool is_up_to_date = !TALP_LOAD(is_abandoned) && ending != TALP_TRACE_AT_LIMIT && size + LONGEST_RECORD <= talp_trace.room;
+    bool is_up_to_date = !TALP_LOAD(is_abandoned) && ending != TALP_TRACE_AT_LIMIT &&
+                         size + LONGEST_RECORD <= talp_trace.room;
     bool has_ended = ending > TALP_TRACE_AT_LIMIT;
     *chunk = (talp_trace_chunk){
         .records_checksum = talp_trace_checksum(talp_trace.records, size),

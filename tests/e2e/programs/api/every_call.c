@@ -316,8 +316,7 @@ int other_execveat(int, const char *, char *const *, char *const *, int) __asm__
 int capset(void *header, const void *data);
 
 /* For a call that has to fail, and leave its own reason in errno. */
-#define FAILING_CALL(call) \
-    CALL(note((call) == -1 && errno != EDOM, "the failure"), errno = EDOM)
+#define FAILING_CALL(call) CALL(note((call) == -1 && errno != EDOM, "the failure"), errno = EDOM)
 
 static void libc_wrappers(void) {
     static struct sigaction action;
