@@ -29,8 +29,8 @@ static _Atomic bool is_writing; /* which may take any time, and is safe from sig
 
 static void abandon(void) {
     if (!atomic_exchange(&is_abandoned, true) && TALP_LOAD(talp_tracing))
-        talp_say("warning: ", "the trace ends early",
-                 ": a signal handler interrupted a record and did not return");
+        talp_print_path("warning: ", "the trace ends early",
+                        ": a signal handler interrupted a record and did not return");
 }
 
 /* False if the holder makes no progress. */
