@@ -55,7 +55,7 @@ bool talp_path_expand(char path[PATH_MAX], const char *folder, const char *patte
     bool needs_slash = *folder && folder[strlen(folder) - 1] != '/';
     size_t length = (size_t)snprintf(path, PATH_MAX, "%s%s", folder, needs_slash ? "/" : "");
     while (*pattern && length < PATH_MAX) {
-        const char *value = placeholder(pattern, values);
+        const char *value = values ? placeholder(pattern, values) : NULL;
         if (!value) {
             path[length++] = *pattern++;
             continue;

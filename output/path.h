@@ -31,7 +31,8 @@ const struct passwd *talp_own_account(talp_account *room);
 /* Both are false, with errno, if the result is too long. */
 
 /* Expands the placeholders, %% and a leading ~/, and fails for a user without a home. A relative
- * result is put under `folder`, unless that is empty. */
+ * result is put under `folder`, unless that is empty. Without `values`, a percent sign is no
+ * placeholder. */
 bool talp_path_expand(char path[PATH_MAX], const char *folder, const char *pattern,
                       const talp_path_values *values);
 

@@ -26,21 +26,34 @@ int talp_descriptor_move_up(int file) {
     return file;
 }
 
-void talp_own_descriptor_copy(talp_own_descriptor *own, int file) {
+static bool identify(talp_own_descriptor *own, int file) {
     struct stat status;
-    struct rlimit limit = {0};
-    if (fstat(file, &status) != 0 || getrlimit(RLIMIT_NOFILE, &limit) != 0)
-        return;
+    if (fstat(file, &status) != 0)
+        return false;
     own->device = status.st_dev;
     own->inode = status.st_ino;
+    own->is_unlinked = status.st_nlink == 0;
+    return true;
+}
+
+bool talp_own_descriptor_keep(talp_own_descriptor *own, int file) {
+    own->number = file >= 0 && identify(own, file) ? file : -1;
+    return own->number >= 0;
+}
+
+void talp_own_descriptor_copy(talp_own_descriptor *own, int file) {
+    struct rlimit limit = {0};
+    if (!identify(own, file) || getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
     rlim_t lowest = limit.rlim_cur / 4 * 3;
     own->number = fcntl(file, F_DUPFD_CLOEXEC, lowest < USUAL_LOWEST ? (int)lowest : USUAL_LOWEST);
 }
 
 bool talp_own_descriptor_matches(const talp_own_descriptor *own, int file) {
     struct stat status;
+    /* A new file may get the inode of an unlinked one, but it has a name. */
     return file >= 0 && fstat(file, &status) == 0 && status.st_dev == own->device &&
-           status.st_ino == own->inode;
+           status.st_ino == own->inode && !(own->is_unlinked && status.st_nlink);
 }
 
 int talp_own_descriptor_get(const talp_own_descriptor *own) {

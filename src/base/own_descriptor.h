@@ -16,12 +16,16 @@ typedef struct {
     _Atomic int number;
     dev_t device;
     ino_t inode;
+    bool is_unlinked;
 } talp_own_descriptor;
+
+/* Keeps `file` itself. False, with errno, if it is not open. */
+bool talp_own_descriptor_keep(talp_own_descriptor *own, int file);
 
 /* Keeps a copy of `file`, far from the numbers that programs and shells pick. */
 void talp_own_descriptor_copy(talp_own_descriptor *own, int file);
 
-/* Whether `file` is open on what was copied. */
+/* Whether `file` is open on the same file. */
 bool talp_own_descriptor_matches(const talp_own_descriptor *own, int file);
 
 /* Its number, or -1 if it is no longer ours. */

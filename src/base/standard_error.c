@@ -1,7 +1,6 @@
 #include "src/base/standard_error.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "src/base/own_descriptor.h"
@@ -16,10 +15,7 @@ __attribute__((constructor(101))) static void note_original(void) {
     if (noted)
         return;
     int application_errno = errno;
-    struct stat status = {0};
-    fstat(STDERR_FILENO, &status);
-    original.device = status.st_dev;
-    original.inode = status.st_ino;
+    talp_own_descriptor_keep(&original, STDERR_FILENO);
     noted = true;
     errno = application_errno;
 }

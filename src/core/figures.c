@@ -35,10 +35,10 @@ static int64_t greater(int64_t a, int64_t b) {
 }
 
 static group *group_of(groups *all, const talp_tally_scope *scope) {
-    if (!talp_thread_is_counted(scope->thread))
-        return &all->other;
-    return scope->thread == TALP_LOAD(talp_main_thread) && !scope->in_team ? &all->main
-                                                                           : &all->team;
+    talp_thread_group which = talp_scope_group(scope);
+    return which == TALP_GROUP_OTHER  ? &all->other
+           : which == TALP_GROUP_MAIN ? &all->main
+                                      : &all->team;
 }
 
 /* Returns how many slots of `totals` it filled; the rest would be 0. The ledger is read even for a

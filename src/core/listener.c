@@ -2,13 +2,21 @@
 
 #include "src/base/lock.h"
 
-_Atomic(const talp_listener *) talp_listeners;
+_Atomic(talp_listener *) talp_listeners;
 _Atomic bool talp_sums_source_slots;
 
 void talp_listen(talp_listener *listener) {
     talp_sum_source_slots();
     talp_lock();
-    listener->next = TALP_LOAD(talp_listeners);
-    TALP_RELEASE(talp_listeners, listener);
+    _Atomic(talp_listener *) *link = &talp_listeners;
+    while (TALP_LOAD(*link) && TALP_LOAD(*link)->order < listener->order)
+        link = &TALP_LOAD(*link)->next;
+    const talp_listener *listed = TALP_LOAD(*link);
+    while (listed && listed != listener)
+        listed = TALP_LOAD(listed->next);
+    if (!listed) {
+        TALP_STORE(listener->next, TALP_LOAD(*link));
+        TALP_RELEASE(*link, listener);
+    }
     talp_unlock();
 }

@@ -5,6 +5,11 @@
 
 #include "src/core/figures.h"
 
+typedef struct {
+    int64_t read;
+    int64_t written;
+} talp_io_bytes;
+
 /* Any member may be NULL. Each runs in the thread concerned, must leave errno alone, and may add
  * to that thread's ledger: the region hooks run before the region's own reading of it. */
 typedef struct talp_listener {
@@ -25,12 +30,15 @@ typedef struct talp_listener {
     void (*handle_refresh)(talp_region *region, const talp_times *times,
                            const talp_amounts *counts);
     void (*handle_reset)(talp_region *region);
-    const struct talp_listener *next;
+    /* The thread was found to have done this I/O in the path, if an output asked for that. */
+    void (*io)(talp_thread *thread, const struct talp_path *path, talp_io_bytes bytes);
+    int order; /* lower ones are called first; among equals, the newest */
+    _Atomic(struct talp_listener *) next;
 } talp_listener;
 
-extern _Atomic(const talp_listener *) talp_listeners TALP_HIDDEN;
+extern _Atomic(talp_listener *) talp_listeners TALP_HIDDEN;
 
-/* Adds a listener for good. Add each only once. */
+/* Adds a listener for good, unless it is added already. */
 void talp_listen(talp_listener *listener);
 
 /* Makes each join add the workers' summed slots (see ledger.h) to the forking thread's, which costs
@@ -44,7 +52,7 @@ static inline void talp_sum_source_slots(void) {
 
 #define TALP_NOTIFY(event, ...)                                                  \
     for (const talp_listener *listener = TALP_ACQUIRE(talp_listeners); listener; \
-         listener = listener->next)                                              \
+         listener = TALP_ACQUIRE(listener->next))                                \
         if (listener->event)                                                     \
     listener->event(__VA_ARGS__)
 

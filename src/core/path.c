@@ -5,8 +5,12 @@
 #include "src/base/drops.h"
 
 talp_path talp_root_path = {.index = -1};
-static talp_path *last_path = &talp_root_path;
+static talp_path *_Atomic newest = &talp_root_path;
 static talp_pair_map children;
+
+const talp_path *talp_path_newest(void) {
+    return TALP_ACQUIRE(newest);
+}
 
 bool talp_path_contains(const talp_path *path, const talp_region *region) {
     while (path && path->region != region)
@@ -18,6 +22,7 @@ talp_path *talp_path_child(talp_path *parent, talp_region *region) {
     talp_path *path = talp_pair_map_get(&children, region, parent);
     if (path)
         return path;
+    talp_path *last_path = TALP_LOAD(newest);
     if (parent->depth == TALP_MAX_DEPTH || last_path->index + 1 == TALP_MAX_PATHS) {
         talp_drop(parent->depth == TALP_MAX_DEPTH ? TALP_DROP_DEPTH : TALP_DROP_PATHS);
         return NULL;
@@ -34,6 +39,6 @@ talp_path *talp_path_child(talp_path *parent, talp_region *region) {
     path->recursive = talp_path_contains(parent, region);
     talp_pair_map_put(&children, region, parent, path);
     TALP_RELEASE(last_path->next, path);
-    last_path = path;
+    TALP_RELEASE(newest, path);
     return path;
 }

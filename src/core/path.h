@@ -19,10 +19,14 @@ typedef struct talp_path_tally {
     talp_tally tally;
     talp_span exclusive; /* open while it is its thread's innermost region */
     talp_path *path;
+    _Atomic(struct talp_usage *) usage; /* belongs to sources/paths/usage.c */
 } talp_path_tally;
 
 /* Above all paths: it has no region, its index is -1, and its `next` is the first path. */
 extern talp_path talp_root_path TALP_HIDDEN;
+
+/* The path that was made last, or the root. */
+const talp_path *talp_path_newest(void);
 
 bool talp_path_contains(const talp_path *path, const talp_region *region);
 

@@ -39,16 +39,22 @@ talp_region_tally *talp_scope_region_tally(talp_tally_scope *scope, talp_region 
     return flat ? flat : TALP_GUARDED(add_region_tally, scope, region);
 }
 
+talp_path_tally *talp_scope_add_path_tally(talp_tally_scope *scope, const void *key,
+                                           talp_path *path) {
+    talp_path_tally *node = allocate(scope, sizeof *node);
+    if (node) {
+        node->path = path;
+        talp_pair_map_put(&scope->tallies, key, path->parent, node);
+        talp_tally_enlist(&node->tally, scope, &path->tallies);
+    }
+    return node;
+}
+
 static talp_path_tally *add_path_tally(talp_tally_scope *scope, talp_region *region,
                                        talp_path *parent) {
     talp_lock();
-    talp_path *path = talp_path_child(parent, region);
-    talp_path_tally *node = path ? allocate(scope, sizeof *node) : NULL;
-    if (node) {
-        node->path = path;
-        talp_pair_map_put(&scope->tallies, region, parent, node);
-        talp_tally_enlist(&node->tally, scope, &path->tallies);
-    }
+    talp_path *path = parent ? talp_path_child(parent, region) : &talp_root_path;
+    talp_path_tally *node = path ? talp_scope_add_path_tally(scope, region, path) : NULL;
     talp_unlock();
     return node;
 }

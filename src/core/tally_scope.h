@@ -4,10 +4,31 @@
 
 #include "src/core/path.h"
 
-/* These make what is missing. NULL, counted as a drop, past a limit or without memory. */
+/* These make what is missing. NULL, counted as a drop, past a limit or without memory. The root
+ * has tallies too, with NULL for its region and its parent. */
 talp_region_tally *talp_scope_region_tally(talp_tally_scope *scope, talp_region *region);
 talp_path_tally *talp_scope_path_tally(talp_tally_scope *scope, talp_region *region,
                                        talp_path *parent);
+
+/* Adds one for a node that is not in the tree, under the lock. The scope's map has it under `key`
+ * and the node's parent. */
+talp_path_tally *talp_scope_add_path_tally(talp_tally_scope *scope, const void *key,
+                                           talp_path *path);
+
+/* The threads of a group run side by side, and their times count in the same way. */
+typedef enum {
+    TALP_GROUP_MAIN,  /* the main thread, outside parallel regions */
+    TALP_GROUP_TEAM,  /* inside its parallel regions */
+    TALP_GROUP_OTHER, /* any other thread */
+    TALP_GROUPS
+} talp_thread_group;
+
+static inline talp_thread_group talp_scope_group(const talp_tally_scope *scope) {
+    if (!talp_thread_is_counted(scope->thread))
+        return TALP_GROUP_OTHER;
+    bool is_main = scope->thread == TALP_LOAD(talp_main_thread) && !scope->in_team;
+    return is_main ? TALP_GROUP_MAIN : TALP_GROUP_TEAM;
+}
 
 /* The ledger that the scope's tallies follow. Inside a team, the other members have their own. */
 void talp_scope_read(const talp_tally_scope *scope, talp_ticks now, talp_amounts *out);

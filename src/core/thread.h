@@ -59,6 +59,7 @@ typedef struct talp_thread {
     talp_tally_scope scopes[2]; /* outside and inside parallel regions */
     struct talp_region *name_cache[TALP_NAME_CACHE_SIZE];
     struct talp_nvtx_buffer *nvtx_name; /* belongs to tools/ */
+    struct talp_event_buffer *events;   /* belongs to caliper/trace.c; set under the lock */
 
     /* A worker's ledger as of the last join, and more for team.c; written by the forking thread. */
     _Alignas(TALP_CACHE_LINE) _Atomic int64_t joined[TALP_SLOT_COUNT];

@@ -11,6 +11,7 @@
 #include "src/core/handle.h"
 #include "src/core/world.h"
 #include "src/sources/counters/counters.h"
+#include "src/sources/paths/usage.h"
 
 /* Written under the lock. Each thread's queued_base is the reading up to which `queued_ns` has its
  * time, or minus its id once it has ended; the kernel starts a new thread at 0. */
@@ -38,6 +39,7 @@ static int64_t read_queued(int tid) {
     strcpy(talp_cpuset_put_number(path + strlen(path), tid), "/schedstat");
     char text[96] = "";
     talp_read_start(path, text, sizeof text - 1);
+    talp_usage_exclude((int64_t)strlen(text), 0);
     const char *at = text;
     next_number(&at); /* time on a CPU */
     int64_t queued = next_number(&at);

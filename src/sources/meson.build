@@ -1,3 +1,6 @@
+# First, so that a thread's last I/O is read before other sources do theirs.
+subdir('paths')
+
 monitor_sources += files('disturbances.c')
 
 subdir('counters')

@@ -5,7 +5,7 @@
 
 #include "caliper/cali.h"
 #include "metrics/hash.h"
-#include "src/api/caliper/events.h"
+#include "src/api/caliper/trace.h"
 #include "src/api/stand_in.h"
 #include "src/base/drops.h"
 #include "src/base/guard.h"
@@ -93,7 +93,7 @@ TALP_HOT_INLINE cali_id_t iteration_attribute(char *name, const char *loop, size
     /* Only a trace can miss it, so nobody else is warned of a limit. */
     bool fits = TALP_LOAD(next_id) < TALP_CALI_MAX_ATTRIBUTES &&
                 sizeof iteration_prefix + length <= TALP_MAX_NAME_BYTES + 1;
-    if (!fits && !talp_cali_events_wanted(TALP_CALI_WANT_TRACE))
+    if (!fits && !talp_cali_is_traced(TALP_CALI_TRACE_REGIONS))
         return talp_cali_attribute_find(name);
     return talp_cali_attribute_create(name, CALI_TYPE_INT,
                                       CALI_ATTR_ASVALUE | CALI_ATTR_SCOPE_THREAD);

@@ -32,7 +32,7 @@ const talp_cali_config talp_cali_configs[TALP_CALI_CONFIG_COUNT] = {
         "Prints the CPU time in each call path or region, from samples",
         ON(ACROSS_RANKS) | ON(APPEND) | ON(SAMPLE_THREADS) | ON(SAMPLE_CALL_PATHS)},
     [TALP_CALI_EVENT_TRACE] = {{"event-trace"},
-        "Writes every begin and end, as a .cali file for each process", 0},
+        "Writes every begin and end, as a .cali file for each process", ON(TRACE_REGIONS)},
     [TALP_CALI_NVTX] = {{"nvtx", "nvprof"},
         "Forwards regions to NVIDIA's profilers as NVTX ranges", 0},
 };

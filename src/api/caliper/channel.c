@@ -7,6 +7,7 @@
 #include "caliper/caliper-config.h"
 #include "src/api/caliper/destination.h"
 #include "src/api/caliper/events.h"
+#include "src/api/caliper/nvtx.h"
 #include "src/api/caliper/profile.h"
 #include "src/api/caliper/replay.h"
 #include "src/api/caliper/samples.h"
@@ -15,23 +16,24 @@
 #include "src/core/metadata.h"
 #include "src/process/role.h"
 #include "src/sources/gpu/gpu.h"
+#include "src/sources/paths/calls.h"
+#include "src/sources/paths/usage.h"
 
 static bool start_profile(talp_cali_channel *channel) {
     if (!channel->whole_run)
-        talp_cali_window_start(&channel->window);
+        talp_window_start(&channel->window);
     return true;
 }
 
 static void stop_profile(talp_cali_channel *channel) {
-    if (!channel->whole_run)
-        talp_cali_window_stop(&channel->window);
+    talp_window_stop(&channel->window);
 }
 
 static const talp_cali_naming trace_naming = {.extension = ".cali", .per_process = true};
 
 static bool start_trace(talp_cali_channel *channel) {
     talp_cali_spool *spool = &channel->spool;
-    if (spool->fd < 0) {
+    if (spool->file.number < 0) {
         /* The trace's own folder is where its user expects the disk to fill. */
         char path[PATH_MAX];
         bool is_stream;
@@ -43,7 +45,9 @@ static bool start_trace(talp_cali_channel *channel) {
             return false;
         }
     }
+    spool->switches = channel->settings.on;
     talp_cali_spool_start(spool);
+    talp_cali_events_listen();
     return true;
 }
 
@@ -56,13 +60,13 @@ static int write_trace(FILE *out, const void *replay) {
 }
 
 static void flush_trace(talp_cali_channel *channel) {
-    if (!channel->has_run || channel->spool.fd < 0)
+    if (!channel->has_run || channel->spool.file.number < 0)
         return;
     talp_lock();
     talp_cali_trace_drain_all();
     talp_cali_spool spool = channel->spool;
     talp_unlock();
-    if (!talp_cali_spool_is_ours(&spool)) {
+    if (talp_own_descriptor_get(&spool.file) < 0) {
         talp_warn("the event trace is lost, since the program closed its file descriptor");
         return;
     }
@@ -70,7 +74,7 @@ static void flush_trace(talp_cali_channel *channel) {
     if (spool.error)
         talp_cali_globals_add(
             &globals, (talp_cali_global){"talp.trace.cut.short", strerror(spool.error), "string"});
-    talp_cali_replay replay = {.fd = spool.fd,
+    talp_cali_replay replay = {.fd = spool.file.number,
                                .size = spool.size,
                                .calls = talp_cali_calls_of(&channel->settings),
                                .with_io = talp_cali_is_on(&channel->settings, TALP_CALI_TRACE_IO),
@@ -82,50 +86,50 @@ static void flush_trace(talp_cali_channel *channel) {
 }
 
 /* Any member may be NULL. Starting and stopping happen under the lock. */
-static const struct {
-    unsigned wants;
+typedef struct {
     bool (*start)(talp_cali_channel *channel);
     void (*stop)(talp_cali_channel *channel);
     void (*flush)(talp_cali_channel *channel);
     talp_table_set (*tables)(const talp_cali_channel *channel);
     void (*write)(const talp_cali_channel *channel, const talp_profile *profile, bool merged);
-} behaviours[TALP_CALI_CONFIG_COUNT] = {
-    [TALP_CALI_RUNTIME_REPORT] = {0, start_profile, stop_profile, talp_cali_profile_flush,
-                                  talp_cali_profile_tables, talp_cali_profile_write},
-    [TALP_CALI_REGION_PROFILE] = {0, start_profile, stop_profile, talp_cali_profile_flush,
-                                  talp_cali_profile_tables, talp_cali_profile_write},
-    [TALP_CALI_SPOT_PROFILE] = {0, start_profile, stop_profile, talp_cali_profile_flush,
-                                talp_cali_profile_tables, talp_cali_profile_write},
-    [TALP_CALI_CUDA_ACTIVITY] = {0, start_profile, stop_profile, talp_cali_profile_flush,
-                                 talp_cali_profile_tables, talp_cali_profile_write},
-    [TALP_CALI_SAMPLE_PROFILE] = {0, talp_cali_samples_start, talp_cali_samples_stop,
-                                  talp_cali_samples_flush, talp_cali_samples_tables,
-                                  talp_cali_samples_write},
-    [TALP_CALI_SAMPLE_REPORT] = {0, talp_cali_samples_start, talp_cali_samples_stop,
-                                 talp_cali_samples_flush, talp_cali_samples_tables,
-                                 talp_cali_samples_write},
-    [TALP_CALI_EVENT_TRACE] = {.wants = TALP_CALI_WANT_TRACE,
-                               .start = start_trace,
-                               .stop = stop_trace,
-                               .flush = flush_trace},
-    [TALP_CALI_NVTX] = {.wants = TALP_CALI_WANT_NVTX},
-};
+} behaviour;
 
-static unsigned wants_of(const talp_cali_channel *channel) {
-    static const unsigned by_switch[] = {
-        [TALP_CALI_PEAK] = TALP_CALI_WANT_MEMORY,
-        [TALP_CALI_READ] = TALP_CALI_WANT_IO,
-        [TALP_CALI_WRITTEN] = TALP_CALI_WANT_IO,
-        [TALP_CALI_PROFILE_MPI] = TALP_CALI_WANT_MPI,
-        [TALP_CALI_PROFILE_CUDA] = TALP_CALI_WANT_CUDA,
-        [TALP_CALI_TRACE_CUDA] = TALP_CALI_WANT_CUDA_TRACE,
-        [TALP_CALI_TRACE_MPI] = TALP_CALI_WANT_MPI_TRACE,
-        [TALP_CALI_TRACE_IO] = TALP_CALI_WANT_IO | TALP_CALI_WANT_IO_TRACE,
-    };
-    unsigned wants = behaviours[talp_cali_channel_config(channel)].wants;
-    for (unsigned each = 0; each < sizeof by_switch / sizeof *by_switch; each++)
-        wants |= talp_cali_is_on(&channel->settings, each) ? by_switch[each] : 0;
-    return wants;
+static const behaviour profiling = {start_profile, stop_profile, talp_cali_profile_flush,
+                                    talp_cali_profile_tables, talp_cali_profile_write};
+static const behaviour sampling = {talp_cali_samples_start, talp_cali_samples_stop,
+                                   talp_cali_samples_flush, talp_cali_samples_tables,
+                                   talp_cali_samples_write};
+static const behaviour tracing = {.start = start_trace, .stop = stop_trace, .flush = flush_trace};
+static const behaviour forwarding = {0};
+
+static const behaviour *behaviour_of(talp_cali_config_id config) {
+    switch (config) {
+    case TALP_CALI_SAMPLE_PROFILE:
+    case TALP_CALI_SAMPLE_REPORT:
+        return &sampling;
+    case TALP_CALI_EVENT_TRACE:
+        return &tracing;
+    case TALP_CALI_NVTX:
+        return &forwarding;
+    default:
+        return &profiling;
+    }
+}
+
+/* The channel begins (+1) or ceases (-1) to need what is measured only on request. */
+static void request_sources(const talp_cali_channel *channel, int change) {
+    const talp_cali_settings *settings = &channel->settings;
+    if (talp_cali_channel_config(channel) == TALP_CALI_NVTX)
+        talp_cali_nvtx_request(change);
+    if (talp_cali_is_on(settings, TALP_CALI_PEAK))
+        talp_usage_request(TALP_USAGE_MEMORY, change);
+    if (talp_cali_is_on(settings, TALP_CALI_READ) || talp_cali_is_on(settings, TALP_CALI_WRITTEN) ||
+        talp_cali_is_on(settings, TALP_CALI_TRACE_IO))
+        talp_usage_request(TALP_USAGE_IO, change);
+    if (talp_cali_is_on(settings, TALP_CALI_PROFILE_MPI))
+        talp_calls_request(TALP_CALL_MPI, change);
+    if (talp_cali_is_on(settings, TALP_CALI_PROFILE_CUDA))
+        talp_calls_request(TALP_CALL_GPU, change);
 }
 
 talp_cali_channel *talp_cali_group_channel(talp_cali_group *group, int index) {
@@ -136,7 +140,7 @@ talp_cali_channel *talp_cali_group_channel(talp_cali_group *group, int index) {
                                 .index = index,
                                 .pid = getpid(),
                                 .settings = talp_cali_request_settings(&group->request, index),
-                                .spool.fd = -1};
+                                .spool.file.number = -1};
     return channel;
 }
 
@@ -150,28 +154,28 @@ static void start(talp_cali_channel *channel, bool whole_run) {
         clock_gettime(CLOCK_REALTIME, &channel->start_time);
     channel->has_run = true;
     channel->whole_run = whole_run;
-    talp_cali_config_id config = talp_cali_channel_config(channel);
-    channel->running = !behaviours[config].start || behaviours[config].start(channel);
+    const behaviour *does = behaviour_of(talp_cali_channel_config(channel));
+    channel->running = !does->start || does->start(channel);
     if (channel->running)
-        talp_cali_events_want(wants_of(channel), 1);
+        request_sources(channel, 1);
     if (channel->running && talp_cali_needs_gpu(&channel->settings))
         talp_gpu_switch_on();
 }
 
 void talp_cali_group_start(talp_cali_group *group, bool whole_run) {
     talp_lock();
-    talp_cali_events_settle();
+    talp_usage_update();
     for (int index = 0; index < group->request.config_count; index++)
         if (!group->channels[index].running)
             start(talp_cali_group_channel(group, index), whole_run);
-    talp_cali_events_settle();
+    talp_usage_update();
     talp_unlock();
 }
 
 bool talp_cali_group_start_sampling(talp_cali_group *group) {
     bool any = false;
     for (int index = 0; index < group->request.config_count; index++) {
-        if (behaviours[group->request.configs[index]].start != talp_cali_samples_start)
+        if (behaviour_of(group->request.configs[index]) != &sampling)
             continue;
         start(talp_cali_group_channel(group, index), true);
         any = true;
@@ -181,14 +185,15 @@ bool talp_cali_group_start_sampling(talp_cali_group *group) {
 
 void talp_cali_group_stop(talp_cali_group *group) {
     talp_lock();
-    talp_cali_events_settle();
+    talp_usage_update();
     for (int index = 0; index < group->request.config_count; index++) {
         talp_cali_channel *channel = &group->channels[index];
         if (!channel->running || is_inherited(channel))
             continue;
-        talp_cali_events_want(wants_of(channel), -1);
-        if (behaviours[talp_cali_channel_config(channel)].stop)
-            behaviours[talp_cali_channel_config(channel)].stop(channel);
+        request_sources(channel, -1);
+        const behaviour *does = behaviour_of(talp_cali_channel_config(channel));
+        if (does->stop)
+            does->stop(channel);
         channel->running = false;
     }
     talp_unlock();
@@ -198,36 +203,35 @@ void talp_cali_group_clear(talp_cali_group *group) {
     talp_cali_group_stop(group);
     for (int index = 0; index < group->request.config_count; index++) {
         talp_cali_channel *channel = &group->channels[index];
-        talp_cali_window_free(&channel->window);
+        talp_window_clear(&channel->window);
         talp_cali_samples_free(channel);
-        if (channel->has_run && talp_cali_spool_is_ours(&channel->spool))
-            close(channel->spool.fd);
+        if (channel->has_run)
+            talp_own_descriptor_close(&channel->spool.file);
     }
     talp_cali_request_free(&group->request);
     memset(group, 0, sizeof *group);
 }
 
 void talp_cali_channel_flush(talp_cali_channel *channel) {
-    talp_cali_config_id config = talp_cali_channel_config(channel);
+    const behaviour *does = behaviour_of(talp_cali_channel_config(channel));
     /* A helper has inherited CALI_CONFIG, but a manager is its own wish. */
-    if (!behaviours[config].flush || is_inherited(channel) ||
-        (channel->whole_run && talp_role_is_helper()))
+    if (!does->flush || is_inherited(channel) || (channel->whole_run && talp_role_is_helper()))
         return;
-    talp_cali_events_settle();
+    talp_usage_update();
     talp_gpu_update();
-    behaviours[config].flush(channel);
+    does->flush(channel);
     if (channel->flushes_alone)
-        behaviours[config].flush(channel);
+        does->flush(channel);
     channel->flushes_alone = false;
-    talp_cali_probe_disown_io();
+    talp_usage_discard_io();
 }
 
 talp_table_set talp_cali_channel_tables(const talp_cali_channel *channel) {
-    return behaviours[talp_cali_channel_config(channel)].tables(channel);
+    return behaviour_of(talp_cali_channel_config(channel))->tables(channel);
 }
 
 void talp_cali_channel_publish(const talp_cali_channel *channel, const talp_profile *profile) {
-    behaviours[talp_cali_channel_config(channel)].write(channel, profile, true);
+    behaviour_of(talp_cali_channel_config(channel))->write(channel, profile, true);
 }
 
 static void add_number(talp_cali_globals *globals, const char *name, double value,

@@ -7,7 +7,7 @@
 #include "output/caliper/globals.h"
 #include "src/api/caliper/request.h"
 #include "src/api/caliper/trace.h"
-#include "src/api/caliper/window.h"
+#include "src/sources/paths/window.h"
 #include "src/sources/sampling/sampler.h"
 
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
 
     bool running;
     bool flushes_alone; /* set by a merge that failed, until that flush is over */
-    talp_cali_window window;
+    talp_window window;
     talp_cali_spool spool;
     talp_sampler *sampler;
     _Atomic(talp_profile *) named_samples;

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "output/file.h"
@@ -14,27 +13,14 @@
 #include "src/core/world.h"
 #include "src/process/role.h"
 
-/* A pattern for talp_path_expand in the making. */
-typedef struct {
-    char text[PATH_MAX];
-    size_t length;
-    bool too_long;
-    bool names_rank;
-} pattern;
+/* A name that fills this was cut, and is too long for a path even without a leading "~/". */
+enum { NAME_SIZE = PATH_MAX + sizeof "~/" };
 
-static void add_text(pattern *to, const char *text, size_t length, bool may_name_folders) {
-    for (size_t at = 0; at < length; at++) {
-        to->too_long |= to->length + 2 >= sizeof to->text;
-        if (to->too_long)
-            return;
-        if (text[at] == '%')
-            to->text[to->length++] = '%';
-        to->text[to->length++] = (char)(text[at] == '/' && !may_name_folders ? '_' : text[at]);
-    }
-}
-
-static void add_word(pattern *to, const char *word) {
-    add_text(to, word, strlen(word), false);
+/* Returns where the text begins in the name. */
+static char *append(char name[NAME_SIZE], const char *text, size_t length) {
+    size_t used = strlen(name);
+    snprintf(name + used, NAME_SIZE - used, "%.*s", (int)length, text);
+    return name + used;
 }
 
 static int own_rank(void) {
@@ -42,57 +28,43 @@ static int own_rank(void) {
     return rank >= 0 ? rank : talp_launcher_rank();
 }
 
-static void add_value(pattern *to, const char *name, const talp_cali_globals *globals) {
-    if (strcmp(name, TALP_CALI_RANK) == 0) {
-        add_word(to, talp_format_integer(own_rank() > 0 ? own_rank() : 0).text);
-        to->names_rank = true;
-        return;
-    }
-    const char *value = talp_cali_globals_find(globals, name);
-    if (value)
-        add_word(to, strcmp(value, "..") == 0 ? "__" : value);
-}
-
-/* Expands each %attribute%. */
-static void add_expanded(pattern *to, const char *text, const talp_cali_globals *globals) {
+/* Replaces each %attribute% by its value, which never names a folder. Returns whether one of them
+ * was the rank. */
+static bool append_expanded(char name[NAME_SIZE], const char *text,
+                            const talp_cali_globals *globals) {
+    talp_number rank = talp_format_integer(own_rank() > 0 ? own_rank() : 0);
+    bool names_rank = false;
     const char *open;
     const char *close;
     for (; (open = strchr(text, '%')) && (close = strchr(open + 1, '%')); text = close + 1) {
-        char name[PATH_MAX];
-        snprintf(name, sizeof name, "%.*s", (int)(close - open - 1), open + 1);
-        add_text(to, text, (size_t)(open - text), true);
-        add_value(to, name, globals);
+        char key[PATH_MAX];
+        snprintf(key, sizeof key, "%.*s", (int)(close - open - 1), open + 1);
+        bool is_rank = strcmp(key, TALP_CALI_RANK) == 0;
+        const char *value = is_rank ? rank.text : talp_cali_globals_find(globals, key);
+        value = !value ? "" : strcmp(value, "..") == 0 ? "__" : value;
+        append(name, text, (size_t)(open - text));
+        for (char *slash = append(name, value, strlen(value)); (slash = strchr(slash, '/'));)
+            *slash = '_';
+        names_rank |= is_rank;
     }
-    add_text(to, text, strlen(text), true);
+    append(name, text, strlen(text));
+    return names_rank;
 }
 
 /* YYMMDD-hhmmss_PID_ and twelve letters; the same at each flush. */
-static void add_unique_name(pattern *to, const talp_cali_channel *channel) {
+static void append_unique(char name[NAME_SIZE], const talp_cali_channel *channel) {
     static const char letters[] = "0123456789abcdefghijklmnopqrstuvwxyz";
     char text[64] = "";
     struct tm local;
     if (localtime_r(&channel->start_time.tv_sec, &local))
         strftime(text, sizeof text, "%Y%m%d-%H%M%S_", &local);
-    add_word(to, text + strlen("20"));
-    add_word(to, talp_format_integer(channel->pid).text);
-    add_word(to, "_");
+    append(name, text + strlen("20"), sizeof text);
+    snprintf(text, sizeof text, "%d_", channel->pid);
+    append(name, text, sizeof text);
     uint64_t noise = talp_hash_word((uintptr_t)channel, (uint64_t)channel->start_time.tv_nsec);
     noise = talp_hash_word(noise, (uint64_t)own_rank());
     for (int count = 0; count < 12; count++, noise /= sizeof letters - 1)
-        add_text(to, &letters[noise % (sizeof letters - 1)], 1, false);
-}
-
-static bool is_stream_path(const char *path) {
-    struct stat status;
-    return strncmp(path, "/dev/std", strlen("/dev/std")) == 0 ||
-           strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0 ||
-           (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
-}
-
-static bool resolve(char path[PATH_MAX], const pattern *from) {
-    errno = ENAMETOOLONG;
-    return !from->too_long &&
-           talp_path_expand(path, talp_start_directory, from->text, &(talp_path_values){0});
+        append(name, &letters[noise % (sizeof letters - 1)], 1);
 }
 
 /* Neither ranks nor jobs that belong together may replace each other's files. */
@@ -118,27 +90,27 @@ bool talp_cali_destination(char path[PATH_MAX], bool *is_stream, const talp_cali
     if (*is_stream)
         return snprintf(path, PATH_MAX, "/dev/%s", output) > 0;
 
-    pattern name = {0};
+    char name[NAME_SIZE] = "";
+    bool names_rank = false;
     if (folder && !(output && (output[0] == '/' || strncmp(output, "~/", 2) == 0))) {
-        add_expanded(&name, folder, globals);
-        add_text(&name, "/", 1, true);
+        names_rank = append_expanded(name, folder, globals);
+        append(name, "/", 1);
     }
-    if (!output) {
-        add_unique_name(&name, channel);
-        add_word(&name, naming.extension);
-        return resolve(path, &name);
-    }
-    add_expanded(&name, output, globals);
-    if (!resolve(path, &name))
+    if (output)
+        names_rank |= append_expanded(name, output, globals);
+    else
+        append_unique(name, channel);
+    if (!talp_path_expand(path, talp_start_directory, name, NULL))
         return false;
-    if ((*is_stream = is_stream_path(path)))
+    if ((*is_stream = output && talp_path_is_stream(path)))
         return true;
-    if (naming.needs_extension && strcmp(talp_path_extension(path), naming.extension) != 0)
-        add_word(&name, naming.extension);
 
-    char shared[PATH_MAX];
-    return resolve(shared, &name) &&
-           talp_path_with_suffix(path, shared, suffix_of(channel, naming, name.names_rank).text);
+    snprintf(name, sizeof name, "%s", path);
+    if (!output ||
+        (naming.needs_extension && strcmp(talp_path_extension(name), naming.extension) != 0))
+        append(name, naming.extension, strlen(naming.extension));
+    return talp_path_with_suffix(path, name,
+                                 output ? suffix_of(channel, naming, names_rank).text : "");
 }
 
 bool talp_cali_deliver(const talp_cali_channel *channel, const talp_cali_globals *globals,

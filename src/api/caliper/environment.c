@@ -9,7 +9,6 @@
 #include "output/descriptor.h"
 #include "src/api/caliper/channel.h"
 #include "src/api/caliper/early.h"
-#include "src/api/caliper/events.h"
 #include "src/api/caliper/metrics.h"
 #include "src/api/caliper/parse.h"
 #include "src/api/caliper/samples.h"
@@ -118,7 +117,7 @@ static _Atomic bool samples_are_final;
 
 static void close_channels(void) {
     talp_gpu_close();
-    TALP_RELEASE(last_path, talp_cali_last_path());
+    TALP_RELEASE(last_path, talp_path_newest());
     talp_cali_group_stop(&group);
     for (int index = 0; index < group.request.config_count; index++)
         if (is_merged(&group.channels[index]))
@@ -144,16 +143,8 @@ static void publish(const talp_profile *profile) {
             talp_cali_channel_publish(&group.channels[index], profile);
 }
 
-/* What a thread does while measuring is paused counts nowhere. */
-static void clock_toggles(bool running) {
-    if (running)
-        talp_cali_probe_forget_readings();
-    talp_cali_events_settle();
-}
-
 TALP_COMPONENT(caliper) = {.load = load,
                            .start = start,
-                           .clock_toggles = clock_toggles,
                            .wanted_tables = wanted_tables,
                            .capture = capture,
                            .close = close_channels,

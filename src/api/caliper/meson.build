@@ -3,5 +3,5 @@ caliper_request_sources = files('catalog.c', 'parse.c', 'request.c')
 
 monitor_sources += caliper_request_sources + files(
   'annotate.c', 'attribute.c', 'channel.c', 'destination.c', 'early.c', 'environment.c',
-  'events.c', 'kernel.c', 'manager.c', 'metrics.c', 'nested.c', 'nvtx.c', 'probe.c', 'profile.c',
-  'replay.c', 'samples.c', 'thread.c', 'times.c', 'trace.c', 'window.c')
+  'events.c', 'manager.c', 'metrics.c', 'nested.c', 'nvtx.c', 'profile.c',
+  'replay.c', 'samples.c', 'times.c', 'trace.c')

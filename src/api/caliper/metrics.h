@@ -3,19 +3,15 @@
 #define TALP_CALIPER_METRICS_H
 
 #include "metrics/wire.h"
-#include "src/api/caliper/window.h"
 #include "src/core/figures.h"
+#include "src/sources/paths/window.h"
 
 #define TALP_CALI_TABLES \
     (TALP_TABLE_BIT(TALP_T_PATH_METRICS) | TALP_TABLE_BIT(TALP_T_RANK_PATH_METRICS))
 
-/* A path's calls and wall times over all threads. */
-talp_cali_amounts talp_cali_path_amounts(const talp_cali_window *window, const talp_path *path,
-                                         talp_ticks now);
-
 /* For the paths up to `last`, which the stream's table TREE must hold already. It allocates
  * nothing, and for the NULL window needs no lock. */
 void talp_cali_capture_metrics(talp_encoder *encoder, const talp_instant *when,
-                               const talp_cali_window *window, const talp_path *last);
+                               const talp_window *window, const talp_path *last);
 
 #endif

@@ -3,12 +3,35 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/api/caliper/thread.h"
+#include "src/base/drops.h"
 #include "src/base/guard.h"
+#include "src/core/component.h"
 #include "src/core/stack.h"
 
 /* The depth limit, and as many again for regions that are deselected. */
 enum { MAX_NESTED = 2 * TALP_MAX_DEPTH };
+
+typedef struct {
+    const talp_cali_attribute *attribute;
+    talp_region *region; /* NULL if it is deselected or was dropped */
+    bool dropped;
+} entry;
+
+/* The calling thread's, outermost first. */
+static TALP_THREAD_LOCAL struct {
+    entry *entries;
+    int count;
+    int capacity;
+    int64_t overflow; /* begun since the entries were full */
+} nested;
+
+static void end_thread(talp_thread *thread) {
+    (void)thread;
+    free(nested.entries);
+    memset(&nested, 0, sizeof nested);
+}
+
+TALP_COMPONENT(caliper_nested) = {.thread_end = end_thread};
 
 /* The innermost frame of a region, or -1. */
 static int frame_of(const talp_thread *thread, const talp_region *region) {
@@ -19,39 +42,36 @@ static int frame_of(const talp_thread *thread, const talp_region *region) {
 }
 
 /* A region may have been ended by its name since. */
-static void forget_ended(talp_cali_thread *own) {
-    while (own->nested_count && own->nested[own->nested_count - 1].region &&
-           frame_of(own->thread, own->nested[own->nested_count - 1].region) < 0)
-        own->nested_count--;
+static void forget_ended(const talp_thread *thread) {
+    while (nested.count && nested.entries[nested.count - 1].region &&
+           frame_of(thread, nested.entries[nested.count - 1].region) < 0)
+        nested.count--;
 }
 
-static TALP_COLD bool grow(talp_cali_thread *own) {
-    int capacity = own->nested_capacity ? 2 * own->nested_capacity : 32;
-    talp_cali_nested *nested =
-        capacity <= MAX_NESTED ? realloc(own->nested, (size_t)capacity * sizeof *nested) : NULL;
-    if (nested) {
-        own->nested = nested;
-        own->nested_capacity = capacity;
+static TALP_COLD bool grow(void) {
+    int capacity = nested.capacity ? 2 * nested.capacity : 32;
+    entry *grown =
+        capacity <= MAX_NESTED ? realloc(nested.entries, (size_t)capacity * sizeof *grown) : NULL;
+    if (grown) {
+        nested.entries = grown;
+        nested.capacity = capacity;
     } else {
         talp_drop(capacity <= MAX_NESTED ? TALP_DROP_MEMORY : TALP_DROP_DEPTH);
     }
-    return nested != NULL;
+    return grown != NULL;
 }
 
 void talp_cali_nested_begin(talp_thread *thread, const talp_cali_attribute *attribute,
                             const char *name) {
-    talp_cali_thread *own = talp_cali_thread_of(thread);
-    if (!own)
-        return;
-    forget_ended(own);
-    if (TALP_UNLIKELY(own->nested_count == own->nested_capacity) && !TALP_GUARDED(grow, own)) {
-        own->nested_overflow++;
+    forget_ended(thread);
+    if (TALP_UNLIKELY(nested.count == nested.capacity) && !TALP_GUARDED(grow)) {
+        nested.overflow++;
         return;
     }
     talp_outcome outcome = talp_stack_begin(thread, name, attribute->name);
-    own->nested[own->nested_count++] = (talp_cali_nested){
-        attribute, outcome == TALP_DONE ? thread->frames[thread->depth - 1].region : NULL,
-        outcome == TALP_DROPPED};
+    nested.entries[nested.count++] =
+        (entry){attribute, outcome == TALP_DONE ? thread->frames[thread->depth - 1].region : NULL,
+                outcome == TALP_DROPPED};
 }
 
 /* Ends the innermost region of the attribute's kind that was begun by name. */
@@ -64,25 +84,32 @@ static bool end_by_kind(talp_thread *thread, const talp_cali_attribute *attribut
     return false;
 }
 
-bool talp_cali_nested_end(talp_thread *thread, const talp_cali_attribute *attribute) {
-    talp_cali_thread *own = talp_cali_thread_of(thread);
-    if (!own)
-        return true;
-    if (TALP_UNLIKELY(own->nested_overflow)) {
-        own->nested_overflow--;
-        return true;
-    }
-    int at = own->nested_count - 1;
-    while (at >= 0 && own->nested[at].attribute != attribute)
-        at--;
-    if (at < 0)
-        return end_by_kind(thread, attribute);
-
-    talp_cali_nested ended = own->nested[at];
-    for (own->nested_count--; at < own->nested_count; at++)
-        own->nested[at] = own->nested[at + 1];
+static inline bool end_entry(talp_thread *thread, entry ended) {
     if (ended.region)
         return talp_stack_stop(thread, ended.region) == TALP_DONE;
     thread->unmeasured_depth -= ended.dropped && thread->unmeasured_depth;
     return true;
+}
+
+static __attribute__((noinline)) bool end_outer_entry(talp_thread *thread,
+                                                      const talp_cali_attribute *attribute) {
+    int at = nested.count - 1;
+    while (at >= 0 && nested.entries[at].attribute != attribute)
+        at--;
+    if (at < 0)
+        return end_by_kind(thread, attribute);
+    entry ended = nested.entries[at];
+    for (nested.count--; at < nested.count; at++)
+        nested.entries[at] = nested.entries[at + 1];
+    return end_entry(thread, ended);
+}
+
+bool talp_cali_nested_end(talp_thread *thread, const talp_cali_attribute *attribute) {
+    if (TALP_UNLIKELY(nested.overflow)) {
+        nested.overflow--;
+        return true;
+    }
+    if (TALP_LIKELY(nested.count && nested.entries[nested.count - 1].attribute == attribute))
+        return end_entry(thread, nested.entries[--nested.count]);
+    return end_outer_entry(thread, attribute);
 }

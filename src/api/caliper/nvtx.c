@@ -6,8 +6,11 @@
 #include <stdlib.h>
 
 #include "src/api/tools/nvtx_abi.h"
+#include "src/base/drops.h"
 #include "src/base/guard.h"
 #include "src/base/log.h"
+#include "src/core/listener.h"
+#include "src/core/path.h"
 
 enum { NVTX_VERSION = 3, NVTX_EXPORT_VERSION = 3, MODULES = 7, SLOTS = 16 };
 
@@ -16,6 +19,11 @@ static nvtx_function hooks[MODULES][SLOTS];
 static nvtx_function *slots[MODULES][SLOTS + 1];
 static bool attached;
 static _Atomic bool tried;
+
+static _Atomic int users;
+
+/* A bit for each depth: whether the open region there was forwarded. */
+static TALP_THREAD_LOCAL uint64_t forwarded[TALP_MAX_DEPTH / 64 + 1];
 
 static int get_module(int module, nvtx_function ***table, unsigned *size) {
     static const unsigned sizes[MODULES] = {0, 16, 9, 15, 7, 16, 7};
@@ -90,7 +98,12 @@ static uint32_t colour_of(const talp_region *region) {
                            (sizeof palette / sizeof *palette)];
 }
 
-void talp_cali_nvtx_push(talp_cali_thread *own, const talp_path *path) {
+static void push(talp_thread *thread, const talp_path *path, bool resumed) {
+    (void)thread;
+    (void)resumed;
+    if (!TALP_LOAD(users))
+        return;
+    /* Not at the request: loading the profiler must happen outside the lock. */
     if (TALP_UNLIKELY(!TALP_ACQUIRE(tried)))
         TALP_GUARDED(attach_once);
     int saved_errno = errno;
@@ -102,16 +115,26 @@ void talp_cali_nvtx_push(talp_cali_thread *own, const talp_path *path) {
                             .message_type = NVTX_MESSAGE_NARROW,
                             .message = talp_region_name(path->region)};
         ((int (*)(const nvtx_event *))hooks[NVTX_MODULE_CORE][NVTX_PUSH_EX])(&range);
-        own->forwarded[path->depth] = true;
+        forwarded[(unsigned)path->depth / 64] |= (1ULL << (path->depth & 63));
     }
     errno = saved_errno;
 }
 
-void talp_cali_nvtx_pop(talp_cali_thread *own, const talp_path *path) {
-    if (!own->forwarded[path->depth])
+static void pop(talp_thread *thread, const talp_path *path) {
+    (void)thread;
+    if (!(forwarded[(unsigned)path->depth / 64] & (1ULL << (path->depth & 63))))
         return;
-    own->forwarded[path->depth] = false;
+    forwarded[(unsigned)path->depth / 64] &= ~(1ULL << (path->depth & 63));
     int saved_errno = errno;
     ((int (*)(void))hooks[NVTX_MODULE_CORE][NVTX_POP])();
     errno = saved_errno;
+}
+
+void talp_cali_nvtx_request(int change) {
+    /* The profiler's own time and I/O belong inside the region, for sources and traces alike. */
+    static talp_listener before = {.region_end = pop, .order = -1};
+    static talp_listener after = {.region_begin = push, .order = 2};
+    TALP_ADD(users, change);
+    talp_listen(&before);
+    talp_listen(&after);
 }

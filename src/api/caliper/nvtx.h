@@ -3,13 +3,7 @@
 #ifndef TALP_CALIPER_NVTX_H
 #define TALP_CALIPER_NVTX_H
 
-#include "src/api/caliper/thread.h"
-#include "src/core/path.h"
-
-/* The first call loads the profiler, so call these outside the lock. */
-void talp_cali_nvtx_push(talp_cali_thread *own, const talp_path *path);
-
-/* Does nothing if that region was not forwarded. */
-void talp_cali_nvtx_pop(talp_cali_thread *own, const talp_path *path);
+/* A config begins (+1) or ceases (-1) to need that; under the lock. */
+void talp_cali_nvtx_request(int change);
 
 #endif

@@ -137,7 +137,7 @@ static void capture_channel(talp_encoder *encoder, void *context) {
         return;
     talp_table_set wanted = encoder->tables & tables_of(channel, talp_cali_can_merge(channel));
     talp_instant when = talp_instant_now();
-    const talp_path *last = talp_cali_last_path();
+    const talp_path *last = talp_path_newest();
     /* The tree gives the paths their names; the metrics are this channel's, not the whole run's. */
     encoder->tables = wanted & ~TALP_CALI_TABLES;
     talp_capture_all(encoder, NULL);

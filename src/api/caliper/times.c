@@ -4,13 +4,13 @@
 
 #include "caliper/RegionProfile.h"
 #include "src/api/caliper/early.h"
-#include "src/api/caliper/metrics.h"
 #include "src/base/guard.h"
 #include "src/base/lock.h"
 #include "src/job/monitor.h"
+#include "src/sources/paths/window.h"
 
 struct talp_cali_times {
-    talp_cali_window window;
+    talp_window window;
 };
 
 /* In a forked child, another thread may have been changing the window. */
@@ -22,30 +22,15 @@ TALP_EXPORT talp_cali_times *talp_cali_times_new(void) {
     return TALP_GUARDED(calloc, 1, sizeof(talp_cali_times));
 }
 
-static bool start(talp_cali_window *window) {
+static bool start(talp_window *window) {
     if (window->running || !talp_monitor_switch_on())
         return false;
-    talp_lock();
-    talp_cali_window_start(window);
-    talp_unlock();
+    talp_window_start(window);
     return true;
 }
 
-static void stop(talp_cali_window *window) {
-    talp_lock();
-    if (window->running)
-        talp_cali_window_stop(window);
-    talp_unlock();
-}
-
-static void forget(talp_cali_window *window) {
-    stop(window);
-    talp_cali_window_free(window);
-    *window = (talp_cali_window){0};
-}
-
 static void destroy(talp_cali_times *times) {
-    forget(&times->window);
+    talp_window_clear(&times->window);
     free(times);
 }
 
@@ -61,14 +46,14 @@ TALP_EXPORT void talp_cali_times_start(talp_cali_times *times) {
 
 TALP_EXPORT void talp_cali_times_stop(talp_cali_times *times) {
     if (is_usable(times))
-        TALP_GUARDED(stop, &times->window);
+        TALP_GUARDED(talp_window_stop, &times->window);
 }
 
 TALP_EXPORT void talp_cali_times_clear(talp_cali_times *times) {
     if (!is_usable(times))
         return;
     bool was_running = times->window.running;
-    TALP_GUARDED(forget, &times->window);
+    TALP_GUARDED(talp_window_clear, &times->window);
     if (was_running)
         talp_cali_times_start(times);
 }
@@ -82,7 +67,7 @@ static const talp_path *owner_of(const talp_path *path, const char *kind) {
 
 /* A walk over the paths, which leaves the guard for each call of the visitor: that may throw. */
 typedef struct {
-    const talp_cali_window *window;
+    const talp_window *window;
     const char *kind;
     talp_ticks now;
     double s_per_tick;
@@ -95,20 +80,20 @@ typedef struct {
 static void begin_walk(walk *own) {
     own->now = talp_clock_now();
     own->s_per_tick = talp_clock_ns_per_tick() / 1e9;
-    own->whole_s = (double)talp_cali_window_length(own->window, own->now) * own->s_per_tick;
+    own->whole_s = (double)talp_window_length(own->window, own->now) * own->s_per_tick;
 }
 
 /* Moves to the next path that has a part of some region's time, and returns that region. */
 static const talp_region *next_part(walk *own) {
     while ((own->path = TALP_ACQUIRE(own->path->next))) {
         talp_lock();
-        talp_cali_amounts amounts = talp_cali_path_amounts(own->window, own->path, own->now);
+        talp_path_totals totals = talp_window_totals(own->window, own->path, own->now);
         talp_unlock();
         const talp_path *owner = owner_of(own->path, own->kind);
-        talp_ticks inclusive = owner == own->path && !owner->recursive ? amounts.time : 0;
+        talp_ticks inclusive = owner == own->path && !owner->recursive ? totals.time : 0;
         own->inclusive_s = (double)inclusive * own->s_per_tick;
-        own->exclusive_s = (double)amounts.exclusive * own->s_per_tick;
-        if (owner->region && (amounts.calls || amounts.time))
+        own->exclusive_s = (double)totals.exclusive * own->s_per_tick;
+        if (owner->region && (totals.calls || totals.time))
             return owner->region;
     }
     return NULL;

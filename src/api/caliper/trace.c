@@ -6,74 +6,87 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "output/descriptor.h"
+#include "src/base/drops.h"
 #include "src/base/guard.h"
 #include "src/base/lock.h"
 #include "src/base/log.h"
-#include "src/base/own_descriptor.h"
+#include "src/sources/paths/usage.h"
 
+/* The thread appends up to `used`; the rest is under the lock. Like the thread's record, a buffer
+ * is never freed, and goes to a new thread after its own has ended. */
+typedef struct talp_event_buffer {
+    int tid;
+    size_t drained;
+    _Atomic size_t used;
+    unsigned char events[TALP_CALI_BUFFER_SIZE];
+} event_buffer;
+
+_Atomic unsigned talp_cali_traced;
 static talp_cali_spool *running_spools;
 
-bool talp_cali_spool_is_ours(const talp_cali_spool *spool) {
-    struct stat status;
-    /* A new file may get the same inode, but it has a name. */
-    bool same = fstat(spool->fd, &status) == 0 && status.st_dev == spool->device &&
-                status.st_ino == spool->inode && status.st_nlink <= spool->links;
-    if (!same)
-        errno = EBADF;
-    return same;
-}
-
-static void append(talp_cali_spool *spool, const talp_cali_thread *thread, size_t end) {
-    talp_cali_block block = {thread, thread->tid, (uint32_t)(end - thread->drained),
+static void append(talp_cali_spool *spool, const talp_thread *thread, size_t end) {
+    const event_buffer *buffer = thread->events;
+    talp_cali_block block = {thread, buffer->tid, (uint32_t)(end - buffer->drained),
                              spool->stretch};
-    if (!talp_cali_spool_is_ours(spool) || !talp_write_all(spool->fd, &block, sizeof block) ||
-        !talp_write_all(spool->fd, thread->events + thread->drained, block.size)) {
+    /* If the application has closed it, this is -1 and writing fails. */
+    int file = talp_own_descriptor_get(&spool->file);
+    if (!talp_write_all(file, &block, sizeof block) ||
+        !talp_write_all(file, buffer->events + buffer->drained, block.size)) {
         spool->error = errno;
         talp_warn("the event trace ends here, since it cannot be written: %s", strerror(errno));
         return;
     }
     spool->size += (off_t)(sizeof block + block.size);
-    /* These bytes are not the application's. */
-    if (talp_cali_this_thread)
-        talp_cali_this_thread->written += (int64_t)(sizeof block + block.size);
+    talp_usage_exclude(0, (int64_t)(sizeof block + block.size));
 }
 
-void talp_cali_trace_drain(talp_cali_thread *thread) {
-    size_t end = TALP_ACQUIRE(thread->used);
+static void drain(const talp_thread *thread) {
+    event_buffer *buffer = thread->events;
+    size_t end = TALP_ACQUIRE(buffer->used);
     for (talp_cali_spool *spool = running_spools; spool; spool = spool->next_running)
-        if (end > thread->drained && !spool->error)
+        if (end > buffer->drained && !spool->error)
             append(spool, thread, end);
-    thread->drained = end;
+    buffer->drained = end;
 }
 
 void talp_cali_trace_drain_all(void) {
-    for (talp_cali_thread *thread = talp_cali_threads; thread; thread = thread->next)
-        talp_cali_trace_drain(thread);
+    for (const talp_thread *thread = TALP_LOAD(talp_threads); thread; thread = thread->next)
+        if (thread->events)
+            drain(thread);
 }
 
-static TALP_COLD bool make_room(talp_cali_thread *own) {
+/* Empties the calling thread's buffer, or makes it. NULL without memory. */
+static TALP_COLD event_buffer *make_room(talp_thread *thread) {
     talp_lock();
-    talp_cali_trace_drain(own);
-    own->drained = 0;
-    TALP_STORE(own->used, 0);
-    if (!own->events && !(own->events = malloc(TALP_CALI_BUFFER_SIZE)))
+    if (thread->events)
+        drain(thread);
+    else
+        thread->events = malloc(sizeof *thread->events);
+    event_buffer *buffer = thread->events;
+    if (buffer) {
+        buffer->tid = TALP_LOAD(thread->tid);
+        buffer->drained = 0;
+        TALP_STORE(buffer->used, 0);
+    } else {
         talp_drop(TALP_DROP_MEMORY);
+    }
     talp_unlock();
-    return own->events != NULL;
+    return buffer;
 }
 
-void talp_cali_trace_add(talp_cali_thread *own, talp_cali_event *event, const char *text) {
+void talp_cali_trace_add(talp_thread *thread, talp_cali_event *event, const char *text) {
     size_t length = text ? strnlen(text, TALP_MAX_NAME_BYTES) : 0;
     if (text && text[length])
         talp_warn_job("in an event trace, a value is cut after 4,096 bytes");
     event->text_size = text ? (uint32_t)(length / 8 + 1) * 8 : 0;
     size_t size = sizeof *event + event->text_size;
-    if (TALP_UNLIKELY(!own->events || TALP_LOAD(own->used) + size > TALP_CALI_BUFFER_SIZE) &&
-        !TALP_GUARDED(make_room, own))
+    event_buffer *own = thread->events;
+    if (TALP_UNLIKELY(!own || own->tid != TALP_LOAD(thread->tid) ||
+                      TALP_LOAD(own->used) + size > TALP_CALI_BUFFER_SIZE) &&
+        !(own = TALP_GUARDED(make_room, thread)))
         return;
     event->ticks = talp_clock_now();
     unsigned char *end = mempcpy(own->events + TALP_LOAD(own->used), event, sizeof *event);
@@ -84,23 +97,25 @@ void talp_cali_trace_add(talp_cali_thread *own, talp_cali_event *event, const ch
 
 bool talp_cali_spool_open(talp_cali_spool *spool, const char *path) {
     int length = (int)strlen(path);
+    int file;
     do {
         do
             length--;
         while (length > 0 && path[length - 1] != '/');
         char name[PATH_MAX + sizeof ".talp-XXXXXX"];
         snprintf(name, sizeof name, "%.*s.talp-XXXXXX", length, path);
-        spool->fd = talp_descriptor_move_up(mkostemp(name, O_CLOEXEC));
-        if (spool->fd >= 0)
+        file = talp_descriptor_move_up(mkostemp(name, O_CLOEXEC));
+        if (file >= 0)
             unlink(name);
-    } while (spool->fd < 0 && errno == ENOENT && length > 0);
-    struct stat status;
-    if (spool->fd < 0 || fstat(spool->fd, &status) != 0)
-        return false;
-    spool->device = status.st_dev;
-    spool->inode = status.st_ino;
-    spool->links = status.st_nlink;
-    return true;
+    } while (file < 0 && errno == ENOENT && length > 0);
+    return talp_own_descriptor_keep(&spool->file, file);
+}
+
+static void update_traced(void) {
+    unsigned switches = 0;
+    for (const talp_cali_spool *spool = running_spools; spool; spool = spool->next_running)
+        switches |= spool->switches;
+    TALP_RELEASE(talp_cali_traced, switches);
 }
 
 void talp_cali_spool_start(talp_cali_spool *spool) {
@@ -108,14 +123,14 @@ void talp_cali_spool_start(talp_cali_spool *spool) {
     spool->stretch++;
     spool->next_running = running_spools;
     running_spools = spool;
+    update_traced();
 }
 
 void talp_cali_spool_stop(talp_cali_spool *spool) {
     talp_cali_trace_drain_all();
-    for (talp_cali_spool **link = &running_spools; *link; link = &(*link)->next_running) {
-        if (*link == spool) {
-            *link = spool->next_running;
-            return;
-        }
-    }
+    talp_cali_spool **link = &running_spools;
+    while (*link != spool)
+        link = &(*link)->next_running;
+    *link = spool->next_running;
+    update_traced();
 }

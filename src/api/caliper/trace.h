@@ -6,8 +6,9 @@
 #include <sys/types.h>
 
 #include "src/api/caliper/attribute.h"
-#include "src/api/caliper/kernel.h"
-#include "src/api/caliper/thread.h"
+#include "src/api/caliper/catalog.h"
+#include "src/base/own_descriptor.h"
+#include "src/core/listener.h"
 
 typedef enum {
     TALP_CALI_REGION_BEGIN, /* of the event's path */
@@ -27,7 +28,7 @@ typedef struct {
     const void *subject;
     union {
         talp_cali_value value;
-        talp_cali_io io;
+        talp_io_bytes io;
     };
     talp_cali_event_kind kind;
     uint32_t text_size; /* a multiple of 8 */
@@ -37,41 +38,40 @@ enum { TALP_CALI_BUFFER_SIZE = 128 * 1024 };
 
 /* In a spool, this comes before each run of one thread's events. */
 typedef struct {
-    const talp_cali_thread *thread;
+    const talp_thread *thread;
     int tid;
     uint32_t size;
     int64_t stretch; /* how often the trace has been started */
 } talp_cali_block;
 
 typedef struct talp_cali_spool {
-    int fd; /* -1 before it is made */
-    dev_t device;
-    ino_t inode;
-    nlink_t links;
+    talp_own_descriptor file;
+    unsigned switches; /* of its config */
     off_t size;
     int64_t stretch;
     int error; /* of the write that failed; what came before it is whole */
     struct talp_cali_spool *next_running;
 } talp_cali_spool;
 
+/* The switches of all traces that are running. Written under the lock. */
+extern _Atomic unsigned talp_cali_traced TALP_HIDDEN;
+
+static inline bool talp_cali_is_traced(talp_cali_switch what) {
+    return TALP_ACQUIRE(talp_cali_traced) & TALP_CALI_BIT(what);
+}
+
 /* Stamps the event with the time and adds it. `text` is its value, or NULL. */
-void talp_cali_trace_add(talp_cali_thread *own, talp_cali_event *event, const char *text);
+void talp_cali_trace_add(talp_thread *thread, talp_cali_event *event, const char *text);
 
 /* The rest is called under the lock. */
 
-/* Makes the spool's file, in the folder nearest to `path` that exists. False and errno otherwise.
- */
+/* Makes its file, in the folder nearest to `path` that exists. False and errno otherwise. */
 bool talp_cali_spool_open(talp_cali_spool *spool, const char *path);
-
-/* False, and errno, if the application has closed the descriptor, which may now be another file's.
- */
-bool talp_cali_spool_is_ours(const talp_cali_spool *spool);
 
 void talp_cali_spool_start(talp_cali_spool *spool);
 void talp_cali_spool_stop(talp_cali_spool *spool);
 
-/* Moves a thread's events so far, or all threads', to the running spools. */
-void talp_cali_trace_drain(talp_cali_thread *thread);
+/* Moves all threads' events so far to the running spools. */
 void talp_cali_trace_drain_all(void);
 
 #endif

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "metrics/cpuset.h"
@@ -28,9 +27,8 @@ static bool is_too_long;
 static int own_rank; /* -1 without MPI */
 static int world_size;
 static double begun;
-static int records = -1;
+static talp_own_descriptor records = {.number = -1};
 static bool was_created;
-static struct stat as_created;
 
 /* Good until the next call. Static, since a signal may find a thread with little stack. */
 static const char *path_of(int rank, const char *extension) {
@@ -45,24 +43,11 @@ static bool remove_files_of(int rank) {
     return unlink(path_of(rank, TALP_TRACE_EXTENSION)) == 0;
 }
 
-/* An application may close descriptors that it never opened, and get their numbers again. */
-static bool is_still_ours(void) {
-    struct stat status;
-    return fstat(records, &status) == 0 && status.st_dev == as_created.st_dev &&
-           status.st_ino == as_created.st_ino;
-}
-
-static void close_records(void) {
-    if (records >= 0 && is_still_ours())
-        close(records);
-    records = -1;
-}
-
 void talp_trace_files_plan(void) {
     if (was_created)
         remove_files_of(own_rank);
     was_created = false;
-    close_records();
+    talp_own_descriptor_close(&records);
     own_rank = TALP_LOAD(talp_world.rank);
     world_size = own_rank < 0 ? 0 : TALP_LOAD(talp_world.size);
     begun = talp_saver_now();
@@ -109,7 +94,7 @@ static bool write_header(void) {
     memcpy(header.job, saver.job, sizeof saver.job);
     memcpy(header.host, saver.host, sizeof saver.host);
     header.checksum = talp_trace_header_checksum(&header);
-    return talp_write_all(records, &header, sizeof header);
+    return talp_write_all(records.number, &header, sizeof header);
 }
 
 static bool open_records(void) {
@@ -119,17 +104,16 @@ static bool open_records(void) {
     remove_files_of(own_rank);
     for (int stale = world_size; own_rank == 0 && remove_files_of(stale);)
         stale++;
-    records = talp_descriptor_move_up(create(TALP_TRACE_EXTENSION));
-    was_created = records >= 0;
-    return was_created && fstat(records, &as_created) == 0 && write_header();
+    int file = talp_descriptor_move_up(create(TALP_TRACE_EXTENSION));
+    was_created = talp_own_descriptor_keep(&records, file);
+    return was_created && write_header();
 }
 
 int talp_trace_append(const void *bytes, size_t size) {
-    if (records < 0 && !open_records())
+    if (records.number < 0 && !open_records())
         return errno;
-    if (!is_still_ours())
-        return EBADF;
-    return talp_write_all(records, bytes, size) ? 0 : errno;
+    int file = talp_own_descriptor_get(&records);
+    return file < 0 ? EBADF : talp_write_all(file, bytes, size) ? 0 : errno;
 }
 
 bool talp_trace_file_exists(void) {
@@ -163,5 +147,5 @@ static void save_figures(talp_saved_state state) {
 void talp_trace_files_close(talp_saved_state state) {
     if (was_created)
         save_figures(state);
-    close_records();
+    talp_own_descriptor_close(&records);
 }

@@ -190,7 +190,6 @@ static void begin(bool opens_file) {
     bool has_mpi = TALP_LOAD(talp_world.rank) >= 0;
     if (!talp_settings.trace_dir || (!has_mpi && talp_role_is_helper()) || !talp_trace_lock())
         return;
-    bool is_first = !has_begun;
     has_begun = talp_trace_begin();
     if (has_begun)
         begin_records();
@@ -199,7 +198,7 @@ static void begin(bool opens_file) {
     talp_trace_unlock();
     if (!has_begun)
         talp_warn_job("no trace is recorded, for lack of memory");
-    else if (is_first)
+    else
         talp_listen(&listener);
     if (has_mpi && TALP_LOAD(talp_tracing) &&
         talp_background_start_sharing("talp-trace", flush_regularly))

@@ -265,10 +265,9 @@ def test_bytes_are_exact_and_leave_out_our_own(talp, tmp_path):
              "begin:c write:9 pause write:5 resume end:c flush")
     result = script(talp, tmp_path, steps)
     _, rows = read_table(result.stderr[result.stderr.rindex("Path"):])
-    assert rows.pop(("c",))["Bytes written"] == 9
     assert {path: (row["Bytes read"], row["Bytes written"]) for path, row in rows.items()} == {
         ("a",): (30, 1400), ("a", "b"): (2000000, 0), ("a", "loop"): (0, 0),
-        ("a", "loop", "body"): (0, 0)}
+        ("a", "loop", "body"): (0, 0), ("c",): (0, 9)}
     inner = rows["a", "b"]
     assert inner["Read Mbit/s"] == pytest.approx(16 / inner["Exclusive time"], rel=0.05)
 

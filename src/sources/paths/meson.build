@@ -1,0 +1,1 @@
+monitor_sources += files('calls.c', 'usage.c', 'window.c')
