@@ -100,8 +100,9 @@ void talp_grid_print_under(talp_grid *grid, talp_page *page, const char *heading
     if (talp_grid_has_rows(grid)) {
         talp_page_heading(page, "%s", heading);
         talp_grid_print(grid, page);
+    } else {
+        talp_grid_free(grid);
     }
-    talp_grid_free(grid);
 }
 
 void talp_grid_free(talp_grid *grid) {

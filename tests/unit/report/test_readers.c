@@ -4,12 +4,12 @@
 #include <unistd.h>
 
 #include "metrics/pop.h"
+#include "output/save.h"
 #include "output/writers.h"
 #include "saved/file.h"
 #include "src/report/read/load.h"
 #include "src/report/read/split.h"
 #include "tests/unit/unit.h"
-#include "output/save.h"
 
 enum { RANKS = 3, ROUNDS = 10 };
 
