@@ -1,6 +1,7 @@
 #include "src/api/caliper/channel.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -207,6 +208,7 @@ void talp_cali_group_clear(talp_cali_group *group) {
         talp_cali_samples_free(channel);
         if (channel->has_run)
             talp_own_descriptor_close(&channel->spool.file);
+        free(channel->spool.path);
     }
     talp_cali_request_free(&group->request);
     memset(group, 0, sizeof *group);

@@ -31,7 +31,9 @@ static void append(talp_cali_spool *spool, const talp_thread *thread, size_t end
     const event_buffer *buffer = thread->events;
     talp_cali_block block = {thread, buffer->tid, (uint32_t)(end - buffer->drained),
                              spool->stretch};
-    /* If the application has closed it, this is -1 and writing fails. */
+    /* If the application has closed it, writing fails; but an empty one can be made again. */
+    if (!spool->size && spool->path && talp_own_descriptor_get(&spool->file) < 0)
+        talp_cali_spool_open(spool, spool->path);
     int file = talp_own_descriptor_get(&spool->file);
     if (!talp_write_all(file, &block, sizeof block) ||
         !talp_write_all(file, buffer->events + buffer->drained, block.size)) {
@@ -108,6 +110,8 @@ bool talp_cali_spool_open(talp_cali_spool *spool, const char *path) {
         if (file >= 0)
             unlink(name);
     } while (file < 0 && errno == ENOENT && length > 0);
+    if (file >= 0 && !spool->path)
+        spool->path = strdup(path);
     return talp_own_descriptor_keep(&spool->file, file);
 }
 

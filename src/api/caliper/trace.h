@@ -47,6 +47,7 @@ typedef struct {
 typedef struct talp_cali_spool {
     talp_own_descriptor file;
     unsigned switches; /* of its config */
+    char *path;        /* that it was opened for, or NULL; its channel frees it */
     off_t size;
     int64_t stretch;
     int error; /* of the write that failed; what came before it is whole */

@@ -87,5 +87,5 @@ def test_a_full_disk_ends_the_trace_and_not_the_program(talp, tmp_path):
 
 
 def test_a_descriptor_that_the_program_took_over_is_left_alone(talp, tmp_path):
-    result = script(talp, tmp_path, "begin:a reuse:own loop:5000 end:a", TRACE)
+    result = script(talp, tmp_path, "begin:a loop:5000 reuse:own loop:5000 end:a", TRACE)
     assert (tmp_path / "own").read_bytes() == b"" and "closed its file" in result.stderr
