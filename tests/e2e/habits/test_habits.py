@@ -84,6 +84,8 @@ HABITS = {
     "sleeps": Habit("sleeps.c"),
     "recovers": Habit("recovers.c"),
     "jumps_out": Habit("jumps_out.c"),
+    # That thread cannot write a trace whose lock the jump has left held.
+    "jumps_out_thread_exits": Habit("jumps_out.c thread", optional=("trace",)),
     "jumps_out_mpi": Habit("jumps_out.c", mpi="mpich"),
 
     "wait_for_all": Habit("children.c"),

@@ -108,8 +108,8 @@ static void flush_in_child(void) {
 /* As a program might that closes what it has inherited. */
 static void reuse_descriptors(const char *path) {
     int file = open(path, O_RDWR | O_CREAT, 0600);
-    for (int other = STDERR_FILENO + 1; other < 32; other++)
-        CHECK(dup2(file, other) == other);
+    for (int other = STDERR_FILENO + 1; other < 1024; other++)
+        CHECK(fcntl(other, F_GETFD) < 0 || dup2(file, other) == other);
 }
 
 /* Runs this program again, to enter one region. */

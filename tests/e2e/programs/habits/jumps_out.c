@@ -11,7 +11,12 @@ static void time_out(int unused) {
     siglongjmp(before, 1);
 }
 
-int main(void) {
+static void *exit_here(void *unused) {
+    exit(unused != NULL);
+}
+
+/* With an argument, another thread ends the program. */
+int main(int argc, char **argv) {
     /* MPI's threads must not get the signal. */
     sigset_t timer;
     sigemptyset(&timer);
@@ -31,5 +36,7 @@ int main(void) {
     work();
     end_mpi();
     puts("done");
+    if (argc > 1)
+        pthread_join(start_thread(exit_here, NULL), NULL);
     return 0;
 }
