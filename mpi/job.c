@@ -18,7 +18,6 @@
 #include "src/job/reporting/final_report.h"
 #include "src/job/reporting/publish.h"
 #include "src/job/saving/saving.h"
-#include "src/job/saving/store.h"
 #include "src/job/signals/signals.h"
 #include "src/process/output_name.h"
 #include "src/process/role.h"

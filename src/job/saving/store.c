@@ -11,7 +11,6 @@
 #include "output/descriptor.h"
 #include "output/file.h"
 #include "output/path.h"
-#include "src/base/background.h"
 #include "src/core/capture.h"
 #include "src/core/settings.h"
 #include "src/core/state.h"

@@ -8,7 +8,6 @@
 #include "src/base/guard.h"
 #include "src/base/lock.h"
 #include "src/base/log.h"
-#include "src/core/capture.h"
 #include "src/core/component.h"
 #include "src/core/global.h"
 #include "src/core/listener.h"
