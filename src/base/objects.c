@@ -99,7 +99,9 @@ talp_dynamic_section talp_dynamic_section_of(const talp_object *object) {
 
 bool talp_object_needs(const talp_object *object, const char *soname) {
     talp_dynamic_section tables = talp_dynamic_section_of(object);
-    for (const ElfW(Dyn) *entry = tables.entries; entry && entry->d_tag != DT_NULL; entry++)
+    if (!tables.names)
+        return false;
+    for (const ElfW(Dyn) *entry = tables.entries; entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == DT_NEEDED && strcmp(tables.names + entry->d_un.d_val, soname) == 0)
             return true;
     return false;
