@@ -11,6 +11,9 @@ typedef enum {
     TALP_PART_COUNT
 } talp_part;
 
+_Static_assert(TALP_PART_USEFUL == 0 && TALP_PART_MPI == TALP_PART_COUNT - 1,
+               "the formulas and the charts go from useful time to MPI");
+
 typedef enum {
     TALP_PART_IS_TOP_LEVEL,
     TALP_PART_IS_TAKEN_FROM, /* measured inside its parent, and reported apart from it */

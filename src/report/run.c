@@ -34,11 +34,17 @@ void talp_runs_free(talp_runs *runs) {
     *runs = (talp_runs){0};
 }
 
+int64_t talp_merge_row(talp_profile *profile, talp_table_id table, const talp_row *row) {
+    int64_t index = talp_profile_add(profile, table, row, 0);
+    if (index < 0)
+        talp_out_of_memory();
+    return index;
+}
+
 bool talp_run_add(talp_run *run, talp_table_id table, const talp_row *row) {
     if (talp_profile_find(run->profile, table, row) >= 0)
         return false;
-    if (talp_profile_add(run->profile, table, row, 0) < 0)
-        talp_out_of_memory();
+    talp_merge_row(run->profile, table, row);
     return true;
 }
 

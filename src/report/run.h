@@ -34,6 +34,9 @@ void talp_runs_take(talp_runs *runs, talp_run *run);
 void talp_runs_drop_last(talp_runs *runs);
 void talp_runs_free(talp_runs *runs);
 
+/* talp_profile_add, which ends the program without memory. */
+int64_t talp_merge_row(talp_profile *profile, talp_table_id table, const talp_row *row);
+
 /* Adds a row; false if the table has one with its key. */
 bool talp_run_add(talp_run *run, talp_table_id table, const talp_row *row);
 

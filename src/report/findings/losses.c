@@ -114,18 +114,18 @@ static bool lists_rank(const char *list, double rank) {
 }
 
 /* A rank that only waits for the busiest one loses nothing by queueing for a CPU meanwhile. */
-static double crowding_cost(const talp_case *subject, const talp_row *queue) {
+static double oversubscription_cost(const talp_case *subject, const talp_row *queue) {
     const double *whole = subject->region.value;
-    const double *crowd = subject->crowd.value;
+    const double *placement = subject->placement.value;
     double slowest = subject->spread.ranks.max_id;
-    double shortage = 1 - crowd[TALP_F_PLACES] / crowd[TALP_F_PLACED_THREADS];
+    double shortage = 1 - placement[TALP_F_PLACES] / placement[TALP_F_PLACED_THREADS];
     if (isnan(queue->value[TALP_F_MAX_DISTURBED]))
         return shortage * fmin(whole[TALP_F_MAX_USEFUL_PROC], whole[TALP_F_ELAPSED]);
-    bool only_some = crowd[TALP_F_PLACED_THREADS] < whole[TALP_F_CPUS];
+    bool only_some = placement[TALP_F_PLACED_THREADS] < whole[TALP_F_CPUS];
     bool slowest_queued =
         whole[TALP_F_PROCESSES] <= 1 || slowest == queue->value[TALP_F_MAX_DISTURBED_RANK] ||
-        (only_some && (crowd[TALP_F_NODES] > 1 ||
-                       lists_rank(subject->crowd.texts[TALP_PLACEMENT_RANKS], slowest)));
+        (only_some && (placement[TALP_F_NODES] > 1 ||
+                       lists_rank(subject->placement.texts[TALP_PLACEMENT_RANKS], slowest)));
     double queued = slowest_queued ? queue->value[TALP_F_MAX_DISTURBED]
                                    : queue->value[TALP_F_DISTURBED] / whole[TALP_F_CPUS] -
                                          subject->loss[TALP_LOSS_WITHIN_NODES] -
@@ -134,16 +134,16 @@ static double crowding_cost(const talp_case *subject, const talp_row *queue) {
 }
 
 /* Waiting for a CPU lies within the other parts of the time, so it is taken out of them. */
-static void charge_crowding(talp_case *subject) {
+static void charge_oversubscription(talp_case *subject) {
     const double *whole = subject->region.value;
     talp_row queue;
     talp_disturbed_share(subject->run, TALP_RUN_QUEUE, &queue);
-    double cost = fmin(crowding_cost(subject, &queue), whole[TALP_F_ELAPSED]);
+    double cost = fmin(oversubscription_cost(subject, &queue), whole[TALP_F_ELAPSED]);
     if (!(cost > 0))
         return;
     double *gain = subject->gain;
-    double crowded = fmin(subject->crowd.value[TALP_F_PLACED_THREADS] / whole[TALP_F_CPUS], 1);
-    double seeming_imbalance = cost * (1 - crowded);
+    double affected = fmin(subject->placement.value[TALP_F_PLACED_THREADS] / whole[TALP_F_CPUS], 1);
+    double seeming_imbalance = cost * (1 - affected);
     for (talp_loss kind = TALP_LOSS_WITHIN_NODES; kind <= TALP_LOSS_BETWEEN_NODES; kind++) {
         double explained = fmin(gain[kind], seeming_imbalance);
         gain[kind] -= explained;
@@ -154,13 +154,13 @@ static void charge_crowding(talp_case *subject) {
     gain[TALP_LOSS_PLACEMENT] = subject->loss[TALP_LOSS_PLACEMENT] = cost;
 }
 
-static void find_crowding(talp_case *subject) {
+static void find_oversubscription(talp_case *subject) {
     for (talp_placement_problem problem = 0; problem <= TALP_THREADS_OVERLAP; problem++) {
-        const double *value = subject->crowd.value;
+        const double *value = subject->placement.value;
         if (talp_profile_lookup(subject->run->profile, TALP_T_PLACEMENT, 0,
-                                talp_placement_problems[problem], &subject->crowd) &&
+                                talp_placement_problems[problem], &subject->placement) &&
             value[TALP_F_PLACES] < value[TALP_F_PLACED_THREADS]) {
-            subject->crowding = problem;
+            subject->oversubscription = problem;
             return;
         }
     }
@@ -171,11 +171,11 @@ void talp_case_open(talp_case *subject, const talp_run *run, const talp_row *reg
                            .region = *region,
                            .is_global = strcmp(region->texts[0], TALP_GLOBAL_NAME) == 0,
                            .spread = talp_spread_of(run, region->texts[0]),
-                           .crowding = TALP_PLACEMENT_PROBLEM_COUNT};
+                           .oversubscription = TALP_PLACEMENT_PROBLEM_COUNT};
     divide(subject);
     memcpy(subject->gain, subject->loss, sizeof subject->gain);
     if (subject->is_global)
-        find_crowding(subject);
-    if (subject->crowding != TALP_PLACEMENT_PROBLEM_COUNT)
-        charge_crowding(subject);
+        find_oversubscription(subject);
+    if (subject->oversubscription != TALP_PLACEMENT_PROBLEM_COUNT)
+        charge_oversubscription(subject);
 }

@@ -34,8 +34,8 @@ typedef struct {
     talp_row region;
     bool is_global; /* only then do the tables of calls, constructs and disturbances describe it */
     talp_spread spread;
-    talp_placement_problem crowding; /* the gravest; TALP_PLACEMENT_PROBLEM_COUNT if none */
-    talp_row crowd;                  /* its row */
+    talp_placement_problem oversubscription; /* the gravest; TALP_PLACEMENT_PROBLEM_COUNT if none */
+    talp_row placement;                      /* its row */
     /* In ns, and 0 where unmeasured. The gains are the losses less what sharing CPUs explains of
      * them, and add up to no more than the elapsed time. */
     double loss[TALP_LOSS_COUNT];

@@ -8,7 +8,7 @@
 static const struct {
     const char *cause;
     const char *advice;
-} crowdings[] = {
+} oversubscriptions[] = {
     [TALP_OVERSUBSCRIBED] = {"the node has no more",
                              "Keep ranks times OMP_NUM_THREADS within each node's CPUs, or ask the "
                              "batch system for more."},
@@ -24,17 +24,17 @@ static const struct {
 
 void talp_describe_placement(talp_draft *draft) {
     const talp_case *subject = draft->subject;
-    const talp_row *crowd = &subject->crowd;
+    const talp_row *placement = &subject->placement;
     talp_finding *finding = draft->finding;
-    double cpus = crowd->value[TALP_F_PLACES];
+    double cpus = placement->value[TALP_F_PLACES];
     talp_append(&finding->who, "%s threads take turns on %s CPU%s: %s.",
-                AS_COUNT(crowd->value[TALP_F_PLACED_THREADS]), AS_COUNT(cpus), cpus == 1 ? "" : "s",
-                crowdings[subject->crowding].cause);
+                AS_COUNT(placement->value[TALP_F_PLACED_THREADS]), AS_COUNT(cpus),
+                cpus == 1 ? "" : "s", oversubscriptions[subject->oversubscription].cause);
 
-    const char *ranks = crowd->texts[TALP_PLACEMENT_RANKS];
-    const char *cpuset = crowd->texts[TALP_PLACEMENT_CPUSET];
+    const char *ranks = placement->texts[TALP_PLACEMENT_RANKS];
+    const char *cpuset = placement->texts[TALP_PLACEMENT_CPUSET];
     talp_append(&finding->place, "CPU%s %s of %s", strpbrk(cpuset, ",-") ? "s" : "", cpuset,
-                crowd->texts[TALP_PLACEMENT_HOSTNAME]);
+                placement->texts[TALP_PLACEMENT_HOSTNAME]);
     bool has_ranks = subject->region.value[TALP_F_RANKS] > 0;
     if (has_ranks && isdigit((unsigned char)*ranks))
         finding->rank = (double)strtol(ranks, NULL, 10);
@@ -43,9 +43,9 @@ void talp_describe_placement(talp_draft *draft) {
                     ranks, finding->place);
     else
         talp_append(&finding->who, "They run on %s", finding->place);
-    if (crowd->value[TALP_F_NODES] > 1)
+    if (placement->value[TALP_F_NODES] > 1)
         talp_append(&finding->who, ", the first of %s such nodes",
-                    AS_COUNT(crowd->value[TALP_F_NODES]));
+                    AS_COUNT(placement->value[TALP_F_NODES]));
     talp_append(&finding->who, ".");
 
     talp_row queue;
@@ -58,5 +58,5 @@ void talp_describe_placement(talp_draft *draft) {
                     "Threads were ready to run but had no CPU for up to %s of the time. The "
                     "efficiencies count that as work, or as time in MPI or OpenMP.",
                     AS_PERCENT(share));
-    talp_append(&finding->advice, "%s", crowdings[subject->crowding].advice);
+    talp_append(&finding->advice, "%s", oversubscriptions[subject->oversubscription].advice);
 }

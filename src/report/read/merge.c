@@ -12,11 +12,6 @@ static talp_profile *new_merged(void) {
     return talp_allocated(talp_profile_new(TALP_PROFILE_MERGED));
 }
 
-static void merge_row(talp_profile *into, talp_table_id table, const talp_row *row) {
-    if (talp_profile_add(into, table, row, 0) < 0)
-        talp_out_of_memory();
-}
-
 static void merge_process_region(talp_profile *node, talp_row row, int64_t rank, bool by_dlb) {
     double *value = row.value;
     double whole = value[TALP_F_CPUS] * value[TALP_F_ELAPSED];
@@ -26,7 +21,7 @@ static void merge_process_region(talp_profile *node, talp_row row, int64_t rank,
     if (isnan(value[TALP_F_OMP_IMBALANCE])) {
         value[TALP_F_OMP_IMBALANCE] = value[TALP_F_OMP_SCHEDULING] = 0;
         value[TALP_F_OMP_SERIALIZATION] = rest;
-        merge_row(
+        talp_merge_row(
             node, TALP_T_UNMEASURED,
             &(talp_row){.texts = {talp_source_names[TALP_SOURCE_OPENMP], TALP_NO_OPENMP_REASON}});
     }
@@ -39,7 +34,7 @@ static void merge_process_region(talp_profile *node, talp_row row, int64_t rank,
     if (isnan(value[TALP_F_GPU_RUNTIME]))
         value[TALP_F_GPU_RUNTIME] = !by_dlb && rest > 0.01 * whole ? rest : 0;
     talp_pop_from_process(&row, (int)rank);
-    merge_row(node, TALP_T_REGIONS, &row);
+    talp_merge_row(node, TALP_T_REGIONS, &row);
 }
 
 typedef struct {
@@ -83,10 +78,10 @@ typedef struct {
     talp_row process;   /* its row of PROCESSES, whose number is the rank */
     double start;       /* in seconds */
     double end;
-} part;
+} rank_file;
 
-static part part_of(talp_run *run) {
-    part result = {.run = run, .base_length = strlen(run->label)};
+static rank_file rank_file_of(talp_run *run) {
+    rank_file result = {.run = run, .base_length = strlen(run->label)};
     talp_row_clear(&result.process);
     if (talp_profile_count(run->profile, TALP_T_PROCESSES))
         talp_profile_get(run->profile, TALP_T_PROCESSES, 0, &result.process);
@@ -107,27 +102,27 @@ static part part_of(talp_run *run) {
     return result;
 }
 
-static int compare_bases(const part *a, const part *b) {
+static int compare_bases(const rank_file *a, const rank_file *b) {
     if (a->base_length != b->base_length)
         return a->base_length < b->base_length ? -1 : 1;
     return strncmp(a->run->label, b->run->label, a->base_length);
 }
 
 static int compare_ends(const void *left, const void *right) {
-    const part *a = left;
-    const part *b = right;
+    const rank_file *a = left;
+    const rank_file *b = right;
     int order = compare_bases(a, b);
     return order ? order : (a->end > b->end) - (a->end < b->end);
 }
 
 static int compare_hosts(const void *left, const void *right) {
-    const part *a = left;
-    const part *b = right;
+    const rank_file *a = left;
+    const rank_file *b = right;
     int order = strverscmp(a->run->hostname, b->run->hostname);
     return order ? order : (a->run->pid > b->run->pid) - (a->run->pid < b->run->pid);
 }
 
-static void merge_part(talp_profile *node, const part *from) {
+static void merge_rank_file(talp_profile *node, const rank_file *from) {
     const talp_profile *profile = from->run->profile;
     const talp_table_set by_row = TALP_TABLE_BIT(TALP_T_WARNINGS) | TALP_TABLE_BIT(TALP_T_REGIONS) |
                                   TALP_TABLE_BIT(TALP_T_PROCESS_REGIONS) |
@@ -138,7 +133,7 @@ static void merge_part(talp_profile *node, const part *from) {
     for (size_t at = 0; at < talp_profile_count(profile, TALP_T_WARNINGS); at++) {
         talp_profile_get_raw(profile, TALP_T_WARNINGS, at, &row);
         if (strcmp(row.texts[0], TALP_DLB_REMARK) != 0)
-            merge_row(node, TALP_T_WARNINGS, &row);
+            talp_merge_row(node, TALP_T_WARNINGS, &row);
     }
     for (size_t at = 0; at < talp_profile_count(profile, TALP_T_REGIONS); at++) {
         talp_profile_get_raw(profile, TALP_T_REGIONS, at, &row);
@@ -148,34 +143,34 @@ static void merge_part(talp_profile *node, const part *from) {
                                             row.texts[0], &record);
         row.value[TALP_F_RESETS] = recorded ? record.value[TALP_F_RESETS] : NAN;
         row.number = from->process.number;
-        merge_row(node, TALP_T_PROCESS_REGIONS, &row);
+        talp_merge_row(node, TALP_T_PROCESS_REGIONS, &row);
     }
-    merge_row(node, TALP_T_PROCESSES, &from->process);
+    talp_merge_row(node, TALP_T_PROCESSES, &from->process);
     talp_profile_get_raw(profile, TALP_T_RUN, 0, &row);
     row.value[TALP_F_RANKS] = 1;
-    merge_row(node, TALP_T_RUN, &row);
+    talp_merge_row(node, TALP_T_RUN, &row);
 }
 
-static talp_run merge_parts(part *parts, size_t count) {
+static talp_run merge_rank_files(rank_file *files, size_t count) {
     talp_run job = {
         .profile = new_merged(),
-        .label = talp_printed("%.*s_*.partial.json", (int)parts->base_length, parts->run->label),
+        .label = talp_printed("%.*s_*.partial.json", (int)files->base_length, files->run->label),
         .records = TALP_RECORDS_ALL,
         .openmp_unseen = true};
-    memcpy(job.timestamp, parts[count - 1].run->timestamp, sizeof job.timestamp);
-    bool numbered = !parts->run->by_dlb;
+    memcpy(job.timestamp, files[count - 1].run->timestamp, sizeof job.timestamp);
+    bool numbered = !files->run->by_dlb;
     talp_run_warn(&job, "The efficiencies were computed from %zu per-process files%s.", count,
                   numbered ? "" : "; ranks are numbered by host and pid");
 
-    qsort(parts, count, sizeof *parts, compare_hosts);
+    qsort(files, count, sizeof *files, compare_hosts);
     talp_merger merger = {.job = job.profile, .of_reports = true};
     int node_id = 0;
     for (size_t at = 0; at < count; at++) {
         if (!numbered)
-            parts[at].process.number = (int64_t)at;
-        node_id += at && strcmp(parts[at].run->hostname, parts[at - 1].run->hostname) != 0;
-        merge_part(talp_allocated(talp_merger_node(&merger, node_id)), &parts[at]);
-        job.openmp_unseen &= parts[at].run->openmp_unseen;
+            files[at].process.number = (int64_t)at;
+        node_id += at && strcmp(files[at].run->hostname, files[at - 1].run->hostname) != 0;
+        merge_rank_file(talp_allocated(talp_merger_node(&merger, node_id)), &files[at]);
+        job.openmp_unseen &= files[at].run->openmp_unseen;
     }
     job.profile = talp_allocated(talp_merger_end(&merger));
     return job;
@@ -183,16 +178,16 @@ static talp_run merge_parts(part *parts, size_t count) {
 
 /* The processes of one job were all alive when the first of them ended, to within the second
  * that a timestamp leaves open. DLB calls every process rank 0, so only ours can repeat a rank. */
-static size_t job_size(const part *parts, size_t count) {
+static size_t job_size(const rank_file *files, size_t count) {
     talp_runs scratch = {0};
     talp_run *ranks = talp_runs_append(&scratch, "");
     talp_row row;
     talp_row_clear(&row);
     size_t size = 0;
     for (; size < count; size++) {
-        const part *next = &parts[size];
+        const rank_file *next = &files[size];
         row.number = next->process.number;
-        if (compare_bases(parts, next) != 0 || next->start > parts->end + 1 ||
+        if (compare_bases(files, next) != 0 || next->start > files->end + 1 ||
             !(talp_run_add(ranks, TALP_T_PROCESSES, &row) || next->run->by_dlb))
             break;
     }
@@ -202,26 +197,26 @@ static size_t job_size(const part *parts, size_t count) {
 
 void talp_merge_partial_runs(talp_runs *runs) {
     talp_runs result = {0};
-    part *parts = talp_array(runs->count, sizeof *parts);
+    rank_file *files = talp_array(runs->count, sizeof *files);
     size_t count = 0;
     for (talp_run *run = runs->items; run < runs->items + runs->count; run++) {
         if (run->hostname)
-            parts[count++] = part_of(run);
+            files[count++] = rank_file_of(run);
         else
             talp_runs_take(&result, run);
     }
-    qsort(parts, count, sizeof *parts, compare_ends);
+    qsort(files, count, sizeof *files, compare_ends);
     for (size_t at = 0; at < count;) {
-        size_t size = job_size(parts + at, count - at);
+        size_t size = job_size(files + at, count - at);
         if (size > 1) {
-            talp_run job = merge_parts(parts + at, size);
+            talp_run job = merge_rank_files(files + at, size);
             talp_runs_take(&result, &job);
         } else {
-            talp_runs_take(&result, parts[at].run);
+            talp_runs_take(&result, files[at].run);
         }
         at += size;
     }
-    free(parts);
+    free(files);
     talp_runs_free(runs);
     *runs = result;
 }

@@ -8,11 +8,6 @@
 #include "src/report/read/finish.h"
 #include "src/report/trace/folder.h"
 
-static void add(talp_profile *profile, talp_table_id table, const talp_row *row) {
-    if (talp_profile_add(profile, table, row, 0) < 0)
-        talp_out_of_memory();
-}
-
 static talp_row row_of(int64_t number, const char *text) {
     talp_row row;
     talp_row_clear(&row);
@@ -114,12 +109,12 @@ static void find_greatest(const talp_replay *replay, region_set *greatest, talp_
     }
 }
 
+/* Nodes are numbered by their lowest ranks. Any table whose key is one text can index the hosts. */
 static void add_processes(talp_run *run, const talp_trace_run *files) {
     talp_profile *hosts = talp_allocated(talp_profile_new(TALP_PROFILE_MERGED));
     for (const talp_trace_file *file = files->files; file < files->files + files->count; file++) {
         talp_row row = row_of(file->header.rank, file->header.host);
-        add(hosts, TALP_T_WARNINGS, &row);
-        row.value[TALP_F_NODE_ID] = (double)talp_profile_find(hosts, TALP_T_WARNINGS, &row);
+        row.value[TALP_F_NODE_ID] = (double)talp_merge_row(hosts, TALP_T_WARNINGS, &row);
         row.value[TALP_F_PID] = (double)file->header.pid;
         talp_run_add(run, TALP_T_PROCESSES, &row);
     }
@@ -160,7 +155,7 @@ static void add_kept(talp_run *run, const talp_traced_function *function) {
     talp_row row = row_of(0, function->name);
     row.value[TALP_F_KEPT_CALLS] = function->kept_calls;
     row.value[TALP_F_KEPT_TIME] = round(function->kept_time);
-    add(run->profile, TALP_T_KEPT_CALLS, &row);
+    talp_merge_row(run->profile, TALP_T_KEPT_CALLS, &row);
 }
 
 static void add_rank(talp_run *run, const talp_replayed_rank *rank) {
@@ -169,8 +164,8 @@ static void add_rank(talp_run *run, const talp_replayed_rank *rank) {
         row.texts[0] = at ? rank->places[at]->name : global;
         row.value[TALP_F_CRITICAL_TIME] = round(rank->places[at]->critical);
         if (row.value[TALP_F_CRITICAL_TIME] > 0) {
-            add(run->profile, TALP_T_CRITICAL_RANKS, &row);
-            add(run->profile, TALP_T_CRITICAL_REGIONS, &row);
+            talp_merge_row(run->profile, TALP_T_CRITICAL_RANKS, &row);
+            talp_merge_row(run->profile, TALP_T_CRITICAL_REGIONS, &row);
         }
     }
     for (size_t at = 0; at < rank->function_count; at++)
