@@ -3,6 +3,8 @@
 #ifndef TALP_METRICS_PARTS_H
 #define TALP_METRICS_PARTS_H
 
+#include <stddef.h>
+
 #include "metrics/schema.h"
 
 typedef enum {
