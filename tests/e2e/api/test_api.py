@@ -51,6 +51,7 @@ def calls(talp, request):
     return talp.compile("api/dlb_calls.c", *STRICT, "-pthread", compiler=request.param, link=True)
 
 
+@pytest.mark.quick
 def test_c_structs_have_the_layout_of_dlb(talp, tmp_path):
     lines = ["#include <dlb_talp.h>"]
     for struct, (size, _) in STRUCTS.items():
@@ -74,6 +75,7 @@ def test_fortran_types_have_the_layout_of_dlb(talp, tmp_path, struct):
     assert printed == [STRUCTS[struct][0], *(offset for _, offset in offsets(struct))]
 
 
+@pytest.mark.quick
 def test_codes_and_constants(calls):
     *lines, constants = run([calls, "codes"]).stdout.splitlines()
     assert [line.split(": ")[0] for line in lines] == [
@@ -105,6 +107,7 @@ def test_registration(talp, calls, tmp_path):
         "Anonymous Region 1", "Anonymous Region 2", "Global", "Solver", "solver"]
 
 
+@pytest.mark.quick
 def test_start_stop_reset_and_report(talp, calls, tmp_path):
     report, result = talp.measure([calls, "visits"], tmp_path)
     assert_within(report["Application"]["step"]["elapsedTime"], bounds(result)["step"])

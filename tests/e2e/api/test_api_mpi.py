@@ -12,6 +12,7 @@ def measure(talp, mpi, scenario, folder, ranks=2, nodes=1):
     return talp.measure([program, scenario], folder, mpi.launcher(ranks, nodes))
 
 
+@pytest.mark.quick
 def test_every_rank_collects_what_the_formulas_give(talp, mpi, tmp_path):
     report, _ = measure(talp, mpi, "collect", tmp_path)
     assert report["Application"]["uneven"]["numMpiCalls"] == 2

@@ -32,6 +32,7 @@ def test_without_talp_the_real_dlb_gets_every_call(talp, tmp_path, env):
     assert (preloaded.stdout, preloaded.stderr) == (bare.stdout, bare.stderr)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("flags, variable", [
     (f"--talp --lewi {REPORT}", "--drom"),
     ("--lewi", f"--talp-region-select 'exclude:a --b' --drom --talp {REPORT}")])

@@ -74,6 +74,7 @@ def test_ranks_answer_while_they_are_blocked(talp, mpi, key, look, tmp_path):
     assert not files_of(job.pids[0]) + files_of(job.pids[1])
 
 
+@pytest.mark.quick
 def test_only_those_that_ask_to_be_seen_are(serial, look):
     with serial("") as job:
         seen = look(other=job.pids[0])

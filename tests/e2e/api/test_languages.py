@@ -52,6 +52,7 @@ def link_flags(talp):
     return [talp.library, f"-Wl,-rpath,{talp.library.parent}"]
 
 
+@pytest.mark.quick
 def test_the_fortran_module_takes_ordinary_strings(talp, tmp_path):
     program = build_fortran(talp, tmp_path, PROGRAMS / "api/module.f90", "-Wall", "-Werror",
                             *link_flags(talp))
@@ -87,6 +88,7 @@ def measure_script(talp, tmp_path):
     return measure
 
 
+@pytest.mark.quick
 def test_python_functions_and_blocks(measure_script):
     report, _ = measure_script(SCRIPT, "functions")
     assert tree_calls(report) == {

@@ -26,6 +26,7 @@ def measure(talp, program, tmp_path):
     return measured
 
 
+@pytest.mark.quick
 def test_pushed_ranges_nest(measure):
     report, result = measure("nested")
     assert tree_calls(report) == {

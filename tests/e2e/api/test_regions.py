@@ -12,6 +12,7 @@ def measure(talp, tmp_path):
     return lambda scenario, flags="": talp.measure([program, scenario], tmp_path, flags=flags)
 
 
+@pytest.mark.quick
 def test_overlapping_regions_keep_their_times_and_later_ones_their_place(measure):
     report, result = measure("overlap")
     limits, paths = bounds(result), tree(report)
@@ -36,6 +37,7 @@ def test_the_handle_of_an_entry_is_current_once_it_is_left(measure):
     assert flat_calls(measure("entered")[0]) == {"entered": 3}
 
 
+@pytest.mark.quick
 def test_misplaced_calls_disturb_nothing(measure):
     report, result = measure("misuse")
     assert tree_calls(report) == {"outer": 1, "outer/inner": 1, "outer/inner/innermost": 1}
@@ -43,6 +45,7 @@ def test_misplaced_calls_disturb_nothing(measure):
     assert warnings(result) == []
 
 
+@pytest.mark.quick
 def test_recursion_nests_in_the_tree_and_counts_once_in_the_table(measure):
     report, result = measure("recursion")
     assert flat_calls(report) == {"descend": 1}
@@ -90,6 +93,7 @@ def test_a_region_called_global_cannot_cut_the_whole_run(measure):
     assert tree_calls(report) == {"Global": 1}
 
 
+@pytest.mark.quick
 def test_other_threads_have_their_own_stacks_and_enter_no_efficiency(measure):
     report, result = measure("threads")
     assert tree_calls(report) == {

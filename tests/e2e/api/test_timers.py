@@ -21,6 +21,7 @@ def timers(talp):
     return talp.compile("api/timers.c", "-pthread", link=True)
 
 
+@pytest.mark.quick
 def test_timers_work_with_no_flags_and_write_no_report(timers, tmp_path):
     result = run([timers, "basics"], cwd=tmp_path)
     rows = table(result.stdout)
@@ -36,6 +37,7 @@ def test_timers_work_with_no_flags_and_write_no_report(timers, tmp_path):
     assert (result.stderr, list(tmp_path.iterdir())) == ("", [])
 
 
+@pytest.mark.quick
 def test_timers_are_the_regions_of_the_report(talp, timers, tmp_path):
     report, result = talp.measure([timers, "basics"], tmp_path)
     assert flat_calls(report) == {"total": 1, "solve": 2, "cleared": 0}

@@ -20,6 +20,7 @@ def calls(text):
     return {path: row["Calls"] for path, row in read_table(text)[1].items()}
 
 
+@pytest.mark.quick
 def test_a_solver_gets_its_tree_and_its_times(talp, tmp_path):
     result = run([solver(talp), COUNTED], cwd=tmp_path)
     headings, rows = read_table(result.stderr)
@@ -80,6 +81,7 @@ def test_regions_begun_before_anything_measures_head_the_tree(talp, tmp_path):
     assert result.stdout.split() == ["main", "a", "none"] and not warnings_in(result)
 
 
+@pytest.mark.quick
 def test_a_mistake_is_one_line_and_the_program_runs_on(talp, tmp_path):
     result = script(talp, tmp_path, "begin:a end:a current", "spot,runtime-reprot")
     (line,) = result.stderr.splitlines()
@@ -155,6 +157,7 @@ NAMES = ["x" * 399 + "a", "x" * 399 + "b", 'a=b,c\\d "e"/f', "two\nlines\r", "<&
          "\x1b[31mred", "=1+1", os.fsdecode(b"bad\xff")]
 
 
+@pytest.mark.quick
 def test_every_format_parses_and_shows_any_name(talp, tmp_path):
     steps = [f"{verb}:{name}" for name in NAMES for verb in ("begin", "end")]
     steps += ["global:data", "global:region", "global:path", "global:a=b,c"]

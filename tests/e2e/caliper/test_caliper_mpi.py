@@ -47,6 +47,7 @@ def test_every_config_has_every_rank(talp, mpi, tmp_path, by_manager):
         assert rows[FLUX][f"{statistic.title()} time/rank"] == pytest.approx(seconds, rel=1e-3)
 
 
+@pytest.mark.quick
 def test_a_region_is_reported_over_the_ranks_that_entered_it(talp, mpi, tmp_path):
     steps = ("begin:early init 0/begin:a 0/write:100 0/end:a 1/begin:b 1/begin:a 1/end:a 1/end:b "
              "barrier begin:c 1/write:11 end:c end:early finalize")

@@ -10,6 +10,7 @@ from caliper_runs import script, slept, warnings_in
 TRACE = "event-trace(output=t.cali)"
 
 
+@pytest.mark.quick
 def test_a_record_holds_the_path_and_the_attributes_before_its_event(talp, tmp_path):
     result = script(talp, tmp_path, "begin:a sleep:5 end:a loop:1", f"{TRACE},event.timestamps")
     trace = Cali(tmp_path / "t.cali")
@@ -29,6 +30,7 @@ def test_a_record_holds_the_path_and_the_attributes_before_its_event(talp, tmp_p
     assert trace.globals["cali.channel"] == "event-trace"
 
 
+@pytest.mark.quick
 def test_attributes_are_stacks_of_values(talp, tmp_path):
     steps = ("begin_text:a,b begin_int:7 begin_text:c set_text:d misfit:x end_attribute:number "
              "end_attribute:text end_attribute:number end_attribute:text end_attribute:text")

@@ -95,6 +95,7 @@ def test_time_is_right_below_and_above_the_tick_rate(talp, tmp_path, frequency):
     assert time_in(rows, "work") == approx(0.6, abs=0.05)
 
 
+@pytest.mark.quick
 def test_the_starting_thread_alone(talp, tmp_path):
     _, rows, _ = sample(talp, tmp_path, [split(talp), "openmp", 0.3],
                         "sample-profile(sample.threads=false)")

@@ -56,6 +56,7 @@ def injected(talp, *flags, **options):
                         **options)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("variant", [{}, {"MOCK_VERSION": "07020000"}, {"MOCK_NO_PRESETS": 1}])
 def test_regions_get_their_own_counts_and_rates(talp, mock, tmp_path, variant):
     report, result = talp.measure([injected(talp), "regions"], tmp_path, flags="--talp-papi",
@@ -108,6 +109,7 @@ def test_events_past_the_limit_are_named(talp, mock, tmp_path):
     assert counts(report, "PAPI_L1_DCM")["Global"] == 200
 
 
+@pytest.mark.quick
 def test_events_reach_every_format(talp, mock, tmp_path):
     for name in ("r.txt", "r.csv", "r.xml", "r.json"):
         run([talp.talp_run, "-o", name, MISSES, injected(talp), "regions"], mock, tmp_path)

@@ -144,6 +144,7 @@ def test_a_rank_that_reports_alone_calls_no_core_idle(talp, mpich, tmp_path):
         ({}, "0,1")] * 2
 
 
+@pytest.mark.quick
 def test_without_hwloc_cores_are_unmeasured_and_cpus_still_judged(talp, tmp_path):
     (tmp_path / "libhwloc.so.15").write_text("this hides the installed library" * 9)
     report, result = place(talp, tmp_path, "1", [f"LD_LIBRARY_PATH={tmp_path}"],

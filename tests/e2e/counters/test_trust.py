@@ -47,6 +47,7 @@ def test_ranks_on_one_cpu_wait_within_global(talp, mpich, tmp_path):
     assert queued["maxTimePerCpu"] <= report["Application"]["Global"]["elapsedTime"] * 1.5
 
 
+@pytest.mark.quick
 def test_without_schedstat_the_wait_is_unmeasured(talp, tmp_path):
     hiding = talp.compile("counters/no_schedstat.c", "-rdynamic", link=True)
     report, _ = talp.measure([hiding], tmp_path)

@@ -64,6 +64,7 @@ def test_init_in_the_child_of_a_measured_process(talp, mpi, parallel, tmp_path):
     assert set(load_json(parents)["Application"]) == {"Global", "before"}
 
 
+@pytest.mark.quick
 def test_an_exec_that_drops_the_monitor_saves(talp, serial, tmp_path):
     program = ["env", "DLB_ARGS=--talp --talp-output-file=r.json", serial]
     assert "r.json.partial" in run([*program, "exec", "/bin/true"], cwd=tmp_path).stderr

@@ -29,6 +29,7 @@ def is_writing(partial):
     return any(partial.glob(".*.tmp"))
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("mode, number", [
     ("default", SIGTERM), ("default", SIGINT), ("restore", SIGTERM), ("other-thread", SIGTERM),
     ("one-shot-restore", SIGTERM)])
@@ -59,6 +60,7 @@ def test_the_applications_own_handling_stands(talp, serial, tmp_path, partial, m
     assert names_in(tmp_path) == ["r.json"]
 
 
+@pytest.mark.quick
 def test_a_signal_inside_a_parallel_region(talp, tmp_path, partial):
     program = talp.compile("faults/team.c", "-fopenmp", link=True)
     with started([*monitored(talp), program], tmp_path) as job:
@@ -222,6 +224,7 @@ def test_a_disk_that_takes_nothing(talp, serial, tmp_path, kind):
     assert names_in(tmp_path / "out") == []
 
 
+@pytest.mark.quick
 def test_a_damaged_file_is_named(talp, serial, tmp_path, partial):
     with started([*monitored(talp), serial, "default"], tmp_path) as job:
         job.signal(SIGTERM)

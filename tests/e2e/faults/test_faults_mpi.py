@@ -107,6 +107,7 @@ def test_abort_with_snapshots_keeps_every_rank(talp, launch, partial):
     job.check_phase(report)
 
 
+@pytest.mark.quick
 def test_exit_without_finalize(talp, mpi, launch, partial):
     with launch("exit", "--talp-papi", variables=LOG_LOADER) as job:
         job.go()

@@ -96,6 +96,7 @@ def test_a_crash_is_placed(talp, scenes, tmp_path, scene, function):
     assert places(report) == [place_of("scenes.c", function, function)]
 
 
+@pytest.mark.quick
 def test_every_view_shows_the_crash(talp, tmp_path):
     program = tmp_path / "<b>"
     shutil.copy(talp.compile("signals/scenes.c", "-pthread", "-no-pie"), program)
@@ -121,6 +122,7 @@ def test_a_crash_whose_handler_exits(talp, scenes, tmp_path):
     assert places(saved_report(talp, path)) == [place_of("scenes.c", "fault", "fault")]
 
 
+@pytest.mark.quick
 def test_a_wild_jump_has_no_place(talp, scenes, tmp_path):
     report = compare(talp, [scenes, "call_nowhere"], tmp_path, "SIGSEGV")
     assert places(report) == ["an unknown place"] and report["crashes"][0]["codeOffset"] is None
@@ -248,6 +250,7 @@ def test_a_containers_first_process(talp, scenes, tmp_path):
     assert states(saved_report(talp, tmp_path / "r.json.partial")) == {"SIGSEGV": "0"}
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("path", ["run.json.partial", "run.json"])
 def test_files_of_version_0_1_still_open(talp, path):
     report = saved_report(talp, Path(__file__).parent / "released" / path)

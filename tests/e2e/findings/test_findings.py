@@ -77,6 +77,7 @@ def test_faults_in_one_ranks_team(talp, openmpi, tmp_path, fault, kind):
     assert named(top(without_processes(talp, report, tmp_path))) == (kind, at(fault, fault), None)
 
 
+@pytest.mark.quick
 def test_serial_code(talp, openmpi, tmp_path):
     finding = top(measure(talp, openmpi, tmp_path, "serial", 2)[0])
     assert (finding["kind"], finding["region"], finding["rank"]) == ("serialCode", "read input", 1)

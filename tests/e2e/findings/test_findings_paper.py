@@ -8,6 +8,8 @@ import pytest
 from harness import MS, run
 from report_files import Report, barrier, rank, write_run
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture
 def diagnose(talp, tmp_path):

@@ -91,6 +91,7 @@ def test_a_stripped_construct_is_named_by_the_function_that_starts_it(talp, tmp_
     assert team.place()[0] == f"relax ({team.offset})"
 
 
+@pytest.mark.quick
 def test_separate_debug_files(talp, tmp_path):
     team = Team(talp, tmp_path)
     debug = tmp_path / "team.debug"

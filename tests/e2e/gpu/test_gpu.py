@@ -36,6 +36,7 @@ def cuda_table(text):
             for name, *cells in (line.rsplit(None, 5) for line in lines)}
 
 
+@pytest.mark.quick
 def test_work_is_charged_to_its_launch_and_overlap_counts_once(talp, tmp_path):
     report, result = measure(talp, tmp_path, f"{STEP} memset:1:0:10 peer:1:5:25")
     regions = report["Application"]
@@ -113,6 +114,7 @@ def test_memory_stays_flat_and_the_sum_exact(talp, tmp_path):
     assert peaks_kb[1] - peaks_kb[0] < 4096  # a mere 6 bytes for each launch would exceed it
 
 
+@pytest.mark.quick
 def test_collect_fills_dlbs_struct(talp, tmp_path):
     _, result = measure(talp, tmp_path, f"{STEP} collect")
     assert result.stdout.split() == ["1", "4", str(120 * MS), str(30 * MS), str(150 * MS), "0.80"]

@@ -35,6 +35,7 @@ def test_plugins_at_one_address_have_their_own_constructs(talp, compiler, tmp_pa
         str(first): 6, str(second): 10}
 
 
+@pytest.mark.quick
 def test_plugins_at_one_address_reach_their_own_runtimes(talp, tmp_path):
     """A critical section that is entered in one copy of libgomp and left in another hangs."""
     original = plugin(talp, "-fopenmp", "-DNO_TEAM", "-Wl,-rpath,$ORIGIN")

@@ -63,6 +63,7 @@ def test_a_shell_and_mpirun_get_no_thread(talp, mpi, tmp_path):
     assert "sh" in result.stdout.split() and "talp" not in result.stdout
 
 
+@pytest.mark.quick
 def test_our_files_never_take_the_next_descriptor(talp, tmp_path):
     if tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (5, 9):
         pytest.skip("threads share their descriptors before Linux 5.9")
@@ -70,6 +71,7 @@ def test_our_files_never_take_the_next_descriptor(talp, tmp_path):
     assert threads_in(result) == 3
 
 
+@pytest.mark.quick
 def test_our_threads_hold_no_pipe_open(talp, tmp_path):
     process = start(with_every_thread(talp, host(talp), "close"), cwd=tmp_path)
     assert process.stdout.read() == ""
@@ -85,6 +87,7 @@ def test_the_last_thread_ends_the_process_and_flushes_it(any_glibc, tmp_path):
     assert "work" in load_json(tmp_path / "r.json")["Application"]
 
 
+@pytest.mark.quick
 def test_calls_that_need_a_single_thread(talp, tmp_path):
     if run([host(talp), "namespaces"], status=None).returncode:
         pytest.skip("there are no user namespaces here")

@@ -11,10 +11,12 @@ from harness import CHECKOUT, load_json, run
 LATE_FLAGS = "launch/late_flags.c"
 
 
+@pytest.mark.quick
 def test_the_manuals_follow_the_table_of_flags(build_dir):
     run([sys.executable, CHECKOUT / "tools/flag_docs.py", "--build", build_dir, "--check"])
 
 
+@pytest.mark.quick
 def test_every_flag_that_the_docs_name_exists(talp):
     known = set(re.findall(r"--talp[\w-]*", run([talp.talp_run, "--help"]).stdout))
     pages = [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("doc/*/*.md"), *CHECKOUT.glob("doc/man/*")]

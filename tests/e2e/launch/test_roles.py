@@ -153,6 +153,7 @@ def test_what_talp_run_starts_has_snapshots_from_the_start(talp, tmp_path):
     assert report["Application"]["Global"]["elapsedTime"] > 1e9
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("shell", ["sh", "bash"])
 def test_a_wrapper_script_leaves_the_report_to_its_program(talp, mpi, tmp_path, shell):
     wrapper = [shell, "-c", f"{line(with_mpi(talp, mpi), 'main')}; exit 0"]

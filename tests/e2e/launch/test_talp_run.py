@@ -39,6 +39,7 @@ def test_the_program_keeps_its_arguments_process_and_status(talp):
     run([talp.talp_run, "--", "sh", "-c", "kill -KILL $$"], status=-signal.SIGKILL)
 
 
+@pytest.mark.quick
 def test_a_plain_program_gets_a_summary_and_every_record_type(talp, tmp_path):
     program = talp.compile(PLAIN)
     alone = run([talp.talp_run, program], cwd=tmp_path)
@@ -86,6 +87,7 @@ def test_own_flags_follow_those_of_the_environment(talp, inherited, flags, expec
     assert handed_over(talp.talp_run, *flags, env={"DLB_ARGS": inherited})["DLB_ARGS"] == expected
 
 
+@pytest.mark.quick
 def test_a_last_word_is_the_program_even_if_it_could_be_a_value(talp):
     run([talp.talp_run, "--quiet", "false"], status=1)
 

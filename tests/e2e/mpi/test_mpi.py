@@ -30,6 +30,7 @@ def check_against_own_timing(report, result):
     return whole
 
 
+@pytest.mark.quick
 def test_one_slow_rank(talp, mpi, tmp_path):
     program = plan_program(talp, mpi)
     report, result = talp.measure([program, "work=100,100,100,500", "barrier"], tmp_path,
@@ -135,6 +136,7 @@ def test_mpi4py(talp, openmpi, tmp_path):
     assert calls_by_function(report)["MPI_Finalize"] == 2
 
 
+@pytest.mark.quick
 def test_calls_within_calls_count_once(talp, mpi, tmp_path):
     report, result = talp.measure([talp.compile("mpi/callbacks.c", mpi=mpi)], tmp_path,
                                   mpi.launcher(1))

@@ -196,6 +196,7 @@ def test_mpi_left_out_of_the_flags_is_unmeasured(talp, mpi, tmp_path):
     assert report["Application"]["Global"]["numMpiRanks"] == 2
 
 
+@pytest.mark.quick
 def test_switched_off_it_does_nothing(talp, mpi, tmp_path):
     result = run([*mpi.launcher(2), *talp.preload("--talp-output-file=report.json"),
                   plan_program(talp, mpi), "iallreduce", "pcontrol=0"], cwd=tmp_path)

@@ -121,6 +121,7 @@ def test_construct_in_fortran(talp, runtime, case, tmp_path, request):
     check_case(talp, program, case, tmp_path, preload)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("case, units", [("untied", 6), ("league", 4)])
 def test_work_that_the_runtime_places_freely(talp, compiler, case, units, tmp_path):
     report, result = measure(talp, [constructs(talp, compiler), case], tmp_path)
@@ -129,6 +130,7 @@ def test_work_that_the_runtime_places_freely(talp, compiler, case, units, tmp_pa
     assert worked_ms - 2 < report["Application"]["case"]["usefulTime"] / MS < worked_ms + UNIT_MS
 
 
+@pytest.mark.quick
 def test_region_inside_a_team(talp, compiler, tmp_path):
     report, result = measure(talp, [constructs(talp, compiler), "region_inside"], tmp_path)
     inside = report["Application"]["inside"]
@@ -158,6 +160,7 @@ def test_tiny_chunks_are_not_useful_time(talp, compiler, tmp_path):
     assert region["ompSchedulingTime"] > 0
 
 
+@pytest.mark.quick
 def test_construct_table_leads_to_the_line(talp, compiler, tmp_path):
     program = constructs(talp, compiler)
     report, _ = measure(talp, [program, "loop_static"], tmp_path)

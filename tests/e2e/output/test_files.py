@@ -32,6 +32,7 @@ def names_in(path):
     return [row["name"] for row in load_csv(path)]
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("flag, name", [
     ("--talp-output-file t.json", "t.json"),
     ("--talp-output-file='my runs/t 1.json'", "my runs/t 1.json"),
@@ -45,6 +46,7 @@ def test_the_file_that_the_user_meant(talp, tmp_path, flag, name):
     assert "Global" in load_json(tmp_path / name)["Application"]
 
 
+@pytest.mark.quick
 def test_placeholders(talp, tmp_path):
     write(talp, tmp_path, "%j/%h_%p_100%%.json", env={"SLURM_JOB_ID": "42"})
     (path,) = (tmp_path / "42").iterdir()
@@ -76,6 +78,7 @@ def test_the_umask_is_respected_and_permissions_are_kept(talp, tmp_path):
     assert modes == {"old.json": 0o604, "new": 0o750, "r.json": 0o640, "r.csv": 0o640}
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("dangling", [False, True])
 def test_a_link_is_written_through(talp, tmp_path, dangling):
     (tmp_path / "runs").mkdir()
@@ -131,6 +134,7 @@ def test_nobody_can_hold_the_job_for_ever(talp, tmp_path):
     assert (tmp_path / "locked.csv").read_text() == ""
 
 
+@pytest.mark.quick
 def test_a_full_device(talp, tmp_path):
     assert_failed(write(talp, tmp_path, "/dev/full"), "No space left on device")
 

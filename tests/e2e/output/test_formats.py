@@ -41,6 +41,7 @@ def write_all(talp, folder, name, names=HOSTILE, **options):
     return folder / name
 
 
+@pytest.mark.quick
 def test_json_keeps_hostile_names(talp, tmp_path):
     report = load_json(write_all(talp, tmp_path, "r.json", env={"NEST": 1}))
     assert set(report["Application"]) == set(report["Process"]) == READ_BACK
@@ -49,6 +50,7 @@ def test_json_keeps_hostile_names(talp, tmp_path):
     assert [row["parent"] for row in paths[1:]] == [row["id"] for row in paths[:-1]]
 
 
+@pytest.mark.quick
 def test_xml_keeps_hostile_names(talp, tmp_path):
     root = ElementTree.parse(write_all(talp, tmp_path, "r.xml")).getroot()
     expected = READ_BACK - {ESCAPE} | {"\ufffd1b[31mred"}
@@ -56,6 +58,7 @@ def test_xml_keeps_hostile_names(talp, tmp_path):
         assert {region.findtext("name") for region in root.findall(tag)} == expected
 
 
+@pytest.mark.quick
 def test_csv_keeps_hostile_names_and_guards_formulas(talp, tmp_path):
     write_all(talp, tmp_path, "r.csv")
     expected = READ_BACK - set(FORMULAS) | {"'" + name for name in FORMULAS}
@@ -64,6 +67,7 @@ def test_csv_keeps_hostile_names_and_guards_formulas(talp, tmp_path):
     assert all(load_csv(path) for path in tmp_path.iterdir())
 
 
+@pytest.mark.quick
 def test_text_shows_hostile_names_one_a_line(talp, tmp_path):
     text = write_all(talp, tmp_path, "r.txt").read_bytes().decode()
     names = set(re.findall(r"^### Name: +(.*)$", text, re.M))
@@ -76,6 +80,7 @@ def columns(line):
     return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in line)
 
 
+@pytest.mark.quick
 def test_summary_aligns_hostile_names_within_80_columns(talp, tmp_path):
     names = ["größe 計算", "two\nlines", ESCAPE, "bad\udcff", "%n", PLAIN[-1]]
     summary = monitored(talp, tmp_path, names=names).stderr
@@ -88,6 +93,7 @@ def test_summary_aligns_hostile_names_within_80_columns(talp, tmp_path):
     assert "\x1b" not in summary and "\\x1b[31mred" in summary
 
 
+@pytest.mark.quick
 def test_json_has_dlbs_layout_first(talp, mpi, tmp_path):
     report = load_json(write_all(talp, tmp_path, "r.json", ["a"], mpi=mpi, before=mpi.launcher(2)))
     assert list(report)[:10] == ["dlbVersion", "timestamp", "resources", "Application", "node",

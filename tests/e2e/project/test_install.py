@@ -78,6 +78,7 @@ def test_the_demo_shows_its_imbalance(talp, openmpi, tmp_path):
     assert regions["solve"]["mpiLoadBalance"] < regions["assemble"]["mpiLoadBalance"] - 0.1
 
 
+@pytest.mark.quick
 def test_the_promised_files_are_installed(talp):
     headers = ["talp.h", "dlb.h", "dlb_talp.h", "dlb_errors.h", "dlb_types.h", "dlbf_talp.h"]
     promised = ["bin/talp-run", "bin/talp-report", *(f"include/talp/{name}" for name in headers),
@@ -94,6 +95,7 @@ def test_the_man_pages_format_without_warnings(talp):
         assert result.stderr == "", page
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("name", ["lib/libtalp.so", "bin/talp-run"])
 def test_what_runs_in_the_job_needs_only_libc(talp, name):
     dynamic = run(["readelf", "-d", talp.prefix / name]).stdout
@@ -120,6 +122,7 @@ def declared_symbols(include, folder):
     return declared
 
 
+@pytest.mark.quick
 def test_the_library_exports_its_headers_and_hides_its_wrappers_from_the_linker(talp, tmp_path):
     linkable, hidden = set(), set()
     table = run(["readelf", "--dyn-syms", "--wide", talp.library]).stdout

@@ -2,7 +2,11 @@
 
 import re
 
+import pytest
+
 from harness import CHECKOUT
+
+pytestmark = pytest.mark.quick
 
 PAGES = [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("doc/**/*.md")]
 

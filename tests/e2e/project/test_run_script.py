@@ -70,6 +70,7 @@ def test_results_are_added_up_and_a_lost_file_is_a_failure(tmp_path):
     assert failing.stdout == "2 passed, 3 failed, 1 skipped\n"
 
 
+@pytest.mark.quick
 def test_the_sources_keep_to_their_layers():
     assert run([sys.executable, CHECKOUT / "tools/layers.py"]).stdout == ""
 

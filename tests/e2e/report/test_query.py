@@ -14,6 +14,8 @@ import pytest
 from caliper_runs import script, slept
 from harness import MS, TIME_LIMIT_S, run
 
+pytestmark = pytest.mark.quick
+
 INT, UINT, STRING, DOUBLE = 1, 2, 3, 5
 NESTED, VALUE, LABEL, GLOBAL = 276, 2133, 84, 1612
 ITERATION = "iteration#main loop"

@@ -10,6 +10,8 @@ import pytest
 from harness import MS
 from report_files import Report, barrier, cells, rank, write_run
 
+pytestmark = pytest.mark.quick
+
 approx = pytest.approx
 
 

@@ -61,6 +61,7 @@ def check_ideal(whole, ideal_ms, work_ms):
     assert whole[TRANSFER] == pytest.approx(whole["idealTime"] / whole["elapsedTime"])
 
 
+@pytest.mark.quick
 def test_a_pipeline_is_all_serialization(talp, pipeline):
     folder, result = pipeline
     document, whole = replayed(talp, folder)
@@ -193,6 +194,7 @@ def test_the_figures_are_the_jobs_own_and_survive_conversion(talp, pipeline, tmp
     assert json.loads(compared)["regions"]["Global"][TRANSFER]["change"] == 0
 
 
+@pytest.mark.quick
 def test_timeline(talp, pipeline, tmp_path):
     folder, result = pipeline
     events = timeline(talp, folder)

@@ -92,6 +92,7 @@ def test_a_damaged_file_is_refused(talp, whole_trace, offset, cause, tmp_path):
     assert not (tmp_path / "out.json").exists()
 
 
+@pytest.mark.quick
 def test_a_program_without_mpi_has_a_timeline(talp, tmp_path):
     program = talp.compile("trace/alone.c", link=True)
     run([*talp.preload("--talp --talp-trace=trace"), "sh", "-c", f"{program}; true"], cwd=tmp_path)
