@@ -39,8 +39,9 @@ def is_c_header(name: str) -> bool:
     return name.endswith(HEADERS) and not Path(name).name.startswith("dlbf")
 
 
-def is_test(name: str) -> bool:
-    return name.startswith("tests/")
+def is_typed(name: str) -> bool:
+    """Tests have no annotations, but the scripts of ./run bench and ./run apps do."""
+    return not name.startswith("tests/") or str(Path(name).parent) in ("tests/bench", "tests/apps")
 
 
 def loose_flags() -> list[str]:
@@ -73,7 +74,7 @@ def all_commands(names: list[str], build: Path) -> list[Command]:
         (["clang-format", "--dry-run", "--Werror"], compiled + list(filter(is_c_header, names))),
         (["shellcheck", "--external-sources"], list(filter(is_shell, names))),
         ([sys.executable, "-m", "flake8"], python),
-        ([sys.executable, "-m", "mypy"], [name for name in python if not is_test(name)]),
+        ([sys.executable, "-m", "mypy"], list(filter(is_typed, python))),
     ]
     layers = [sys.executable, "tools/layers.py"]
     return [layers, *(tool + files for tool, files in batches if files),

@@ -5,15 +5,15 @@ import hashlib
 import re
 import shutil
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable
+from typing import Callable, List, Set, Tuple, Union
 
 INPUTS = Path(__file__).resolve().parent / "inputs"
 sys.path.insert(0, str(INPUTS.parents[1] / "support"))
 
 import water_box  # noqa: E402
-from harness import Mpi, run  # noqa: E402
+from harness import Mpi, Variables, Words, run  # noqa: E402
 
 CAVITY = Path("/usr/share/doc/openfoam-examples/examples/incompressible/icoFoam/cavity/cavity")
 FOAM = {"WM_PROJECT_DIR": "/usr/share/openfoam"}
@@ -24,48 +24,50 @@ REPORT = "talp.json"
 
 @dataclass(frozen=True)
 class Application:
-    prepare: Callable  # writes the input into a folder, and returns the command that runs it there
-    results: Callable  # what it computed, from that folder and its stdout; nothing if it failed
-    needs: tuple  # commands and files
+    # Writes the input into a folder, and returns the command that runs it there.
+    prepare: Callable[[Path], Words]
+    # What it computed, from that folder and its stdout; nothing if it failed.
+    results: Callable[[Path, str], List[str]]
+    needs: Tuple[Union[str, Path], ...]  # commands and files
     ranks: int = 2  # 0 without a launcher
-    env: dict = field(default_factory=dict)
+    env: Variables = None
 
     @property
-    def missing(self):
+    def missing(self) -> List[str]:
         needs = [*self.needs, *(["mpirun.openmpi"] if self.ranks else [])]
         return [str(need) for need in needs
                 if not (need.exists() if isinstance(need, Path) else shutil.which(need))]
 
 
-def digest(data):
+def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def lines_like(pattern, text):
+def lines_like(pattern: str, text: str) -> List[str]:
     return re.findall(pattern, text, re.M)
 
 
-def thermo_table(output):
+def thermo_table(output: str) -> List[str]:
     return re.findall(r"^ *Step .*?(?=^Loop time)", output, re.M | re.S)
 
 
-def lammps(name):
-    def results(folder, output):
+def lammps(name: str) -> Application:
+    def results(folder: Path, output: str) -> List[str]:
         dumps = [digest(gzip.decompress(path.read_bytes())) for path in folder.glob("*.gz")]
         return thermo_table(output) + dumps
 
     return Application(lambda _: [*LAMMPS, INPUTS / name], results, ("lmp",))
 
 
-def replace_in(path, pattern, replacement):
+def replace_in(path: Path, pattern: str, replacement: str) -> None:
     text, count = re.subn(pattern, replacement, path.read_text(), flags=re.M)
     assert count == 1, f"{path} has {count} matches of {pattern}"
     path.write_text(text)
 
 
-def openfoam(cells=20, **controls):
+def openfoam(cells: int = 20, **controls: float) -> Application:
     """It traps floating-point errors by default."""
-    def prepare(folder):
+    def prepare(folder: Path) -> Words:
         shutil.copytree(CAVITY, folder, dirs_exist_ok=True)
         replace_in(folder / "system/blockMeshDict", r"\(20 20 1\)", f"({cells} {cells} 1)")
         for name, value in controls.items():
@@ -77,7 +79,7 @@ def openfoam(cells=20, **controls):
             run([tool], FOAM, folder)
         return ["icoFoam", "-parallel"]
 
-    def results(folder, output):
+    def results(folder: Path, output: str) -> List[str]:
         fields = sorted(folder.glob("processor*/*/[Up]"))
         return lines_like(r"^End$", output) and [
             *lines_like(r"^trapFpe.*|.*Solving for.*", output),
@@ -86,8 +88,8 @@ def openfoam(cells=20, **controls):
     return Application(prepare, results, ("icoFoam", CAVITY), env=FOAM)
 
 
-def gromacs(program, ranks, *options):
-    def prepare(folder):
+def gromacs(program: str, ranks: int, *options: object) -> Application:
+    def prepare(folder: Path) -> Words:
         _, *words = water_box.prepare(folder, steps=200)
         return [program, *words, "-reprod", "-ntomp", 1, "-npme", 1, *options]
 
@@ -95,25 +97,25 @@ def gromacs(program, ranks, *options):
                        ("gmx", program), ranks)
 
 
-def prepare_hpcc(folder, size=1000):
+def prepare_hpcc(folder: Path, size: int = 1000) -> Words:
     shutil.copy(HPCC_INPUT, folder / "hpccinf.txt")
     replace_in(folder / "hpccinf.txt", r"^\d+(?= +Ns)", str(size))
     replace_in(folder / "hpccinf.txt", r"^\d+(?= +Ps)", "1")
     return ["hpcc"]
 
 
-def hpcc_results(folder, _):
+def hpcc_results(folder: Path, _: str) -> List[str]:
     """The others depend on the clock, which seeds the inputs and bounds the loops."""
     text = (folder / "hpccoutf.txt").read_text()
     return lines_like(r"^Success=1$", text) and lines_like(
         r"^(?:HPL_(?:N|[RAXB]norm.)|MPIRandomAccess\w*_Errors)=.*", text)
 
 
-def python(script, *needs, ranks=0, options=(), env=None):
+def python(script: str, *needs: str, ranks: int = 0, options: Words = (),
+           env: Variables = None) -> Application:
     modules = tuple(Path("/usr/lib/python3/dist-packages", need) for need in needs)
     return Application(lambda _: ["/usr/bin/python3", "-B", *options, INPUTS / script],
-                       lambda _, output: lines_like(r"^result .*", output), modules, ranks,
-                       env or {})
+                       lambda _, output: lines_like(r"^result .*", output), modules, ranks, env)
 
 
 APPLICATIONS = {
@@ -136,7 +138,8 @@ APPLICATIONS = {
 }
 
 
-def outcome(application, folder, monitor=()):
+def outcome(application: Application, folder: Path,
+            monitor: Words = ()) -> Tuple[List[str], Set[str], str]:
     """Runs it in a new folder; returns its results, the names of its files and its stderr."""
     folder.mkdir()
     launcher = Mpi("openmpi").launcher(application.ranks) if application.ranks else []
@@ -146,7 +149,7 @@ def outcome(application, folder, monitor=()):
     return results, {str(path.relative_to(folder)) for path in folder.rglob("*")}, result.stderr
 
 
-def compare(application, folder, talp_run, talp_report):
+def compare(application: Application, folder: Path, talp_run: Path, talp_report: Path) -> str:
     """Asserts that it succeeds alike bare and monitored, and that talp leaves one report and
     nothing else. Returns that report's verdict."""
     bare_results, bare_files, _ = outcome(application, folder / "bare")

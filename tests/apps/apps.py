@@ -9,7 +9,7 @@ from pathlib import Path
 from applications import APPLICATIONS, compare
 
 
-def is_same(name, build):
+def is_same(name: str, build: Path) -> bool:
     """Prints one line. The files stay in the build folder, with the details of a failure."""
     application = APPLICATIONS[name]
     folder = build / "apps" / name
@@ -28,7 +28,7 @@ def is_same(name, build):
     return True
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(prog="./run apps", description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(APPLICATIONS))

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable, Dict, Iterable, List, Optional, Sequence, Tuple
+from typing import Callable, Dict, Iterable, List, Mapping, Optional, Sequence, Tuple
 
 HERE = Path(__file__).resolve().parent
 CHECKOUT = HERE.parents[1]
@@ -84,7 +84,7 @@ class Setup:
         """Runs in the scratch folder, with waiting threads spinning as they do in real jobs."""
         result = harness.run(command, {"OMP_WAIT_POLICY": "active"}, self.scratch,
                              time_limit_s=time_limit_s)
-        return str(result.stdout)
+        return result.stdout
 
     def figures(self, command: Sequence[object]) -> Figures:
         """Runs a program that prints lines of `name value`."""
@@ -122,7 +122,7 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]
     print("\n".join([*lines, *(f"| {' | '.join(row)} |" for row in rows), ""]), flush=True)
 
 
-def main(sections: Dict[str, Callable[[Setup], None]], description: Optional[str]) -> None:
+def main(sections: Mapping[str, Callable[[Setup], None]], description: Optional[str]) -> None:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--build", type=Path, default=CHECKOUT / "build")
     parser.add_argument("--dlb", type=Path, metavar="PREFIX", help="of an installed DLB 3.7")

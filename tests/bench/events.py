@@ -56,7 +56,7 @@ def mpi_section(setup: Setup) -> None:
 
 
 def regions_section(setup: Setup) -> None:
-    interfaces = {"talp": [], "DLB": ["-DHANDLES"], "Caliper": ["-DNAMES"]}
+    interfaces: Dict[str, List[str]] = {"talp": [], "DLB": ["-DHANDLES"], "Caliper": ["-DNAMES"]}
     commands: Dict[str, Sequence[object]] = {}
     for tool in setup.monitors:
         program = setup.compile("gcc", "regions.c", *interfaces[tool.name], *setup.link_flags(tool))

@@ -1,5 +1,7 @@
 """Compiles and runs programs against an installed talp, always under a time limit."""
 
+from __future__ import annotations
+
 import contextlib
 import json
 import os
@@ -10,6 +12,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Collection, Mapping, NoReturn, Optional, Sequence
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 PROGRAMS = CHECKOUT / "tests/e2e/programs"
@@ -21,8 +24,12 @@ LANGUAGES = {".c": "c", ".cpp": "c++", ".f90": "fortran", ".F90": "fortran"}
 COMPILERS = {"c": "gcc", "c++": "g++", "fortran": "gfortran"}
 MPI_WRAPPERS = {"c": "mpicc", "c++": "mpicxx", "fortran": "mpif90"}
 
+# Words of a command and values of variables may be of any type; they are converted to text.
+Words = Sequence[object]
+Variables = Optional[Mapping[str, object]]
 
-def environment(extra=None):
+
+def environment(extra: Variables = None) -> dict[str, str]:
     """The caller's environment without anything that steers talp or a runtime."""
     steering = ("DLB_", "CALI_", "TALP_", "OMP_", "GOMP_", "KMP_", "LD_PRELOAD", "NO_COLOR")
     clean = {name: value for name, value in os.environ.items() if not name.startswith(steering)}
@@ -33,7 +40,7 @@ def environment(extra=None):
     return clean
 
 
-def start(command, env=None, cwd=None):
+def start(command: Words, env: Variables = None, cwd: Path | None = None) -> subprocess.Popen[str]:
     """Starts a command in a process group of its own; pass the result to finish()."""
     return subprocess.Popen(
         [str(word) for word in command], env=environment(env), cwd=cwd, start_new_session=True,
@@ -41,7 +48,7 @@ def start(command, env=None, cwd=None):
         encoding="utf-8", errors="surrogateescape")
 
 
-def process_status(pid):
+def process_status(pid: int) -> tuple[int, int] | None:
     """The parent and the session of a process, or None once it has ended."""
     try:
         fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
@@ -53,17 +60,17 @@ def process_status(pid):
     return int(fields[1]), int(fields[3])
 
 
-def is_running(pid):
+def is_running(pid: int) -> bool:
     return process_status(pid) is not None
 
 
-def family(process, known=()):
+def family(process: subprocess.Popen[str], known: Collection[int] = ()) -> set[int]:
     """The running processes of a command: its session, the writers of its stderr, the `known`
     ones, and their descendants. Launchers give their ranks other groups and sessions."""
     pids = (int(name) for name in os.listdir("/proc") if name.isdigit())
     running = {pid: status for pid in pids if (status := process_status(pid))}
     found = {pid for pid, (_, session) in running.items() if session == process.pid or pid in known}
-    if not process.stderr.closed:
+    if process.stderr and not process.stderr.closed:
         pipe = os.readlink(f"/proc/self/fd/{process.stderr.fileno()}")
         for pid in running:
             with contextlib.suppress(OSError):
@@ -74,7 +81,7 @@ def family(process, known=()):
     return found
 
 
-def end(process, known=()):
+def end(process: subprocess.Popen[str], known: Collection[int] = ()) -> tuple[str, str]:
     """Ends a command and all that it started; returns its stdout and stderr."""
     members = family(process, known)
     # SIGTERM first, so that an MPI launcher removes its files.
@@ -91,7 +98,8 @@ def end(process, known=()):
     return process.communicate(timeout=TIME_LIMIT_S)
 
 
-def finish(process, status=0, time_limit_s=TIME_LIMIT_S):
+def finish(process: subprocess.Popen[str], status: int | None = 0,
+           time_limit_s: float = TIME_LIMIT_S) -> subprocess.CompletedProcess[str]:
     """Waits for a command, and checks its exit status unless `status` is None."""
     try:
         out, err = process.communicate(timeout=time_limit_s)
@@ -99,11 +107,12 @@ def finish(process, status=0, time_limit_s=TIME_LIMIT_S):
         print(*end(process), sep="\n")
         raise
     assert status is None or process.returncode == status, (
-        f"{process.args} exited with {process.returncode}\n{out}\n{err}")
+        f"{process.args!r} exited with {process.returncode}\n{out}\n{err}")
     return subprocess.CompletedProcess(process.args, process.returncode, out, err)
 
 
-def finish_killed(process, pids, time_limit_s=TIME_LIMIT_S):
+def finish_killed(process: subprocess.Popen[str], pids: Collection[int],
+                  time_limit_s: float = TIME_LIMIT_S) -> subprocess.CompletedProcess[str]:
     """Waits for a job whose ranks die, and requires only that the ranks, `pids`, end.
 
     Open MPI 4.1's mpirun may then hang, with or without talp. Such a launcher is ended, and the
@@ -120,15 +129,19 @@ def finish_killed(process, pids, time_limit_s=TIME_LIMIT_S):
     try:
         out, err = process.communicate(timeout=LAUNCHER_GRACE_S)
     except subprocess.TimeoutExpired:
-        return subprocess.CompletedProcess(process.args, None, *end(process))
+        no_status: Any = None
+        return subprocess.CompletedProcess(process.args, no_status, *end(process))
     return subprocess.CompletedProcess(process.args, process.returncode, out, err)
 
 
-def run(command, env=None, cwd=None, status=0, time_limit_s=TIME_LIMIT_S):
+def run(command: Words, env: Variables = None, cwd: Path | None = None, status: int | None = 0,
+        time_limit_s: float = TIME_LIMIT_S) -> subprocess.CompletedProcess[str]:
     return finish(start(command, env, cwd), status, time_limit_s)
 
 
-def run_killed(mpi, ranks, command, env=None, cwd=None, time_limit_s=TIME_LIMIT_S, launcher=None):
+def run_killed(mpi: Mpi, ranks: int, command: Words, env: Variables = None, cwd: Path | None = None,
+               time_limit_s: float = TIME_LIMIT_S,
+               launcher: Words = ()) -> subprocess.CompletedProcess[str]:
     """Starts a job whose ranks die, and finishes it with finish_killed(). `launcher` replaces the
     usual words before the command."""
     with tempfile.TemporaryDirectory() as folder:
@@ -142,8 +155,8 @@ def run_killed(mpi, ranks, command, env=None, cwd=None, time_limit_s=TIME_LIMIT_
         return finish_killed(process, [int(name) for name in os.listdir(folder)], time_limit_s)
 
 
-def load_json(path):
-    def refuse(constant):
+def load_json(path: Path | str) -> Any:
+    def refuse(constant: str) -> NoReturn:
         raise ValueError(f"{constant} is not JSON")
 
     return json.loads(Path(path).read_text(encoding="utf-8"), parse_constant=refuse)
@@ -154,13 +167,13 @@ class Mpi:
     name: str  # Debian's suffix of its commands: openmpi or mpich
 
     @property
-    def installed(self):
+    def installed(self) -> bool:
         return all(shutil.which(f"{tool}.{self.name}") for tool in ("mpicc", "mpirun"))
 
-    def wrapper(self, language):
+    def wrapper(self, language: str) -> str:
         return f"{MPI_WRAPPERS[language]}.{self.name}"
 
-    def launcher(self, ranks, nodes=1):
+    def launcher(self, ranks: int, nodes: int = 1) -> list[object]:
         """The words before the program. Only MPICH can emulate several nodes."""
         if self.name == "openmpi":
             assert nodes == 1
@@ -172,7 +185,7 @@ class Mpi:
 
 
 class Install:
-    def __init__(self, prefix, scratch, traps=False):
+    def __init__(self, prefix: Path, scratch: Path, traps: bool = False) -> None:
         """With `traps`, every program that is compiled dies of floating-point errors."""
         self.prefix = prefix
         self.library = prefix / "lib" / "libtalp.so"
@@ -180,12 +193,13 @@ class Install:
         self.talp_run = prefix / "bin" / "talp-run"
         self.talp_report = prefix / "bin" / "talp-report"
         self._scratch = scratch
-        self._built = {}
-        self._traps = []
+        self._built: dict[object, Path] = {}
+        self._traps: Words = []
         if traps:
             self._traps = [self.compile("habits/traps.c", "-c", "-fPIC"), "-lm"]
 
-    def compile(self, source, *flags, mpi=None, compiler=None, link=False):
+    def compile(self, source: str, *flags: object, mpi: Mpi | None = None,
+                compiler: str | None = None, link: bool = False) -> Path:
         """Builds a file of programs/ once per session; with `link`, against libtalp."""
         key = (source, flags, mpi, compiler, link)
         if key not in self._built:
@@ -203,11 +217,12 @@ class Install:
             self._built[key] = folder / path.stem
         return self._built[key]
 
-    def preload(self, flags="--talp"):
+    def preload(self, flags: str = "--talp") -> list[str]:
         """The words that put one program, and not its launcher, under the monitor."""
         return ["env", f"LD_PRELOAD={self.library}", f"DLB_ARGS={flags}"]
 
-    def measure(self, command, folder, launcher=(), flags="", env=None):
+    def measure(self, command: Words, folder: Path, launcher: Words = (), flags: str = "",
+                env: Variables = None) -> tuple[Any, subprocess.CompletedProcess[str]]:
         """Runs a program with every record type on; returns the JSON report and the result."""
         report = folder / "report.json"
         flags = f"--talp --talp-summary=all --talp-output-file={report} {flags}"

@@ -1,6 +1,8 @@
 """A GROMACS run of 1,728 waters with PME, from the files that Debian ships."""
 
 import re
+from pathlib import Path
+from typing import List
 
 from harness import run
 
@@ -22,7 +24,7 @@ gen-seed = 1
 """
 
 
-def prepare(folder, steps):
+def prepare(folder: Path, steps: int) -> List[str]:
     """Writes the input, and returns the command that runs it there."""
     (folder / "topol.top").write_text(TOPOLOGY)
     (folder / "grompp.mdp").write_text(PARAMETERS.format(steps=steps))
@@ -31,6 +33,6 @@ def prepare(folder, steps):
     return ["gmx_mpi", "mdrun", "-dlb", "no", "-notunepme", "-nobackup", "-pin", "off"]
 
 
-def energies(folder):
+def energies(folder: Path) -> List[str]:
     log = (folder / "md.log").read_text()
     return re.findall(r"^ +Energies \(kJ/mol\)\n.*?\n\n", log, re.M | re.S)
