@@ -7,12 +7,10 @@ import re
 import time
 
 import harness
-from harness import MS
+from mpi_runs import stopwatch
+from region_checks import assert_within
 
 LIMIT_S = 60
-
-# What a region's useful time may have beyond the sleep that the program timed inside it.
-SLACK_MS = 100
 
 # After the words of monitored(): what check_no_late_loading() reads.
 LOG_LOADER = ["LD_DEBUG=files", "LD_DEBUG_OUTPUT=loader"]
@@ -36,8 +34,8 @@ class Job:
         wait_until(lambda: all(file.exists() for file in files) or process.poll() is not None)
         assert all(file.exists() for file in files), process.communicate()
         told = [file.read_text().split() for file in files]
-        self.pids = [int(pid) for pid, _ in told]
-        self.worked_ms = [float(ms) for _, ms in told]
+        self.pids = [int(pid) for pid, _, _ in told]
+        self.limits_ms = [(float(least), float(most)) for _, least, most in told]
         for file in files:
             file.unlink()
 
@@ -67,8 +65,7 @@ class Job:
             assert not re.findall(r"file=\S+ \[0\]", late)
 
     def check_useful(self, rank, nanoseconds):
-        worked = self.worked_ms[rank]
-        assert worked * 0.99 <= nanoseconds / MS <= worked + SLACK_MS
+        assert_within(nanoseconds, self.limits_ms[rank])
 
     def check_phase(self, report, ranks=None):
         """The report has the planned work of these ranks, and the balance that follows from it."""
@@ -90,6 +87,10 @@ def started(command, folder, ranks=1, env=None):
     finally:
         if process.poll() is None:
             harness.end(process)
+
+
+def job_program(talp, mpi):
+    return talp.compile("faults/job.c", *stopwatch(talp, mpi, "-DSILENT"), mpi=mpi, link=True)
 
 
 def monitored(talp, flags=""):

@@ -2,16 +2,18 @@
 
 import json
 
-import pytest
-
-from harness import MS, TIME_LIMIT_S, run
-
-# What a busy machine may add between a program's reading of the clock and ours.
-SLACK_MS = 40
+from harness import TIME_LIMIT_S, run
+from region_checks import assert_within
 
 
-def plan_program(talp, mpi, api=False):
-    flags = ["-DWITH_API"] if api else []
+def stopwatch(talp, mpi, *flags):
+    """The compiler's flags that put mpi/stopwatch.c between talp and a program's MPI."""
+    library = talp.compile("mpi/stopwatch.c", "-shared", "-fPIC", "-ldl", *flags, mpi=mpi)
+    return ["-Wl,--push-state,--no-as-needed", library, "-Wl,--pop-state"]
+
+
+def plan_program(talp, mpi, api=False, timed=False):
+    flags = [*(["-DWITH_API"] if api else []), *(stopwatch(talp, mpi) if timed else [])]
     return talp.compile("mpi/plan.c", *flags, mpi=mpi, link=api)
 
 
@@ -39,12 +41,22 @@ def worked_ms(result):
     return list(by_rank.values())
 
 
-def near_ms(ms):
-    return pytest.approx(ms * MS, abs=SLACK_MS * MS)
+def stopwatch_ms(result, key="outside"):
+    return [record[key] for record in printed(result, "stopwatch")]
 
 
 def useful_by_rank(report, region="Global"):
     return [row["usefulTime"] for row in report["Process"][region]]
+
+
+def check_useful(report, result, least=None, most=None):
+    """Each rank's useful time is at least its work, and at most its time outside MPI's waits."""
+    least = least or [sum(pieces) for pieces in worked_ms(result)]
+    most = most or stopwatch_ms(result)
+    useful = useful_by_rank(report)
+    assert len(useful) == len(least) == len(most)
+    for ns, limits in zip(useful, zip(least, most)):
+        assert_within(ns, limits)
 
 
 def calls_by_function(report):

@@ -33,5 +33,6 @@ def bounds(result):
 
 
 def assert_within(ns, limits):
+    """`limits` are milliseconds on a program's clock, read on both sides of talp's readings."""
     least, most = limits
-    assert 0.99 * least - 0.1 <= ns / MS <= 1.01 * most + 0.1
+    assert 0.99 * least - 0.1 <= ns / MS <= 1.01 * most + 0.1, f"{ns / MS} ms, not in {limits}"

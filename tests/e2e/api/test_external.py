@@ -10,7 +10,7 @@ from signal import SIGCONT, SIGKILL, SIGSTOP
 
 import pytest
 
-from faults import started
+from faults import job_program, started
 from harness import run
 
 NOSHMEM, NOPROC, NOENT = -5, -6, -11
@@ -46,7 +46,7 @@ def files_of(pid):
 
 
 def test_ranks_answer_while_they_are_blocked(talp, mpi, key, look, tmp_path):
-    program = talp.compile("faults/job.c", mpi=mpi, link=True)
+    program = job_program(talp, mpi)
     command = [*mpi.launcher(2), *talp.preload(f"--talp --talp-external-profiler {key}"), program]
     with started([*command, "stuck"], tmp_path, 2) as job:
         began = time.monotonic()

@@ -196,21 +196,22 @@ def own_papi(talp):
     return program
 
 
-@pytest.mark.usefixtures("own_papi")
 @pytest.mark.parametrize("flags, threads", [((), 1), (("-fopenmp",), 3)])
-def test_software_events_count_with_or_without_a_pmu(talp, tmp_path, flags, threads):
+def test_software_events_count_with_or_without_a_pmu(talp, own_papi, tmp_path, flags, threads):
     program = talp.compile("counters/pages.c", *flags, link=True)
     report, result = talp.measure([program], tmp_path, flags=SOFTWARE)
     faults = counts(report, FAULTS)
     assert 0 <= faults["touch"] - 1000 * threads < 200
     assert 0 <= faults["Global"] - faults["touch"] - 6000 < 500
     assert 25 * MS < counts(report, CLOCK)["burn"] < report["Application"]["burn"]["usefulTime"]
-    if HAS_PMU:
-        assert warnings(result) or 0 < report["Application"]["burn"]["ipc"] < 10
+    ipc = report["Application"]["burn"]["ipc"]
+    if HAS_PMU and run([own_papi, "PAPI_TOT_CYC", "PAPI_TOT_INS"], status=None).returncode == 0:
+        assert not warnings(result) and not report["unmeasured"] and 0 < ipc < 10
     else:
+        cause = "PAPI cannot count them on this CPU" if HAS_PMU else "this machine has no PMU"
         (line,) = warnings(result)
-        assert "no PMU" in line and "no PMU" in report["unmeasured"]["counters"]
-        assert report["Application"]["burn"]["ipc"] is None
+        assert f"cycles and instructions are not measured: {cause};" in line
+        assert report["unmeasured"]["counters"] == cause and ipc is None
 
 
 @pytest.mark.usefixtures("own_papi")

@@ -7,8 +7,8 @@ from signal import SIGINT, SIGKILL, SIGTERM
 
 import pytest
 
-from faults import (LOG_LOADER, SLACK_MS, monitored, names_in, saved_files, saved_report,
-                    saved_text, started, states, wait_until)
+from faults import (LOG_LOADER, monitored, names_in, saved_files, saved_report, saved_text,
+                    started, states, wait_until)
 from harness import MS, finish, load_json, run, start
 
 # Enough regions for a save to last while the test acts.
@@ -71,9 +71,10 @@ def test_a_signal_inside_a_parallel_region(talp, tmp_path, partial):
     parts = ["usefulTime", "ompLoadImbalanceTime", "ompSchedulingTime", "ompSerializationTime"]
     assert stuck["numCpus"] == 2 and stuck["elapsedTime"] >= 300 * MS
     assert sum(stuck[part] for part in parts) == pytest.approx(2 * stuck["elapsedTime"], rel=1e-6)
-    # One thread works throughout, and the other waits for it at a barrier.
-    assert stuck["usefulTime"] == pytest.approx(stuck["elapsedTime"], abs=SLACK_MS * MS)
-    assert stuck["ompLoadImbalanceTime"] == pytest.approx(stuck["elapsedTime"], abs=SLACK_MS * MS)
+    # Once both are there, one thread works and the other waits for it at a barrier.
+    ((_, getting_there_ms),) = job.limits_ms
+    for part in ("usefulTime", "ompLoadImbalanceTime"):
+        assert stuck[part] == pytest.approx(stuck["elapsedTime"], abs=getting_there_ms * MS)
 
 
 def test_a_forked_child_dies_without_saving(talp, serial, tmp_path):

@@ -6,8 +6,8 @@ from signal import SIGINT, SIGKILL, SIGTERM
 
 import pytest
 
-from faults import (LOG_LOADER, calls, monitored, names_in, saved_files, saved_report, saved_text,
-                    started, states, wait_until)
+from faults import (LOG_LOADER, calls, job_program, monitored, names_in, saved_files, saved_report,
+                    saved_text, started, states, wait_until)
 from harness import load_json
 
 RANKS = 3
@@ -22,7 +22,7 @@ def partial(tmp_path):
 
 @pytest.fixture
 def launch(talp, mpi, tmp_path):
-    program = talp.compile("faults/job.c", mpi=mpi, link=True)
+    program = job_program(talp, mpi)
 
     def start(ending, flags="", ranks=RANKS, variables=()):
         words = [*mpi.launcher(ranks), *monitored(talp, flags), *variables]
@@ -171,7 +171,7 @@ def test_the_time_limit_comes_while_ranks_wait_for_a_late_one(talp, launch, part
 
 
 def test_a_first_rank_that_is_not_monitored(talp, mpi, tmp_path):
-    program = talp.compile("faults/job.c", mpi=mpi, link=True)
+    program = job_program(talp, mpi)
     others = ["-n", 2, *monitored(talp, "--talp-finalize-timeout=0.3"), program, "clean"]
     with started([*mpi.launcher(1), program, "clean", ":", *others], tmp_path, RANKS) as job:
         result = job.finish()
@@ -184,7 +184,7 @@ def test_a_first_rank_that_is_not_monitored(talp, mpi, tmp_path):
 
 def test_ranks_that_can_neither_meet_nor_save(talp, mpi, partial, tmp_path):
     partial.write_text("in the way")
-    program = talp.compile("faults/job.c", mpi=mpi, link=True)
+    program = job_program(talp, mpi)
     first = [*monitored(talp, "--talp-finalize-timeout=0.3"), program, "clean"]
     with started([*mpi.launcher(1), *first, ":", "-n", 1, program, "clean"], tmp_path, 2) as job:
         result = job.finish()

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from faults import names_in, saved_files, started, states, wait_until
+from faults import job_program, names_in, saved_files, started, states, wait_until
 from harness import CHECKOUT, Install, load_json, run
 from mpi_runs import plan_program, printed, run_mixed
 
@@ -27,7 +27,7 @@ APART = {"openmpi": "OMPI_COMM_WORLD_LOCAL_SIZE=1", "mpich": "MPI_LOCALNRANKS=1"
 
 
 def test_ranks_wait_for_a_late_one_that_is_known_to_be_monitored(talp, mpi, tmp_path):
-    program = talp.compile("faults/job.c", mpi=mpi, link=True)
+    program = job_program(talp, mpi)
     partial = tmp_path / "r.json.partial"
     # Quick snapshots, so that the roll is complete in time on a busy machine too.
     words = [*mpi.launcher(2), *talp.preload(f"{FLAGS} --talp-snapshot=0.1 --quiet"),
@@ -45,7 +45,7 @@ def test_ranks_wait_for_a_late_one_that_is_known_to_be_monitored(talp, mpi, tmp_
 
 
 def test_a_late_rank_without_snapshots(talp, mpi, tmp_path):
-    program = talp.compile("faults/job.c", mpi=mpi, link=True)
+    program = job_program(talp, mpi)
     words = [*mpi.launcher(2), *talp.preload(f"{FLAGS} --talp-snapshot=0"), APART[mpi.name]]
     with started([*words, program, "late"], tmp_path, 2) as job:
         wait_until(lambda: saved_files(tmp_path / "r.json.partial"))

@@ -200,7 +200,11 @@ class Program:
         return message.sub("", result.stderr), message.findall(result.stderr)
 
 
-@pytest.fixture(scope="module", params=HABITS)
+QUICK = ("floating_point_mpi", "close_all", "cancel", "chained_handler", "exceptions", "own_malloc")
+
+
+@pytest.fixture(scope="module", params=[
+    pytest.param(name, marks=[pytest.mark.quick] if name in QUICK else []) for name in HABITS])
 def program(request, talp, tmp_path_factory):
     return Program(talp, HABITS[request.param], tmp_path_factory.mktemp(request.param))
 

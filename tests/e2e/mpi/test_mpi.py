@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import CHECKOUT, PROGRAMS, load_json, run
-from mpi_runs import (calls_by_function, near_ms, once_each, plan_program, printed, useful_by_rank,
-                      worked_ms)
+from harness import CHECKOUT, MS, PROGRAMS, load_json, run
+from mpi_runs import (calls_by_function, check_useful, once_each, plan_program, printed, stopwatch,
+                      stopwatch_ms, useful_by_rank, worked_ms)
+from region_checks import assert_within
 
 
 def mean(values):
@@ -18,25 +19,22 @@ def mean(values):
 
 
 def check_against_own_timing(report, result):
-    """The efficiencies are those of the times that the ranks took themselves."""
-    ranks = printed(result, "rank")
-    outside = [rank["outside"] for rank in ranks]
-    elapsed = max(rank["elapsed"] for rank in ranks)
-    whole = report["Application"]["Global"]
-    assert useful_by_rank(report) == [near_ms(ms) for ms in outside]
-    assert whole["elapsedTime"] == near_ms(elapsed)
-    assert whole["mpiLoadBalance"] == pytest.approx(mean(outside) / max(outside), abs=0.05)
-    assert whole["mpiCommunicationEfficiency"] == pytest.approx(max(outside) / elapsed, abs=0.05)
+    """The times are those that the ranks took themselves, and the efficiencies follow."""
+    check_useful(report, result)
+    whole, useful = report["Application"]["Global"], useful_by_rank(report)
+    assert_within(whole["elapsedTime"], (max(rank["elapsed"] for rank in printed(result, "rank")),
+                                         max(stopwatch_ms(result, "elapsed"))))
+    assert whole["mpiLoadBalance"] == pytest.approx(mean(useful) / max(useful))
+    assert whole["mpiCommunicationEfficiency"] == pytest.approx(max(useful) / whole["elapsedTime"])
     return whole
 
 
 @pytest.mark.quick
 def test_one_slow_rank(talp, mpi, tmp_path):
-    program = plan_program(talp, mpi)
+    program = plan_program(talp, mpi, timed=True)
     report, result = talp.measure([program, "work=100,100,100,500", "barrier"], tmp_path,
                                   mpi.launcher(4))
     whole = check_against_own_timing(report, result)
-    assert whole["mpiLoadBalance"] == pytest.approx(0.4, abs=0.1)
     assert (whole["slowestRank"], whole["numMpiRanks"], whole["numNodes"]) == (3, 4, 1)
     assert calls_by_function(report) == once_each("Init Comm_rank Comm_size Barrier Finalize", 4)
     assert sum(row["time"] for row in report["mpiFunctions"]) == pytest.approx(
@@ -50,12 +48,13 @@ def test_one_slow_rank(talp, mpi, tmp_path):
     line = int(re.search(r"plan\.c:(\d+)", place)[1])
     assert "MPI_Barrier" in (PROGRAMS / "mpi/plan.c").read_text().splitlines()[line - 1]
     assert site["maxComputeRank"] == 3
-    assert site["maxComputeTime"] == near_ms(worked_ms(result)[3][0])
+    assert_within(site["maxComputeTime"], (worked_ms(result)[3][0], stopwatch_ms(result)[3]))
 
 
 def test_ranks_take_turns(talp, mpi, tmp_path):
     steps = ["work=300,0", "barrier", "work=0,300", "barrier"]
-    report, result = talp.measure([plan_program(talp, mpi), *steps], tmp_path, mpi.launcher(2))
+    report, result = talp.measure([plan_program(talp, mpi, timed=True), *steps], tmp_path,
+                                  mpi.launcher(2))
     whole = check_against_own_timing(report, result)
     assert whole["mpiLoadBalance"] > 0.85
     assert whole["mpiCommunicationEfficiency"] < 0.6
@@ -64,21 +63,22 @@ def test_ranks_take_turns(talp, mpi, tmp_path):
 def test_two_nodes(talp, mpich, tmp_path):
     steps = ["begin=step", "work=100,300,400,400", "barrier", "end=step", "node=step",
              "collect=step"]
-    report, result = talp.measure([plan_program(talp, mpich, api=True), *steps], tmp_path,
-                                  mpich.launcher(4, nodes=2))
+    program = plan_program(talp, mpich, api=True, timed=True)
+    report, result = talp.measure([program, *steps], tmp_path, mpich.launcher(4, nodes=2))
     whole = check_against_own_timing(report, result)
-    work = [pieces[0] for pieces in worked_ms(result)]
-    slowest_node = max(mean(work[:2]), mean(work[2:]))
+    useful = useful_by_rank(report)
+    slowest_node = max(mean(useful[:2]), mean(useful[2:]))
     assert whole["numNodes"] == 2
-    assert whole["mpiLoadBalanceIn"] == pytest.approx(slowest_node / max(work), abs=0.05)
-    assert whole["mpiLoadBalanceOut"] == pytest.approx(mean(work) / slowest_node, abs=0.05)
+    assert whole["mpiLoadBalanceIn"] == pytest.approx(slowest_node / max(useful))
+    assert whole["mpiLoadBalanceOut"] == pytest.approx(mean(useful) / slowest_node)
     assert [row["nodeId"] for row in report["Process"]["Global"]] == [0, 0, 1, 1]
 
+    work = [pieces[0] for pieces in worked_ms(result)]
     for rank, node in enumerate(printed(result, "node")):
-        own = work[rank // 2 * 2:][:2]
+        limits = [times[rank // 2 * 2:][:2] for times in (work, stopwatch_ms(result))]
         assert (node["code"], node["id"], node["ranks"]) == (0, rank // 2, 2)
-        assert node["useful"] == pytest.approx(sum(own), abs=40)
-        assert node["max_useful"] == pytest.approx(max(own), abs=40)
+        assert_within(node["useful"] * MS, [sum(times) for times in limits])
+        assert_within(node["max_useful"] * MS, [max(times) for times in limits])
     assert [(each["code"], each["ranks"], each["nodes"], each["calls"])
             for each in printed(result, "collect")] == [(0, 4, 2, 4)] * 4
 
@@ -86,26 +86,33 @@ def test_two_nodes(talp, mpich, tmp_path):
 def test_regions_differ_between_ranks(talp, mpi, tmp_path):
     steps = ["begin=a,b", "work=50", "end=a,b", "begin=x,y", "end=x,y", "begin=y,x", "end=y,x",
              "begin=quiet", "work=100,300", "end=quiet", "collect=quiet", "iallreduce"]
-    report, result = talp.measure([plan_program(talp, mpi, api=True), *steps], tmp_path,
-                                  mpi.launcher(2))
+    program = plan_program(talp, mpi, api=True, timed=True)
+    report, result = talp.measure([program, *steps], tmp_path, mpi.launcher(2))
     regions = report["Application"]
     assert {name: row["numMpiRanks"] for name, row in regions.items()} == {
         "Global": 2, "a": 1, "b": 1, "x": 2, "y": 2, "quiet": 2}
-    work = [pieces[1] for pieces in worked_ms(result)]
-    balance = pytest.approx(mean(work) / max(work), abs=0.05)
+    quiet = useful_by_rank(report, "quiet")
+    for ns, (before, work), outside in zip(quiet, worked_ms(result), stopwatch_ms(result)):
+        assert_within(ns, (work, outside - before))
+    assert useful_by_rank(report)[0] >= quiet[0] + useful_by_rank(report, "a")[0]
+    balance = pytest.approx(mean(quiet) / max(quiet), abs=1e-5)
     assert regions["quiet"]["mpiLoadBalance"] == balance
     assert regions["quiet"]["mpiCommunicationEfficiency"] == 1
     assert [each["balance"] for each in printed(result, "collect")] == [balance] * 2
-    # Rank 0's wait in the query is no useful time, and the query's messages are no calls.
     check_against_own_timing(report, result)
+    # Rank 0's wait in the query is no useful time. No stopwatch can get inside a query, so half of
+    # the wait is the dividing line.
+    first, last = (rank["queried"] for rank in printed(result, "rank"))
+    assert useful_by_rank(report)[0] / MS < stopwatch_ms(result)[0] - (last - first) / 2
+    # The query's messages are no calls.
     assert calls_by_function(report) == once_each(
         "Init Comm_rank Comm_size Iallreduce Wait Finalize")
 
 
 def test_cpp_with_an_exception_through_a_call(talp, mpi, tmp_path):
-    program = talp.compile("mpi/imbalance.cpp", mpi=mpi)
+    program = talp.compile("mpi/imbalance.cpp", *stopwatch(talp, mpi), mpi=mpi)
     report, result = talp.measure([program], tmp_path, mpi.launcher(2))
-    assert useful_by_rank(report) == [near_ms(sum(pieces)) for pieces in worked_ms(result)]
+    check_useful(report, result)
     assert calls_by_function(report)["MPI_Barrier"] == 4
     assert "longjmp" not in result.stderr
 
@@ -113,12 +120,13 @@ def test_cpp_with_an_exception_through_a_call(talp, mpi, tmp_path):
 @pytest.mark.parametrize("binding, link", [
     ("MPIF_H", False), ("USE_MPI", False), ("USE_MPI_F08", False), ("USE_MPI_F08", True)])
 def test_fortran(talp, mpi, tmp_path, binding, link):
-    program = talp.compile("mpi/imbalance.F90", f"-D{binding}", mpi=mpi, link=link)
+    program = talp.compile("mpi/imbalance.F90", f"-D{binding}", *stopwatch(talp, mpi), mpi=mpi,
+                           link=link)
     flags = "--talp --talp-summary=all --talp-output-file=report.json"
     switch = ["env", f"DLB_ARGS={flags}"] if link else talp.preload(flags)
     result = run([*mpi.launcher(2), *switch, program], cwd=tmp_path)
     report = load_json(tmp_path / "report.json")
-    assert useful_by_rank(report) == [near_ms(sum(pieces)) for pieces in worked_ms(result)]
+    check_useful(report, result)
     assert calls_by_function(report) == once_each(
         "Init Comm_rank Barrier Allreduce Sendrecv Allgatherv Comm_set_name Comm_get_name "
         "Info_create Info_set Info_get Info_free Comm_get_attr Finalize")
@@ -132,7 +140,8 @@ def test_mpi4py(talp, openmpi, tmp_path):
     (barrier,) = [row for row in report["mpiCallSites"] if row["function"] == "MPI_Barrier"]
     assert "mpi4py" in barrier["module"]
     assert (barrier["numMpiCalls"], barrier["maxComputeRank"]) == (2, 1)
-    assert barrier["maxComputeTime"] == near_ms(worked_ms(result)[1][0])
+    slow = printed(result, "worked")[1]
+    assert_within(barrier["maxComputeTime"], (slow["ms"], slow["with_calls"]))
     assert calls_by_function(report)["MPI_Finalize"] == 2
 
 
@@ -143,15 +152,17 @@ def test_calls_within_calls_count_once(talp, mpi, tmp_path):
     calls = calls_by_function(report)
     assert "MPI_Type_size" not in calls and "MPI_Iallreduce" not in calls
     (callbacks,) = printed(result, "slept")
-    assert report["Application"]["Global"]["mpiTime"] == near_ms(callbacks["slept"])
+    assert_within(report["Application"]["Global"]["mpiTime"],
+                  (callbacks["slept"], callbacks["elapsed"]))
     assert printed(result, "sum") == [{"sum": 1}]
 
 
 def test_longjmp_out_of_a_call(talp, mpi, tmp_path):
-    report, result = talp.measure([talp.compile("mpi/callbacks.c", mpi=mpi), "jump"], tmp_path,
-                                  mpi.launcher(1))
+    program = talp.compile("mpi/callbacks.c", *stopwatch(talp, mpi), mpi=mpi)
+    report, result = talp.measure([program, "jump"], tmp_path, mpi.launcher(1))
     assert calls_by_function(report)["MPI_Barrier"] == 1
-    assert useful_by_rank(report) == [near_ms(worked_ms(result)[0][0])]
+    (callbacks,) = printed(result, "slept")
+    check_useful(report, result, most=[stopwatch_ms(result)[0] - callbacks["slept"]])
     assert "MPI_Comm_call_errhandler was left without returning" in result.stderr
 
 
@@ -178,8 +189,11 @@ def test_calls_of_openmp_workers_are_globals(talp, mpi, tmp_path):
 def test_pcontrol_pauses(talp, mpi, tmp_path):
     steps = ["pcontrol=0", "work=100,200", "barrier", "pcontrol=1", "pcontrol=2", "work=100",
              "barrier"]
-    report, result = talp.measure([plan_program(talp, mpi), *steps], tmp_path, mpi.launcher(2))
-    assert useful_by_rank(report) == [near_ms(pieces[1]) for pieces in worked_ms(result)]
+    report, result = talp.measure([plan_program(talp, mpi, timed=True), *steps], tmp_path,
+                                  mpi.launcher(2))
+    paused, measured = zip(*worked_ms(result))
+    check_useful(report, result, measured,
+                 [outside - ms for outside, ms in zip(stopwatch_ms(result), paused)])
     assert calls_by_function(report)["MPI_Barrier"] == 2
 
 
@@ -204,10 +218,11 @@ def test_first_uses_take_little_stack_and_leave_no_mark(talp, mpi, flags, tmp_pa
 def test_switched_on_after_mpi_init(talp, mpi, tmp_path):
     steps = ["work=0,200", "barrier", "init=--talp", "work=100", "barrier"]
     flags = "DLB_ARGS=--talp-summary=all --talp-output-file=report.json"
-    result = run([*mpi.launcher(2), "env", flags, plan_program(talp, mpi, api=True), *steps],
-                 cwd=tmp_path)
+    program = plan_program(talp, mpi, api=True, timed=True)
+    result = run([*mpi.launcher(2), "env", flags, program, *steps], cwd=tmp_path)
     report = load_json(tmp_path / "report.json")
-    assert useful_by_rank(report) == [near_ms(pieces[1]) for pieces in worked_ms(result)]
+    check_useful(report, result, [pieces[1] for pieces in worked_ms(result)],
+                 [rank["outside"] - rank["first"] for rank in printed(result, "stopwatch")])
     assert calls_by_function(report) == once_each("Barrier Finalize")
 
 

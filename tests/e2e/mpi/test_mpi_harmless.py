@@ -5,8 +5,7 @@ import shutil
 import pytest
 
 from harness import Install, load_json, run, run_killed
-from mpi_runs import (calls_by_function, near_ms, once_each, plan_program, printed, run_mixed,
-                      useful_by_rank, worked_ms)
+from mpi_runs import (calls_by_function, check_useful, once_each, plan_program, printed, run_mixed)
 
 FLAGS = "--talp --talp-summary=all --talp-output-file=report.json"
 IMPATIENT = FLAGS + " --talp-finalize-timeout=0.5"
@@ -46,10 +45,10 @@ def test_a_query_with_only_some_ranks_switched_on(talp, mpi, tmp_path):
 
 
 def test_a_late_rank(talp, mpi, tmp_path):
-    result = run([*mpi.launcher(2), *talp.preload(IMPATIENT), plan_program(talp, mpi),
+    result = run([*mpi.launcher(2), *talp.preload(IMPATIENT), plan_program(talp, mpi, timed=True),
                   "work=2000,50"], cwd=tmp_path)
     report = load_json(tmp_path / "report.json")
-    assert useful_by_rank(report) == [near_ms(pieces[0]) for pieces in worked_ms(result)]
+    check_useful(report, result)
 
 
 def test_no_communicator_is_left_for_the_merge(talp, mpich, tmp_path):
@@ -118,12 +117,14 @@ def test_another_pmpi_tool(talp, mpi, tmp_path, tool_first, style):
     tool = talp.compile("mpi/tool.c", "-shared", "-fPIC", style, mpi=mpi)
     both = f"{tool} {talp.library}" if tool_first else f"{talp.library} {tool}"
     result = run([*mpi.launcher(2), "env", f"LD_PRELOAD={both}", f"DLB_ARGS={FLAGS}",
-                  plan_program(talp, mpi), "work=50,150", "barrier"], cwd=tmp_path)
+                  plan_program(talp, mpi, timed=True), "work=50,150", "barrier"], cwd=tmp_path)
     assert printed(result, "tool") == [{"tool": 1, "others": 0}] * 2
     report = load_json(tmp_path / "report.json")
     last = "" if tool_first and style == "-DBY_DLSYM" else "Finalize"
     assert calls_by_function(report) == once_each(f"Init Comm_rank Comm_size Barrier {last}")
-    assert useful_by_rank(report) == [near_ms(pieces[0]) for pieces in worked_ms(result)]
+    # If talp's wrapper is bypassed, the measurement ends inside MPI_Finalize.
+    check_useful(report, result, most=[rank["outside"] + (0 if last else rank["finalizing"])
+                                       for rank in printed(result, "stopwatch")])
     assert [path.name for path in tmp_path.iterdir()] == ["report.json"]
 
 
@@ -162,9 +163,9 @@ def test_without_a_plugin_ranks_merge_through_files(talp, mpi, tmp_path):
     (tmp_path / "lib").mkdir()
     shutil.copy(talp.library, tmp_path / "lib")
     report, result = Install(tmp_path, tmp_path).measure(
-        [plan_program(talp, mpi), "work=50,150", "barrier"], tmp_path, mpi.launcher(2))
+        [plan_program(talp, mpi, timed=True), "work=50,150", "barrier"], tmp_path, mpi.launcher(2))
     assert result.stderr.count("no plugin for this MPI") == 1
-    assert useful_by_rank(report) == [near_ms(pieces[0]) for pieces in worked_ms(result)]
+    check_useful(report, result)
 
 
 def test_the_build_folder_has_its_plugins(talp, mpi, build_dir, tmp_path):

@@ -10,6 +10,7 @@ import pytest
 import water_box
 from harness import MS, PROGRAMS, load_json, run
 from openmp_runs import assert_unmeasured, library_of
+from region_checks import assert_within
 
 PARTS = ("usefulTime", "mpiTime", "ompLoadImbalanceTime", "ompSchedulingTime",
          "ompSerializationTime")
@@ -80,6 +81,21 @@ def assert_parts_sum(report):
             assert sum(process[part] for part in PARTS) == whole, name
 
 
+def own_times(report, result):
+    """Checks the elapsed time of "case" against the program's clock. Returns that time as the
+    program read it, and the delays that it saw."""
+    inside_ms, outside_ms, delay_ms = map(float, result.stdout.split())
+    assert_within(report["Application"]["case"]["elapsedTime"], (inside_ms, outside_ms))
+    return outside_ms, delay_ms
+
+
+def slack(report, result, cpus, units):
+    """A busy machine only delays, and no part can be off by more than the delays that the program
+    saw. The 1% is for the difference between its clock and ours."""
+    elapsed_ms, delay_ms = own_times(report, result)
+    return cpus * (1.01 * elapsed_ms - units * UNIT_MS) + delay_ms
+
+
 def check_case(talp, program, case, folder, preload=()):
     report, result = measure(talp, [program, case], folder, preload=preload)
     plan, region = PLANS[case], report["Application"]["case"]
@@ -89,10 +105,8 @@ def check_case(talp, program, case, folder, preload=()):
     assert region["numOmpTasks"] == plan.tasks
     assert plan.parallels in (None, region["numOmpParallels"])
 
-    # A busy machine only delays, and no part can be off by more than the delays that were seen.
-    late_ms = region["elapsedTime"] / MS - plan.elapsed * UNIT_MS
-    assert late_ms > -1
-    slack_ms = UNIT_MS / 3 + plan.cpus * late_ms + int(result.stdout)
+    slack_ms = slack(report, result, plan.cpus, plan.elapsed)
+    assert region["usefulTime"] / MS >= 0.99 * plan.useful * UNIT_MS
     planned = {"usefulTime": plan.useful, "ompSerializationTime": plan.serial,
                "ompLockTime": plan.lock, "ompLoadImbalanceTime": plan.imbalance,
                "ompSchedulingTime": 0, "mpiTime": 0}
@@ -108,6 +122,7 @@ def constructs(talp, compiler):
     return talp.compile("openmp/constructs.c", "-fopenmp", compiler=compiler, link=True)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("case", PLANS)
 def test_construct(talp, compiler, case, tmp_path):
     check_case(talp, constructs(talp, compiler), case, tmp_path)
@@ -121,12 +136,11 @@ def test_construct_in_fortran(talp, runtime, case, tmp_path, request):
     check_case(talp, program, case, tmp_path, preload)
 
 
-@pytest.mark.quick
 @pytest.mark.parametrize("case, units", [("untied", 6), ("league", 4)])
 def test_work_that_the_runtime_places_freely(talp, compiler, case, units, tmp_path):
     report, result = measure(talp, [constructs(talp, compiler), case], tmp_path)
     assert_parts_sum(report)
-    worked_ms = units * UNIT_MS + int(result.stdout)
+    worked_ms = units * UNIT_MS + own_times(report, result)[1]
     assert worked_ms - 2 < report["Application"]["case"]["usefulTime"] / MS < worked_ms + UNIT_MS
 
 
@@ -136,9 +150,7 @@ def test_region_inside_a_team(talp, compiler, tmp_path):
     inside = report["Application"]["inside"]
     assert_parts_sum(report)
     assert (inside["numCpus"], inside["numMeasurements"]) == (2, 2)
-    slack_ms = UNIT_MS / 3 + 2 * (report["Application"]["case"]["elapsedTime"] / MS - 3 * UNIT_MS)
-    slack_ms += int(result.stdout)
-    assert inside["usefulTime"] / MS == pytest.approx(4 * UNIT_MS, abs=slack_ms)
+    assert inside["usefulTime"] / MS == pytest.approx(4 * UNIT_MS, abs=slack(report, result, 2, 3))
     assert inside["ompLoadImbalanceTime"] == 2 * inside["elapsedTime"] - inside["usefulTime"]
     assert [(row["name"], row["parent"]) for row in report["regionTree"]] == [
         ("case", -1), ("inside", 0)]
@@ -179,8 +191,11 @@ def hybrid(talp, mpi, case, folder, preload=()):
     report, result = measure(talp, [program, case], folder, preload=preload,
                              launcher=mpi.launcher(2))
     assert_parts_sum(report)
-    delays, starts = zip(*(map(float, line.split()) for line in result.stdout.splitlines()))
-    return report["Application"]["case"], sum(delays) + max(starts) - min(starts)
+    inside, outside, delays, starts = zip(*(map(float, line.split())
+                                            for line in result.stdout.splitlines()))
+    region = report["Application"]["case"]
+    assert_within(region["elapsedTime"], (max(inside), max(outside)))
+    return region, max(outside), sum(delays) + max(starts) - min(starts)
 
 
 @pytest.mark.parametrize("runtime", ["libgomp", "libomp"])
@@ -192,9 +207,9 @@ def hybrid(talp, mpi, case, folder, preload=()):
 ])
 def test_hybrid(talp, mpi, runtime, case, elapsed, planned, tmp_path, request):
     preload = [request.getfixturevalue("libomp")] if runtime == "libomp" else []
-    region, delay_ms = hybrid(talp, mpi, case, tmp_path, preload)
+    region, elapsed_ms, delay_ms = hybrid(talp, mpi, case, tmp_path, preload)
     assert (region["numCpus"], region["numMpiCalls"]) == (4, 2)
-    slack_ms = 60 + 4 * abs(region["elapsedTime"] / MS - elapsed) + 2 * delay_ms
+    slack_ms = 4 * (1.01 * elapsed_ms - elapsed) + 2 * delay_ms
     for key, planned_ms in planned.items():
         assert region[key] / MS == pytest.approx(planned_ms, abs=slack_ms), key
     assert region["parallelEfficiency"] == pytest.approx(

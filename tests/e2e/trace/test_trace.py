@@ -12,12 +12,11 @@ from applications import LAMMPS
 from harness import MS, PROGRAMS, load_json, run
 from lammps_runs import MELT, needs_lammps
 from mpi_runs import printed
+from region_checks import assert_within
 from trace_runs import arrows, cases, check_nesting, record, report, timeline, warnings_of
 
 SERIALIZATION = "mpiSerializationEfficiency"
 TRANSFER = "mpiTransferEfficiency"
-# On a busy machine: between the ranks' starts, or between a program's clock and ours.
-SLACK = 100 * MS
 
 
 def work_ns(result):
@@ -53,10 +52,13 @@ def pipeline(talp, openmpi, tmp_path_factory):
     return folder, record(talp, openmpi, folder, [cases(talp, openmpi), "pipeline"], 3, flags)
 
 
-def check_ideal(whole, ideal_ms, work_ms):
-    """The answer on paper. Whatever a busy machine adds to the planned work can lengthen it."""
+def check_ideal(whole, result, ideal_ms, work_ms):
+    """The answer on paper. Whatever a busy machine adds to the planned work can lengthen it,
+    and the ranks' different starts can shorten it."""
+    starts = [row["began"] for row in printed(result, "worked")]
     added = whole["usefulTime"] - work_ms * MS
-    assert ideal_ms * MS - SLACK <= whole["idealTime"] <= ideal_ms * MS + added + 5 * MS
+    assert 0.99 * ideal_ms - (max(starts) - min(starts)) <= whole["idealTime"] / MS
+    assert whole["idealTime"] <= ideal_ms * MS + added + 5 * MS
     assert whole[SERIALIZATION] == pytest.approx(whole["maxOutsideMpiProc"] / whole["idealTime"])
     assert whole[TRANSFER] == pytest.approx(whole["idealTime"] / whole["elapsedTime"])
 
@@ -65,7 +67,7 @@ def check_ideal(whole, ideal_ms, work_ms):
 def test_a_pipeline_is_all_serialization(talp, pipeline):
     folder, result = pipeline
     document, whole = replayed(talp, folder)
-    check_ideal(whole, 3 * 180, 3 * 180)
+    check_ideal(whole, result, 3 * 180, 3 * 180)
     critical = [row["criticalTime"] for row in document["criticalRanks"]]
     assert len(critical) == 3 and all(
         time >= 0.999 * work for time, work in zip(critical, work_ns(result)))
@@ -76,22 +78,22 @@ def test_a_pipeline_is_all_serialization(talp, pipeline):
 
 
 def test_a_slow_rank_that_moves_is_serialization(talp, openmpi, tmp_path):
-    record(talp, openmpi, tmp_path, [cases(talp, openmpi), "moving"])
-    check_ideal(replayed(talp, tmp_path)[1], 4 * 120, 4 * (120 + 30))
+    result = record(talp, openmpi, tmp_path, [cases(talp, openmpi), "moving"])
+    check_ideal(replayed(talp, tmp_path)[1], result, 4 * 120, 4 * (120 + 30))
 
 
 def test_equal_work_with_large_messages_is_all_transfer(talp, openmpi, tmp_path):
-    record(talp, openmpi, tmp_path, [cases(talp, openmpi), "transfer"])
+    result = record(talp, openmpi, tmp_path, [cases(talp, openmpi), "transfer"])
     document, whole = replayed(talp, tmp_path)
-    check_ideal(whole, 180, 2 * 180)
+    check_ideal(whole, result, 180, 2 * 180)
     assert document["replay"][0]["numMessages"] == 2 * 3 * 8
     assert whole["elapsedTime"] - whole["idealTime"] > 20 * MS
 
 
 def test_a_mix_has_both(talp, openmpi, tmp_path):
-    record(talp, openmpi, tmp_path, [cases(talp, openmpi), "pipeline", "transfer"])
+    result = record(talp, openmpi, tmp_path, [cases(talp, openmpi), "pipeline", "transfer"])
     document, whole = replayed(talp, tmp_path)
-    check_ideal(whole, 2 * 180 + 180, 4 * 180)
+    check_ideal(whole, result, 2 * 180 + 180, 4 * 180)
     assert whole["elapsedTime"] - whole["idealTime"] > 20 * MS
     assert {"serialization", "transfer"} <= set(kinds_of_finding(document))
 
@@ -204,7 +206,8 @@ def test_timeline(talp, pipeline, tmp_path):
     stages = sorted((event for event in events if event["name"] == 'stage "one"'),
                     key=lambda event: event["ts"])
     assert [stage["pid"] for stage in stages] == [1, 2, 3]
-    assert [stage["dur"] * 1000 for stage in stages] == pytest.approx(work_ns(result), abs=SLACK)
+    for stage, own in zip(stages, printed(result, "worked")):
+        assert_within(stage["dur"] * 1000, (own["ms"], own["with_calls"]))
     assert sum(event["name"] == "main" for event in events) == 3
     assert [(tail["pid"], head["pid"]) for tail, head in arrows(events)] == [(1, 2), (2, 3)]
 

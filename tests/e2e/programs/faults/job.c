@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "dlb_talp.h"
+#include "mpi/stopwatch.h"
 #include "tell.h"
 
 /* Until the file "go" appears, rank 0 is outside MPI, rank 1 receives and the others wait. */
@@ -22,13 +23,15 @@ int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     dlb_monitor_t *phase = DLB_MonitoringRegionRegister("phase");
+    double start = now_ms();
     DLB_MonitoringRegionStart(phase);
     double worked = work_ms(100L * (rank + 1));
     MPI_Barrier(MPI_COMM_WORLD);
     DLB_MonitoringRegionStop(phase);
+    double outside = now_ms() - start - stopwatch_waited_ms();
     printf("result of rank %d\n", rank);
     fflush(stdout);
-    tell("ready", rank, worked);
+    tell("ready", rank, worked, outside);
 
     if (is(ending, "abort") && rank == 0) {
         await_file("go");

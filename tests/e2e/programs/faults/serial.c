@@ -61,9 +61,11 @@ int main(int argc, char **argv) {
         handle(is(mode, "ignored") ? SIG_IGN : note);
 
     dlb_monitor_t *phase = DLB_MonitoringRegionRegister("phase");
+    double start = now_ms();
     DLB_MonitoringRegionStart(phase);
     double worked = work_ms(100);
     DLB_MonitoringRegionStop(phase);
+    double with_calls = now_ms() - start;
     for (long left = argc > 2 ? strtol(argv[2], NULL, 10) : 0; left > 0; left--) {
         char name[32];
         snprintf(name, sizeof name, "filler %ld", left);
@@ -89,7 +91,7 @@ int main(int argc, char **argv) {
 
     puts("result");
     fflush(stdout);
-    tell("ready", 0, worked);
+    tell("ready", 0, worked, with_calls);
     await_file("go");
     int number = caught;
     if (is(mode, "sigwait"))

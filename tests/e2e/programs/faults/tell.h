@@ -7,14 +7,15 @@
 
 #include "work.h"
 
-/* Creates the file NAME.NUMBER, whole, with the pid and a time in it. */
-static inline void tell(const char *name, int number, double ms) {
+/* Creates the file NAME.NUMBER, whole, with the pid and the limits of a time in it. */
+static inline void tell(const char *name, int number, double least_ms, double most_ms) {
     char path[64];
     char temporary[64];
     snprintf(path, sizeof path, "%s.%d", name, number);
     snprintf(temporary, sizeof temporary, ".%s.%d", name, number);
     FILE *file = fopen(temporary, "w");
-    CHECK(file && fprintf(file, "%d %f\n", getpid(), ms) > 0 && fclose(file) == 0);
+    CHECK(file && fprintf(file, "%d %f %f\n", getpid(), least_ms, most_ms) > 0);
+    CHECK(fclose(file) == 0);
     CHECK(rename(temporary, path) == 0);
 }
 

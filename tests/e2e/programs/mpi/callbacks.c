@@ -62,6 +62,7 @@ int main(int argc, char **argv) {
     MPI_Op op;
     MPI_Errhandler handler;
     MPI_Init(&argc, &argv);
+    double start = now_ms();
     MPI_Op_create(reduce, 1, &op);
     MPI_Reduce_local(&values[0], &values[1], 1, MPI_INT, op);
     MPI_Op_free(&op);
@@ -73,7 +74,6 @@ int main(int argc, char **argv) {
     MPI_Comm_create_errhandler(handle_error, &handler);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
     MPI_Comm_call_errhandler(MPI_COMM_WORLD, MPI_ERR_ARG);
-    printf("{\"slept\": %f}\n", slept);
     if (argc > 1) {
         if (!setjmp(recovery))
             MPI_Comm_call_errhandler(MPI_COMM_WORLD, MPI_ERR_OTHER);
@@ -81,5 +81,6 @@ int main(int argc, char **argv) {
         printf("{\"worked\": 0, \"ms\": %f}\n", work_ms(100));
     }
     MPI_Errhandler_free(&handler);
+    printf("{\"slept\": %f, \"elapsed\": %f}\n", slept, now_ms() - start);
     return MPI_Finalize();
 }

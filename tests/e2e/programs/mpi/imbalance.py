@@ -7,9 +7,13 @@ import time
 from mpi4py import MPI
 
 world = MPI.COMM_WORLD
+before = time.monotonic()
+rank = world.rank
 started = time.monotonic()
-time.sleep(0.2 if world.rank else 0.05)
+time.sleep(0.2 if rank else 0.05)
 worked = time.monotonic() - started
 world.Barrier()
-assert world.allgather(world.rank) == [0, 1]
-sys.stdout.write(json.dumps({"worked": world.rank, "ms": worked * 1e3}) + "\n")
+with_calls = time.monotonic() - before
+assert world.allgather(rank) == [0, 1]
+times = {"worked": rank, "ms": worked * 1e3, "with_calls": with_calls * 1e3}
+sys.stdout.write(json.dumps(times) + "\n")

@@ -18,7 +18,7 @@
 
 static int rank;
 static int size;
-static double in_mpi_ms;
+static double queried_ms; /* when the last collect began */
 
 /* This rank's value, in a buffer that the next call reuses. */
 static const char *own_value(const char *values) {
@@ -49,6 +49,7 @@ static void exhaust(void) {
 #ifdef WITH_API
 static void collect(const char *name) {
     dlb_pop_metrics_t pop = {0};
+    queried_ms = now_ms();
     int code = DLB_TALP_CollectPOPMetrics(DLB_MonitoringRegionRegister(name), &pop);
     printf("{\"collect\": %d, \"code\": %d, \"ranks\": %d, \"nodes\": %d, \"calls\": %ld, "
            "\"useful\": %f, \"balance\": %f}\n",
@@ -72,7 +73,6 @@ static int is(const char *step, const char *name) {
 
 static void run(const char *step) {
     const char *value = strchr(step, '=') ? own_value(strchr(step, '=') + 1) : "";
-    double start = now_ms();
     if (strcmp(value, "-") == 0)
         return;
     if (is(step, "work="))
@@ -103,8 +103,6 @@ static void run(const char *step) {
 #endif
     else
         CHECK(!"a known step");
-    if (is(step, "barrier") || is(step, "iallreduce") || is(step, "collect") || is(step, "node"))
-        in_mpi_ms += now_ms() - start;
 }
 
 int main(int argc, char **argv) {
@@ -117,8 +115,7 @@ int main(int argc, char **argv) {
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     for (int step = 1; step < argc; step++)
         run(argv[step]);
-    double elapsed = now_ms() - start;
-    printf("{\"rank\": %d, \"outside\": %f, \"elapsed\": %f}\n", rank, elapsed - in_mpi_ms,
-           elapsed);
+    printf("{\"rank\": %d, \"elapsed\": %f, \"queried\": %f}\n", rank, now_ms() - start,
+           queried_ms);
     return MPI_Finalize();
 }

@@ -1,5 +1,6 @@
 /* One OpenMP construct with planned work, chosen by name, inside the region "case". A unit of work
- * is UNIT_MS. Prints by how many milliseconds the sleeps overshot and threads came late, in all. */
+ * is UNIT_MS. Prints milliseconds: the region's time as read inside and outside its calls, and by
+ * how much the sleeps overshot and threads came late, in all. */
 #include <omp.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -392,10 +393,12 @@ int main(int argc, char **argv) {
     size_t at = 0;
     while (strcmp(cases[at].name, argv[1]) != 0)
         CHECK(++at < sizeof cases / sizeof *cases);
+    double before_ms = now_ms();
     talp_region_begin("case");
     began_ms = now_ms();
     cases[at].run();
+    double inside_ms = now_ms() - began_ms;
     talp_region_end("case");
-    printf("%ld\n", overshoot_us / 1000);
+    printf("%f %f %f\n", inside_ms, now_ms() - before_ms, (double)overshoot_us / 1000);
     return 0;
 }

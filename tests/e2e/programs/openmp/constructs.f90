@@ -11,7 +11,7 @@ program constructs
     end function
   end interface
   integer, parameter :: unit_ms = 60
-  real(8) :: overshoot_ms = 0, began
+  real(8) :: overshoot_ms = 0, before, began, ended
   character(32) :: name
   type(c_ptr) :: region
   integer(omp_lock_kind) :: held
@@ -22,6 +22,7 @@ program constructs
   call work(0)
   !$omp end parallel
   region = dlb_monitoringregionregister('case'//c_null_char)
+  before = omp_get_wtime()
   if (dlb_monitoringregionstart(region) /= 0) error stop 'start'
   began = omp_get_wtime()
 
@@ -120,8 +121,9 @@ program constructs
     error stop 'no such case'
   end select
 
+  ended = omp_get_wtime()
   if (dlb_monitoringregionstop(region) /= 0) error stop 'stop'
-  print '(i0)', nint(overshoot_ms)
+  print '(3f14.3)', (ended - began) * 1000, (omp_get_wtime() - before) * 1000, overshoot_ms
 
 contains
 

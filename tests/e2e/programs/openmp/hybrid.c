@@ -1,5 +1,6 @@
-/* Two ranks of two threads with planned work, in units of 100 ms. Each prints, in milliseconds, by
- * how much it was delayed in all, and when it began. */
+/* Two ranks of two threads with planned work, in units of 100 ms. Each prints, in milliseconds, the
+ * region's time as read inside and outside its calls, by how much it was delayed in all, and when
+ * it began. */
 #include <mpi.h>
 #include <omp.h>
 #include <string.h>
@@ -51,6 +52,7 @@ int main(int argc, char **argv) {
     CHECK(argc == 2 && provided >= MPI_THREAD_SERIALIZED);
     omp_set_dynamic(0);
     MPI_Barrier(MPI_COMM_WORLD);
+    double before_ms = now_ms();
     talp_region_begin("case");
     began_ms = now_ms();
     if (strcmp(argv[1], "uneven") == 0)
@@ -59,8 +61,9 @@ int main(int argc, char **argv) {
         mpi_inside(rank);
     else
         threaded_library_once();
+    double inside_ms = now_ms() - began_ms;
     talp_region_end("case");
-    printf("%ld %.1f\n", delay_us / 1000, began_ms);
+    printf("%f %f %f %f\n", inside_ms, now_ms() - before_ms, (double)delay_us / 1000, began_ms);
     MPI_Finalize();
     return 0;
 }

@@ -13,11 +13,14 @@ enum { STEP_MS = 60, LARGE = 32 << 20 };
 static int rank;
 static int size;
 static double worked;
+static double with_calls; /* the work, and the beginning and end of its regions */
 
 static void work(const char *region, long ms) {
+    double start = now_ms();
     talp_region_begin(region);
     worked += work_ms(ms);
     talp_region_end(region);
+    with_calls += now_ms() - start;
 }
 
 static void pipeline(void) {
@@ -114,6 +117,7 @@ int main(int argc, char **argv) {
                  {"fill_disk", fill_disk}};
     talp_region_begin("main");
     MPI_Init(&argc, &argv);
+    double began = now_ms();
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     for (int word = 1; word < argc; word++) {
@@ -126,6 +130,7 @@ int main(int argc, char **argv) {
             die(argv[word]);
     }
     talp_region_end("main");
-    printf("{\"worked\": %d, \"ms\": %f}\n", rank, worked);
+    printf("{\"worked\": %d, \"ms\": %f, \"with_calls\": %f, \"began\": %f}\n", rank, worked,
+           with_calls, began);
     return MPI_Finalize();
 }
