@@ -1,7 +1,6 @@
 #include "output/summary_saved.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -19,38 +18,28 @@ static const double notable_gap = 0.02;
 typedef struct {
     const talp_profile *profile;
     const talp_place_namer *namer;
-    talp_sentence_sink *say;
-    void *context;
+    talp_page *page;
     bool has_ranks;
-} narrator;
+} section;
 
-__attribute__((format(printf, 3, 4))) static void tell(const narrator *to, talp_style style,
-                                                       const char *format, ...) {
-    char sentence[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(sentence, sizeof sentence, format, arguments);
-    va_end(arguments);
-    to->say(to->context, style, sentence);
-}
-
-static void tell_of_ranks(const narrator *to, const char *ranges, double count, const char *what) {
+static void tell_of_ranks(const section *to, const char *ranges, double count, const char *what) {
     const char *cut =
         strlen(ranges) > MAX_RANGES_SHOWN ? memrchr(ranges, ',', MAX_RANGES_SHOWN) : NULL;
     if (!to->has_ranks)
-        tell(to, TALP_STYLE_PLAIN, "The process: %s.", what);
+        talp_page_say(to->page, TALP_STYLE_PLAIN, "The process: %s.", what);
     else if (cut)
-        tell(to, TALP_STYLE_PLAIN, "Ranks %.*s,... (%s in all): %s.", (int)(cut - ranges), ranges,
-             talp_format_integer(count).text, what);
+        talp_page_say(to->page, TALP_STYLE_PLAIN, "Ranks %.*s,... (%s in all): %s.",
+                      (int)(cut - ranges), ranges, talp_format_integer(count).text, what);
     else
-        tell(to, TALP_STYLE_PLAIN, "Rank%s %s: %s.", count == 1 ? "" : "s", ranges, what);
+        talp_page_say(to->page, TALP_STYLE_PLAIN, "Rank%s %s: %s.", count == 1 ? "" : "s", ranges,
+                      what);
 }
 
-static bool find_state(const narrator *to, talp_saved_state state, talp_row *row) {
+static bool find_state(const section *to, talp_saved_state state, talp_row *row) {
     return talp_profile_lookup(to->profile, TALP_T_STATES, 0, talp_saved_state_names[state], row);
 }
 
-static void tell_verdict(const narrator *to, const talp_row *run) {
+static void tell_verdict(const section *to, const talp_row *run) {
     char when[48] = "";
     struct tm local;
     double end = run->value[TALP_F_END_TIME];
@@ -58,9 +47,11 @@ static void tell_verdict(const narrator *to, const talp_row *run) {
         strftime(when, sizeof when, ", up to %Y-%m-%d %H:%M:%S", &local);
     talp_row row;
     if (find_state(to, TALP_SAVED_RUNNING, &row))
-        tell(to, TALP_STYLE_FAIR, "Still running: these are the figures so far%s.", when);
+        talp_page_say(to->page, TALP_STYLE_FAIR, "Still running: these are the figures so far%s.",
+                      when);
     else
-        tell(to, TALP_STYLE_POOR, "Incomplete run: these are the figures that it saved%s.", when);
+        talp_page_say(to->page, TALP_STYLE_POOR,
+                      "Incomplete run: these are the figures that it saved%s.", when);
 }
 
 static size_t count_crashes(const talp_profile *profile, const char *signal) {
@@ -76,7 +67,7 @@ static size_t count_crashes(const talp_profile *profile, const char *signal) {
 #define ENDED_BY(signal) [TALP_SAVED_##signal] = "ended by " #signal
 
 /* Without those that tell_crashes has told. */
-static void tell_states(const narrator *to) {
+static void tell_states(const section *to) {
     static const char *const words[TALP_SAVED_STATE_COUNT] = {
         [TALP_SAVED_MPI_ABORT] = "called MPI_Abort",
         [TALP_SAVED_EXIT] = "exited without MPI_Finalize",
@@ -96,7 +87,7 @@ static void tell_states(const narrator *to) {
 }
 
 /* Frees the ranges. */
-static bool tell_of_ranges(const narrator *to, talp_ranges *ranks, const char *what) {
+static bool tell_of_ranges(const section *to, talp_ranges *ranks, const char *what) {
     if (ranks->count && !ranks->failed)
         tell_of_ranks(to, talp_ranges_text(ranks), (double)ranks->count, what);
     free(ranks->text.data);
@@ -118,7 +109,7 @@ static bool is_same_crash(const talp_row *a, const talp_row *b) {
 }
 
 /* Tells of the first of these rows and of those like it, and takes them out of the list. */
-static bool tell_crash(const narrator *to, size_t *order, size_t *count) {
+static bool tell_crash(const section *to, size_t *order, size_t *count) {
     talp_row first;
     talp_profile_get(to->profile, TALP_T_CRASHES, order[0], &first);
     talp_ranges ranks = {0};
@@ -140,20 +131,21 @@ static bool tell_crash(const narrator *to, size_t *order, size_t *count) {
     return tell_of_ranges(to, &ranks, what);
 }
 
-static bool tell_crashes(const narrator *to) {
+static bool tell_crashes(const section *to) {
     size_t count = talp_profile_count(to->profile, TALP_T_CRASHES);
     size_t *order = talp_order_rows(to->profile, TALP_T_CRASHES);
     bool told = order != NULL;
     for (int shown = 0; told && count && shown < MAX_CRASHES_SHOWN; shown++)
         told = tell_crash(to, order, &count);
     if (told && count)
-        tell(to, TALP_STYLE_PLAIN, "%zu more crashed elsewhere; the JSON report lists all.", count);
+        talp_page_say(to->page, TALP_STYLE_PLAIN,
+                      "%zu more crashed elsewhere; the JSON report lists all.", count);
     free(order);
     return told;
 }
 
 /* Tells of one function's rows, which follow each other in `order` from `*at` on. */
-static bool tell_function(const narrator *to, const size_t *order, size_t *at, bool *is_in_call) {
+static bool tell_function(const section *to, const size_t *order, size_t *at, bool *is_in_call) {
     talp_ranges ranks = {0};
     const char *function = NULL;
     double longest = 0;
@@ -177,7 +169,7 @@ static bool tell_function(const narrator *to, const size_t *order, size_t *at, b
     return tell_of_ranges(to, &ranks, what);
 }
 
-static bool tell_outside(const narrator *to, const bool *is_in_call) {
+static bool tell_outside(const section *to, const bool *is_in_call) {
     size_t *order = talp_order_rows(to->profile, TALP_T_SAVED);
     talp_ranges ranks = {.failed = !order};
     for (size_t at = 0; order && at < talp_profile_count(to->profile, TALP_T_SAVED); at++) {
@@ -194,7 +186,7 @@ static bool tell_outside(const narrator *to, const bool *is_in_call) {
     return tell_of_ranges(to, &ranks, "outside MPI");
 }
 
-static bool tell_calls(const narrator *to) {
+static bool tell_calls(const section *to) {
     if (!to->has_ranks || talp_profile_unmeasured(to->profile, TALP_SOURCE_MPI))
         return true;
     bool *is_in_call = calloc(talp_profile_count(to->profile, TALP_T_SAVED) + 1, sizeof(bool));
@@ -249,12 +241,13 @@ double talp_saved_gap_ns(const talp_profile *profile, const char *region) {
     return gap > notable_gap * row.value[TALP_F_ELAPSED] ? gap : 0;
 }
 
-static void tell_gap(const narrator *to) {
+static void tell_gap(const section *to) {
     double gap = talp_saved_gap_ns(to->profile, TALP_GLOBAL_NAME);
     if (gap > 0)
-        tell(to, TALP_STYLE_FAIR,
-             "The ranks' figures end up to %s apart, and the efficiencies count that as lost time.",
-             talp_format_duration(gap).text);
+        talp_page_say(
+            to->page, TALP_STYLE_FAIR,
+            "The ranks' figures end up to %s apart, and the efficiencies count that as lost time.",
+            talp_format_duration(gap).text);
 }
 
 bool talp_saved_is_unfinished(const talp_profile *profile) {
@@ -265,28 +258,17 @@ bool talp_saved_is_unfinished(const talp_profile *profile) {
            talp_profile_count(profile, TALP_T_CRASHES);
 }
 
-bool talp_saved_describe(const talp_profile *profile, const talp_place_namer *namer,
-                         talp_sentence_sink *say, void *context) {
-    if (!talp_saved_is_unfinished(profile))
-        return true;
+void talp_summary_saved(talp_page *page, const talp_report *report, const talp_place_namer *namer) {
+    if (!talp_saved_is_unfinished(report->profile))
+        return;
     talp_row run;
-    talp_report_run(&(talp_report){.profile = profile}, &run);
-    narrator to = {profile, namer, say, context, run.value[TALP_F_WORLD_SIZE] > 0};
+    talp_report_run(report, &run);
+    section to = {report->profile, namer, page, run.value[TALP_F_WORLD_SIZE] > 0};
+    talp_page_section(page);
     tell_verdict(&to, &run);
     bool told = tell_crashes(&to);
     tell_states(&to);
     told &= tell_calls(&to);
     tell_gap(&to);
-    return told;
-}
-
-static void say_on_page(void *page, talp_style style, const char *sentence) {
-    talp_page_say(page, style, "%s", sentence);
-}
-
-void talp_summary_saved(talp_page *page, const talp_report *report, const talp_place_namer *namer) {
-    if (talp_saved_is_unfinished(report->profile))
-        talp_page_section(page);
-    if (!talp_saved_describe(report->profile, namer, say_on_page, page))
-        page->failed = true;
+    page->failed |= !told;
 }

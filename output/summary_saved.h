@@ -5,9 +5,6 @@
 #include "output/page.h"
 #include "output/report.h"
 
-/* Takes one sentence, which is not escaped. */
-typedef void talp_sentence_sink(void *context, talp_style style, const char *sentence);
-
 /* Puts a row of the table CRASHES into words. Without one, a place is a module and an offset. */
 typedef struct {
     char *(*name)(const void *context, const talp_row *crash); /* the result is freed */
@@ -15,11 +12,7 @@ typedef struct {
 } talp_place_namer;
 
 /* Whether the run is incomplete or still running, why each rank saved, where any crashed, which are
- * missing and which MPI call each was in. Nothing for other runs. False if memory ran out. */
-bool talp_saved_describe(const talp_profile *profile, const talp_place_namer *namer,
-                         talp_sentence_sink *say, void *context);
-
-/* Those sentences as a section of the summary. */
+ * missing and which MPI call each was in. Nothing for other runs. */
 void talp_summary_saved(talp_page *page, const talp_report *report, const talp_place_namer *namer);
 
 /* Whether the run crashed, was cut short, lacks ranks that saved nothing or is still running. */

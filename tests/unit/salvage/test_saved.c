@@ -101,14 +101,11 @@ static const char *ranks_in(const talp_profile *profile, const char *state) {
     return talp_profile_lookup(profile, TALP_T_STATES, 0, state, &row) ? row.texts[1] : "";
 }
 
-static void put_line(void *out, talp_style style, const char *sentence) {
-    (void)style;
-    fprintf(out, "%s\n", sentence);
-}
-
 /* Without the first sentence, which has the local time. Frees the profile. */
 static const char *story_of(talp_profile *profile) {
-    CU_ASSERT(talp_saved_describe(profile, NULL, put_line, capture()));
+    talp_page page = {.out = capture(), .width = 1000};
+    talp_summary_saved(&page, &(talp_report){.profile = profile}, NULL);
+    CU_ASSERT_FALSE(page.failed);
     talp_profile_free(profile);
     const char *text = captured();
     return *text ? strchr(text, '\n') + 1 : text;
