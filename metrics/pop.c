@@ -3,24 +3,19 @@
 #include "metrics/parts.h"
 
 /* What a part adds to the CPU time of the parts before it. */
-static double added_by(const double *value, talp_part part) {
+static inline double added_by(const double *value, talp_part part) {
     double time = value[talp_parts[part].field];
     bool is_in_parent = talp_parts[part].relation == TALP_PART_IS_WITHIN ||
                         (talp_parts[part].on_request && !(time > 0));
     return is_in_parent ? 0 : time;
 }
 
-/* The CPU time of the parts before this one. */
-static inline double time_before(const double *value, talp_part end) {
+static inline double outside_mpi(const double *value) {
     double time = 0;
     TALP_EACH_PART(part)
-        if (part < end)
+        if (part != TALP_PART_MPI)
             time += added_by(value, part);
     return time;
-}
-
-static double outside_mpi(const double *value) {
-    return time_before(value, TALP_PART_MPI);
 }
 
 static double per_cpu(const double *value, double time) {
@@ -74,12 +69,14 @@ static void derive_efficiencies(double *value, bool has_gpu) {
     value[TALP_F_MPI_BALANCE_IN] = efficiency(max_node, max);
     value[TALP_F_MPI_BALANCE_OUT] = efficiency(mean, max_node);
 
-    value[TALP_F_OMP_PARALLEL_EFF] =
-        efficiency(value[TALP_F_USEFUL], time_before(value, TALP_PART_OMP_SCHEDULING + 1));
+    double so_far = 0;
     TALP_EACH_PART(part) {
-        talp_field_id field = talp_parts[part].efficiency;
-        if (field && (has_gpu || !talp_field_is_of_gpu(field)))
-            value[field] = efficiency(time_before(value, part), time_before(value, part + 1));
+        double before = so_far;
+        so_far += added_by(value, part);
+        if (talp_parts[part].efficiency && (has_gpu || !talp_parts[part].on_request))
+            value[talp_parts[part].efficiency] = efficiency(before, so_far);
+        if (part == TALP_PART_OMP_SCHEDULING)
+            value[TALP_F_OMP_PARALLEL_EFF] = efficiency(value[TALP_F_USEFUL], so_far);
     }
 }
 
