@@ -1,19 +1,9 @@
 #include "output/caliper/metric.h"
 
 const talp_cali_metric_info talp_cali_metrics[TALP_CALI_METRIC_COUNT] = {
-    [TALP_CALI_INCLUSIVE] = {"inclusive", "sec", 1e9, false},
-    [TALP_CALI_EXCLUSIVE] = {"exclusive", "sec", 1e9, false},
-    [TALP_CALI_OUTSIDE_MPI] = {"outsideMpi", "sec", 1e9, false},
-    [TALP_CALI_OUTSIDE_CUDA] = {"outsideCuda", "sec", 1e9, false},
-    [TALP_CALI_OUTSIDE_CALLS] = {"outsideCalls", "sec", 1e9, false},
-    [TALP_CALI_GPU] = {"gpu", "sec", 1e9, false},
-    [TALP_CALI_CALLS] = {"calls", "count", 1, true},
-    [TALP_CALI_PEAK] = {"peak", "MB", 1e6, false},
-    [TALP_CALI_READ] = {"read", "Byte", 1, true},
-    [TALP_CALI_WRITTEN] = {"written", "Byte", 1, true},
-    [TALP_CALI_READ_RATE] = {"readRate", "Mb/s", 1 / 8e3, false},
-    [TALP_CALI_WRITE_RATE] = {"writeRate", "Mb/s", 1 / 8e3, false},
-    [TALP_CALI_ORDER] = {"order", "", 1, false},
+#define METRIC(id, ...) {__VA_ARGS__},
+#include "output/caliper/metric.def"
+#undef METRIC
 };
 
 enum {

@@ -1,5 +1,4 @@
-/* What Caliper's outputs can show of a node: the metrics in the tables PATH_METRICS and
- * RANK_PATH_METRICS, and the columns that each layout makes of them. */
+/* What Caliper's outputs can show of a node: its metrics, and each layout's columns. */
 #ifndef TALP_OUTPUT_CALIPER_METRIC_H
 #define TALP_OUTPUT_CALIPER_METRIC_H
 
@@ -7,19 +6,9 @@
 #include <stddef.h>
 
 typedef enum {
-    TALP_CALI_INCLUSIVE,     /* ns */
-    TALP_CALI_EXCLUSIVE,     /* ns */
-    TALP_CALI_OUTSIDE_MPI,   /* ns: the exclusive time where MPI calls are children */
-    TALP_CALI_OUTSIDE_CUDA,  /* the same where CUDA calls are */
-    TALP_CALI_OUTSIDE_CALLS, /* and where both are */
-    TALP_CALI_GPU,           /* ns in which work that was launched there, or in a child, ran */
-    TALP_CALI_CALLS,
-    TALP_CALI_PEAK, /* bytes */
-    TALP_CALI_READ,
-    TALP_CALI_WRITTEN,
-    TALP_CALI_READ_RATE, /* bytes per ns */
-    TALP_CALI_WRITE_RATE,
-    TALP_CALI_ORDER, /* of a function's first call, on the scale of the field VISIT_ORDER */
+#define METRIC(id, ...) TALP_CALI_##id,
+#include "output/caliper/metric.def"
+#undef METRIC
     TALP_CALI_METRIC_COUNT
 } talp_cali_metric;
 
@@ -27,8 +16,8 @@ typedef enum {
 
 typedef struct {
     const char *key;
-    const char *unit; /* as shown */
-    double divisor;   /* turns the kept value into that unit */
+    const char *unit;
+    double divisor;
     bool whole;
 } talp_cali_metric_info;
 

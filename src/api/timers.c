@@ -16,13 +16,14 @@
  * borrowed timer is a hot path, so these are integers. */
 typedef talp_wall_time totals;
 
-/* A timer within one phase. It shows `kept` and, while it follows, what the region has gained. */
+/* A timer within one phase. Its value is `kept`, plus the region's gain over `base` if it follows.
+ */
 typedef struct {
     totals kept;
     totals base;
-    int base_resets; /* a later reset of the region puts the base at zero */
+    int base_resets; /* the region's count of resets; a later reset makes the base zero */
     bool follows;
-    bool borrowed; /* an outer phase holds the region open, so starting means following */
+    bool borrowed; /* an outer phase holds the region open, so start and stop only set `follows` */
     int place;     /* in the listing, from 1; 0 if this phase has not used it */
 } view;
 
@@ -81,7 +82,7 @@ static void set_view(talp_timer *timer, view fresh) {
     TALP_STORE(timer->plain, fresh.place && !fresh.borrowed);
 }
 
-/* At zero and stopped, whatever its region is doing. */
+/* Makes the timer zero and stopped, without changing its region. */
 static void zero(talp_timer *timer, int place, bool borrowed) {
     set_view(timer, (view){.place = place, .borrowed = borrowed});
     if (!borrowed)

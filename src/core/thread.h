@@ -5,6 +5,7 @@
 
 #include <stddef.h>
 
+#include "src/base/drops.h"
 #include "src/base/pair_map.h"
 #include "src/core/ledger.h"
 
@@ -60,6 +61,8 @@ typedef struct talp_thread {
     struct talp_region *name_cache[TALP_NAME_CACHE_SIZE];
     struct talp_nvtx_buffer *nvtx_name; /* belongs to tools/ */
     struct talp_event_buffer *events;   /* belongs to caliper/trace.c; set under the lock */
+    /* For caliper/nvtx.c, a bit for each depth: whether the open region there was forwarded. */
+    uint64_t nvtx_forwarded[TALP_MAX_DEPTH / 64 + 1];
 
     /* A worker's ledger as of the last join, and more for team.c; written by the forking thread. */
     _Alignas(TALP_CACHE_LINE) _Atomic int64_t joined[TALP_SLOT_COUNT];

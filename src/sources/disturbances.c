@@ -38,8 +38,7 @@ static int64_t read_queued(int tid) {
     char path[64] = "/proc/self/task/";
     strcpy(talp_cpuset_put_number(path + strlen(path), tid), "/schedstat");
     char text[96] = "";
-    talp_read_start(path, text, sizeof text - 1);
-    talp_usage_exclude((int64_t)strlen(text), 0);
+    talp_usage_exclude((int64_t)talp_read_start(path, text, sizeof text - 1), 0);
     const char *at = text;
     next_number(&at); /* time on a CPU */
     int64_t queued = next_number(&at);

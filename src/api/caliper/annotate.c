@@ -176,7 +176,7 @@ TALP_CALIPER_CALL(void, cali_begin_double, (cali_id_t attribute, double value),
 }
 
 static void begin_string(cali_id_t attribute, const char *value) {
-    /* The scope guards come this way. */
+    /* The fast path for the C++ scope guards. */
     if (attribute < TALP_CALI_BUILT_IN && value)
         begin_nested(&talp_cali_built_in[attribute], value, false);
     else

@@ -5,6 +5,7 @@
 
 #include "caliper/cali.h"
 #include "metrics/hash.h"
+#include "saved/process.h"
 #include "src/api/caliper/trace.h"
 #include "src/api/stand_in.h"
 #include "src/base/drops.h"
@@ -90,7 +91,7 @@ static const char iteration_prefix[] = "iteration#";
 /* `name` has room for the prefix and `length` bytes of the loop's name. */
 TALP_HOT_INLINE cali_id_t iteration_attribute(char *name, const char *loop, size_t length) {
     *(char *)mempcpy(stpcpy(name, iteration_prefix), loop, length) = '\0';
-    /* Only a trace can miss it, so nobody else is warned of a limit. */
+    /* Only traces use this attribute, so the limits cause a warning only while one runs. */
     bool fits = TALP_LOAD(next_id) < TALP_CALI_MAX_ATTRIBUTES &&
                 sizeof iteration_prefix + length <= TALP_MAX_NAME_BYTES + 1;
     if (!fits && !talp_cali_is_traced(TALP_CALI_TRACE_REGIONS))
@@ -140,14 +141,9 @@ static const char *real_text(const double *real, talp_number *buffer) {
 
 /* Not snprintf, which takes kilobytes of the application's stack. */
 static const char *whole_text(uint64_t magnitude, bool negative, talp_number *buffer) {
-    char *first = buffer->text + sizeof buffer->text - 1;
-    *first = '\0';
-    do
-        *--first = (char)('0' + magnitude % 10);
-    while (magnitude /= 10);
-    if (negative)
-        *--first = '-';
-    return first;
+    buffer->text[0] = '-';
+    talp_put_digits(buffer->text + negative, magnitude);
+    return buffer->text;
 }
 
 const char *talp_cali_value_text(talp_cali_value value, talp_number *buffer) {

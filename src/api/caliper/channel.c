@@ -35,7 +35,7 @@ static const talp_cali_naming trace_naming = {.extension = ".cali", .per_process
 static bool start_trace(talp_cali_channel *channel) {
     talp_cali_spool *spool = &channel->spool;
     if (spool->file.number < 0) {
-        /* The trace's own folder is where its user expects the disk to fill. */
+        /* The spool goes in the trace's folder, where the user expects it to take space. */
         char path[PATH_MAX];
         bool is_stream;
         if (!talp_cali_destination(path, &is_stream, channel, &(talp_cali_globals){0},
@@ -103,19 +103,11 @@ static const behaviour sampling = {talp_cali_samples_start, talp_cali_samples_st
 static const behaviour tracing = {.start = start_trace, .stop = stop_trace, .flush = flush_trace};
 static const behaviour forwarding = {0};
 
-static const behaviour *behaviour_of(talp_cali_config_id config) {
-    switch (config) {
-    case TALP_CALI_SAMPLE_PROFILE:
-    case TALP_CALI_SAMPLE_REPORT:
-        return &sampling;
-    case TALP_CALI_EVENT_TRACE:
-        return &tracing;
-    case TALP_CALI_NVTX:
-        return &forwarding;
-    default:
-        return &profiling;
-    }
-}
+static const behaviour *const behaviours[TALP_CALI_CONFIG_COUNT] = {
+    [TALP_CALI_RUNTIME_REPORT] = &profiling, [TALP_CALI_REGION_PROFILE] = &profiling,
+    [TALP_CALI_SPOT_PROFILE] = &profiling,   [TALP_CALI_CUDA_ACTIVITY] = &profiling,
+    [TALP_CALI_SAMPLE_PROFILE] = &sampling,  [TALP_CALI_SAMPLE_REPORT] = &sampling,
+    [TALP_CALI_EVENT_TRACE] = &tracing,      [TALP_CALI_NVTX] = &forwarding};
 
 /* The channel begins (+1) or ceases (-1) to need what is measured only on request. */
 static void request_sources(const talp_cali_channel *channel, int change) {
@@ -155,7 +147,7 @@ static void start(talp_cali_channel *channel, bool whole_run) {
         clock_gettime(CLOCK_REALTIME, &channel->start_time);
     channel->has_run = true;
     channel->whole_run = whole_run;
-    const behaviour *does = behaviour_of(talp_cali_channel_config(channel));
+    const behaviour *does = behaviours[talp_cali_channel_config(channel)];
     channel->running = !does->start || does->start(channel);
     if (channel->running)
         request_sources(channel, 1);
@@ -176,7 +168,7 @@ void talp_cali_group_start(talp_cali_group *group, bool whole_run) {
 bool talp_cali_group_start_sampling(talp_cali_group *group) {
     bool any = false;
     for (int index = 0; index < group->request.config_count; index++) {
-        if (behaviour_of(group->request.configs[index]) != &sampling)
+        if (behaviours[group->request.configs[index]] != &sampling)
             continue;
         start(talp_cali_group_channel(group, index), true);
         any = true;
@@ -192,7 +184,7 @@ void talp_cali_group_stop(talp_cali_group *group) {
         if (!channel->running || is_inherited(channel))
             continue;
         request_sources(channel, -1);
-        const behaviour *does = behaviour_of(talp_cali_channel_config(channel));
+        const behaviour *does = behaviours[talp_cali_channel_config(channel)];
         if (does->stop)
             does->stop(channel);
         channel->running = false;
@@ -215,8 +207,8 @@ void talp_cali_group_clear(talp_cali_group *group) {
 }
 
 void talp_cali_channel_flush(talp_cali_channel *channel) {
-    const behaviour *does = behaviour_of(talp_cali_channel_config(channel));
-    /* A helper has inherited CALI_CONFIG, but a manager is its own wish. */
+    const behaviour *does = behaviours[talp_cali_channel_config(channel)];
+    /* A child process only inherited CALI_CONFIG, whereas it started its managers itself. */
     if (!does->flush || is_inherited(channel) || (channel->whole_run && talp_role_is_helper()))
         return;
     talp_usage_update();
@@ -229,11 +221,11 @@ void talp_cali_channel_flush(talp_cali_channel *channel) {
 }
 
 talp_table_set talp_cali_channel_tables(const talp_cali_channel *channel) {
-    return behaviour_of(talp_cali_channel_config(channel))->tables(channel);
+    return behaviours[talp_cali_channel_config(channel)]->tables(channel);
 }
 
 void talp_cali_channel_publish(const talp_cali_channel *channel, const talp_profile *profile) {
-    behaviour_of(talp_cali_channel_config(channel))->write(channel, profile, true);
+    behaviours[talp_cali_channel_config(channel)]->write(channel, profile, true);
 }
 
 static void add_number(talp_cali_globals *globals, const char *name, double value,
@@ -245,7 +237,7 @@ static void add_metadata(const char *name, const char *text, const char *type, v
     talp_cali_globals_add(globals, (talp_cali_global){name, text, type});
 }
 
-/* The first value of a name stays, so the items that win come first. */
+/* Only the first value of a name is kept, so items are added by falling precedence. */
 static void add_items(talp_cali_globals *globals, const talp_cali_channel *channel) {
     const talp_cali_request *request = channel->request;
     for (int scope = TALP_CALI_OWN; scope >= 0; scope--) {

@@ -1,4 +1,4 @@
-/* A channel: one config of a request, with what it has gathered. */
+/* A channel: one config of a request, with its measurements. */
 #ifndef TALP_CALIPER_CHANNEL_H
 #define TALP_CALIPER_CHANNEL_H
 
@@ -13,7 +13,7 @@
 typedef struct {
     const talp_cali_request *request;
     int index;
-    bool whole_run; /* it shows the run from its start, and has no use for its window */
+    bool whole_run; /* it covers the run from its start, and its window is unused */
 
     /* Set when it first starts. */
     bool has_run;
@@ -29,7 +29,7 @@ typedef struct {
     _Atomic(talp_profile *) named_samples;
 } talp_cali_channel;
 
-/* The channels of CALI_CONFIG or of one ConfigManager. All zero has none. Must not be moved. */
+/* The channels of CALI_CONFIG or of one ConfigManager. All zero is empty. Must not be moved. */
 typedef struct {
     talp_cali_request request;
     talp_cali_channel channels[TALP_CALI_MAX_CONFIGS];
@@ -52,7 +52,7 @@ static inline talp_cali_config_id talp_cali_channel_config(const talp_cali_chann
     return channel->request->configs[channel->index];
 }
 
-/* Writes its output. Collective if that is one for all ranks, so call it outside the lock then. */
+/* Writes its output. Collective if the output is merged over ranks; do not hold the lock then. */
 void talp_cali_channel_flush(talp_cali_channel *channel);
 
 /* For a channel whose figures travel in the monitor's last reduction: the tables that it needs,

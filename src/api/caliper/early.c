@@ -8,14 +8,14 @@
 
 enum { MAX_KEPT = 64, NAME_SIZE = 512 };
 
-/* The first thread's. */
+/* The open regions of the process's first thread. */
 static struct {
     const talp_cali_attribute *attribute;
     char name[NAME_SIZE];
 } kept[MAX_KEPT];
 
 static TALP_THREAD_LOCAL int kept_count;
-static TALP_THREAD_LOCAL int64_t counted; /* inside those that are kept */
+static TALP_THREAD_LOCAL int64_t counted; /* open regions whose names are not kept */
 
 static bool is_first_thread(void) {
     static TALP_THREAD_LOCAL enum { UNKNOWN, FIRST, OTHER } role;
@@ -57,7 +57,7 @@ const char *talp_cali_early_name(void) {
 
 void talp_cali_early_hand_over(void) {
     talp_thread *thread = kept_count ? talp_thread_get() : NULL;
-    /* Under regions that were begun since, or over some that were not kept, they would mislead. */
+    /* The paths would be wrong if other regions are open already, or if some were not kept. */
     if (thread && !thread->depth && !counted) {
         for (int at = 0; at < kept_count; at++)
             talp_cali_nested_begin(thread, kept[at].attribute, kept[at].name);

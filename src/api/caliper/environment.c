@@ -51,15 +51,15 @@ static void configure(const char *configs) {
         complain(group.request.error);
 }
 
-static void wake_if_samples_tell(void) {
-    if (talp_monitor_is_asleep() && talp_cali_samples_are_telling())
+static void wake_if_application(void) {
+    if (talp_monitor_is_asleep() && talp_cali_samples_are_of_application())
         talp_monitor_wake();
 }
 
 static void wake_for_samples(int status, void *unused) {
     (void)status;
     (void)unused;
-    TALP_GUARDED(wake_if_samples_tell);
+    TALP_GUARDED(wake_if_application);
 }
 
 /* The monitor may not wake until exit, when it is too late to load a library. */
@@ -74,15 +74,16 @@ static void attach_to_cuda(const char *configs) {
     talp_cali_request_free(&request);
 }
 
-/* Samples are taken from the start, also of a program that never wakes the monitor. That sleeps on,
- * or a shell or launcher that inherits the preload would pass for the application. */
+/* Sampling starts at load time, for programs that never start the monitor. The monitor stays
+ * asleep, so that a shell or launcher that inherits the preload is not taken for the application.
+ */
 static void load(void) {
     const char *configs = talp_caliper_configs();
     if (configs && strstr(configs, "cuda"))
         attach_to_cuda(configs);
     if (!configs || !strstr(configs, "sample") || !talp_monitor_is_asleep())
         return;
-    /* A mistake is reported when the monitor wakes, so not by every command of a script. */
+    /* Errors are reported only when the monitor starts, or every command of a script would. */
     if (talp_cali_parse(&group.request, configs, false) && talp_cali_group_start_sampling(&group))
         loaded_configs = strdup(configs);
     on_exit(wake_for_samples, NULL);
@@ -112,7 +113,7 @@ static talp_table_set wanted_tables(void) {
     return tables;
 }
 
-/* Until then a flush may free the rows, beneath a snapshot that reads them. */
+/* Until this is set, a flush may free the rows while a snapshot reads them. */
 static _Atomic bool samples_are_final;
 
 static void close_channels(void) {
@@ -127,7 +128,7 @@ static void close_channels(void) {
     TALP_RELEASE(samples_are_final, true);
 }
 
-/* On every monitored rank, since the first one's configs decide. */
+/* On every monitored rank, since rank 0's configs decide what is merged. */
 static void capture(talp_encoder *encoder, const talp_instant *when) {
     const talp_path *last = TALP_ACQUIRE(last_path);
     if (last && (encoder->tables & TALP_CALI_TABLES))

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 #include "src/api/tools/nvtx_abi.h"
-#include "src/base/drops.h"
 #include "src/base/guard.h"
 #include "src/base/log.h"
 #include "src/core/listener.h"
@@ -21,9 +20,6 @@ static bool attached;
 static _Atomic bool tried;
 
 static _Atomic int users;
-
-/* A bit for each depth: whether the open region there was forwarded. */
-static TALP_THREAD_LOCAL uint64_t forwarded[TALP_MAX_DEPTH / 64 + 1];
 
 static int get_module(int module, nvtx_function ***table, unsigned *size) {
     static const unsigned sizes[MODULES] = {0, 16, 9, 15, 7, 16, 7};
@@ -99,7 +95,6 @@ static uint32_t colour_of(const talp_region *region) {
 }
 
 static void push(talp_thread *thread, const talp_path *path, bool resumed) {
-    (void)thread;
     (void)resumed;
     if (!TALP_LOAD(users))
         return;
@@ -115,16 +110,15 @@ static void push(talp_thread *thread, const talp_path *path, bool resumed) {
                             .message_type = NVTX_MESSAGE_NARROW,
                             .message = talp_region_name(path->region)};
         ((int (*)(const nvtx_event *))hooks[NVTX_MODULE_CORE][NVTX_PUSH_EX])(&range);
-        forwarded[(unsigned)path->depth / 64] |= (1ULL << (path->depth & 63));
+        thread->nvtx_forwarded[(unsigned)path->depth / 64] |= (1ULL << (path->depth & 63));
     }
     errno = saved_errno;
 }
 
 static void pop(talp_thread *thread, const talp_path *path) {
-    (void)thread;
-    if (!(forwarded[(unsigned)path->depth / 64] & (1ULL << (path->depth & 63))))
+    if (!(thread->nvtx_forwarded[(unsigned)path->depth / 64] & (1ULL << (path->depth & 63))))
         return;
-    forwarded[(unsigned)path->depth / 64] &= ~(1ULL << (path->depth & 63));
+    thread->nvtx_forwarded[(unsigned)path->depth / 64] &= ~(1ULL << (path->depth & 63));
     int saved_errno = errno;
     ((int (*)(void))hooks[NVTX_MODULE_CORE][NVTX_POP])();
     errno = saved_errno;

@@ -10,6 +10,7 @@
 #include "src/base/lock.h"
 #include "src/base/log.h"
 #include "src/core/capture.h"
+#include "src/job/reporting/publish.h"
 
 talp_cali_format talp_cali_format_of(const talp_cali_settings *settings) {
     const char *file = settings->texts[TALP_CALI_OUTPUT];
@@ -82,14 +83,6 @@ static bool deliver(plan output, const talp_cali_channel *channel, const talp_ca
     return talp_cali_deliver(channel, globals, output.naming, write_report, &output.report);
 }
 
-void talp_cali_print_warnings(const talp_profile *profile) {
-    for (size_t index = 0; index < talp_profile_count(profile, TALP_T_WARNINGS); index++) {
-        talp_row warning;
-        talp_profile_get(profile, TALP_T_WARNINGS, index, &warning);
-        talp_warn("%s", warning.texts[0]);
-    }
-}
-
 void talp_cali_profile_write(const talp_cali_channel *channel, const talp_profile *profile,
                              bool merged) {
     talp_cali_config_id id = talp_cali_channel_config(channel);
@@ -98,7 +91,7 @@ void talp_cali_profile_write(const talp_cali_channel *channel, const talp_profil
     talp_cali_outline outline;
     plan output = plan_of(id, &channel->settings, merged);
     if (merged)
-        talp_cali_print_warnings(profile);
+        talp_publish_warnings(profile);
     talp_row run;
     talp_profile_lookup(profile, TALP_T_RUN, 0, "", &run);
     if (talp_cali_is_on(&channel->settings, TALP_CALI_GPU) && run.value[TALP_F_GPU_DROPPED] > 0)

@@ -32,6 +32,4 @@ bool talp_cali_can_merge(const talp_cali_channel *channel);
 talp_profile *talp_cali_gather(talp_cali_channel *channel, talp_row_source *source,
                                talp_table_set tables);
 
-void talp_cali_print_warnings(const talp_profile *profile);
-
 #endif

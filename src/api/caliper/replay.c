@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     int tid;
-    int64_t stretch;
+    int64_t num_starts;
     int64_t last_ns; /* of its last record, or -1 */
     int64_t overflow;
     int count;
@@ -232,10 +232,10 @@ static thread_state *state_for(replay *run, const talp_cali_block *block) {
     if (!thread && talp_pair_map_reserve(&run->threads) && (thread = calloc(1, sizeof *thread)))
         talp_pair_map_put(&run->threads, block->thread, NULL, thread);
     /* A new thread, or a gap in which values may have changed unseen. */
-    if (thread && (thread->tid != block->tid || thread->stretch != block->stretch)) {
+    if (thread && (thread->tid != block->tid || thread->num_starts != block->num_starts)) {
         forget_values(thread);
         thread->tid = block->tid;
-        thread->stretch = block->stretch;
+        thread->num_starts = block->num_starts;
         thread->last_ns = -1;
     }
     return thread;

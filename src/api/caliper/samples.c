@@ -13,6 +13,7 @@
 #include "src/base/log.h"
 #include "src/core/capture.h"
 #include "src/core/thread.h"
+#include "src/job/reporting/publish.h"
 #include "src/process/role.h"
 #include "src/sources/sampling/rows.h"
 
@@ -49,7 +50,7 @@ void talp_cali_samples_free(talp_cali_channel *channel) {
     talp_profile_free(atomic_exchange(&channel->named_samples, NULL));
 }
 
-bool talp_cali_samples_are_telling(void) {
+bool talp_cali_samples_are_of_application(void) {
     return clock() >= CLOCKS_PER_SEC / 20 && !talp_role_children_used_more_cpu();
 }
 
@@ -137,7 +138,7 @@ void talp_cali_samples_write(const talp_cali_channel *channel, const talp_profil
         .ranks = merged ? TALP_LOAD(talp_world.size) : 0,
         .globals = &globals};
     if (merged)
-        talp_cali_print_warnings(profile);
+        talp_publish_warnings(profile);
     bool is_table = talp_cali_channel_config(channel) == TALP_CALI_SAMPLE_REPORT;
     if (!(is_table ? deliver_table : deliver_records)(channel, samples)) {
         /* If the file cannot be written, the figures go to stderr as a table. */

@@ -12,7 +12,7 @@ void talp_cali_samples_free(talp_cali_channel *channel);
 
 /* Whether this process has done enough to be taken for the application, and not for a command that
  * merely inherited the environment. For one that has used no MPI, OpenMP or region. */
-bool talp_cali_samples_are_telling(void);
+bool talp_cali_samples_are_of_application(void);
 
 /* Gives the samples so far their names, for talp_cali_samples_capture. */
 void talp_cali_samples_name(talp_cali_channel *channel);

@@ -30,7 +30,7 @@ static talp_cali_spool *running_spools;
 static void append(talp_cali_spool *spool, const talp_thread *thread, size_t end) {
     const event_buffer *buffer = thread->events;
     talp_cali_block block = {thread, buffer->tid, (uint32_t)(end - buffer->drained),
-                             spool->stretch};
+                             spool->num_starts};
     /* If the application has closed it, writing fails; but an empty one can be made again. */
     if (!spool->size && spool->path && talp_own_descriptor_get(&spool->file) < 0)
         talp_cali_spool_open(spool, spool->path);
@@ -124,7 +124,7 @@ static void update_traced(void) {
 
 void talp_cali_spool_start(talp_cali_spool *spool) {
     talp_cali_trace_drain_all();
-    spool->stretch++;
+    spool->num_starts++;
     spool->next_running = running_spools;
     running_spools = spool;
     update_traced();
@@ -132,9 +132,11 @@ void talp_cali_spool_start(talp_cali_spool *spool) {
 
 void talp_cali_spool_stop(talp_cali_spool *spool) {
     talp_cali_trace_drain_all();
-    talp_cali_spool **link = &running_spools;
-    while (*link != spool)
-        link = &(*link)->next_running;
-    *link = spool->next_running;
+    for (talp_cali_spool **link = &running_spools; *link; link = &(*link)->next_running) {
+        if (*link == spool) {
+            *link = spool->next_running;
+            break;
+        }
+    }
     update_traced();
 }

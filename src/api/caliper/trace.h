@@ -21,7 +21,7 @@ typedef enum {
     TALP_CALI_IO,
 } talp_cali_event_kind;
 
-/* Its pointers are to things that are never freed. A text value follows it, with its end. */
+/* What it points to is never freed. A text value follows it, with a NUL. */
 typedef struct {
     talp_ticks ticks;
     const struct talp_path *path;
@@ -41,7 +41,7 @@ typedef struct {
     const talp_thread *thread;
     int tid;
     uint32_t size;
-    int64_t stretch; /* how often the trace has been started */
+    int64_t num_starts; /* how often the trace has been started */
 } talp_cali_block;
 
 typedef struct talp_cali_spool {
@@ -49,7 +49,7 @@ typedef struct talp_cali_spool {
     unsigned switches; /* of its config */
     char *path;        /* that it was opened for, or NULL; its channel frees it */
     off_t size;
-    int64_t stretch;
+    int64_t num_starts;
     int error; /* of the write that failed; what came before it is whole */
     struct talp_cali_spool *next_running;
 } talp_cali_spool;

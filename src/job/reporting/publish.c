@@ -74,10 +74,10 @@ static bool print_report(talp_report report, unsigned records, const char *saved
     return true;
 }
 
-static void print_warnings(const talp_report *report) {
-    for (size_t index = 0; index < talp_profile_count(report->profile, TALP_T_WARNINGS); index++) {
+void talp_publish_warnings(const talp_profile *profile) {
+    for (size_t index = 0; index < talp_profile_count(profile, TALP_T_WARNINGS); index++) {
         talp_row warning;
-        talp_profile_get(report->profile, TALP_T_WARNINGS, index, &warning);
+        talp_profile_get(profile, TALP_T_WARNINGS, index, &warning);
         talp_warn("%s", warning.texts[0]);
     }
 }
@@ -145,7 +145,7 @@ bool talp_publish(const talp_profile *profile, const talp_destination *to) {
     if (talp_settings.partial_output || run.value[TALP_F_RANKS] == 0)
         report.hostname = host.text;
 
-    print_warnings(&report);
+    talp_publish_warnings(profile);
     if (!talp_settings.partial_output && !(run.value[TALP_F_DROPPED] > 0))
         warn_of_unknown_selections(profile);
     if (report.records && talp_settings.output_file)

@@ -13,6 +13,9 @@ talp_table_set talp_publish_tables(void);
  * not be written. */
 bool talp_publish(const talp_profile *profile, const talp_destination *to);
 
+/* Prints the warnings that the ranks have left in the profile. */
+void talp_publish_warnings(const talp_profile *profile);
+
 /* A spool for the report's process records, beside the output file. NULL without memory. */
 talp_spool *talp_publish_new_spool(const talp_destination *to);
 

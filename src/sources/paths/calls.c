@@ -28,8 +28,9 @@ talp_call_node *talp_calls_under(const talp_path *path) {
 
 bool talp_call_is_profiled(const char *function) {
     enum { FIRST_LETTER = sizeof "MPI_" - 1 };
-    static const char *const hidden[] = {"MPI_Comm_rank",   "MPI_Comm_size",    "MPI_Init",
-                                         "MPI_Init_thread", "MPI_Session_init", "MPI_Finalize"};
+    static const char hidden[][sizeof "MPI_Session_init"] = {"MPI_Comm_rank",    "MPI_Comm_size",
+                                                             "MPI_Init",         "MPI_Init_thread",
+                                                             "MPI_Session_init", "MPI_Finalize"};
     for (size_t at = 0; at < sizeof hidden / sizeof *hidden; at++)
         if (function[FIRST_LETTER] == hidden[at][FIRST_LETTER] && strcmp(function, hidden[at]) == 0)
             return false;

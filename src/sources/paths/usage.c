@@ -20,6 +20,7 @@
 typedef struct {
     const char *path;
     const char *labels[2];
+    size_t label_length; /* of both */
     _Atomic int users;
     _Atomic bool was_read;
     _Atomic bool has_failed;
@@ -27,8 +28,9 @@ typedef struct {
 
 /* Not getrusage, whose peak includes that of the process that started this one. */
 static proc_file files[TALP_USAGE_KINDS] = {
-    [TALP_USAGE_IO] = {"/proc/thread-self/io", {"rchar:", "wchar:"}},
-    [TALP_USAGE_MEMORY] = {"/proc/thread-self/status", {"\nVmRSS:", "\nVmHWM:"}}};
+    [TALP_USAGE_IO] = {"/proc/thread-self/io", {"rchar:", "wchar:"}, .label_length = 6},
+    [TALP_USAGE_MEMORY] = {
+        "/proc/thread-self/status", {"\nVmRSS:", "\nVmHWM:"}, .label_length = 7}};
 
 enum { KIB = 1024, TEXT_SIZE = 8 * KIB };
 
@@ -53,11 +55,11 @@ static bool is_any_requested(void) {
     return is_requested(TALP_USAGE_IO) || is_requested(TALP_USAGE_MEMORY);
 }
 
-static int64_t number_after(const char *text, const char *label) {
+static int64_t number_after(const char *text, const char *label, size_t length) {
     const char *at = strstr(text, label);
     if (!at)
         return -1;
-    at += strlen(label);
+    at += length;
     while (*at == ' ' || *at == '\t')
         at++;
     int64_t number = 0;
@@ -66,11 +68,10 @@ static int64_t number_after(const char *text, const char *label) {
     return number;
 }
 
-static int64_t give_up(proc_file *file, int error) {
+static void give_up(proc_file *file, int error) {
     TALP_STORE(file->has_failed, true);
     talp_warn_job("cannot read %s, so what it counts is not reported: %s", file->path,
                   error ? strerror(error) : "it lacks the figure");
-    return 0;
 }
 
 /* Returns the file's size, which the kernel counts as read by this thread; 0 on failure. This runs
@@ -78,8 +79,10 @@ static int64_t give_up(proc_file *file, int error) {
 static int64_t read_numbers(proc_file *file, int64_t numbers[2]) {
     if (TALP_LOAD(file->has_failed))
         return 0;
-    if (!last.text && !(last.text = TALP_GUARDED(malloc, TEXT_SIZE)))
-        return TALP_GUARDED(give_up, file, ENOMEM);
+    if (!last.text && !(last.text = TALP_GUARDED(malloc, TEXT_SIZE))) {
+        TALP_GUARDED(give_up, file, ENOMEM);
+        return 0;
+    }
     int saved_errno = errno;
     long fd = syscall(SYS_openat, AT_FDCWD, file->path, O_RDONLY | O_CLOEXEC);
     long size = fd < 0 ? -1 : syscall(SYS_read, fd, last.text, TEXT_SIZE - 1);
@@ -88,10 +91,12 @@ static int64_t read_numbers(proc_file *file, int64_t numbers[2]) {
         syscall(SYS_close, fd);
     errno = saved_errno;
     last.text[size > 0 ? size : 0] = '\0';
-    numbers[0] = number_after(last.text, file->labels[0]);
-    numbers[1] = number_after(last.text, file->labels[1]);
-    if (numbers[0] < 0 || numbers[1] < 0)
-        return TALP_GUARDED(give_up, file, error);
+    numbers[0] = number_after(last.text, file->labels[0], file->label_length);
+    numbers[1] = number_after(last.text, file->labels[1], file->label_length);
+    if (numbers[0] < 0 || numbers[1] < 0) {
+        TALP_GUARDED(give_up, file, error);
+        return 0;
+    }
     if (!TALP_LOAD(file->was_read))
         TALP_STORE(file->was_read, true);
     return size;
