@@ -16,7 +16,7 @@ enum { NVTX_VERSION = 3, NVTX_EXPORT_VERSION = 3, MODULES = 7, SLOTS = 16 };
 /* Written while the profiler starts. */
 static nvtx_function hooks[MODULES][SLOTS];
 static nvtx_function *slots[MODULES][SLOTS + 1];
-static bool attached;
+static _Atomic bool attached;
 static _Atomic bool tried;
 
 static _Atomic int users;
@@ -74,13 +74,14 @@ static void attach(void) {
     const char *obstacle = connect_to_profiler();
     if (obstacle)
         talp_warn_job("the config nvtx forwards nothing: %s", obstacle);
-    attached = !obstacle;
+    TALP_RELEASE(attached, !obstacle);
 }
 
-static void attach_once(void) {
+static bool attach_once(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, attach);
     TALP_RELEASE(tried, true);
+    return TALP_LOAD(attached);
 }
 
 static uint32_t colour_of(const talp_region *region) {
@@ -99,19 +100,18 @@ static void push(talp_thread *thread, const talp_path *path, bool resumed) {
     if (!TALP_LOAD(users))
         return;
     /* Not at the request: loading the profiler must happen outside the lock. */
-    if (TALP_UNLIKELY(!TALP_ACQUIRE(tried)))
-        TALP_GUARDED(attach_once);
+    if (TALP_UNLIKELY(!TALP_ACQUIRE(attached)) &&
+        !(TALP_ACQUIRE(tried) ? TALP_LOAD(attached) : TALP_GUARDED(attach_once)))
+        return;
     int saved_errno = errno;
-    if (attached) {
-        nvtx_event range = {.version = NVTX_VERSION,
-                            .size = sizeof range,
-                            .colour_type = NVTX_COLOUR_ARGB,
-                            .colour = colour_of(path->region),
-                            .message_type = NVTX_MESSAGE_NARROW,
-                            .message = talp_region_name(path->region)};
-        ((int (*)(const nvtx_event *))hooks[NVTX_MODULE_CORE][NVTX_PUSH_EX])(&range);
-        thread->nvtx_forwarded[(unsigned)path->depth / 64] |= (1ULL << (path->depth & 63));
-    }
+    nvtx_event range = {.version = NVTX_VERSION,
+                        .size = sizeof range,
+                        .colour_type = NVTX_COLOUR_ARGB,
+                        .colour = colour_of(path->region),
+                        .message_type = NVTX_MESSAGE_NARROW,
+                        .message = talp_region_name(path->region)};
+    ((int (*)(const nvtx_event *))hooks[NVTX_MODULE_CORE][NVTX_PUSH_EX])(&range);
+    thread->nvtx_forwarded[(unsigned)path->depth / 64] |= (1ULL << (path->depth & 63));
     errno = saved_errno;
 }
 
