@@ -70,13 +70,21 @@ static void separate_descriptors(int slot) {
 
 /* A program's ThreadSanitizer sees our calls of libc but not our atomics, and would report races.
  */
-static void tell_thread_sanitizer(const char *annotation) {
+typedef void annotation(const char *file, int line);
+static _Atomic(annotation *) ignore_reads;
+static _Atomic(annotation *) heed_reads;
+
+/* Not in our own thread: a fork meanwhile would leave the loader's lock held in the child. */
+static void find_annotations(void) {
 #ifndef __SANITIZE_THREAD__
-    void (*annotate)(const char *file, int line) = talp_first_export(annotation);
-    if (annotate)
-        annotate(__FILE__, __LINE__);
+    ignore_reads = (annotation *)talp_first_export("AnnotateIgnoreReadsBegin");
+    heed_reads = (annotation *)talp_first_export("AnnotateIgnoreReadsEnd");
 #endif
-    (void)annotation;
+}
+
+static void annotate(annotation *tell) {
+    if (tell)
+        tell(__FILE__, __LINE__);
 }
 
 static void run_guarded(task *own) {
@@ -87,9 +95,9 @@ static void run_guarded(task *own) {
     prctl(PR_SET_NAME, own->name);
     if (!own->shares_descriptors && main_thread_watched == process && main_thread_ended != process)
         separate_descriptors((int)(own - tasks));
-    tell_thread_sanitizer("AnnotateIgnoreReadsBegin");
+    annotate(ignore_reads);
     own->run();
-    tell_thread_sanitizer("AnnotateIgnoreReadsEnd");
+    annotate(heed_reads);
     own_task = NULL;
     if (own->state != SUSPENDED)
         own->process = 0;
@@ -213,6 +221,7 @@ static void watch_main_thread(void) {
 static int start(const char *name, void (*run)(void), bool shares_descriptors) {
     pid_t process = getpid();
     watch_main_thread();
+    find_annotations();
     for (task *own = tasks; own < tasks + MAX_THREADS; own++) {
         if (atomic_exchange(&own->process, process) != process) {
             own->name = name;

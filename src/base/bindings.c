@@ -61,6 +61,20 @@ static bool is_read_only(const talp_object *object, uintptr_t page, size_t page_
     return false;
 }
 
+bool talp_binding_set(const talp_binding *binding, void *target) {
+    const ElfW(Phdr) *segment = talp_segment_at(binding->object, (uintptr_t)binding->slot);
+    size_t size = (size_t)sysconf(_SC_PAGESIZE);
+    char *page = (char *)binding->slot - (uintptr_t)binding->slot % size;
+    bool is_protected = is_read_only(binding->object, (uintptr_t)page, size);
+    if (!segment || !(segment->p_flags & PF_W) ||
+        (is_protected && mprotect(page, size, PROT_READ | PROT_WRITE) != 0))
+        return false;
+    *binding->slot = target;
+    if (is_protected)
+        mprotect(page, size, PROT_READ);
+    return true;
+}
+
 typedef struct {
     const char *name;
     void *target;
@@ -68,17 +82,7 @@ typedef struct {
 
 static bool fails_to_rebind(const talp_binding *binding, const void *context) {
     const replacement *wanted = context;
-    if (!is_named(binding, wanted->name))
-        return false;
-    size_t size = (size_t)sysconf(_SC_PAGESIZE);
-    char *page = (char *)binding->slot - (uintptr_t)binding->slot % size;
-    bool is_protected = is_read_only(binding->object, (uintptr_t)page, size);
-    if (is_protected && mprotect(page, size, PROT_READ | PROT_WRITE) != 0)
-        return true;
-    *binding->slot = wanted->target;
-    if (is_protected)
-        mprotect(page, size, PROT_READ);
-    return false;
+    return is_named(binding, wanted->name) && !talp_binding_set(binding, wanted->target);
 }
 
 static bool rebind(const talp_object *object, void *wanted) {

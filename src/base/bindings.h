@@ -26,6 +26,9 @@ bool talp_any_object_binds(const void *first, talp_binding_test *test);
 /* Whether the object that holds this address refers to the symbol. */
 bool talp_object_refers_to(const void *address, const char *name);
 
+/* Points one reference at `target`. False if the memory cannot be made writable. */
+bool talp_binding_set(const talp_binding *binding, void *target);
+
 /* Points that object's references to the symbol, if any, at `target`. Only for an object that no
  * other thread uses yet. False if the memory cannot be made writable. */
 bool talp_object_rebind(const void *address, const char *name, void *target);

@@ -44,6 +44,18 @@ uint64_t talp_load_count(void) {
     return count;
 }
 
+static bool add_thread_local_bytes(const talp_object *object, void *sum) {
+    for (const ElfW(Phdr) *segment = object->segments; segment < object->segments_end; segment++)
+        *(size_t *)sum += segment->p_type == PT_TLS ? segment->p_memsz : 0;
+    return false;
+}
+
+size_t talp_thread_local_bytes(void) {
+    size_t sum = 0;
+    talp_search_objects(NULL, add_thread_local_bytes, &sum);
+    return sum;
+}
+
 /* Not RTLD_DEFAULT, which also searches the caller's own scope. */
 bool talp_library_is_global(void) {
     void *program = dlopen(NULL, RTLD_LAZY);
@@ -117,12 +129,13 @@ const ElfW(Phdr) * talp_segment_at(const talp_object *object, uintptr_t address)
 
 _Atomic uint64_t talp_unloads = 1;
 
-/* Stored under the loader's lock, so that it never goes back. */
 static int note_unload_count(struct dl_phdr_info *object, size_t size, void *unused) {
+    static _Atomic uint64_t noticed;
     (void)size;
     (void)unused;
-    if (TALP_LOAD(talp_unloads) != object->dlpi_subs + 1)
-        TALP_STORE(talp_unloads, object->dlpi_subs + 1);
+    if (TALP_LOAD(noticed) != object->dlpi_subs)
+        talp_unloads++;
+    TALP_STORE(noticed, object->dlpi_subs);
     return 1;
 }
 

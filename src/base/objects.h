@@ -27,15 +27,18 @@ bool talp_search_objects(const void *from, talp_object_test *test, void *context
 /* Whether an object holds the address, and the test holds for it. */
 bool talp_test_object_at(const void *address, talp_object_test *test, void *context);
 
+/* What each new thread gets a copy of, at most. */
+size_t talp_thread_local_bytes(void);
+
 /* How many objects have been loaded so far. */
 uint64_t talp_load_count(void);
 
-/* Changes with every unload that was noticed, and is never 0. A cache of code addresses is valid
+/* Changes with every dlclose that was noticed, and is never 0. A cache of code addresses is valid
  * while this stays the same; after that, another object may lie in the same place. */
 extern _Atomic uint64_t talp_unloads TALP_HIDDEN;
 
-/* Asks the loader, and returns talp_unloads. Our dlclose calls this, but where libtalp itself came
- * by dlopen, the application's dlclose is not ours. */
+/* Asks the loader, and returns talp_unloads. Where libtalp itself came by dlopen, the
+ * application's dlclose is not ours. */
 uint64_t talp_notice_unloads(void);
 
 /* Whether libtalp's symbols are in the global scope. It waits for the loader, and changes errno. */

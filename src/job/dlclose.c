@@ -1,23 +1,48 @@
-/* Stands in for dlclose, so that no event has to ask the loader whether an object is gone. */
+/* Stands in for dlclose, so that no event has to ask the loader whether an object is gone.
+ *
+ * A fork in another thread leaves the lock of dl_iterate_phdr held in the child. So this takes it
+ * only in a watched process, and only for an object that may go. */
 #include <dlfcn.h>
 #include <link.h>
 
-#include "src/base/exports.h"
 #include "src/base/guard.h"
 #include "src/base/objects.h"
 #include "src/core/component.h"
 #include "src/core/state.h"
+#include "src/job/signals/libc.h"
+#include "src/process/role.h"
 
-/* In glibc a handle is the object's link map. */
+enum { MAX_NOTED = 256 };
+
+/* The first of the objects that came with the program. In glibc a handle is the link map. */
+static const struct link_map *at_start[MAX_NOTED];
+
+__attribute__((constructor)) static void note_objects(void) {
+    Dl_info self;
+    struct link_map *object = NULL;
+    dladdr1(at_start, &self, (void **)&object, RTLD_DL_LINKMAP);
+    while (object && object->l_prev)
+        object = object->l_prev;
+    for (int at = 0; object && at < MAX_NOTED; object = object->l_next)
+        at_start[at++] = object;
+}
+
+static bool came_with_program(const struct link_map *object) {
+    for (int at = 0; at < MAX_NOTED && at_start[at]; at++)
+        if (at_start[at] == object)
+            return true;
+    return false;
+}
+
 static void announce(const struct link_map *object) {
     TALP_CALL_COMPONENTS(before_unload, object->l_ld);
 }
 
 TALP_EXPORT int dlclose(void *handle) {
-    int (*next)(void *) = talp_next_export("dlclose");
-    if (!talp_is_guarded() && (talp_monitor_is_asleep() || TALP_LOAD(talp_state) == TALP_ON))
+    if ((talp_monitor_is_asleep() || TALP_LOAD(talp_state) == TALP_ON) && !talp_is_guarded() &&
+        !came_with_program(handle) && talp_role_is_own_process())
         TALP_GUARDED(announce, handle);
-    int result = next(handle);
-    talp_notice_unloads();
+    int result = talp_libc()->dlclose(handle);
+    talp_unloads++;
     return result;
 }

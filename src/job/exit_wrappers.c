@@ -27,6 +27,12 @@ TALP_EXPORT void quick_exit(int status) {
     __builtin_unreachable();
 }
 
+/* The C library ends the parent by its own _exit. */
+TALP_EXPORT int daemon(int nochdir, int noclose) {
+    talp_ending_abrupt(0);
+    return talp_libc()->daemon(nochdir, noclose);
+}
+
 static int after_exec(int result) {
     talp_ending_exec_failed();
     return result;

@@ -6,6 +6,7 @@
 
 #include "src/base/background.h"
 #include "src/base/log.h"
+#include "src/base/objects.h"
 #include "src/core/state.h"
 #include "src/job/saving/saving.h"
 #include "src/job/saving/store.h"
@@ -14,6 +15,7 @@ enum {
     FIRST_S = 2, /* so that peers.h knows all ranks before MPI_Finalize's timeout */
     LONGEST_S = 600,
     FILES_PER_SECOND = 50,
+    MAX_THREAD_LOCAL_BYTES = 16 << 20,
     WRITING_NS = TALP_SECOND_NS / 4, /* allowed for one file to appear */
 };
 
@@ -122,6 +124,12 @@ int64_t talp_snapshots_schedule(talp_snapshot_plan plan) {
     epoch_ns = talp_monotonic_ns();
     if (plan.fixed_s == 0)
         return 0;
+    if (plan.fixed_s < 0 && thread_owner != getpid() &&
+        talp_thread_local_bytes() > MAX_THREAD_LOCAL_BYTES) {
+        talp_warn_job("no snapshots are taken, since their thread would get a copy of this "
+                      "program's large thread-local data; --talp-snapshot=SECONDS takes them");
+        return 0;
+    }
     int error =
         thread_owner == getpid() ? 0 : talp_background_start("talp-snapshot", take_snapshots);
     if (error) {

@@ -5,6 +5,7 @@
 #include "src/base/unwind.h"
 #include "src/job/signals/kinds.h"
 #include "src/job/signals/libc.h"
+#include "src/job/signals/overflow.h"
 #include "src/job/signals/signals.h"
 
 /* Of nested handlers, the innermost and the one around it. */
@@ -42,36 +43,6 @@ static verdict ask_unwinder(const ucontext_t *context) {
     return UNKNOWN;
 }
 
-static bool is_on(const stack_t *stack, uintptr_t address) {
-    return address - (uintptr_t)stack->ss_sp < stack->ss_size;
-}
-
-__attribute__((no_sanitize_address)) static bool is_intact(const talp_handler_entry *entry) {
-    return entry->frame && talp_is_readable((uintptr_t)entry->frame) &&
-           *entry->frame == entry->first_word;
-}
-
-/* Where the thread is, or was when a signal came. */
-typedef struct {
-    verdict by_unwinder;
-    uintptr_t position; /* on the application's stack */
-    const sigset_t *mask;
-} viewpoint;
-
-static viewpoint look_from_here(void) {
-    ucontext_t here;
-    getcontext(&here);
-    /* The guard keeps the mask on the application's stack. */
-    const sigset_t *mask = talp_guard_application_mask();
-    return (viewpoint){ask_unwinder(&here), (uintptr_t)mask, mask};
-}
-
-static viewpoint look_from(const ucontext_t *context) {
-    uintptr_t registers[TALP_REGISTERS];
-    talp_read_registers(context, registers);
-    return (viewpoint){ask_unwinder(context), registers[TALP_STACK_POINTER], &context->uc_sigmask};
-}
-
 /* Without the unwinder: the signal is still blocked, the thread is deeper in the same stack, and
  * the frame has not been overwritten. */
 static bool is_inside(const talp_handler_entry *entry, const viewpoint *from) {
@@ -80,8 +51,8 @@ static bool is_inside(const talp_handler_entry *entry, const viewpoint *from) {
     uintptr_t frame = (uintptr_t)entry->frame;
     stack_t signal_stack = {0};
     talp_libc()->sigaltstack(NULL, &signal_stack);
-    bool is_deeper = from->position < frame &&
-                     is_on(&signal_stack, from->position) == is_on(&signal_stack, frame);
+    bool is_deeper = from->position < frame && talp_stack_holds(&signal_stack, from->position) ==
+                                                   talp_stack_holds(&signal_stack, frame);
     return (is_deeper || entry->interrupts_guard) &&
            (entry->sees_return || sigismember(from->mask, entry->number)) && is_intact(entry);
 }

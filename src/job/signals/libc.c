@@ -27,6 +27,11 @@ __attribute__((constructor)) static void find_functions(void) {
         .execvpe = talp_next_export("execvpe"),
         .fexecve = talp_next_export("fexecve"),
         .execveat = talp_next_export("execveat"),
+        .daemon = talp_next_export("daemon"),
+        .dlclose = talp_next_export("dlclose"),
+        .unshare = talp_next_export("unshare"),
+        .setns = talp_next_export("setns"),
+        .capset = talp_next_export("capset"),
         .sigaction_before_us = talp_export_before_us("sigaction"),
     };
     TALP_RELEASE(are_found, true);

@@ -25,6 +25,11 @@ typedef struct {
     /* NULL before glibc 2.34. */
     int (*execveat)(int folder, const char *path, char *const *arguments, char *const *environment,
                     int flags);
+    int (*daemon)(int keeps_directory, int keeps_streams);
+    int (*dlclose)(void *handle);
+    int (*unshare)(int flags);
+    int (*setns)(int file, int kind);
+    int (*capset)(void *header, const void *data);
 
     /* The definition that the application calls, or NULL if that is ours. */
     talp_sigaction_function *sigaction_before_us;

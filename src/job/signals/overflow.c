@@ -65,13 +65,9 @@ static uintptr_t stack_pointer_of(const ucontext_t *context) {
     return registers[TALP_STACK_POINTER];
 }
 
-static bool holds(const stack_t *stack, uintptr_t address) {
-    return address - (uintptr_t)stack->ss_sp < stack->ss_size;
-}
-
 bool talp_overflow_has_switched_stacks(const ucontext_t *context) {
-    return holds(&context->uc_stack, (uintptr_t)context) &&
-           !holds(&context->uc_stack, stack_pointer_of(context));
+    return talp_stack_holds(&context->uc_stack, (uintptr_t)context) &&
+           !talp_stack_holds(&context->uc_stack, stack_pointer_of(context));
 }
 
 /* Has the kernel write a word where the frame would begin, which grows the stack if it can. */

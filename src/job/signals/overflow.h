@@ -5,6 +5,7 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Whether this processor's contexts can be read. */
 bool talp_overflow_is_catchable(void);
@@ -21,5 +22,9 @@ bool talp_overflow_has_switched_stacks(const ucontext_t *context);
 
 /* After such a move: whether the stack that it left has no room for the signal's frame. */
 bool talp_overflow_has_happened(const siginfo_t *info, const ucontext_t *context);
+
+static inline bool talp_stack_holds(const stack_t *stack, uintptr_t address) {
+    return address - (uintptr_t)stack->ss_sp < stack->ss_size;
+}
 
 #endif

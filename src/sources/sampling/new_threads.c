@@ -16,6 +16,11 @@ static thread_creator *next_creator(void) {
     return (thread_creator *)next;
 }
 
+/* Before any fork, whose child may find the loader's lock held. */
+__attribute__((constructor)) static void find_creator(void) {
+    next_creator();
+}
+
 TALP_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attr,
                                void *(*start_routine)(void *), void *arg) {
     thread_creator *create = next_creator();

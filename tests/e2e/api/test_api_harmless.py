@@ -33,9 +33,9 @@ def test_the_program_makes_every_call(talp):
 
     exported = {name for name in symbols(talp.library, "--defined-only") if "@" not in name}
     assert len(exported) > 100
-    # Runtimes call the first two. The others never return.
+    # Runtimes call the first two. The others end the process.
     assert exported - symbols(program(talp), "--undefined-only") == {
-        "ompt_start_tool", "__asan_default_options", "_exit", "_Exit", "quick_exit"}
+        "ompt_start_tool", "__asan_default_options", "_exit", "_Exit", "quick_exit", "daemon"}
 
 
 @pytest.mark.parametrize("traps", [{}, {"TRAPS": 1}], ids=["flags", "traps"])

@@ -32,6 +32,24 @@ def test_a_report_without_the_heap(talp, serial, tmp_path, ending):
     assert names_in(tmp_path) == ["r.json"]
 
 
+def test_a_program_that_becomes_a_daemon(talp, serial, tmp_path):
+    run([*monitored(talp), serial, "daemon"], cwd=tmp_path)
+    check_phase(tmp_path / "r.json")
+
+
+def test_no_thread_copies_large_thread_local_data(talp, tmp_path):
+    program = talp.compile("faults/large_thread_locals.c")
+    result = run([talp.talp_run, "-o", "r.json", program], cwd=tmp_path)
+    assert result.stdout == "threads: 1\n" and "no snapshots are taken" in result.stderr
+    asked = run([talp.talp_run, "--talp-snapshot=9", program], cwd=tmp_path)
+    assert asked.stdout == "threads: 2\n"
+
+
+@pytest.mark.parametrize("flags", ["", "--talp"])
+def test_forks_while_another_thread_probes_for_a_library(talp, tmp_path, flags):
+    run([*talp.preload(flags), talp.compile("faults/probing.c", "-pthread", "-ldl")], cwd=tmp_path)
+
+
 def test_a_summary_without_the_heap(talp, serial, tmp_path):
     result = run([*talp.preload(), serial, "handler-exit"], cwd=tmp_path, status=5)
     assert "TALP report" in result.stderr and "phase" in result.stderr

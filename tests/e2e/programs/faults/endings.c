@@ -10,8 +10,8 @@
 #include "tell.h"
 
 void *__libc_malloc(size_t size);
-void *__libc_calloc(size_t count, size_t size);
-void *__libc_realloc(void *old, size_t size);
+void *__libc_calloc(size_t nmemb, size_t size);
+void *__libc_realloc(void *ptr, size_t size);
 
 static volatile sig_atomic_t heap_is_barred;
 
@@ -21,16 +21,16 @@ void *malloc(size_t size) {
     return __libc_malloc(size);
 }
 
-void *calloc(size_t count, size_t size) {
+void *calloc(size_t nmemb, size_t size) {
     if (heap_is_barred)
         abort();
-    return __libc_calloc(count, size);
+    return __libc_calloc(nmemb, size);
 }
 
-void *realloc(void *old, size_t size) {
+void *realloc(void *ptr, size_t size) {
     if (heap_is_barred)
         abort();
-    return __libc_realloc(old, size);
+    return __libc_realloc(ptr, size);
 }
 
 static const char *ending;
@@ -64,6 +64,8 @@ int main(int argc, char **argv) {
     talp_region_end("phase");
     if (is(ending, "_exit"))
         end(0);
+    if (is(ending, "daemon"))
+        CHECK(daemon(1, 1) == 0);
     if (is(ending, "exec") && argc > 2)
         execv(argv[2], argv + 2);
     if (strstr(ending, "handler") && (rank == 0 || is(ending, "handlers"))) {
