@@ -43,6 +43,32 @@ static verdict ask_unwinder(const ucontext_t *context) {
     return UNKNOWN;
 }
 
+__attribute__((no_sanitize_address)) static bool is_intact(const talp_handler_entry *entry) {
+    return entry->frame && talp_is_readable((uintptr_t)entry->frame) &&
+           *entry->frame == entry->first_word;
+}
+
+/* Where the thread is, or was when a signal came. */
+typedef struct {
+    verdict by_unwinder;
+    uintptr_t position; /* on the application's stack */
+    const sigset_t *mask;
+} viewpoint;
+
+static viewpoint look_from_here(void) {
+    ucontext_t here;
+    getcontext(&here);
+    /* The guard keeps the mask on the application's stack. */
+    const sigset_t *mask = talp_guard_application_mask();
+    return (viewpoint){ask_unwinder(&here), (uintptr_t)mask, mask};
+}
+
+static viewpoint look_from(const ucontext_t *context) {
+    uintptr_t registers[TALP_REGISTERS];
+    talp_read_registers(context, registers);
+    return (viewpoint){ask_unwinder(context), registers[TALP_STACK_POINTER], &context->uc_sigmask};
+}
+
 /* Without the unwinder: the signal is still blocked, the thread is deeper in the same stack, and
  * the frame has not been overwritten. */
 static bool is_inside(const talp_handler_entry *entry, const viewpoint *from) {
