@@ -7,9 +7,15 @@
 #include "saved/merge.h"
 #include "src/base/log.h"
 
+static TALP_PRINTF(1, 2) void ignore(const char *format, ...) {
+    (void)format;
+}
+
+/* To another rank, files vanish as the first removes them. */
 static talp_saved_list list_run(const talp_gathering *run) {
     talp_saved_list files = {0};
-    if (run->has_saved && talp_saved_list_read(&files, run->folder, run->own.job, talp_warn))
+    if (run->has_saved && talp_saved_list_read(&files, run->folder, run->own.job,
+                                               run->own.rank == 0 ? talp_warn : ignore))
         talp_saved_keep_run(&files, run->own);
     else
         talp_saved_list_free(&files);
@@ -28,7 +34,7 @@ static talp_saved_list await_run(const talp_gathering *run) {
     double deadline = talp_saver_now() + TALP_GATHER_TIMEOUT_S - 1;
     for (int naps = 0;;) {
         talp_saved_list files = list_run(run);
-        if (!run->waits || !run->has_saved || talp_saver_now() > deadline ||
+        if (!run->waits || !files.count || talp_saver_now() > deadline ||
             count_finished(&files) == (size_t)run->own.world_size)
             return files;
         talp_saved_list_free(&files);
@@ -46,15 +52,21 @@ static bool are_all_there_is(const talp_saved_list *files, const talp_gathering 
            (files->count == (size_t)run->own.world_size || (is_shared && !run->waits));
 }
 
+/* The first rank removes its own file last. So if that is missing and another is still there
+ * afterwards, it never had one. */
+static bool first_rank_has_no_file(const talp_saved_list *files) {
+    return files->files[0].saver.rank != 0 && access(files->files[0].path, F_OK) == 0;
+}
+
 talp_gathered talp_gather(const talp_gathering *run, bool publish(const talp_profile *)) {
     talp_saved_list files = await_run(run);
-    bool is_ours = files.count && (run->own.rank == 0 || files.files[0].saver.rank != 0);
+    bool is_ours = files.count && (run->own.rank == 0 || first_rank_has_no_file(&files));
     talp_profile *profile = is_ours ? talp_saved_merge_run(&files, run->tables, talp_warn) : NULL;
     bool is_whole = profile && are_all_there_is(&files, run) &&
                     talp_profile_count(profile, TALP_T_SAVED) == files.count;
     bool is_spent = publish(profile) && is_whole;
-    for (size_t at = 0; is_spent && at < files.count; at++)
-        unlink(files.files[at].path);
+    for (size_t left = files.count; is_spent && left > 0; left--)
+        unlink(files.files[left - 1].path);
     talp_profile_free(profile);
     talp_saved_list_free(&files);
     return is_spent  ? TALP_GATHERED_AND_REMOVED
