@@ -1,21 +1,26 @@
 #include "src/base/own_files.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "src/base/objects.h"
+
 /* Written once: by our constructor, or by a call from an earlier one. Ends with a slash. */
 static char library_folder[PATH_MAX];
 static bool noted;
+
+/* Not by dladdr, which searches all our symbols, and every process pays for this. */
+static bool resolve(const talp_object *self, void *path) {
+    return realpath(*self->path ? self->path : "/proc/self/exe", path) != NULL;
+}
 
 __attribute__((constructor(101))) static void note_folder(void) {
     if (noted)
         return;
     int application_errno = errno;
-    Dl_info self;
-    bool found = dladdr(&noted, &self) && realpath(self.dli_fname, library_folder);
+    bool found = talp_test_object_at(&noted, resolve, library_folder);
     *(found ? strrchr(library_folder, '/') + 1 : library_folder) = '\0';
     noted = true;
     errno = application_errno;

@@ -14,22 +14,23 @@
 
 enum { MAX_NOTED = 256 };
 
-/* The first of the objects that came with the program. In glibc a handle is the link map. */
-static const struct link_map *at_start[MAX_NOTED];
+/* The first of the objects that came with the program, by the addresses of their names. */
+static const char *at_start[MAX_NOTED];
 
-__attribute__((constructor)) static void note_objects(void) {
-    Dl_info self;
-    struct link_map *object = NULL;
-    dladdr1(at_start, &self, (void **)&object, RTLD_DL_LINKMAP);
-    while (object && object->l_prev)
-        object = object->l_prev;
-    for (int at = 0; object && at < MAX_NOTED; object = object->l_next)
-        at_start[at++] = object;
+static bool note_object(const talp_object *object, void *unused) {
+    (void)unused;
+    at_start[object->position] = object->path;
+    return object->position == MAX_NOTED - 1;
 }
 
+__attribute__((constructor)) static void note_objects(void) {
+    talp_search_objects(NULL, note_object, NULL);
+}
+
+/* In glibc a handle is the object's link map. */
 static bool came_with_program(const struct link_map *object) {
     for (int at = 0; at < MAX_NOTED && at_start[at]; at++)
-        if (at_start[at] == object)
+        if (at_start[at] == object->l_name)
             return true;
     return false;
 }
