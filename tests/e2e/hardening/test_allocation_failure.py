@@ -154,5 +154,11 @@ def test_each_allocation_fails_in_turn(checked, name, lasting, request, tmp_path
             place = run(["addr2line", "-ifpse", checked.library, *each.refused[:1]]).stdout
             faults.append(f"allocation {plan} in {place}{fault}")
     assert not faults, "\n".join(faults)
-    # Which thread allocates differs from run to run, so a few plans may meet nothing.
-    assert sum(bool(each.refused) for each in attempts) > max(5, 0.8 * len(plans))
+    # Which thread allocates, and where samples fall, differ from run to run. So only the plans
+    # that further whole runs would meet too show whether allocations are refused at all.
+    usual = whole.asked
+    for again in range(4):
+        usual = usual & Attempt(case, command, tmp_path / f"whole-{again}").asked
+    met = [bool(each.refused) for (stack, number), each in zip(plans, attempts)
+           if number <= usual[stack]]
+    assert sum(met) > max(5, 0.8 * len(met))
