@@ -5,20 +5,23 @@ Run it on a quiet machine with two cores or more."""
 import accuracy
 import audit
 import common
-import events
+import file_costs
 import jobs_index
+import mpi_costs
+import openmp_costs
 import programs
 import query_speed
+import region_costs
 import report_load
 import scale
 import trace_costs
 
 SECTIONS = {
-    "mpi": events.mpi_section,
-    "counted": events.counted_section,
-    "regions": events.regions_section,
-    "openmp": events.openmp_section,
-    "files": events.files_section,
+    "mpi": mpi_costs.mpi_section,
+    "counted": mpi_costs.counted_section,
+    "regions": region_costs.regions_section,
+    "openmp": openmp_costs.openmp_section,
+    "files": file_costs.files_section,
     "startup": programs.startup_section,
     "applications": programs.applications_section,
     "audit": audit.cpu_section,

@@ -108,6 +108,11 @@ class Setup:
         return [(once(BARE), once(tool)) for _ in range(3 * self.rounds)]
 
 
+def added(results: Dict[str, Figures], tool: str, key: str) -> str:
+    bare = results["bare"]
+    return f"{(results[tool][key] - bare[key]) / bare['floor']:.2f}×"
+
+
 def switched_off(tool: Tool) -> Tool:
     return Tool(tool.name, {"LD_PRELOAD": tool.env["LD_PRELOAD"]})
 

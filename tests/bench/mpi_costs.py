@@ -1,4 +1,4 @@
-"""The cost of one event: an MPI call, a region, an OpenMP construct."""
+"""The cost of one MPI call."""
 
 import re
 import shutil
@@ -8,12 +8,7 @@ from pathlib import Path
 from statistics import median
 from typing import Dict, List, Sequence
 
-from common import BARE, Figures, Setup, Tool, mpirun, print_table, switched_off
-
-
-def added(results: Dict[str, Figures], tool: str, key: str) -> str:
-    bare = results["bare"]
-    return f"{(results[tool][key] - bare[key]) / bare['floor']:.2f}×"
+from common import BARE, Figures, Setup, Tool, added, mpirun, print_table, switched_off
 
 
 def started(setup: Setup, tool: Tool) -> Tool:
@@ -111,80 +106,3 @@ def counted_section(setup: Setup) -> None:
     print_table("Added per MPI call late in a run, × the floor", ["Call", *columns],
                 ([label_of_calls(key), *(column[key] for column in columns.values())]
                  for key in next(iter(columns.values()), ())))
-
-
-def regions_section(setup: Setup) -> None:
-    interfaces: Dict[str, List[str]] = {"talp": [], "DLB": ["-DHANDLES"], "Caliper": ["-DNAMES"]}
-    commands: Dict[str, Sequence[object]] = {}
-    for tool in setup.monitors:
-        program = setup.compile("gcc", "regions.c", *interfaces[tool.name], *setup.link_flags(tool))
-        config = {"CALI_CONFIG": "runtime-report(aggregate_across_ranks=false)"}
-        commands[tool.name] = [*tool.words(**(config if tool.name == "Caliper" else {})), program]
-    results = setup.by_turns(commands)
-    rows = [("by handle", "handle"),
-            ("by handle, inside 16 others", "handle_deep"),
-            ("by name", "name"),
-            ("by name, 64 names through one buffer", "name_reused_buffer")]
-    print_table("Region start and stop, × the floor", ["Region", *results], [
-        [label, *(f"{each[key] / each['floor']:.2f}×" if key in each else ""
-                  for each in results.values())]
-        for label, key in rows])
-
-    program = setup.compile("gcc", "threads.c", "-fopenmp", *setup.link_flags(setup.talp))
-    each = setup.by_turns({"talp": [*setup.talp.words(OMP_WAIT_POLICY="passive"), program]})["talp"]
-    counts = [key[len("team_"):] for key in each if key.startswith("team_")]
-    print_table("The same as threads are added, all in one region", ["Threads", *counts], [
-        [label, *(f"{each[f'{kind}_{count}'] / each['floor']:.2f}×" for count in counts)]
-        for label, kind in (("an OpenMP team, by handle", "team"), ("pthreads, by name", "named"),
-                            ("pthreads, all by one handle", "shared"))])
-
-
-def openmp_section(setup: Setup) -> None:
-    rows = []
-    for compiler, runtime in ("gcc", "libgomp"), ("clang", "libomp"):
-        if not shutil.which(compiler):
-            continue
-        program = setup.compile(compiler, "openmp.c", "-fopenmp")
-        # DLB does not see libgomp at all.
-        tools = [setup.talp, *([setup.dlb_tool] if setup.dlb_tool and compiler == "clang" else [])]
-        pairs = {tool.name: setup.in_pairs([], program, tool, OMP_PROC_BIND="true")
-                 for tool in tools}
-        for label, key in (("empty parallel region", "parallel"), ("barrier", "barrier"),
-                           ("empty task", "task"), ("empty dynamic chunk", "chunk")):
-            cells = {name: f"{median(on[key] / bare[key] for bare, on in each):.2f}×"
-                     for name, each in pairs.items()}
-            rows.append([f"{label}, {runtime}", f"{median(b[key] for b, _ in pairs['talp']):.0f}",
-                         cells["talp"], *([cells.get("DLB", "")] if setup.dlb else [])])
-    print_table("OpenMP on 2 threads, × the bare time",
-                ["Event", "Bare ns", "talp", *(["DLB"] if setup.dlb else [])], rows)
-
-
-def files_section(setup: Setup) -> None:
-    program = setup.compile("gcc", "file_calls.c", "-fno-builtin", "-pthread", "-ldl")
-    on = [*setup.talp.words(), setup.build / "src/run/talp-run", "-o", "files.json", program]
-    results = replace(setup, rounds=min(setup.rounds, 3)).by_turns(
-        {"bare": [program], "on": on, "off": [*switched_off(setup.talp).words(), program]})
-    bare = results["bare"]
-    calls = {"pread": "`pread` of a byte",
-             "pwrite": "`pwrite` of a byte", "thread_pwrite": "`pwrite` on a second thread",
-             "fflush": "`fputc` and `fflush`", "fstat": "`fstat`",
-             "stat": "`stat` of the same name", "stat_new": "`stat` of a new name",
-             "open": "`open` and `close` of the same name, both",
-             "open_new": "`open` and `close` of a new name, both",
-             "null": "`write` to `/dev/null`", "pipe": "`write` and `read` on a pipe, each",
-             "socket": "`send` and `recv`, each", "poll": "`poll` that need not wait",
-             "futex": "a futex wait that need not", "waitpid": "`waitpid` without a child"}
-    loops = {"malloc": "`malloc` and `free`", "getc": "`getc`", "fputc": "`fputc`",
-             "fprintf": "`fprintf`"}
-    print_table(
-        f"Added per call of the C library, × the floor of {bare['floor']:.1f} ns",
-        ["Call", "Bare ns", "talp", "preloaded but off"],
-        [["`pwrite` between two readings of the clock, without talp", f"{bare['clocks']:.0f}",
-          f"{bare['clocks_more'] / bare['floor']:.2f}×", ""],
-         *([label, f"{bare[key]:.0f}",
-            *(added(results, run, f"{key}_more") for run in ("on", "off"))]
-           for key, label in calls.items()),
-         *([label, f"{bare[key]:.1f}", added(results, "on", key), added(results, "off", key)]
-           for key, label in loops.items()),
-         ["threads of the process meanwhile",
-          *(f"{run['threads']:.0f}" for run in results.values())]])
