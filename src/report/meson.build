@@ -15,7 +15,7 @@ subdir('query')
 # Everything but main, so that unit tests and fuzzers can link it.
 report_lib = static_library('report', function_sources, hot_sources, html_sources, trace_sources,
   jobs_sources, caliper_request_sources, caliper_plan_sources,
-  'factors.c', 'progress.c', 'run.c', 'selection.c', 'spread.c',
+  'division.c', 'factors.c', 'progress.c', 'run.c', 'selection.c', 'spread.c',
   'command/caliper.c', 'command/command.c', 'command/formats.c', 'command/load.c',
   'command/options.c',
   'compare/cautions.c', 'compare/change.c', 'compare/comparison.c', 'compare/fault.c',

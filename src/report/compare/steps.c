@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/report/division.h"
 #include "src/report/factors.h"
 #include "src/report/support.h"
 
@@ -55,67 +56,25 @@ static void drop_spikes(series *all, double noise) {
     }
 }
 
-/* The least squares, if each further stretch costs `price`. */
-static void divide(series *all, double price) {
-    size_t count = all->count;
-    double *sums = talp_array(count + 1, sizeof *sums);
-    double *best = talp_array(count + 1, sizeof *best);
-    size_t *begins = talp_array(count + 1, sizeof *begins);
-    for (size_t at = 0; at < count; at++)
-        sums[at + 1] = sums[at] + all->value[at] - all->value[0];
-    for (size_t end = SHORTEST_AT_END; end <= count; end++) {
-        size_t shortest = end == count ? SHORTEST_AT_END : SHORTEST_LEVEL;
-        best[end] = sums[end] * sums[end] / (double)end;
-        for (size_t first = SHORTEST_AT_END; first + shortest <= end; first++) {
-            double sum = sums[end] - sums[first];
-            double fit = best[first] + sum * sum / (double)(end - first) - price;
-            if (fit > best[end]) {
-                best[end] = fit;
-                begins[end] = first;
-            }
-        }
-    }
-    for (size_t end = count; end; end = begins[end])
-        all->stretches++;
-    for (size_t end = count, at = all->stretches; end; end = begins[end])
-        all->bounds[at--] = end;
-    free(sums);
-    free(best);
-    free(begins);
-}
-
 static size_t length_of(const series *all, size_t stretch) {
     return all->bounds[stretch + 1] - all->bounds[stretch];
 }
 
 static double mean_of(const series *all, size_t stretch) {
-    double sum = 0;
-    for (size_t at = all->bounds[stretch]; at < all->bounds[stretch + 1]; at++)
-        sum += all->value[at];
-    return sum / (double)length_of(all, stretch);
+    return talp_mean_of(all->value + all->bounds[stretch], length_of(all, stretch));
 }
 
 /* The least step between two single values that noise does not explain, over the root of 2. A
  * machine may be slow for days, so neighbours that vary together count as fewer. */
 static double reach_of_noise(const series *all) {
-    double squares = 0;
-    double products = 0;
-    for (size_t stretch = 0; stretch < all->stretches; stretch++) {
-        double mean = mean_of(all, stretch);
-        for (size_t at = all->bounds[stretch]; at < all->bounds[stretch + 1]; at++) {
-            squares += (all->value[at] - mean) * (all->value[at] - mean);
-            if (at > all->bounds[stretch])
-                products += (all->value[at] - mean) * (all->value[at - 1] - mean);
-        }
-    }
+    talp_residuals left = talp_residuals_of(all->value, all->bounds, all->stretches);
     double freedom = (double)(all->count - all->stretches);
     /* Each mean that was taken off lowers the correlation that is seen. */
-    double correlation =
-        fmin(fmax(products / squares + (double)all->stretches / (double)all->count, 0), 0.8);
-    double variance = fmax(squares / freedom, LEAST_NOISE * LEAST_NOISE);
+    double correlation = left.correlation + (double)all->stretches / (double)all->count;
+    double variance = fmax(left.squares / freedom, LEAST_NOISE * LEAST_NOISE);
     /* Wallace's approximation of Student's t. */
     double t_squared = freedom * expm1(all->threshold / (freedom - 0.5));
-    return sqrt(variance * t_squared * (1 + correlation) / (1 - correlation));
+    return sqrt(variance * t_squared * talp_variance_inflation(correlation));
 }
 
 /* Spikes that lie close together pass for a short level, but for the usual values among them. */
@@ -203,7 +162,9 @@ talp_steps talp_find_steps(const double *values, size_t count, bool is_relative,
         all.threshold = 2 * log((double)all.count * searches / FALSE_ALARMS) - 3;
         double noise = rough_noise_of(&all);
         drop_spikes(&all, noise);
-        divide(&all, 2 * log((double)all.count) * noise * noise);
+        talp_division_rules rules = {SHORTEST_LEVEL, SHORTEST_AT_END,
+                                     2 * log((double)all.count) * noise * noise};
+        all.stretches = talp_divide(all.value, 1, all.count, rules, all.bounds);
         drop_weak_steps(&all);
         if (has_fresh_step(&all)) {
             all.bounds[all.stretches]--;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "metrics/order.h"
+#include "src/report/division.h"
 #include "src/report/support.h"
 
 enum { LEAST_BURSTS = 4, MANY_BURSTS = 7, LONG_STRETCH = 24, SHORTEST_PERIOD = 5 };
@@ -20,13 +21,6 @@ static double quantile_of(const double *values, size_t count, double share) {
     memcpy(sorted, values, count * sizeof *values);
     qsort(sorted, count, sizeof *sorted, talp_by_double);
     return sorted[(size_t)(share * (double)(count - 1) + 0.5)];
-}
-
-static double mean_of(const double *values, size_t count) {
-    double sum = 0;
-    for (size_t at = 0; at < count; at++)
-        sum += values[at];
-    return sum / (double)count;
 }
 
 /* Keeps the longest run of beginnings whose distances are alike. Few must be closer to that, since
@@ -107,8 +101,8 @@ static double noise_of(const double *value, size_t length) {
         double steps[TALP_MAX_INTERVALS];
         size_t count = 0;
         for (; count + 2 * block <= length; count++)
-            steps[count] =
-                fabs(mean_of(value + count, block) - mean_of(value + count + block, block));
+            steps[count] = fabs(talp_mean_of(value + count, block) -
+                                talp_mean_of(value + count + block, block));
         /* Half of all normal deviates lie within 0.6745. */
         double deviation = quantile_of(steps, count, 0.5) / 0.6745;
         most = fmax(most, deviation * deviation * (double)block / 2);
@@ -116,70 +110,21 @@ static double noise_of(const double *value, size_t length) {
     return most;
 }
 
-typedef struct {
-    size_t count;
-    size_t length;
-    double (*sums)[TALP_MAX_INTERVALS + 1]; /* running, in units of each signal's noise */
-} evidence;
-
-/* What one mean for these intervals explains of their squares. */
-static double explained(const evidence *all, size_t first, size_t end) {
-    double total = 0;
-    for (size_t signal = 0; signal < all->count; signal++) {
-        double sum = all->sums[signal][end] - all->sums[signal][first];
-        total += sum * sum / (double)(end - first);
-    }
-    return total;
-}
-
-/* The best division, if each stretch costs `price`. Its ends come last first. */
-static size_t divide(const evidence *all, size_t shortest, double price, size_t *ends) {
-    double best[TALP_MAX_INTERVALS + 1] = {0};
-    size_t begin[TALP_MAX_INTERVALS + 1] = {0};
-    for (size_t end = shortest; end <= all->length; end++) {
-        best[end] = explained(all, 0, end);
-        for (size_t first = shortest; first + shortest <= end; first++) {
-            double gain = best[first] + explained(all, first, end) - price;
-            if (gain > best[end]) {
-                best[end] = gain;
-                begin[end] = first;
-            }
-        }
-    }
-    size_t count = 0;
-    for (size_t end = all->length; end; end = begin[end])
-        ends[count++] = end;
-    return count;
-}
-
-/* Like noise_of, from what a division leaves unexplained. This one sees rare spikes too. */
-static double residual_noise_of(const double *value, const size_t *ends, size_t stretches) {
-    double squares = 0;
-    double products = 0;
-    for (size_t stretch = 0; stretch < stretches; stretch++) {
-        size_t first = ends[stretch + 1];
-        double mean = mean_of(value + first, ends[stretch] - first);
-        for (size_t at = first; at < ends[stretch]; at++) {
-            squares += (value[at] - mean) * (value[at] - mean);
-            products += at > first ? (value[at] - mean) * (value[at - 1] - mean) : 0;
-        }
-    }
-    double correlation = fmin(fmax(products / squares, 0), 0.8);
-    return squares / (double)ends[0] * (1 + correlation) / (1 - correlation);
-}
-
-/* The change where a stretch ends, over the least that counts. The median must agree with the
+/* The change where a stretch begins, over the least that counts. The median must agree with the
  * mean, so that a spike is no change. */
-static double change_in(const double *value, const size_t *ends, size_t stretches, size_t stretch,
+static double change_in(const double *value, const size_t *bounds, size_t stretches, size_t stretch,
                         double least) {
-    size_t earlier = ends[stretch] - ends[stretch + 1];
-    size_t later = ends[stretch - 1] - ends[stretch];
-    const double *after = value + ends[stretch];
+    size_t earlier = bounds[stretch] - bounds[stretch - 1];
+    size_t later = bounds[stretch + 1] - bounds[stretch];
+    const double *after = value + bounds[stretch];
     const double *before = after - earlier;
-    double of_mean = fabs(mean_of(before, earlier) - mean_of(after, later));
+    double of_mean = fabs(talp_mean_of(before, earlier) - talp_mean_of(after, later));
     double of_median = fabs(quantile_of(before, earlier, 0.5) - quantile_of(after, later, 0.5));
-    double error =
-        sqrt(residual_noise_of(value, ends, stretches) * (1 / (double)earlier + 1 / (double)later));
+    /* Unlike noise_of, this sees rare spikes too. */
+    talp_residuals left = talp_residuals_of(value, bounds, stretches);
+    double noise =
+        left.squares / (double)bounds[stretches] * talp_variance_inflation(left.correlation);
+    double error = sqrt(noise * (1 / (double)earlier + 1 / (double)later));
     double change = fmin(of_mean, 1.5 * of_median) / fmax(least, LEAST_ERRORS * error);
     if (earlier < LONG_STRETCH || later < LONG_STRETCH)
         return change;
@@ -189,11 +134,11 @@ static double change_in(const double *value, const size_t *ends, size_t stretche
     return fmax(change, apart / LEAST_CHANGE);
 }
 
-static double change_at(const talp_signal *signals, size_t count, const size_t *ends,
+static double change_at(const talp_signal *signals, size_t count, const size_t *bounds,
                         size_t stretches, size_t stretch) {
     double most = 0;
     for (const talp_signal *signal = signals; signal < signals + count; signal++)
-        most = fmax(most, change_in(signal->value, ends, stretches, stretch, LEAST_CHANGE));
+        most = fmax(most, change_in(signal->value, bounds, stretches, stretch, LEAST_CHANGE));
     return most;
 }
 
@@ -204,7 +149,7 @@ bool talp_stands_out(const talp_signal *signal, size_t length, size_t first, siz
         sorted.value[at < first ? at
                      : at < end ? rest + at - first
                                 : at - (end - first)] = signal->value[at];
-    return change_in(sorted.value, (size_t[]){length, rest, 0}, 2, 1, LEAST_NOISE) >= 1;
+    return change_in(sorted.value, (size_t[]){0, rest, length}, 2, 1, LEAST_NOISE) >= 1;
 }
 
 size_t talp_find_changes(const talp_signal *signals, size_t count, size_t length, size_t shortest,
@@ -212,18 +157,18 @@ size_t talp_find_changes(const talp_signal *signals, size_t count, size_t length
     ends[0] = length;
     if (length < 4 * shortest)
         return 1;
-    evidence all = {count, length, talp_array(count, sizeof *all.sums)};
+    double *scaled = talp_array(count * length, sizeof *scaled);
     for (size_t signal = 0; signal < count; signal++) {
         const double *value = signals[signal].value;
         double unit = fmax(sqrt(noise_of(value, length)), LEAST_NOISE);
         for (size_t at = 0; at < length; at++)
-            all.sums[signal][at + 1] = all.sums[signal][at] + value[at] / unit;
+            scaled[signal * length + at] = value[at] / unit;
     }
     /* A change shows in two signals, since the shares add up; and noise need not be normal. */
+    talp_division_rules rules = {shortest, shortest, 20 * log((double)length)};
     size_t found[TALP_MAX_INTERVALS + 1];
-    size_t stretches = divide(&all, shortest, 20 * log((double)length), found);
-    free(all.sums);
-    found[stretches] = 0;
+    size_t stretches = talp_divide(scaled, count, length, rules, found);
+    free(scaled);
 
     while (stretches > 1) {
         size_t weakest = 1;
@@ -239,7 +184,6 @@ size_t talp_find_changes(const talp_signal *signals, size_t count, size_t length
             break;
         memmove(found + weakest, found + weakest + 1, (stretches-- - weakest) * sizeof *found);
     }
-    for (size_t at = 0; at < stretches; at++)
-        ends[at] = found[stretches - 1 - at];
+    memcpy(ends, found + 1, stretches * sizeof *ends);
     return stretches;
 }
