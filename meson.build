@@ -4,6 +4,11 @@ project('talp', 'c',
   meson_version: '>=0.61',
   default_options: ['c_std=c11', 'buildtype=debugoptimized', 'warning_level=2', 'b_lto=false'])
 
+# Meson would install each header over itself, which deletes it.
+if import('fs').is_samepath(get_option('prefix') / get_option('includedir'), 'include')
+  error('the prefix is the source folder; choose another, such as --prefix="$HOME/opt/talp"')
+endif
+
 # It rises when a program that was linked to an earlier release would no longer work.
 library_suffix = 'so.0'
 soname = 'libtalp.' + library_suffix

@@ -227,7 +227,7 @@ provide() {
     [ ${#wanted[@]} = 0 ] || say "going on without these, so parts are skipped: ${wanted[*]}"
     [ ${#needed[@]} -gt 0 ] || return 0
     if has apt-get >/dev/null; then
-        say "packages are missing. As root, run: apt-get install ${needed[*]}"
+        say "packages are missing. As root, run: apt-get update && apt-get install ${needed[*]}"
     else
         say "install what Debian calls: ${needed[*]}"
     fi

@@ -107,6 +107,11 @@ def test_the_promised_files_are_installed(talp):
     assert [name for name in promised if not (talp.prefix / name).is_file()] == []
 
 
+def test_the_source_folder_is_refused_as_the_prefix(tmp_path):
+    result = run(["meson", "setup", tmp_path, CHECKOUT, f"--prefix={CHECKOUT}"], status=1)
+    assert "the prefix is the source folder" in result.stdout
+
+
 def test_the_man_pages_format_without_warnings(talp):
     if not shutil.which("man"):
         pytest.skip("man is not installed")

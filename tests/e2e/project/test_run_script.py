@@ -60,7 +60,7 @@ def test_a_user_goes_through_sudo_and_does_without_what_the_release_lacks(tmp_pa
 
 
 @pytest.mark.parametrize("mocks, advice", [
-    ({"apt_get": APT_GET, "apt_cache": ""}, "As root, run: apt-get install needed"),
+    ({"apt_get": APT_GET, "apt_cache": ""}, "run: apt-get update && apt-get install needed"),
     ({}, "install what Debian calls: needed"),
 ])
 def test_what_cannot_be_installed_is_named(tmp_path, mocks, advice):
