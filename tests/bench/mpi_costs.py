@@ -2,13 +2,12 @@
 
 import re
 import shutil
-import tempfile
 from dataclasses import replace
-from pathlib import Path
 from statistics import median
 from typing import Dict, List, Sequence
 
 from common import BARE, Figures, Setup, Tool, added, mpirun, print_table, switched_off
+from instructions import fewest_instructions
 
 
 def started(setup: Setup, tool: Tool) -> Tool:
@@ -54,32 +53,6 @@ def mpi_section(setup: Setup) -> None:
          row("`MPI_Test`, preloaded but off", off, "test")])
 
 
-def instructions_in_talp(dump: Path) -> int:
-    total, is_ours, is_inclusive = 0, False, False
-    for line in dump.read_text().splitlines():
-        if line.startswith("ob="):
-            is_ours = "libtalp.so" in line
-        elif is_ours and line[:1].isdigit() and not is_inclusive:
-            total += sum(map(int, line.split()[1:]))
-        is_inclusive = line.startswith("calls=")
-    return total
-
-
-def instructions_per_call(setup: Setup, mpi: str, program: Path, talp: Tool) -> Figures:
-    """Of the batch with the fewest, since others also hold a recorded window or a snapshot."""
-    dumps = Path(tempfile.mkdtemp(dir=setup.scratch)) / "dump"
-    lines = setup.run([
-        f"mpirun.{mpi}", "-n", 1, *talp.words(), "valgrind", "--tool=callgrind",
-        "--toggle-collect=count_instructions", "--dump-after=count_instructions",
-        "--compress-strings=no", "--compress-pos=no", f"--callgrind-out-file={dumps}", program,
-        "count"]).splitlines()
-    fewest: Figures = {}
-    for at, (name, calls) in enumerate(map(str.split, lines), 1):
-        each = instructions_in_talp(Path(f"{dumps}.{at}")) / int(calls)
-        fewest[name] = min(each, fewest.get(name, each))
-    return fewest
-
-
 def label_of_calls(key: str) -> str:
     language, _, names = key.rpartition(":")
     calls = ", ".join(f"`MPI_{name}`" for name in re.split(r"_(?=[A-Z])", names))
@@ -101,7 +74,7 @@ def counted_section(setup: Setup) -> None:
         keys = [key for key in results["bare"] if key != "floor"]
         columns[name] = {key: added(results, "talp", key) for key in keys}
         if shutil.which("valgrind"):
-            counts = instructions_per_call(setup, mpi, program, talp)
+            counts = fewest_instructions(setup, [f"mpirun.{mpi}", "-n", 1, *talp.words()], program)
             columns[f"{name}, instructions"] = {key: f"{counts[key]:.0f}" for key in keys}
     print_table("Added per MPI call late in a run, × the floor", ["Call", *columns],
                 ([label_of_calls(key), *(column[key] for column in columns.values())]
