@@ -30,20 +30,9 @@ static bool read_file(const char *path, talp_runs *runs, talp_problem *problem) 
     FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
     if (!file)
         return talp_fail_at(problem, path, 0, "%s", strerror(errno));
-    char *text = NULL;
-    size_t capacity = 0;
-    /* Up to the first NUL, so that a binary file is refused without reading it all. */
-    ssize_t size = getdelim(&text, &capacity, '\0', file);
-    bool ok = false;
-    if (ferror(file) || (size < 0 && !feof(file)))
-        talp_fail_at(problem, path, 0, "%s", strerror(errno));
-    else if (size > 0 && !text[size - 1])
-        talp_fail_at(problem, path, talp_line_at(text, (size_t)size),
-                     "a NUL byte: the file is binary, damaged or UTF-16; save it as UTF-8 text");
-    else
-        ok = talp_read_text(
-            &(talp_input){path, size > 0 ? text : "", size > 0 ? (size_t)size : 0, problem}, runs);
-    free(text);
+    talp_input input = talp_input_open(path, file, TALP_INPUT_PIECE_SIZE, problem);
+    bool ok = talp_read_text(&input, runs);
+    ok = talp_input_close(&input) && ok;
     if (file != stdin)
         fclose(file);
     return ok;

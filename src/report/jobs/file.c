@@ -96,7 +96,7 @@ char *talp_job_file_text(talp_job_file *file, size_t limit, talp_input *input,
         return NULL;
     }
     text[size] = '\0';
-    *input = (talp_input){file->path, text, size, problem};
+    *input = (talp_input){.path = file->path, .text = text, .size = size, .problem = problem};
     return text;
 }
 

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/report/read/plain_number.h"
+
 #define DIGITS "0123456789"
 
 enum { LONGEST_NUMBER = 63 };
@@ -33,7 +35,7 @@ static int ungroup(char *number) {
     return count;
 }
 
-talp_cell_number talp_parse_cell(const char *cell, bool whole) {
+static talp_cell_number parse_any(const char *cell, bool whole) {
     talp_cell_number result = {.value = NAN};
     cell += strspn(cell, " ");
     size_t length = strlen(cell);
@@ -78,4 +80,12 @@ talp_cell_number talp_parse_cell(const char *cell, bool whole) {
     return (talp_cell_number){.value = percent ? value / 100 : value,
                               .rounded =
                                   whole && exponent && value >= pow(10, fmax(decimals, 0) + 1)};
+}
+
+talp_cell_number talp_parse_cell(const char *cell, bool whole) {
+    double value = 0;
+    const char *end = talp_read_plain_number(cell, &value);
+    /* In a whole number, a point may group the thousands. */
+    bool is_plain = end && !*end && end - cell <= LONGEST_NUMBER && !(whole && strchr(cell, '.'));
+    return is_plain ? (talp_cell_number){.value = value} : parse_any(cell, whole);
 }

@@ -294,7 +294,7 @@ static bool check_against_global(reader *state, const talp_run *run) {
     return true;
 }
 
-bool talp_read_csv(const talp_input *input, talp_runs *runs) {
+bool talp_read_csv(talp_input *input, talp_runs *runs) {
     talp_csv_start start;
     if (!talp_csv_find_header(input, &start))
         return false;

@@ -109,17 +109,25 @@ static bool is_header(const char *text, size_t size, char delimiter) {
     return found;
 }
 
-bool talp_csv_find_header(const talp_input *input, talp_csv_start *start) {
-    const char *text = input->text;
-    for (size_t line = 1; *text && line <= MOST_TITLE_LINES; line++) {
-        size_t size = talp_line_size(text);
+/* Has the window hold the whole line at `offset`, and all before it. Returns the line's size. */
+static size_t read_line(talp_input *input, size_t offset) {
+    size_t size = talp_line_size(input->text + offset);
+    while (offset + size == input->size && talp_input_extend(input, &(size_t){0}))
+        size = talp_line_size(input->text + offset);
+    return size;
+}
+
+bool talp_csv_find_header(talp_input *input, talp_csv_start *start) {
+    size_t offset = 0;
+    size_t size = 0;
+    for (size_t line = 1; line <= MOST_TITLE_LINES && (size = read_line(input, offset)); line++) {
         for (const char *delimiter = ",;\t|"; *delimiter && size < LONGEST_HEADER; delimiter++) {
-            if (is_header(text, size, *delimiter)) {
-                *start = (talp_csv_start){(size_t)(text - input->text), line, *delimiter};
+            if (is_header(input->text + offset, size, *delimiter)) {
+                *start = (talp_csv_start){offset, line, *delimiter};
                 return true;
             }
         }
-        text += size;
+        offset += size;
     }
     return talp_fail_at(input->problem, input->path, 1,
                         "this is neither JSON nor a CSV of talp or DLB, whose header has the "

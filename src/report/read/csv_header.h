@@ -30,6 +30,6 @@ typedef struct {
     char delimiter;
 } talp_csv_start;
 
-bool talp_csv_find_header(const talp_input *input, talp_csv_start *start);
+bool talp_csv_find_header(talp_input *input, talp_csv_start *start);
 
 #endif

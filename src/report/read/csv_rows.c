@@ -6,10 +6,12 @@
 #include <string.h>
 
 typedef struct {
-    const talp_input *input;
     const char *at;
     char delimiter;
     talp_csv_row row;
+    size_t most_cells; /* that any row had */
+    char *to;          /* where the next cell's text goes */
+    const char *fault;
 } splitter;
 
 size_t talp_line_size(const char *text) {
@@ -18,54 +20,55 @@ size_t talp_line_size(const char *text) {
     return size + (text[size] == '\n');
 }
 
-static char *refuse(const splitter *state, const char *reason) {
-    talp_fail_at(state->input->problem, state->input->path, state->row.line, "%s", reason);
-    return NULL;
+static void take_plain(splitter *state) {
+    const char *at = state->at;
+    char *to = state->to;
+    for (char delimiter = state->delimiter;
+         *at && *at != delimiter && *at != '"' && *at != '\r' && *at != '\n';)
+        *to++ = *at++;
+    while (to > state->to && to[-1] == ' ')
+        to--;
+    state->at = at;
+    state->to = to;
 }
 
-static char *take_plain(splitter *state) {
-    const char *text = state->at;
-    size_t size = strcspn(text, (const char[]){state->delimiter, '"', '\r', '\n', '\0'});
-    state->at += size;
-    while (size && text[size - 1] == ' ')
-        size--;
-    return talp_allocated(strndup(text, size));
-}
-
-static char *take_quoted(splitter *state) {
-    const char *text = state->at + 1;
-    const char *end = text;
-    for (; *end && (*end != '"' || end[1] == '"'); end += *end == '"' ? 2 : 1)
-        state->row.line += end[1] && (*end == '\n' || (*end == '\r' && end[1] != '\n'));
-    if (!*end)
-        return refuse(state, "a quote is never closed: the file is cut short");
-    char *cell = talp_allocated(calloc((size_t)(end - text) + 1, 1));
-    for (char *to = cell; text < end; text += *text == '"' ? 2 : 1)
-        *to++ = *text;
-    state->at = end + 1 + strspn(end + 1, " ");
-    return cell;
-}
-
-/* Stops at what ends the cell. A text to free, or NULL after a problem. */
-static char *take_cell(splitter *state) {
-    state->at += strspn(state->at, " ");
-    char *cell = *state->at == '"' ? take_quoted(state) : take_plain(state);
-    if (!cell || !*state->at || *state->at == state->delimiter || strchr("\r\n", *state->at))
-        return cell;
-    free(cell);
-    return refuse(state, "a quote is misplaced: a cell with a quote in it must be in quotes, with "
-                         "its own quotes doubled");
-}
-
-/* Stops at the end of the row's last line. */
-static bool take_row(splitter *state) {
-    for (char *cell; (cell = take_cell(state)); state->at++) {
-        TALP_APPEND(state->row.cells, state->row.count, cell);
-        state->row.unterminated = !*state->at;
-        if (*state->at != state->delimiter)
-            return true;
+static void take_quoted(splitter *state) {
+    const char *at = state->at + 1;
+    for (; *at && (*at != '"' || at[1] == '"'); at += *at == '"' ? 2 : 1) {
+        state->row.line += at[1] && (*at == '\n' || (*at == '\r' && at[1] != '\n'));
+        *state->to++ = *at;
     }
-    return false;
+    if (!*at)
+        state->fault = "a quote is never closed: the file is cut short";
+    state->at = *at ? at + 1 + strspn(at + 1, " ") : at;
+}
+
+/* Stops at what ends the cell. */
+static void take_cell(splitter *state) {
+    talp_csv_row *row = &state->row;
+    if (row->count == state->most_cells)
+        TALP_APPEND(row->cells, state->most_cells, NULL);
+    row->cells[row->count++] = state->to;
+    while (*state->at == ' ')
+        state->at++;
+    if (*state->at == '"')
+        take_quoted(state);
+    else
+        take_plain(state);
+    *state->to++ = '\0';
+    if (*state->at && *state->at != state->delimiter && *state->at != '\r' && *state->at != '\n')
+        state->fault = "a quote is misplaced: a cell with a quote in it must be in quotes, with "
+                       "its own quotes doubled";
+}
+
+/* Stops after the row's last line. */
+static void take_row(splitter *state) {
+    state->row.count = 0;
+    state->fault = NULL;
+    for (take_cell(state); *state->at == state->delimiter; take_cell(state))
+        state->at++;
+    state->row.unterminated = !*state->at;
+    state->at += talp_line_size(state->at);
 }
 
 static bool has_text(const talp_csv_row *row) {
@@ -75,17 +78,29 @@ static bool has_text(const talp_csv_row *row) {
     return false;
 }
 
-bool talp_csv_each_row(const talp_input *input, size_t offset, size_t line, char delimiter,
+bool talp_csv_each_row(talp_input *input, size_t offset, size_t line, char delimiter,
                        talp_csv_visitor *visit, void *context) {
-    splitter state = {input, input->text + offset, delimiter, {.line = line}};
+    splitter state = {.delimiter = delimiter};
     talp_csv_row *row = &state.row;
+    /* A row's cells take no more room than the window. */
+    char *texts = talp_array(input->size + 1, 1);
     bool goes_on = true;
-    for (; goes_on && *state.at; row->line++) {
-        goes_on = take_row(&state) && (!has_text(row) || visit(row, context));
-        state.at += talp_line_size(state.at);
-        while (row->count)
-            free(row->cells[--row->count]);
+    while (goes_on && (offset < input->size || input->file)) {
+        state.at = input->text + offset;
+        state.to = texts;
+        row->line = line;
+        take_row(&state);
+        if (!*state.at && talp_input_extend(input, &offset)) {
+            texts = talp_allocated(realloc(texts, input->size + 1));
+            continue;
+        }
+        goes_on = state.fault
+                      ? talp_fail_at(input->problem, input->path, row->line, "%s", state.fault)
+                      : !has_text(row) || visit(row, context);
+        offset = (size_t)(state.at - input->text);
+        line = row->line + 1;
     }
+    free(texts);
     free(row->cells);
     return goes_on;
 }

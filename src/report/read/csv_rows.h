@@ -19,7 +19,7 @@ typedef bool talp_csv_visitor(const talp_csv_row *row, void *context);
 
 /* Visits the rows that have any text, from `offset` on, which is the start of line `line`. False
  * if the visitor stopped, or if a quote is misplaced, which it describes as the input's problem. */
-bool talp_csv_each_row(const talp_input *input, size_t offset, size_t line, char delimiter,
+bool talp_csv_each_row(talp_input *input, size_t offset, size_t line, char delimiter,
                        talp_csv_visitor *visit, void *context);
 
 #endif

@@ -8,6 +8,12 @@
 #include "src/report/read/json_cursor.h"
 #include "src/report/read/records.h"
 
+/* The members of a record that are fields. */
+typedef struct {
+    talp_field_list fields;
+    const json_t *values[TALP_FIELD_COUNT];
+} field_members;
+
 typedef struct {
     talp_run *run;
     talp_run *nodes;
@@ -15,15 +21,19 @@ typedef struct {
     /* Where the cursor is. */
     talp_table_id table;
     const char *region;
+    talp_json_pattern pattern; /* has the record at hand */
+    /* What that record has of each table in `listed`. A process record is of two. */
+    talp_table_set listed;
+    field_members of_process;
+    field_members of_other;
 } reader;
 
 #define FAIL(cursor, ...)                                                                 \
     talp_fail_at((cursor)->input->problem, (cursor)->input->path, talp_json_line(cursor), \
                  __VA_ARGS__)
 
-static bool get_number(talp_json_cursor *cursor, const json_t *record, const char *key,
+static bool get_number(talp_json_cursor *cursor, const json_t *value, const char *key,
                        talp_field_id field, double *number) {
-    const json_t *value = json_object_get(record, key);
     if (!value || json_is_null(value))
         return true;
     *number = json_number_value(value);
@@ -32,15 +42,40 @@ static bool get_number(talp_json_cursor *cursor, const json_t *record, const cha
     return !fault || FAIL(cursor, "%s %s in the record that begins here", key, fault);
 }
 
-static bool get_fields(talp_json_cursor *cursor, const json_t *record, talp_table_id table,
-                       talp_row *row) {
-    if (!json_is_object(record))
-        return FAIL(cursor, "expected a record of %s in braces", talp_tables[table].name);
-    for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++)
-        if (talp_table_has(table, field) &&
-            !get_number(cursor, record, talp_fields[field].key, field, &row->value[field]))
+static bool find_fields(talp_json_cursor *cursor, const json_t *record, talp_table_id table,
+                        field_members *found) {
+    found->fields.count = 0;
+    for (talp_field_id field = 0; field < TALP_FIELD_COUNT; field++) {
+        const json_t *value =
+            talp_table_has(table, field) ? json_object_get(record, talp_fields[field].key) : NULL;
+        if (value) {
+            found->values[found->fields.count] = value;
+            found->fields.field[found->fields.count++] = (uint8_t)field;
+        }
+    }
+    return json_is_object(record) ||
+           FAIL(cursor, "expected a record of %s in braces", talp_tables[table].name);
+}
+
+static bool get_members(talp_json_cursor *cursor, const field_members *members, talp_row *row) {
+    for (int at = 0; at < members->fields.count; at++) {
+        talp_field_id field = members->fields.field[at];
+        if (!get_number(cursor, members->values[at], talp_fields[field].key, field,
+                        &row->value[field]))
             return false;
+    }
     return true;
+}
+
+/* Of the record at hand. Its members are looked up once for all records that are like it. */
+static bool get_fields(talp_json_cursor *cursor, reader *state, talp_table_id table,
+                       talp_row *row) {
+    field_members *members = table == TALP_T_PROCESSES ? &state->of_process : &state->of_other;
+    if (!(state->listed & TALP_TABLE_BIT(table)) &&
+        !find_fields(cursor, state->pattern.record, table, members))
+        return false;
+    state->listed |= TALP_TABLE_BIT(table);
+    return get_members(cursor, members, row);
 }
 
 static bool get_index(talp_json_cursor *cursor, const json_t *record, const char *key,
@@ -78,7 +113,9 @@ static bool complete_times(talp_json_cursor *cursor, const json_t *record, talp_
     double given[TALP_DLB_KEY_COUNT];
     for (int at = 0; at < TALP_DLB_KEY_COUNT; at++) {
         given[at] = NAN;
-        if (!get_number(cursor, record, talp_dlb_keys[at].key, talp_dlb_keys[at].like, &given[at]))
+        const char *key = talp_dlb_keys[at].key;
+        if (!get_number(cursor, json_object_get(record, key), key, talp_dlb_keys[at].like,
+                        &given[at]))
             return false;
     }
     talp_apply_dlb_keys(row, given);
@@ -88,10 +125,11 @@ static bool complete_times(talp_json_cursor *cursor, const json_t *record, talp_
 typedef bool record_taker(talp_json_cursor *cursor, const json_t *record, reader *state);
 
 static bool with_value(talp_json_cursor *cursor, record_taker *take, reader *state) {
-    json_t *value = talp_json_value(cursor);
-    bool ok = value && (!take || take(cursor, value, state));
-    json_decref(value);
-    return ok;
+    if (!talp_json_record(cursor, &state->pattern))
+        return false;
+    if (!state->pattern.is_reused)
+        state->listed = 0;
+    return !take || take(cursor, state->pattern.record, state);
 }
 
 static bool take_region(talp_json_cursor *cursor, const json_t *record, reader *state) {
@@ -99,7 +137,7 @@ static bool take_region(talp_json_cursor *cursor, const json_t *record, reader *
     talp_row_clear(&row);
     row.texts[0] = state->region;
     state->run->records |= TALP_RECORDS_POP;
-    return get_fields(cursor, record, TALP_T_REGIONS, &row) &&
+    return get_fields(cursor, state, TALP_T_REGIONS, &row) &&
            complete_times(cursor, record, &row) &&
            (talp_run_add(state->run, TALP_T_REGIONS, &row) ||
             FAIL(cursor, "the region '%s' is listed twice", state->region));
@@ -114,8 +152,8 @@ static bool take_process(talp_json_cursor *cursor, const json_t *record, reader 
     talp_row row;
     talp_row_clear(&row);
     row.texts[0] = state->region;
-    return get_fields(cursor, record, TALP_T_PROCESS_REGIONS, &row) &&
-           get_fields(cursor, record, TALP_T_PROCESSES, &row) &&
+    return get_fields(cursor, state, TALP_T_PROCESS_REGIONS, &row) &&
+           get_fields(cursor, state, TALP_T_PROCESSES, &row) &&
            complete_times(cursor, record, &row) && get_index(cursor, record, "rank", &row.number) &&
            (talp_add_process_record(state->run, &row, text_of(record, "hostname"),
                                     text_of(record, "cpuset")) ||
@@ -140,8 +178,11 @@ static bool take_nodes(talp_json_cursor *cursor, const json_t *nodes, reader *st
             const json_t *process = json_array_get(processes, at);
             talp_row row;
             talp_row_clear(&row);
-            if (!get_fields(cursor, process, TALP_T_PROCESS_REGIONS, &row) ||
-                !get_number(cursor, process, "id", TALP_F_PID, &row.value[TALP_F_PID]))
+            field_members members;
+            if (!find_fields(cursor, process, TALP_T_PROCESS_REGIONS, &members) ||
+                !get_members(cursor, &members, &row) ||
+                !get_number(cursor, json_object_get(process, "id"), "id", TALP_F_PID,
+                            &row.value[TALP_F_PID]))
                 return false;
             const char *id = text_of(json_array_get(nodes, node), "id");
             row.value[TALP_F_NODE_ID] = *id ? (double)strtol(id, NULL, 10) : (double)node;
@@ -155,7 +196,7 @@ static bool take_row(talp_json_cursor *cursor, const json_t *record, reader *sta
     talp_row row;
     talp_row_clear(&row);
     talp_table_id table = state->table;
-    if (!get_fields(cursor, record, table, &row) || !get_keys(cursor, record, table, &row))
+    if (!get_fields(cursor, state, table, &row) || !get_keys(cursor, record, table, &row))
         return false;
     if (table == TALP_T_TREE) {
         int64_t id = 0;
@@ -276,6 +317,7 @@ static bool visit_top(talp_json_cursor *cursor, const char *key, void *context) 
     int table = talp_table_find(key);
     bool is_shown = table >= 0 && table < TALP_TABLE_COUNT && table != TALP_T_GPU;
     state->table = is_shown ? (talp_table_id)table : TALP_T_RUN;
+    state->listed = 0;
     state->is_report |= table == TALP_T_REGIONS || strcmp(key, "dlbVersion") == 0;
     for (size_t at = 0; at < sizeof whole_values / sizeof *whole_values; at++)
         if (strcmp(key, whole_values[at].key) == 0)
@@ -296,11 +338,13 @@ static bool visit_report(talp_json_cursor *cursor, const char *key, void *runs) 
     reader state = {.run = talp_runs_append(runs, cursor->input->path),
                     .nodes = talp_runs_append(&nodes, "")};
     talp_json_peek(cursor);
-    talp_json_cursor start = *cursor;
+    size_t line = talp_json_line(cursor);
     bool ok = talp_json_each_member(cursor, visit_top, &state) &&
               (state.is_report ||
-               FAIL(&start, "this JSON is no report of talp or DLB: it has no \"dlbVersion\" or "
+               talp_fail_at(cursor->input->problem, cursor->input->path, line,
+                            "this JSON is no report of talp or DLB: it has no \"dlbVersion\" or "
                             "\"Application\""));
+    talp_json_pattern_free(&state.pattern);
     talp_join_node_records(state.run, state.nodes);
     state.run->by_dlb = !state.run->has_version;
     talp_runs_free(&nodes);
@@ -308,7 +352,7 @@ static bool visit_report(talp_json_cursor *cursor, const char *key, void *runs) 
     return ok;
 }
 
-bool talp_read_json(const talp_input *input, talp_runs *runs) {
+bool talp_read_json(talp_input *input, talp_runs *runs) {
     talp_json_cursor cursor = {.input = input};
     bool ok = talp_json_peek(&cursor) == '[' ? talp_json_each_item(&cursor, visit_report, runs)
                                              : visit_report(&cursor, NULL, runs);

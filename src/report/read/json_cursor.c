@@ -4,11 +4,19 @@
 #include <string.h>
 
 size_t talp_json_line(const talp_json_cursor *cursor) {
-    return talp_line_at(cursor->input->text, cursor->value_start);
+    return talp_input_line(cursor->input, cursor->value_start);
+}
+
+static bool read_on(talp_json_cursor *cursor) {
+    bool has_read = talp_input_extend(cursor->input, &cursor->at);
+    cursor->value_start = cursor->at;
+    return has_read;
 }
 
 char talp_json_peek(talp_json_cursor *cursor) {
-    cursor->at += strspn(cursor->input->text + cursor->at, " \t\r\n");
+    do
+        cursor->at += strspn(cursor->input->text + cursor->at, " \t\r\n");
+    while (!cursor->input->text[cursor->at] && read_on(cursor));
     cursor->value_start = cursor->at;
     return cursor->input->text[cursor->at];
 }
@@ -20,16 +28,29 @@ static bool fail_cut(talp_json_cursor *cursor) {
                         "the JSON ends too early: the file is cut short");
 }
 
+/* jansson looks a character ahead, so nothing that it says near the window's end is final. */
+static json_t *parse(talp_json_cursor *cursor, json_error_t *error) {
+    enum { MARGIN = 8 };
+    for (;; read_on(cursor)) {
+        size_t rest = cursor->input->size - cursor->at;
+        /* Integers as reals, since sums of CPU time can exceed 64 bits. */
+        json_t *value =
+            json_loadb(cursor->input->text + cursor->at, rest < INT_MAX ? rest : INT_MAX,
+                       JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL |
+                           JSON_REJECT_DUPLICATES,
+                       error);
+        if (!cursor->input->file || (size_t)error->position + MARGIN < rest)
+            return value;
+        json_decref(value);
+    }
+}
+
 json_t *talp_json_value(talp_json_cursor *cursor) {
     const talp_input *input = cursor->input;
     talp_json_peek(cursor);
-    size_t rest = input->size - cursor->at;
     json_error_t error;
-    /* Integers as reals, since sums of CPU time can exceed 64 bits. */
-    json_t *value = json_loadb(input->text + cursor->at, rest < INT_MAX ? rest : INT_MAX,
-                               JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL |
-                                   JSON_REJECT_DUPLICATES,
-                               &error);
+    json_t *value = parse(cursor, &error);
+    size_t rest = input->size - cursor->at;
     if (value)
         cursor->at += (size_t)error.position;
     else if (json_error_code(&error) == json_error_premature_end_of_input ||
@@ -42,6 +63,23 @@ json_t *talp_json_value(talp_json_cursor *cursor) {
         talp_fail_at(input->problem, input->path, talp_json_line(cursor) + (size_t)error.line - 1,
                      "invalid JSON: %s", error.text);
     return value;
+}
+
+bool talp_json_record(talp_json_cursor *cursor, talp_json_pattern *pattern) {
+    const talp_input *input = cursor->input;
+    talp_json_peek(cursor);
+    if (input->size - cursor->at < 2 * pattern->size)
+        read_on(cursor);
+    size_t size =
+        talp_json_pattern_match(pattern, input->text + cursor->at, input->size - cursor->at);
+    cursor->at += size;
+    if (size)
+        return true;
+    json_t *value = talp_json_value(cursor);
+    if (value)
+        talp_json_pattern_set(pattern, value, input->text + cursor->value_start,
+                              cursor->at - cursor->value_start);
+    return value != NULL;
 }
 
 bool talp_json_skip(talp_json_cursor *cursor) {

@@ -6,9 +6,10 @@
 #include <jansson.h>
 
 #include "src/report/read/input.h"
+#include "src/report/read/json_pattern.h"
 
 typedef struct {
-    const talp_input *input;
+    talp_input *input;
     size_t at;
     size_t value_start; /* where the latest value began */
 } talp_json_cursor;
@@ -24,7 +25,11 @@ bool talp_json_each_member(talp_json_cursor *cursor, talp_json_visitor *visit, v
 bool talp_json_each_item(talp_json_cursor *cursor, talp_json_visitor *visit, void *context);
 json_t *talp_json_value(talp_json_cursor *cursor);
 
-/* Passes over a value without parsing it: only its quotes and brackets must close. */
+/* The next value as the pattern's record, which is quick if it is like the one before. */
+bool talp_json_record(talp_json_cursor *cursor, talp_json_pattern *pattern);
+
+/* Passes over a value without parsing it: only its quotes and brackets must close. The input must
+ * be in memory as a whole. */
 bool talp_json_skip(talp_json_cursor *cursor);
 
 /* The line on which the latest value began. */

@@ -9,15 +9,24 @@
 #include "src/report/read/finish.h"
 #include "src/report/read/records.h"
 
-bool talp_read_text(const talp_input *whole, talp_runs *runs) {
-    talp_input input = *whole;
-    input.text = talp_skip_byte_order_mark(whole->text);
-    input.size -= (size_t)(input.text - whole->text);
-    char first = input.text[strspn(input.text, " \t\r\n")];
+static char first_character(const talp_input *input) {
+    return input->text[strspn(input->text, " \t\r\n")];
+}
+
+bool talp_read_text(talp_input *input, talp_runs *runs) {
+    enum { MARK_SIZE = 3 };
+    size_t start = 0;
+    while (input->size < MARK_SIZE && talp_input_extend(input, &start))
+        continue;
+    const char *text = talp_skip_byte_order_mark(input->text);
+    input->size -= (size_t)(text - input->text);
+    input->text = text;
+    while (!first_character(input) && talp_input_extend(input, &start))
+        continue;
+    char first = first_character(input);
     if (!first)
-        return talp_fail_at(input.problem, input.path, 1, "the file is empty");
-    return first == '{' || first == '[' ? talp_read_json(&input, runs)
-                                        : talp_read_csv(&input, runs);
+        return talp_fail_at(input->problem, input->path, 1, "the file is empty");
+    return first == '{' || first == '[' ? talp_read_json(input, runs) : talp_read_csv(input, runs);
 }
 
 bool talp_keep_runs(talp_runs *found, const char *path, talp_runs *runs, talp_problem *problem) {
@@ -38,7 +47,7 @@ bool talp_keep_runs(talp_runs *found, const char *path, talp_runs *runs, talp_pr
     return true;
 }
 
-bool talp_load_text(const talp_input *input, talp_runs *runs) {
+bool talp_load_text(talp_input *input, talp_runs *runs) {
     talp_runs found = {0};
     bool ok =
         talp_read_text(input, &found) && talp_keep_runs(&found, input->path, runs, input->problem);

@@ -12,17 +12,24 @@ static bool print_row(const talp_csv_row *row, void *out) {
     return strcmp(row->cells[0], "stop") != 0;
 }
 
-/* `rows` has each row's line and cells. `refusal` is how the problem begins, or NULL. */
+/* `rows` has each row's line and cells. `refusal` is how the problem begins, or NULL. It must not
+ * matter where the input's window ends. */
 static void expect(const char *text, char delimiter, const char *rows, const char *refusal) {
-    char found[256] = "";
-    talp_problem problem = {""};
-    talp_input input = {"f", text, strlen(text), &problem};
-    FILE *out = fmemopen(found, sizeof found, "w");
-    bool is_whole = talp_csv_each_row(&input, 0, 1, delimiter, print_row, out);
-    fclose(out);
-    CU_ASSERT_STRING_EQUAL(found, rows);
-    CU_ASSERT_EQUAL(is_whole, !refusal);
-    CU_ASSERT_NSTRING_EQUAL(problem.text, refusal ? refusal : "", refusal ? strlen(refusal) : 1);
+    for (size_t piece_size = 1; piece_size <= strlen(text) + 1; piece_size++) {
+        char found[256] = "";
+        talp_problem problem = {""};
+        FILE *in = fmemopen((char *)text, strlen(text), "r");
+        talp_input input = talp_input_open("f", in, piece_size, &problem);
+        FILE *out = fmemopen(found, sizeof found, "w");
+        bool is_whole = talp_csv_each_row(&input, 0, 1, delimiter, print_row, out);
+        CU_ASSERT(talp_input_close(&input));
+        fclose(out);
+        fclose(in);
+        CU_ASSERT_STRING_EQUAL(found, rows);
+        CU_ASSERT_EQUAL(is_whole, !refusal);
+        CU_ASSERT_NSTRING_EQUAL(problem.text, refusal ? refusal : "",
+                                refusal ? strlen(refusal) : 1);
+    }
 }
 
 static void lines_end_in_any_way(void) {

@@ -75,8 +75,18 @@ static void assert_written_alike(const talp_run *a, const talp_run *b, bool json
     free(right);
 }
 
+static bool load_in_pieces(const char *text, size_t size, size_t piece_size, talp_runs *runs,
+                           talp_problem *problem) {
+    FILE *file = fmemopen((char *)text, size, "r");
+    talp_input input = talp_input_open("file", file, piece_size, problem);
+    bool ok = talp_load_text(&input, runs);
+    ok = talp_input_close(&input) && ok;
+    fclose(file);
+    return ok;
+}
+
 static bool load(const char *text, talp_runs *runs, talp_problem *problem) {
-    return talp_load_text(&(talp_input){"file", text, strlen(text), problem}, runs);
+    return load_in_pieces(text, strlen(text), 20000, runs, problem);
 }
 
 static void json_comes_back_byte_for_byte(void) {
@@ -135,14 +145,95 @@ static void json_cut_anywhere_is_refused_at_its_last_line(void) {
         text[size] = '\0';
         talp_problem problem;
         CU_ASSERT_FALSE(load(text, &runs, &problem));
-        char *expected = talp_printed("file:%zu: the JSON ends too early: the file is cut short",
-                                      talp_line_at(text, size - 1));
+        size_t line = 1;
+        for (size_t at = 0; at + 1 < size; at++)
+            line += text[at] == '\n';
+        char *expected =
+            talp_printed("file:%zu: the JSON ends too early: the file is cut short", line);
         CU_ASSERT_STRING_EQUAL(problem.text, expected);
         free(expected);
     }
     ASSERT_EXACT(runs.count, 1);
     free(text);
     talp_runs_free(&runs);
+}
+
+/* `refusal` is how the problem begins. It must not matter where the input's window ends. */
+static void expect_refusal(const char *text, size_t size, const char *refusal) {
+    for (size_t piece_size = 1; piece_size <= size + 1; piece_size++) {
+        talp_runs runs = {0};
+        talp_problem problem = {""};
+        CU_ASSERT_FALSE(load_in_pieces(text, size, piece_size, &runs, &problem));
+        CU_ASSERT_NSTRING_EQUAL(problem.text, refusal, strlen(refusal));
+        talp_runs_free(&runs);
+    }
+}
+
+/* Two records of one shape, of which the second is on line 3. */
+static char *two_processes(const char *hostname, const char *mpi_time) {
+#define RECORD \
+    "{\"rank\": %d, \"hostname\": %s, \"numCpus\": 1, \"elapsedTime\": 9, \"mpiTime\": %s}"
+    return talp_printed(
+        "\xEF\xBB\xBF {\"dlbVersion\": \"3.5\", \"Process\": {\"Global\": [\n" RECORD ",\n" RECORD
+        "]}}\n",
+        0, "\"first\"", "7", 1, hostname, mpi_time);
+}
+
+static void a_record_takes_nothing_from_the_one_before(void) {
+    static const struct {
+        const char *hostname_text, *hostname, *time_text;
+        double time;
+    } cases[] = {{"\"firs\"", "firs", "-3", -3},
+                 {"\"\"", "", "2.0", 2},
+                 {"\"a\\\"b\"", "a\"b", "0", 0},
+                 {"\"\\u00e4\"", "\u00e4", "1", 1},
+                 {"\"\u00e4\"", "\u00e4", "1", 1},
+                 {"null", "", "1", 1},
+                 {"\"first\"", "first", "null", NAN},
+                 {"\"first\"", "first", "1.5e1", 15},
+                 {"\"first\"", "first", "9007199254740995", 9007199254740996.0},
+                 {"\"first\"", "first", "36893488147419103232", 0x1p65}};
+    TALP_EACH(each, cases, sizeof cases / sizeof *cases) {
+        char *text = two_processes(each->hostname_text, each->time_text);
+        for (size_t piece_size = 1; piece_size <= strlen(text) + 1; piece_size++) {
+            talp_runs runs = {0};
+            talp_problem problem;
+            CU_ASSERT_FATAL(load_in_pieces(text, strlen(text), piece_size, &runs, &problem));
+            talp_row row;
+            talp_profile_get_raw(runs.items->profile, TALP_T_PROCESSES, 1, &row);
+            CU_ASSERT_STRING_EQUAL(row.texts[0], each->hostname);
+            talp_profile_get_raw(runs.items->profile, TALP_T_PROCESS_REGIONS, 1, &row);
+            double time = row.value[TALP_F_MPI];
+            CU_ASSERT(isnan(each->time) ? isnan(time) : time == each->time);
+            talp_runs_free(&runs);
+        }
+        free(text);
+    }
+}
+
+static void a_record_like_the_one_before_is_checked_as_well(void) {
+    static const char *const cases[][3] = {
+        {"\"a\"", "07", "file:3: invalid JSON"},
+        {"\"a\"", "7.", "file:3: invalid JSON"},
+        {"\"a\"", "-", "file:3: invalid JSON"},
+        {"\"a\"", "1e999", "file:3: invalid JSON: real number overflow"},
+        {"\"a\"", "7, \"mpiTime\": 7", "file:3: invalid JSON: duplicate object key"},
+        {"\"a\tb\"", "7", "file:3: invalid JSON: control character"},
+        {"\"\xff\"", "7", "file:3: invalid JSON: unable to decode"},
+        {"\"a\"", "7.5", "file:3: mpiTime is not a whole number"},
+        {"\"a\"", "\"7\"", "file:3: mpiTime is not a number"}};
+    for (size_t at = 0; at < sizeof cases / sizeof *cases; at++) {
+        char *text = two_processes(cases[at][0], cases[at][1]);
+        expect_refusal(text, strlen(text), cases[at][2]);
+        free(text);
+    }
+}
+
+static void a_nul_is_named_before_what_else_is_wrong(void) {
+    static const char damaged[] = "{]\n\n                \n\0";
+    expect_refusal(damaged, sizeof damaged - 1, "file:4: a NUL byte");
+    static const char whole[] = "name,numCpus,elapsedTime\nGlobal,1,10\n\0";
+    expect_refusal(whole, sizeof whole - 1, "file:3: a NUL byte");
 }
 
 static double elapsed_of(const talp_run *run, const char *region) {
@@ -249,6 +340,9 @@ CU_TestInfo unit_tests[] = {UNIT_TEST(a_saved_directory_is_one_incomplete_run),
                             UNIT_TEST(json_comes_back_byte_for_byte),
                             UNIT_TEST(an_appended_split_csv_comes_back_run_by_run),
                             UNIT_TEST(json_cut_anywhere_is_refused_at_its_last_line),
+                            UNIT_TEST(a_record_takes_nothing_from_the_one_before),
+                            UNIT_TEST(a_record_like_the_one_before_is_checked_as_well),
+                            UNIT_TEST(a_nul_is_named_before_what_else_is_wrong),
                             UNIT_TEST(a_new_region_before_global_opens_the_next_run),
                             UNIT_TEST(one_run_may_be_sorted_but_not_several),
                             UNIT_TEST(glued_cpu_counts_are_cut_where_the_times_say),
