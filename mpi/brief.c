@@ -2,7 +2,6 @@
 
 #include "mpi/counting.h"
 #include "mpi/loader.h"
-#include "src/sources/disturbances.h"
 
 enum { TIMED_AT_FIRST = 256, UNTIMED_IN_A_ROW = 63, MOST_READINGS = 4 };
 
@@ -31,5 +30,5 @@ void talp_mpi_brief_learn(talp_mpi_tally *tally, talp_ticks ticks) {
         return;
     tally->untimed_ticks = tally->shortest > reading ? tally->shortest - reading : 0;
     tally->untimed_left = UNTIMED_IN_A_ROW;
-    TALP_ADD(talp_untimed_mpi_calls, UNTIMED_IN_A_ROW);
+    talp_own_cost_add_untimed(&talp_this_thread->own_cost, UNTIMED_IN_A_ROW);
 }

@@ -61,8 +61,8 @@ TALP_HOT_INLINE talp_word measure(talp_mpi_route route, by_arity to, talp_word *
                               : TALP_LOAD(talp_mpi_next[arrival.symbol]),
                           words);
     talp_ticks start;
-    talp_mpi_tally *tally =
-        talp_mpi_enter_quickly(&frame, thread, own, arrival.caller, function, &start);
+    talp_mpi_tally *tally = talp_mpi_enter_quickly(&frame, thread, own, arrival.caller, function,
+                                                   TALP_TAIL_MPI, &start);
     if (TALP_UNLIKELY(!tally && !frame.thread))
         return to.forward(TALP_LOAD(talp_mpi_next[arrival.symbol]), words);
     if (route == TALP_ROUTE_FORTRAN)
@@ -75,6 +75,7 @@ TALP_HOT_INLINE talp_word measure(talp_mpi_route route, by_arity to, talp_word *
         talp_count_no_c_call(own, talp_mpi_awaited - 1);
     if (route != TALP_ROUTE_TIMED)
         talp_count_end(own, tally, start, end);
+    talp_event_returns(frame.thread, TALP_TAIL_MPI);
     return result;
 }
 

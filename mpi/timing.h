@@ -109,26 +109,16 @@ TALP_HOT_INLINE uintptr_t talp_mpi_needs_more(const talp_thread *thread) {
            (uintptr_t)thread->team | (uintptr_t)TALP_LOAD(talp_listeners);
 }
 
-/* As talp_stretch_end, unless that has more to do than read the cycle counter. */
-TALP_HOT_INLINE bool talp_mpi_end_stretch(talp_thread *thread, talp_ticks *now) {
-    if (TALP_UNLIKELY(!TALP_ACQUIRE(talp_clock.direct)))
-        return false;
-    *now = talp_cycle_counter() - TALP_LOAD(talp_clock.offset);
-    if (TALP_UNLIKELY(*now >= TALP_LOAD(thread->stretch_due)))
-        return false;
-    TALP_STORE(thread->stretch_began, *now);
-    return true;
-}
-
 /* talp_mpi_enter for a thread that is in no call. Returns the call's tally if that was the usual
  * case, which is inlined, and NULL otherwise. */
 TALP_HOT_INLINE talp_mpi_tally *talp_mpi_enter_quickly(talp_mpi_frame *frame, talp_thread *thread,
                                                        talp_mpi_thread *own, const void *caller,
-                                                       unsigned function, talp_ticks *start) {
+                                                       unsigned function, talp_tail_kind kind,
+                                                       talp_ticks *start) {
     talp_mpi_tally *tally = talp_mpi_recent_tally(own, caller, function);
     if (TALP_UNLIKELY(!tally ||
                       (talp_mpi_needs_more(thread) | TALP_LOAD(talp_samples_await_call)) ||
-                      !talp_mpi_end_stretch(thread, start))) {
+                      !talp_stretch_end_early_and_quickly(thread, kind, start))) {
         talp_mpi_enter(frame, caller, function);
         *start = TALP_LOAD(own->changed_at);
         return NULL;
@@ -144,7 +134,7 @@ TALP_HOT_INLINE talp_ticks talp_mpi_leave_quickly(const talp_mpi_frame *frame, t
                                                   talp_mpi_tally **tally, talp_ticks start) {
     talp_thread *thread = frame->thread;
     talp_ticks now;
-    if (TALP_UNLIKELY(own->frame != frame || !*tally || !talp_mpi_end_stretch(thread, &now))) {
+    if (TALP_UNLIKELY(own->frame != frame || !*tally || !talp_stretch_end_quickly(thread, &now))) {
         talp_mpi_leave(frame);
         *tally = TALP_LOAD(own->current);
         return TALP_LOAD(own->changed_at);

@@ -56,7 +56,8 @@ talp_word talp_mpi_trace_call(talp_mpi_forwarder *forward, talp_word *words) {
     talp_mpi_tally *tally = NULL;
     talp_ticks start;
     if (TALP_LIKELY(own && !talp_ledger_in_mpi(&thread->ledger)))
-        tally = talp_mpi_enter_quickly(&frame, thread, own, arrival.caller, function, &start);
+        tally = talp_mpi_enter_quickly(&frame, thread, own, arrival.caller, function,
+                                       TALP_TAIL_RECORDED_MPI, &start);
     else if (own && talp_mpi_is_within(&frame, own->frame))
         frame.thread = NULL;
     else
@@ -106,6 +107,8 @@ talp_word talp_mpi_trace_call(talp_mpi_forwarder *forward, talp_word *words) {
         free(arguments.allocated);
         errno = application_errno;
     }
+    if (frame.thread)
+        talp_event_returns(frame.thread, TALP_TAIL_RECORDED_MPI);
     return result;
 }
 

@@ -163,6 +163,7 @@ TALP_HOT_INLINE void pop(talp_thread *thread) {
         narrow_to(thread, at, stamp.now);
     close_node(thread, &thread->frames[at], stamp);
     close_flat(&thread->frames[at], stamp);
+    talp_event_returns(thread, TALP_TAIL_REGION);
 }
 
 /* Stops a region that others began inside and outlive. They run on in the flat table; in the tree

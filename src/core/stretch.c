@@ -42,3 +42,7 @@ TALP_COLD talp_ticks talp_stretch_read(talp_thread *thread, talp_ticks now, bool
         TALP_STORE(thread->stretch_due, alarm);
     return now;
 }
+
+talp_ticks talp_stretch_end_slowly(talp_thread *thread) {
+    return talp_stretch_end(thread);
+}

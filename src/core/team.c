@@ -121,7 +121,7 @@ talp_team *talp_team_fork(const void *code, int max_size) {
     talp_thread_widen(thread);
     if (TALP_HAS_LISTENERS())
         talp_runtime_notify(thread, true);
-    talp_ticks now = talp_stretch_end(thread);
+    talp_ticks now = talp_stretch_end_early(thread, TALP_TAIL_TEAM);
 #pragma GCC unroll 16
     for (int slot = 0; slot < TALP_TEAM_SLOTS; slot++)
         TALP_STORE(team->at_fork[slot], talp_ledger_slot(&thread->ledger, slot, now));
@@ -312,6 +312,7 @@ void talp_team_join(talp_team *team) {
     refresh_handles(team);
     if (TALP_HAS_LISTENERS())
         notify_join(team, whole);
+    talp_event_returns(thread, TALP_TAIL_TEAM);
 }
 
 void talp_team_note_mpi(talp_team *team) {
@@ -324,7 +325,7 @@ void talp_lock_wait_begin(talp_thread *thread) {
     talp_thread_widen(thread);
     if (TALP_HAS_LISTENERS())
         talp_runtime_notify(thread, true);
-    talp_ticks now = talp_stretch_end(thread);
+    talp_ticks now = talp_stretch_end_early(thread, TALP_TAIL_RUNTIME);
     thread->runtime_depth = 1;
     talp_span_open(&thread->ledger.slot[TALP_SLOT_RUNTIME], now);
     talp_span_open(&thread->ledger.slot[TALP_SLOT_LOCK], now);
@@ -339,6 +340,7 @@ void talp_lock_wait_end(talp_thread *thread) {
     talp_span_close(&thread->ledger.slot[TALP_SLOT_RUNTIME], now);
     if (TALP_HAS_LISTENERS())
         talp_runtime_notify(thread, false);
+    talp_event_returns(thread, TALP_TAIL_RUNTIME);
 }
 
 void talp_lock_waited_since(talp_thread *thread, talp_ticks since) {

@@ -54,10 +54,12 @@ static inline void talp_runtime_set_depth(talp_thread *thread, int depth) {
     talp_thread_widen(thread);
     if (TALP_HAS_LISTENERS())
         talp_runtime_notify(thread, entering);
-    if (entering)
-        talp_span_open(runtime, talp_stretch_end(thread));
-    else
+    if (entering) {
+        talp_span_open(runtime, talp_stretch_end_early(thread, TALP_TAIL_RUNTIME));
+    } else {
         talp_span_close(runtime, talp_stretch_end(thread));
+        talp_event_returns(thread, TALP_TAIL_RUNTIME);
+    }
 }
 
 /* A thread also enters when its share of the work is done, and stays until it is given more. */

@@ -8,6 +8,7 @@
 #include "src/base/drops.h"
 #include "src/base/pair_map.h"
 #include "src/core/ledger.h"
+#include "src/core/own_cost.h"
 
 enum { TALP_NAME_CACHE_SIZE = 64 };
 
@@ -73,7 +74,8 @@ typedef struct talp_thread {
     _Alignas(TALP_CACHE_LINE) talp_tally_scope *scope;
     _Atomic talp_ticks stretch_due;   /* see stretch.h; others may lower it */
     _Atomic talp_ticks stretch_began; /* others may read it */
-    struct talp_path *base_path;      /* above its frames: the root, or the path open at the fork */
+    talp_own_cost own_cost;
+    struct talp_path *base_path; /* above its frames: the root, or the path open at the fork */
     talp_region_frame *frames;
     int depth;
     int widened_depth; /* the frames below this follow the wide slots */

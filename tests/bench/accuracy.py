@@ -10,9 +10,10 @@ STEPS = {"1 ms": 10**6, "100 µs": 10**5, "10 µs": 10**4, "1 µs": 10**3}
 
 
 def own_account(printed: Figures) -> Figures:
-    useful = [printed["useful_0"], printed["useful_1"]]
+    useful = [printed[f"spun_{rank}"] + printed[f"unseen_{rank}"] for rank in (0, 1)]
     elapsed = max(printed["elapsed_0"], printed["elapsed_1"])
     return {"usefulTime": sum(useful), "elapsedTime": elapsed,
+            "spunTime": printed["spun_0"] + printed["spun_1"],
             "mpiLoadBalance": statistics.mean(useful) / max(useful),
             "parallelEfficiency": statistics.mean(useful) / elapsed}
 
@@ -24,6 +25,7 @@ def errors(setup: Setup, program: object, step_ns: int, tool: Tool) -> Figures:
     setup.run([*mpirun(2), *tool.with_flags(f"--talp-output-file={report}").words(), program,
                step_ns])
     said = json.loads(report.read_text())["Application"]["Global"]
+    said["spunTime"] = said["usefulTime"]
     return {key: said[key] / true - 1 if key.endswith("Time") else said[key] - true
             for key, true in truth.items()}
 
@@ -36,8 +38,9 @@ def section(setup: Setup) -> None:
             runs = [errors(setup, program, step_ns, tool) for _ in range(setup.rounds)]
             error = {key: statistics.median(run[key] for run in runs) for key in runs[0]}
             rows.append([label, tool.name, f"{error['usefulTime']:+.1%}",
-                         f"{error['elapsedTime']:+.1%}", f"{error['mpiLoadBalance']:+.3f}",
+                         f"{error['spunTime']:+.1%}", f"{error['elapsedTime']:+.1%}",
+                         f"{error['mpiLoadBalance']:+.3f}",
                          f"{error['parallelEfficiency']:+.3f}"])
     print_table("Error against the unmonitored program's own account",
-                ["Work between calls", "Monitor", "Useful time", "Elapsed time", "Load balance",
-                 "Parallel efficiency"], rows)
+                ["Work between calls", "Monitor", "Useful time", "Against the spinning alone",
+                 "Elapsed time", "Load balance", "Parallel efficiency"], rows)

@@ -9,6 +9,7 @@ import file_costs
 import jobs_index
 import mpi_costs
 import openmp_costs
+import overhead
 import programs
 import query_speed
 import region_costs
@@ -27,6 +28,7 @@ SECTIONS = {
     "audit": audit.cpu_section,
     "full": audit.full_section,
     "accuracy": accuracy.section,
+    "overhead": overhead.section,
     "scale": scale.section,
     "machine": scale.machine_section,
     "tables": scale.tables_section,

@@ -173,6 +173,7 @@ static talp_ticks end_stretch(talp_thread *thread, talp_ticks now, bool is_usefu
     }
     now = talp_suspension_now();
     TALP_STORE(thread->stretch_due, now + talp_ticks_of(wait, talp_clock_recent_scale(now)));
+    talp_own_cost_add(&thread->own_cost, now - arrived);
     errno = error;
     /* Asking for its CPU time ends a thread's time slice if that is used up. The wait that follows
      * must not pass for time in MPI. */

@@ -68,7 +68,8 @@ TALP_HOT_INLINE bool talp_io_quick_enter(talp_io_frame *frame, talp_io_target ta
     atomic_signal_fence(memory_order_seq_cst);
     own->frame = frame;
     atomic_signal_fence(memory_order_seq_cst);
-    talp_ticks now = talp_io_quick_clock(thread);
+    talp_ticks now =
+        TALP_LIKELY(thread) ? talp_stretch_end_early(thread, TALP_TAIL_FILE) : talp_clock_now();
     /* A signal handler may have made a call of another sort just before the frame was ours. */
     if (TALP_UNLIKELY(now >= *due || !own->quick_below || own->thread != thread)) {
         own->frame = NULL;
@@ -149,6 +150,8 @@ TALP_HOT_INLINE void talp_io_quick_end(talp_io_frame *frame, talp_io_kind kind, 
     own->nested_calls = 0;
     atomic_signal_fence(memory_order_seq_cst);
     own->frame = NULL;
+    if (TALP_LIKELY(thread))
+        talp_event_returns(thread, TALP_TAIL_FILE);
 }
 
 #endif

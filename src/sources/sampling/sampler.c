@@ -141,6 +141,7 @@ static void on_timer(const siginfo_t *info, const ucontext_t *context) {
     if (index < 0)
         return;
     talp_sampler *sampler = &samplers[index];
+    talp_ticks arrived = talp_clock_now();
     sampler->handlers++;
     if (sampler->running) {
         talp_sample sample = {sampler, context, talp_timer_ns(&sampler->timers, info),
@@ -151,6 +152,8 @@ static void on_timer(const siginfo_t *info, const ucontext_t *context) {
             talp_sample_tree_give_back(sampler->tree, sample.room);
     }
     sampler->handlers--;
+    if (talp_this_thread)
+        talp_own_cost_add(&talp_this_thread->own_cost, talp_clock_now() - arrived);
     TALP_CALL_COMPONENTS(after_sample);
 }
 

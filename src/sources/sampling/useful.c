@@ -200,11 +200,12 @@ static void charge_spinning(const talp_sample *sample, bool is_other_thread) {
         talp_charge(path, TALP_CHARGE_SYSTEM, -ticks);
 }
 
-/* talp calls the kernel through the C library's `syscall`, which the program would be blamed for.
- */
-static bool is_in_own_system_call(const ucontext_t *context) {
+/* The program would be blamed for it. talp calls the kernel through the C library's `syscall`. */
+static bool is_in_own_code(const ucontext_t *context) {
     talp_unwinder frame;
     talp_unwind_begin(&frame, context);
+    if (talp_unwind_is_ours(&frame))
+        return true;
     return frame.cfi.function == libc_syscall && talp_unwind_step(&frame) == TALP_UNWOUND &&
            talp_unwind_is_ours(&frame);
 }
@@ -216,8 +217,7 @@ static void record(const talp_sample *sample) {
     talp_sample_witness *witness = TALP_ACQUIRE(talp_samples_witness);
     if (witness)
         witness(kind == TALP_SAMPLE_SYSTEM || talp_is_in_system_call(sample->context), sample->ns);
-    if (!is_useful(talp_this_thread) ||
-        (kind == TALP_SAMPLE_SYSTEM && is_in_own_system_call(sample->context)))
+    if (!is_useful(talp_this_thread) || is_in_own_code(sample->context))
         return;
     talp_sample_step activity = activity_of(talp_this_thread, kind);
     entry where =

@@ -1,0 +1,176 @@
+/* Has nothing but events of one kind for a while. Prints their number, the nanoseconds of each, and
+ * the nanoseconds that it spent on anything else. Build it with -DWITH_MPI, with -fopenmp, or
+ * against talp. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <gnu/lib-names.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "batches.h"
+
+enum { EVENTS = 1000, MOST_BATCHES = 20000, RUN_NS = 100000000 };
+
+#define NOTHING() __asm__ volatile("")
+#define EACH_EVENT for (int event = 0; event < EVENTS; event++)
+
+typedef struct {
+    const char *name;
+    void (*batch)(void);
+    void (*past_talp)(void); /* if set, it runs by turns and its time is deducted */
+} kind;
+
+#if defined WITH_MPI
+#include <mpi.h>
+
+static void untimed(void) {
+    int rank;
+    EACH_EVENT MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+}
+
+static void reduce(void) {
+    double one = 1;
+    double sum;
+    EACH_EVENT MPI_Allreduce(&one, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+}
+
+static void probe(void) {
+    int found;
+    EACH_EVENT MPI_Iprobe(0, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+}
+
+static const kind kinds[] = {{"untimed", untimed, 0}, {"reduce", reduce, 0}, {"poll", probe, 0}};
+
+#elif defined _OPENMP
+#include <omp.h>
+
+static void parallel(void) {
+    EACH_EVENT {
+#pragma omp parallel num_threads(2)
+        NOTHING();
+    }
+}
+
+static void barrier(void) {
+#pragma omp parallel num_threads(2)
+    EACH_EVENT {
+#pragma omp barrier
+    }
+}
+
+/* One thread each. Two that fight for a queue or a counter may get faster if they are delayed. */
+static void task(void) {
+#pragma omp parallel num_threads(1)
+    EACH_EVENT {
+#pragma omp task
+        NOTHING();
+    }
+}
+
+static void chunk(void) {
+    _Atomic int is_done = 0;
+#pragma omp parallel num_threads(2)
+    {
+        /* The second thread comes when the chunks are gone. */
+        while (omp_get_thread_num() && !is_done)
+            continue;
+#pragma omp for schedule(monotonic : dynamic) nowait
+        EACH_EVENT NOTHING();
+        is_done = 1;
+    }
+}
+
+static const kind kinds[] = {
+    {"parallel", parallel, 0}, {"barrier", barrier, 0}, {"task", task, 0}, {"chunk", chunk, 0}};
+
+#else
+#include <dlb_talp.h>
+
+static void visit(void) {
+    dlb_monitor_t *region = DLB_MonitoringRegionRegister("empty");
+    EACH_EVENT {
+        DLB_MonitoringRegionStart(region);
+        DLB_MonitoringRegionStop(region);
+    }
+}
+
+static void no_visit(void) {
+    EACH_EVENT NOTHING();
+}
+
+static void read_with(__typeof__(pread) *function) {
+    static int file;
+    if (!file && (file = open("/proc/self/exe", O_RDONLY)) < 0)
+        exit(1);
+    char byte;
+    EACH_EVENT if (function(file, &byte, 1, 0) != 1) exit(1);
+}
+
+static void read_wrapped(void) {
+    read_with(pread);
+}
+
+static void read_directly(void) {
+    static void *own;
+    own = own ? own : dlsym(dlopen(LIBC_SO, RTLD_NOW), "pread");
+    read_with(own);
+}
+
+static const kind kinds[] = {{"region", visit, no_visit}, {"file", read_wrapped, read_directly}};
+#endif
+
+static double time_of(void (*batch)(void)) {
+    double start = now_ns();
+    batch();
+    return now_ns() - start;
+}
+
+static int compare(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static void run(const kind *chosen) {
+    static double each[MOST_BATCHES];
+    double other = 0;
+    int batches = 0;
+    for (double end = now_ns() + RUN_NS; batches < MOST_BATCHES && now_ns() < end; batches++) {
+        double past = chosen->past_talp ? time_of(chosen->past_talp) : 0;
+        each[batches] = time_of(chosen->batch) - past;
+        other += past;
+    }
+    double start = now_ns();
+    qsort(each, (size_t)batches, sizeof *each, compare);
+    printf("events %d\neach %f\nother %f\n", batches * EVENTS, each[batches / 2] / EVENTS,
+           other + now_ns() - start);
+}
+
+/* Spins, and adds up the interruptions that are too short for another process to have run. */
+static void run_interrupted(void) {
+    enum { SPIN_NS = 1000000000, SHORTEST_NS = 500, LONGEST_NS = 200000 };
+    double lost = 0;
+    for (double last = now_ns(), end = last + SPIN_NS; last < end;) {
+        double gap = now_ns() - last;
+        lost += gap > SHORTEST_NS && gap < LONGEST_NS ? gap : 0;
+        last += gap;
+    }
+    printf("lost %f\n", lost);
+}
+
+int main(int argc, char **argv) {
+    if (argc != 2)
+        return 2;
+#ifdef WITH_MPI
+    MPI_Init(&argc, &argv);
+#endif
+    if (strcmp(argv[1], "sample") == 0)
+        run_interrupted();
+    for (size_t at = 0; at < sizeof kinds / sizeof *kinds; at++)
+        if (strcmp(argv[1], kinds[at].name) == 0)
+            run(&kinds[at]);
+#ifdef WITH_MPI
+    MPI_Finalize();
+#endif
+    return 0;
+}
