@@ -33,7 +33,7 @@ static void untimed(void) {
 static void reduce(void) {
     double one = 1;
     double sum;
-    EACH_EVENT MPI_Allreduce(&one, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    EACH_EVENT MPI_Allreduce(&one, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_SELF);
 }
 
 static void probe(void) {
@@ -88,8 +88,9 @@ static const kind kinds[] = {
 #else
 #include <dlb_talp.h>
 
+static dlb_monitor_t *region;
+
 static void visit(void) {
-    dlb_monitor_t *region = DLB_MonitoringRegionRegister("empty");
     EACH_EVENT {
         DLB_MonitoringRegionStart(region);
         DLB_MonitoringRegionStop(region);
@@ -146,9 +147,9 @@ static void run(const kind *chosen) {
            other + now_ns() - start);
 }
 
-/* Spins, and adds up the interruptions that are too short for another process to have run. */
+/* Spins for less time than the sampler keeps its first period, and adds up the interruptions that are too short for another process to have run. */
 static void run_interrupted(void) {
-    enum { SPIN_NS = 1000000000, SHORTEST_NS = 500, LONGEST_NS = 200000 };
+    enum { SPIN_NS = 900000000, SHORTEST_NS = 500, LONGEST_NS = 200000 };
     double lost = 0;
     for (double last = now_ns(), end = last + SPIN_NS; last < end;) {
         double gap = now_ns() - last;
@@ -163,6 +164,8 @@ int main(int argc, char **argv) {
         return 2;
 #ifdef WITH_MPI
     MPI_Init(&argc, &argv);
+#elif !defined _OPENMP
+    region = DLB_MonitoringRegionRegister("empty");
 #endif
     if (strcmp(argv[1], "sample") == 0)
         run_interrupted();

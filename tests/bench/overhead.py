@@ -5,15 +5,16 @@ import shutil
 from statistics import median
 from typing import Any, Iterator, List, NamedTuple, Sequence, Tuple
 
-from common import BARE, Figures, Setup, print_table
+from common import BARE, Figures, Setup, mpirun, print_table
 
 
 class Case(NamedTuple):
     label: str
     command: Sequence[object]
     flags: str = ""
+    launcher: Sequence[object] = ()
     is_paired: bool = True  # or else the program deducts the bare time itself
-    threads: int = 1  # that have each event; 0 if one of them waits in the program's own code
+    threads: int = 1  # or ranks, that have each event; 0 if one of them waits in the program's own code
 
 
 def cases(setup: Setup) -> Iterator[Case]:
@@ -21,7 +22,8 @@ def cases(setup: Setup) -> Iterator[Case]:
     unrecorded = "--talp-replay-buffer=0"
     yield Case("timed MPI call", [mpi, "reduce"], unrecorded)
     yield Case("untimed MPI call", [mpi, "untimed"], unrecorded)
-    yield Case("recorded MPI call", [mpi, "reduce"], "--talp-replay-buffer=200")
+    yield Case("recorded MPI call", [mpi, "reduce"], "--talp-replay-buffer=200",
+               mpirun(2), threads=2)
     yield Case("failed poll", [mpi, "poll"], unrecorded)
     linked = setup.compile("gcc", "overhead.c", "-ldl", *setup.link_flags(setup.talp))
     yield Case("region", [linked, "region"], is_paired=False)
@@ -36,19 +38,21 @@ def cases(setup: Setup) -> Iterator[Case]:
                            threads=threads)
 
 
-def monitored(setup: Setup, command: Sequence[object], flags: str) -> Tuple[Figures, Any, float]:
+def monitored(setup: Setup, case: Case) -> Tuple[Figures, Any, float]:
     """What the program printed, the report, and the estimate in it."""
     path = setup.scratch / "overhead.json"
-    tool = setup.talp.with_flags(f"--talp-output-file={path} {flags}")
-    printed = setup.figures([*tool.words(), *command])
+    tool = setup.talp.with_flags(f"--talp-output-file={path} {case.flags}")
+    printed = setup.figures([*case.launcher, *tool.words(), *case.command])
     report = json.loads(path.read_text())
+    path.unlink()
     (row,) = (row for row in report["disturbances"] if row["cause"] == "overhead")
     return printed, report, row["maxTimePerCpu"]
 
 
 def per_event(setup: Setup, case: Case) -> Tuple[float, float, float]:
-    bare = setup.figures([*BARE.words(), *case.command])["each"] if case.is_paired else 0
-    printed, report, estimate = monitored(setup, case.command, case.flags)
+    words = [*case.launcher, *BARE.words(), *case.command]
+    bare = setup.figures(words)["each"] if case.is_paired else 0
+    printed, report, estimate = monitored(setup, case)
     whole = report["Application"]["Global"]
     left = whole["usefulTime"] - whole["ioTime"] - printed["other"]
     return (printed["each"] - bare, estimate / printed["events"],
@@ -56,8 +60,8 @@ def per_event(setup: Setup, case: Case) -> Tuple[float, float, float]:
 
 
 def per_sample(setup: Setup, command: Sequence[object]) -> Tuple[float, float]:
-    without, _, fixed = monitored(setup, command, "--no-talp-sample")
-    printed, report, estimate = monitored(setup, command, "")
+    without, _, fixed = monitored(setup, Case("", command, "--no-talp-sample"))
+    printed, report, estimate = monitored(setup, Case("", command))
     samples = report["Application"]["Global"]["usefulComputeTime"] / report["run"]["samplePeriod"]
     return (printed["lost"] - without["lost"]) / samples, (estimate - fixed) / samples
 
