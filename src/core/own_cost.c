@@ -18,8 +18,6 @@ static talp_ticks readings(int64_t count) {
 }
 
 void talp_own_cost_calibrate(void) {
-    if (talp_clock_is_injected())
-        return;
     talp_ticks best = INT64_MAX;
     for (int batch = 0; batch < BATCHES; batch++) {
         talp_ticks start = talp_clock_now();
@@ -45,7 +43,9 @@ void talp_own_cost_note_tail(talp_own_cost *cost, talp_tail_kind kind, talp_tick
     if (tail > talp_min(readings(LONGEST_TYPICAL), UINT16_MAX))
         return;
     talp_ticks typical = cost->tails[kind].typical;
-    cost->tails[kind].typical = (uint16_t)(typical + (tail - typical) / SMOOTHING);
+    talp_ticks step = (tail - typical) / SMOOTHING;
+    cost->tails[kind].typical =
+        (uint16_t)(typical + (step ? step : (tail > typical) - (tail < typical)));
 }
 
 void talp_own_cost_add(talp_own_cost *cost, talp_ticks ticks) {

@@ -34,7 +34,7 @@ typedef struct {
     _Atomic talp_ticks spent;
 } talp_own_cost;
 
-/* Times a reading of the clock. Until then, and on a test's clock, nothing costs anything. */
+/* Times a reading of the clock. Until then, nothing costs anything. */
 void talp_own_cost_calibrate(void);
 
 void talp_own_cost_note_tail(talp_own_cost *cost, talp_tail_kind kind, talp_ticks tail);

@@ -1,5 +1,5 @@
 /* Has nothing but events of one kind for a while. Prints their number, the nanoseconds of each, and
- * the nanoseconds that it spent on anything else. Build it with -DWITH_MPI, with -fopenmp, or
+ * those of all. Build it with -DWITH_MPI, with -fopenmp, or
  * against talp. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -34,6 +34,7 @@ static void reduce(void) {
     double one = 1;
     double sum;
     EACH_EVENT MPI_Allreduce(&one, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_SELF);
+    MPI_Barrier(MPI_COMM_WORLD); /* a window that never ends is not recorded */
 }
 
 static void probe(void) {
@@ -134,20 +135,21 @@ static int compare(const void *a, const void *b) {
 
 static void run(const kind *chosen) {
     static double each[MOST_BATCHES];
-    double other = 0;
+    double all = 0;
     int batches = 0;
+    chosen->batch();
     for (double end = now_ns() + RUN_NS; batches < MOST_BATCHES && now_ns() < end; batches++) {
         double past = chosen->past_talp ? time_of(chosen->past_talp) : 0;
-        each[batches] = time_of(chosen->batch) - past;
-        other += past;
+        double took = time_of(chosen->batch);
+        each[batches] = took - past;
+        all += took;
     }
-    double start = now_ns();
     qsort(each, (size_t)batches, sizeof *each, compare);
-    printf("events %d\neach %f\nother %f\n", batches * EVENTS, each[batches / 2] / EVENTS,
-           other + now_ns() - start);
+    printf("events %d\neach %f\nall %f\n", batches * EVENTS, each[batches / 2] / EVENTS, all);
 }
 
-/* Spins for less time than the sampler keeps its first period, and adds up the interruptions that are too short for another process to have run. */
+/* Spins for less time than the sampler keeps its first period, and adds up the interruptions that
+ * are too short for another process to have run. */
 static void run_interrupted(void) {
     enum { SPIN_NS = 900000000, SHORTEST_NS = 500, LONGEST_NS = 200000 };
     double lost = 0;

@@ -54,7 +54,8 @@ def per_event(setup: Setup, case: Case) -> Tuple[float, float, float]:
     bare = setup.figures(words)["each"] if case.is_paired else 0
     printed, report, estimate = monitored(setup, case)
     whole = report["Application"]["Global"]
-    left = whole["usefulTime"] - whole["ioTime"] - printed["other"]
+    outside = max(whole["numMpiRanks"], 1) * (whole["elapsedTime"] - printed["all"])
+    left = whole["usefulTime"] - whole["ioTime"] - outside
     return (printed["each"] - bare, estimate / printed["events"],
             left / printed["events"] / max(case.threads, 1))
 

@@ -10,6 +10,7 @@
 #include "src/base/cpu_clock.h"
 #include "src/base/exports.h"
 #include "src/base/guard.h"
+#include "src/base/loaded_code.h"
 #include "src/base/log.h"
 #include "src/base/objects.h"
 #include "src/base/unwind.h"
@@ -201,11 +202,15 @@ static void charge_spinning(const talp_sample *sample, bool is_other_thread) {
 }
 
 /* The program would be blamed for it. talp calls the kernel through the C library's `syscall`. */
-static bool is_in_own_code(const ucontext_t *context) {
+static bool is_in_own_code(const ucontext_t *context, talp_sample_kind kind) {
     talp_unwinder frame;
-    talp_unwind_begin(&frame, context);
+    uintptr_t address = talp_read_registers(context, frame.registers);
+    frame.object = talp_loaded_code_at(address, &frame.cfi.object);
     if (talp_unwind_is_ours(&frame))
         return true;
+    if (kind != TALP_SAMPLE_SYSTEM)
+        return false;
+    talp_unwind_begin(&frame, context);
     return frame.cfi.function == libc_syscall && talp_unwind_step(&frame) == TALP_UNWOUND &&
            talp_unwind_is_ours(&frame);
 }
@@ -217,7 +222,7 @@ static void record(const talp_sample *sample) {
     talp_sample_witness *witness = TALP_ACQUIRE(talp_samples_witness);
     if (witness)
         witness(kind == TALP_SAMPLE_SYSTEM || talp_is_in_system_call(sample->context), sample->ns);
-    if (!is_useful(talp_this_thread) || is_in_own_code(sample->context))
+    if (!is_useful(talp_this_thread) || is_in_own_code(sample->context, kind))
         return;
     talp_sample_step activity = activity_of(talp_this_thread, kind);
     entry where =

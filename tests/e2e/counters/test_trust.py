@@ -58,9 +58,31 @@ def test_without_schedstat_the_wait_is_unmeasured(talp, tmp_path):
 def test_the_overhead_follows_the_events(talp, tmp_path):
     program = talp.compile("counters/visits.c", link=True)
     report, result = talp.measure([program, 0], tmp_path, flags="--talp-print-summary")
-    assert disturbance(report, "overhead")["cpuTime"] == 0
+    assert disturbance(report, "overhead")["cpuTime"] < 10 * MS
     assert "measuring took" not in result.stderr
 
     report, result = talp.measure([program, 2_000_000], tmp_path)
     # All that this program does is be measured; the estimate need only be of that order.
     assert 0.1 < disturbance(report, "overhead")["cpuTime"] / (float(result.stdout) * MS) < 4
+
+
+def test_taking_out_the_overhead_leaves_the_programs_work(talp, mpich, tmp_path):
+    program = talp.compile("counters/dense.c", mpi=mpich, link=True)
+    report, result = talp.measure([program], tmp_path, mpich.launcher(1))
+    calls, worked = map(float, result.stdout.split())
+    rows = report["Application"]
+    assert rows["busy"]["usefulTime"] >= 0.99 * worked * MS
+    for row in rows["idle"], rows["busy"]:
+        assert row["numMpiCalls"] == calls
+        assert row["usefulTime"] + row["mpiTime"] == row["elapsedTime"]
+    (barrier,) = (row for row in report["mpiFunctions"] if row["function"] == "MPI_Barrier")
+    assert barrier["time"] == pytest.approx(rows["idle"]["mpiTime"] + rows["busy"]["mpiTime"],
+                                            rel=1e-4)
+
+
+def test_samples_in_talp_are_not_the_programs(talp, tmp_path):
+    program = talp.compile("counters/visits.c", link=True)
+    report, result = talp.measure([program, 10_000_000], tmp_path)
+    assert report["run"]["samplePeriod"]
+    sampled = sum(row["time"] for row in report["sampledFunctions"])
+    assert sampled < 0.6 * float(result.stdout) * MS
