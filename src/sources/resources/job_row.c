@@ -240,6 +240,18 @@ static double ready_of(const usage *used) {
            used->unwatched + total_of(used->life.children_in_global) + used->children_queued;
 }
 
+/* The same for MPI's threads. One that only wakes now and then waits long on a busy node, and would
+ * not on an idle one. So they count as waiting no more for a CPU-second than the others did. */
+static double ready_in_mpi(const usage *used) {
+    const int64_t *ns = used->threads.ns;
+    double ready = ready_of(used);
+    double running = ready - used->children_queued -
+                     (double)(ns[TALP_THREADS_COUNTED_QUEUED] + ns[TALP_THREADS_OTHER_QUEUED]);
+    double cpu = (double)ns[TALP_THREADS_MPI];
+    double all = cpu + (double)ns[TALP_THREADS_MPI_QUEUED];
+    return running > 0 ? whole(lesser(all, cpu * ready / running)) : all;
+}
+
 static int busy_threads(const usage *used, int team) {
     double elapsed = used->global.elapsed;
     double mean = elapsed > 0 ? lesser(ready_of(used) / elapsed, talp_affinity_count()) : 0;
@@ -279,8 +291,7 @@ static void fill_allocation(const description *about, const usage *used, talp_ro
     row->value[TALP_F_ALLOCATED_CPUS] = cpus;
     row->value[TALP_F_TEAM_CPUS] = team;
     row->value[TALP_F_BOUND_CPUS] = talp_affinity_count();
-    row->value[TALP_F_READY] = ready_of(used) + (double)(used->threads.ns[TALP_THREADS_MPI] +
-                                                         used->threads.ns[TALP_THREADS_MPI_QUEUED]);
+    row->value[TALP_F_READY] = ready_of(used) + ready_in_mpi(used);
 }
 
 static void fill_life(const usage *used, double *value) {

@@ -184,12 +184,12 @@ static void add_thread(const talp_watched_thread *record, const talp_thread *thr
     if (thread && talp_thread_is_counted(thread)) {
         sums[TALP_THREADS_COUNTED] += used.of[CPU];
         sums[TALP_THREADS_COUNTED_QUEUED] += used.of[QUEUED];
-    } else if (TALP_LOAD(record->is_of_mpi)) {
-        sums[TALP_THREADS_MPI] += used.of[CPU];
-        sums[TALP_THREADS_MPI_QUEUED] += used.of[QUEUED];
     } else if (with_queue && (used.of[CPU] > BRIEF_NS || TALP_LOAD(record->was_found)) &&
                is_ignored(record)) {
         sums[TALP_THREADS_IGNORED] += used.of[CPU];
+    } else if (TALP_LOAD(record->is_of_mpi)) {
+        sums[TALP_THREADS_MPI] += used.of[CPU];
+        sums[TALP_THREADS_MPI_QUEUED] += used.of[QUEUED];
     } else {
         add_other(&used, thread, sums);
     }

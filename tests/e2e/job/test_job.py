@@ -293,6 +293,14 @@ def test_the_progress_thread_of_mpi_does_not_compute(talp, mpich, tmp_path):
     assert job["allocatedCpus"] == 1 and share(job, "blocked") > 0.9
 
 
+def test_starved_threads_of_mpi_and_talp_are_no_demand_for_cpus(talp, mpich, tmp_path):
+    """Or a job on a busy node would be told that it oversubscribes itself."""
+    job, _ = measure(talp, tmp_path, talp.compile("job/starved.c", "-pthread", mpi=mpich), "",
+                     ["--talp-snapshot=0.05"], mpich.launcher(1))
+    # The rank's thread is ready all the time. At the lowest priority, each other gets 1.5% of that.
+    assert job["readyTime"] < 1.2 * (job["wallTime"] - job["startupTime"])
+
+
 def test_a_killed_job_is_read_from_its_saved_files(talp, serial, tmp_path):
     run([talp.talp_run, "-o", "run.json", serial, "threads", 100, "kill", int(signal.SIGTERM)],
         cwd=tmp_path, status=-signal.SIGTERM)
