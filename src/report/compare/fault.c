@@ -104,9 +104,10 @@ static candidates candidates_of(const talp_setup *const setups[TALP_SIDE_COUNT],
         candidate next = candidate_of(&change, slower);
         for (measure by = BY_WORK; by <= BY_ELAPSED && !talp_change_has_both_sides(&change); by++)
             next.growth[by] -= lost;
-        double most =
-            fmax(fmax(next.growth[BY_WORK], next.growth[BY_MPI]), next.growth[BY_ELAPSED]);
-        if (most >= SOME * SOME * all.whole.growth[BY_ELAPSED] &&
+        /* Time that only moved from work to MPI, or back, did not slow the region. */
+        next.growth[BY_MPI] = fmin(next.growth[BY_MPI], next.growth[BY_ELAPSED]);
+        double most = fmax(next.growth[BY_WORK], next.growth[BY_ELAPSED]);
+        if (next.growth[BY_ELAPSED] > 0 && most >= SOME * SOME * all.whole.growth[BY_ELAPSED] &&
             lies_within(&all, &next, &all.whole))
             all.items[all.count++] = next;
     }
@@ -155,7 +156,7 @@ static void find_region(talp_fault *fault, const talp_setup *const setups[TALP_S
     if (found) {
         fault->inner = talp_change_of(setups, found->name, scaling);
         talp_explain_change(&fault->inner, setups);
-        fault->inner_growth = growth_of(&fault->inner, by);
+        fault->inner_growth = growth_of(&fault->inner, by == BY_MPI ? BY_ELAPSED : by);
         fault->is_work = by == BY_WORK;
     }
     free(all.items);

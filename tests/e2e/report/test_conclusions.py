@@ -157,6 +157,17 @@ def test_the_innermost_region_at_fault(report, tmp_path, has_tree, base, new, re
     assert ("750" in text) == (region == "halo")
 
 
+def test_a_region_that_got_faster_is_not_at_fault_for_a_slowdown(report, tmp_path):
+    """Its time in MPI grew most, but its work shrank by more."""
+    paths = runs_in(
+        tmp_path,
+        {"Global": even(2, 1000, 20), "solve": even(2, 800, 10), "assemble": even(2, 200, 10)},
+        {"Global": even(2, 500, 820), "solve": even(2, 300, 460), "assemble": even(2, 200, 360)})
+    assert report.json("compare", *paths)["conclusion"]["region"] == "assemble"
+    assert "Region assemble slowed down by 350 ms, and the run takes 300 ms longer" in \
+        prose(report, "compare", *paths)
+
+
 def test_a_new_region_is_at_fault_and_a_renamed_one_is_not(report, tmp_path):
     base, added, renamed = runs_in(
         tmp_path, {"Global": even(1, 500), "solve": even(1, 400), "io": even(1, 100)},
