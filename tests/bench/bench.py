@@ -15,6 +15,7 @@ import query_speed
 import region_costs
 import report_load
 import scale
+import soak
 import trace_costs
 
 SECTIONS = {
@@ -27,6 +28,7 @@ SECTIONS = {
     "applications": programs.applications_section,
     "audit": audit.cpu_section,
     "full": audit.full_section,
+    "soak": soak.section,
     "accuracy": accuracy.section,
     "overhead": overhead.section,
     "scale": scale.section,
