@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -14,8 +15,11 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parents[1]
 COMPILED = (".c", ".cpp")
 HEADERS = (".h", ".hpp")
+# Starting clang-tidy takes as long as checking a small file.
+TIDY_BATCH = 8
 
 Command = list[str]
+Entry = dict[str, str]
 
 
 def project_files(chosen: list[Path]) -> list[str]:
@@ -55,19 +59,32 @@ def loose_flags() -> list[str]:
     return flags
 
 
-def tidy_commands(names: list[str], build: Path) -> list[Command]:
-    entries = json.loads((build / "compile_commands.json").read_text())
-    built = {Path(entry["directory"], entry["file"]).resolve() for entry in entries}
+def distinct_entries(build: Path) -> dict[tuple[Path, str], Entry]:
+    """The build's commands, one for each file and set of macros and system headers. clang-tidy
+    would check a file again for each program that has it."""
+    entries: dict[tuple[Path, str], Entry] = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        settings = re.findall(r"(?:-[DU]|-isystem|-include|-std=) ?\S+", entry["command"])
+        path = Path(entry["directory"], entry["file"]).resolve()
+        entries.setdefault((path, " ".join(settings)), entry)
+    return entries
+
+
+def tidy_commands(names: list[str], build: Path, scratch: Path) -> list[Command]:
+    entries = distinct_entries(build)
+    (scratch / "compile_commands.json").write_text(json.dumps(list(entries.values())))
+    built = {path for path, _ in entries}
     loose = loose_flags()
-    commands = []
+    groups: dict[tuple[str, ...], list[str]] = {}
     for name in names:
         standard = ["-std=c++17"] if name.endswith(".cpp") else []
-        how = ["-p", str(build)] if CHECKOUT / name in built else ["--", *standard, *loose]
-        commands.append(["clang-tidy", "--quiet", name, *how])
-    return commands
+        how = ("-p", str(scratch)) if CHECKOUT / name in built else ("--", *standard, *loose)
+        groups.setdefault(how, []).append(name)
+    return [["clang-tidy", "--quiet", *files[at:at + TIDY_BATCH], *how]
+            for how, files in groups.items() for at in range(0, len(files), TIDY_BATCH)]
 
 
-def all_commands(names: list[str], build: Path) -> list[Command]:
+def all_commands(names: list[str], build: Path, scratch: Path) -> list[Command]:
     compiled = [name for name in names if name.endswith(COMPILED)]
     python = [name for name in names if name.endswith(".py")]
     batches = [
@@ -78,14 +95,14 @@ def all_commands(names: list[str], build: Path) -> list[Command]:
     ]
     layers = [sys.executable, "tools/layers.py"]
     return [layers, *(tool + files for tool, files in batches if files),
-            *tidy_commands(compiled, build)]
+            *tidy_commands(compiled, build, scratch)]
 
 
 def passes(command: Command) -> bool:
     result = subprocess.run(command, cwd=CHECKOUT, stdout=subprocess.PIPE,
                             stderr=subprocess.STDOUT, text=True, errors="replace")
     if result.returncode:
-        print(f"FAILED: {shlex.join(command[:3])}\n{result.stdout}", flush=True)
+        print(f"FAILED: {shlex.join(command[:3])} ...\n{result.stdout}", flush=True)
     return result.returncode == 0
 
 
@@ -98,8 +115,10 @@ def main() -> int:
         if not path.exists():
             parser.error(f"{path} does not exist")
     names = project_files([path.resolve() for path in arguments.files])
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(passes, all_commands(names, arguments.build)))
+    with tempfile.TemporaryDirectory() as scratch:
+        commands = all_commands(names, arguments.build, Path(scratch))
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            results = list(pool.map(passes, commands))
     print(f"lint: {len(results)} checks of {len(names)} files, {results.count(False)} failed")
     return 0 if all(results) else 1
 
