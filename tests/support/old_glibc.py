@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from harness import CHECKOUT, Install, run
-from sanitized import BUILD_LIMIT_S
+from sanitized import BUILD_LIMIT_S, locked
 
 PACKAGES = {"x86_64": "sysroot_linux-64=2.28", "aarch64": "sysroot_linux-aarch64=2.28"}
 TARGETS = ("libtalp.so", "src/helpers/talp-topology", "src/helpers/talp-symbols")
@@ -36,16 +36,18 @@ class OldInstall(Install):
         super().__init__(scratch / "prefix", scratch)
         self.include = CHECKOUT / "include/talp"
         home = build_dir / "glibc-2.28"
-        sysroot = sysroot_in(home / "packages")
+        with locked(home):
+            sysroot = sysroot_in(home / "packages")
         (loader,) = sysroot.glob("lib64/ld-linux*")
         self.flags = [f"--sysroot={sysroot}", f"-B{sysroot}/usr/lib64", f"-L{sysroot}/lib64",
                       f"-Wl,--dynamic-linker={loader},--disable-new-dtags,-rpath,{sysroot}/lib64",
                       f"-Wl,-rpath,{home}/packages/lib"]
         folder = home / "build"
-        if not (folder / "build.ninja").exists():
-            self.configure(folder, sysroot, home / "others")
-        run(["ninja", "-C", folder, f"-j{len(os.sched_getaffinity(0))}", *TARGETS],
-            time_limit_s=BUILD_LIMIT_S)
+        with locked(home):
+            if not (folder / "build.ninja").exists():
+                self.configure(folder, sysroot, home / "others")
+            run(["ninja", "-C", folder, f"-j{len(os.sched_getaffinity(0))}", *TARGETS],
+                time_limit_s=BUILD_LIMIT_S)
         (self.prefix / "lib/talp").mkdir(parents=True)
         for target in TARGETS:
             shutil.copy(folder / target, self.prefix / ("lib/talp" if "/" in target else "lib"))

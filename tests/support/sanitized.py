@@ -1,5 +1,7 @@
 """Builds of talp under the sanitizers. Each is a folder within the build, made on first use."""
 
+import contextlib
+import fcntl
 import functools
 import os
 import platform
@@ -27,6 +29,7 @@ class Sanitizer:
     compiler: str
     flags: tuple
     runtime: str = ""
+    optimization: str = "g"  # most of these builds take longer to make than to run
 
     @property
     def library(self):
@@ -38,7 +41,7 @@ ADDRESS = Sanitizer("address", "gcc", ADDRESS_FLAGS, "libasan.so")
 THREAD = Sanitizer("thread", "gcc", ("-fsanitize=thread",), "libtsan.so")
 FUZZER = Sanitizer("fuzzer", "clang", (
     *ADDRESS_FLAGS, "-fsanitize=fuzzer-no-link",
-    f"-fsanitize-coverage-ignorelist={CHECKOUT}/tests/fuzz/no_coverage.txt"))
+    f"-fsanitize-coverage-ignorelist={CHECKOUT}/tests/fuzz/no_coverage.txt"), optimization="1")
 
 OPTIONS = {
     "ASAN_OPTIONS": f"exitcode={FAULT}:detect_stack_use_after_return=1:verify_asan_link_order=0",
@@ -59,17 +62,21 @@ def fixed_layout():
     return words if run([*words, "true"], status=None).returncode == 0 else []
 
 
-@functools.cache
-def configured(build_dir, sanitizer):
-    if sanitizer.compiler == "clang" and not list(clang_runtimes()):
-        pytest.skip("clang's sanitizers are not installed")
-    folder = build_dir / f"sanitize-{sanitizer.name}"
-    if not (folder / "build.ninja").exists():
-        flags = shlex.join(sanitizer.flags)
-        run([*fixed_layout(), "meson", "setup", folder, CHECKOUT, "--libdir=lib", "-Dtests=enabled",
-             "-Doptimization=1", "-Db_lundef=false", f"-Dc_args={flags} -fno-omit-frame-pointer",
-             f"-Dc_link_args={flags}"], env={"CC": sanitizer.compiler}, time_limit_s=BUILD_LIMIT_S)
-    return folder
+def configure(folder, sanitizer):
+    flags = shlex.join(sanitizer.flags)
+    # -g1 gives the functions and lines of a stack, which is all that a report shows.
+    run([*fixed_layout(), "meson", "setup", folder, CHECKOUT, "--libdir=lib", "-Dtests=enabled",
+         f"-Doptimization={sanitizer.optimization}", "-Db_lundef=false",
+         f"-Dc_args={flags} -g1 -fno-omit-frame-pointer", f"-Dc_link_args={flags}"],
+        env={"CC": sanitizer.compiler}, time_limit_s=BUILD_LIMIT_S)
+
+
+@contextlib.contextmanager
+def locked(folder):
+    """Tests in several processes may ask for the same build."""
+    with open(f"{folder}.lock", "w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
 
 
 def clang_runtimes():
@@ -79,9 +86,14 @@ def clang_runtimes():
 @functools.cache
 def built(build_dir, sanitizer, *targets):
     """The folder, with these targets or all up to date."""
-    folder = configured(build_dir, sanitizer)
-    run([*fixed_layout(), "ninja", "-C", folder, f"-j{len(os.sched_getaffinity(0))}", *targets],
-        time_limit_s=BUILD_LIMIT_S)
+    if sanitizer.compiler == "clang" and not list(clang_runtimes()):
+        pytest.skip("clang's sanitizers are not installed")
+    folder = build_dir / f"sanitize-{sanitizer.name}"
+    with locked(folder):
+        if not (folder / "build.ninja").exists():
+            configure(folder, sanitizer)
+        run([*fixed_layout(), "ninja", "-C", folder, f"-j{len(os.sched_getaffinity(0))}", *targets],
+            time_limit_s=BUILD_LIMIT_S)
     return folder
 
 
