@@ -72,6 +72,7 @@ test_packages() {
     need cmake has cmake
     need git has git
     need python3-pytest has_module pytest
+    need python3-pytest-xdist has_module xdist
     need python3-numpy has_module numpy
     need python3-yaml has_module yaml
     # Before LLVM 14 as Debian 12 packs it, the sanitizers came with clang itself.

@@ -34,6 +34,12 @@ def talp(build_dir, tmp_path_factory):
 ONLY_MPI = os.environ.get("TALP_TEST_MPI")
 
 
+# Open MPI spends 0.2 s of each start on ruling out networks, and both MPIs list the PCI devices.
+if not ONLY_MPI:
+    os.environ.setdefault("OMPI_MCA_pml", "ob1")
+    os.environ.setdefault("HWLOC_COMPONENTS", "-linuxio,-pci,-opencl,-gl")
+
+
 def installed(name):
     found = Mpi(name)
     if ONLY_MPI not in (None, name):
@@ -61,6 +67,20 @@ def mpich():
 def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("both_browsers"):
         metafunc.parametrize("browser", [Chromium, Firefox], indirect=True)
+
+
+def part_of(item):
+    shares = item.get_closest_marker("shares_cpus") and not item.get_closest_marker("alone")
+    return "shared" if shares else "alone"
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """./run test takes the two parts in turn."""
+    if part := os.environ.get("TALP_TEST_PART"):
+        items[:] = [item for item in items if part_of(item) == part]
+        # The longest begin first, so that no worker is left to finish one alone.
+        items.sort(key=lambda item: item.path.parent.name != "hardening")
 
 
 @pytest.fixture(scope="module")

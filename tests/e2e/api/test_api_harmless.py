@@ -7,6 +7,8 @@ import pytest
 from caliper_runs import script
 from harness import CHECKOUT, load_json, run
 
+pytestmark = pytest.mark.shares_cpus
+
 TALP = "--talp --talp-output-file=r.json"
 SETTINGS = {
     "off": {},

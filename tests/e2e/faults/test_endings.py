@@ -7,6 +7,8 @@ import pytest
 from faults import monitored, names_in, saved_files, saved_report, started, states, wait_until
 from harness import MS, load_json, run
 
+pytestmark = pytest.mark.shares_cpus
+
 
 def check_phase(path, ranks=0):
     report = load_json(path)

@@ -10,6 +10,8 @@ from faults import (LOG_LOADER, calls, job_program, monitored, names_in, saved_f
                     saved_text, started, states, wait_until)
 from harness import load_json
 
+pytestmark = pytest.mark.shares_cpus
+
 RANKS = 3
 SNAPSHOTS = "--talp-snapshot=0.1"
 IMPATIENT = "--talp-finalize-timeout=0.3 --talp-snapshot=0"

@@ -8,6 +8,8 @@ from faults import job_program, names_in, saved_files, started, states, wait_unt
 from harness import CHECKOUT, Install, load_json, run
 from mpi_runs import plan_program, printed, run_mixed
 
+pytestmark = pytest.mark.shares_cpus
+
 FLAGS = "--talp --talp-summary=all --talp-output-file=r.json"
 
 # Far below any wait of minutes, and far above what a busy machine needs.

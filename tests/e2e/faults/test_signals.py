@@ -14,6 +14,8 @@ from faults import LIMIT_S, calls, monitored, saved_report, saved_text, states
 from harness import PROGRAMS, load_json, run, run_killed
 from old_glibc import OldInstall
 
+pytestmark = pytest.mark.shares_cpus
+
 SCHEDULERS = ["SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT", "SIGALRM", "SIGUSR1", "SIGUSR2", "SIGXCPU",
               "SIGXFSZ", "SIGPIPE", "SIGVTALRM", "SIGPROF", "SIGIO", "SIGPWR"]
 CRASHES = ["SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL", "SIGABRT", "SIGTRAP", "SIGSYS"]

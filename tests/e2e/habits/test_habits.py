@@ -17,6 +17,8 @@ from faults import saved_report
 from gpu_runs import has_headers, mock_library
 from harness import Mpi, run
 
+pytestmark = pytest.mark.shares_cpus
+
 LIMIT_S = 20
 
 # What must be left of the region "work".

@@ -4,6 +4,8 @@ import pytest
 
 from harness import load_json, run
 
+pytestmark = pytest.mark.shares_cpus
+
 
 @pytest.mark.parametrize("moment", ["start", "end"])
 def test_a_constructor_in_another_thread(talp, mpi, moment, tmp_path):

@@ -5,6 +5,8 @@ import pytest
 from harness import run
 from openmp_runs import assert_unmeasured, library_of
 
+pytestmark = pytest.mark.shares_cpus
+
 
 def plugin(talp, *flags, rounds=2, **how):
     return talp.compile("plugins/plugin.c", "-shared", "-fPIC", f"-DROUNDS={rounds}", *flags, **how)

@@ -3,6 +3,7 @@ The application must notice nothing, and a report that lacks something must say 
 with the same call stack only the first and the last fail, and one between them."""
 
 import os
+import shutil
 import signal
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,8 @@ import pytest
 from gpu_runs import mock_library, player
 from harness import load_json, run
 from sanitized import ADDRESS, SanitizedInstall, workload
+
+pytestmark = pytest.mark.shares_cpus
 
 FLAGS = "--talp --talp-summary=all --talp-output-file=r.json --talp-finalize-timeout=10"
 CONFIGS = ("runtime-report(output=r.txt,profile.mpi,io.bytes),spot(output=s.cali,metadata(a=b)),"
@@ -61,7 +64,10 @@ CASES = {
 
 @pytest.fixture(scope="module")
 def checked(talp, build_dir, tmp_path_factory):
-    return SanitizedInstall(talp, build_dir, ADDRESS, tmp_path_factory.mktemp("sanitized"))
+    install = SanitizedInstall(talp, build_dir, ADDRESS, tmp_path_factory.mktemp("sanitized"))
+    # It does the same in each of thousands of runs, and test_sanitizers.py checks that.
+    shutil.copy(talp.prefix / "lib/talp/talp-topology", install.prefix / "lib/talp")
+    return install
 
 
 def contents(report):
@@ -127,7 +133,8 @@ def command_for(case, checked, request):
     """A function from the plan of failures to the command."""
     shim = checked.compile("hardening/scarce_memory.c", "-shared", "-fPIC")
     mpi = None if case.failing_rank is None else request.getfixturevalue("mpich")
-    preload = checked.preload(case.flags, first=[shim])
+    naps = [checked.compile("hardening/napping_mpich.c", "-shared", "-fPIC")] if mpi else []
+    preload = checked.preload(case.flags, first=[shim, *naps])
     if case.on_gpu:
         preload.append(f"LD_LIBRARY_PATH={mock_library(checked).parent}")
     start = [player(checked)] if case.on_gpu else [workload(checked, case.compiler, mpi), 1]
@@ -161,7 +168,8 @@ def test_each_allocation_fails_in_turn(checked, name, lasting, request, tmp_path
     def attempt(plan):
         return Attempt(case, command, tmp_path / "-".join(map(str, plan)), *plan, lasting)
 
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    # One more than the CPUs, since some runs wait for a rank that has given up.
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0)) + 1) as pool:
         attempts = list(pool.map(attempt, plans))
     faults = []
     for plan, each in zip(plans, attempts):

@@ -9,6 +9,8 @@ import pytest
 from harness import CHECKOUT, run
 from sanitized import FUZZER, OPTIONS, built, fixed_layout
 
+pytestmark = pytest.mark.shares_cpus
+
 FOLDER = CHECKOUT / "tests/fuzz"
 TARGETS = sorted(path.stem.removeprefix("fuzz_") for path in FOLDER.glob("fuzz_*.c"))
 

@@ -13,6 +13,8 @@ from sanitized import (ADDRESS, BUILD_LIMIT_S, FAULT, OPTIONS, THREAD, Sanitized
                        fixed_layout, races_of_ours, workload)
 from spool import Spool
 
+pytestmark = pytest.mark.shares_cpus
+
 ROUNDS = 60
 LIMIT_S = 300
 

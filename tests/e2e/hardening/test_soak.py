@@ -2,7 +2,11 @@
 
 import json
 
+import pytest
+
 from harness import load_json, run
+
+pytestmark = pytest.mark.shares_cpus
 
 RANKS = 2
 STEPS = 2000

@@ -11,6 +11,8 @@ import pytest
 from harness import load_json, run, run_killed
 from sanitized import fixed_layout
 
+pytestmark = pytest.mark.shares_cpus
+
 PLAIN = "launch/plain.c"
 
 

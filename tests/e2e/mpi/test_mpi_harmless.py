@@ -7,6 +7,8 @@ import pytest
 from harness import Install, load_json, run, run_killed
 from mpi_runs import (calls_by_function, check_useful, once_each, plan_program, printed, run_mixed)
 
+pytestmark = pytest.mark.shares_cpus
+
 FLAGS = "--talp --talp-summary=all --talp-output-file=report.json"
 IMPATIENT = FLAGS + " --talp-finalize-timeout=0.5"
 OVER_TCP = ["env", "UCX_TLS=self,tcp", "UCX_NET_DEVICES=lo"]

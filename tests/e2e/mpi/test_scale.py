@@ -9,6 +9,8 @@ import pytest
 
 from harness import load_json, run
 
+pytestmark = pytest.mark.shares_cpus
+
 RANKS = 3
 REGIONS = 6000  # enough for a spool file
 

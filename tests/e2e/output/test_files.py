@@ -11,6 +11,8 @@ import pytest
 from harness import finish, load_json, run, start
 from output_runs import command, files_in, load_csv, monitored
 
+pytestmark = pytest.mark.shares_cpus
+
 MANY_NAMES = [f"region {number}" for number in range(150)]
 
 

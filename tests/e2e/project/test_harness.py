@@ -7,6 +7,8 @@ import pytest
 import harness
 from faults import wait_until
 
+pytestmark = pytest.mark.shares_cpus
+
 DEAF = "trap '' TERM; echo $$ > {0}.new; mv {0}.new {0}; exec sleep 600"
 
 

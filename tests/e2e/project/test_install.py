@@ -10,6 +10,8 @@ import pytest
 
 from harness import CHECKOUT, PROGRAMS, load_json, run
 
+pytestmark = pytest.mark.shares_cpus
+
 CONSUMERS = PROGRAMS / "consumers"
 BUILD_LIMIT_S = 1200
 AS_NEEDED = "-Wl,--as-needed"

@@ -78,6 +78,21 @@ def test_results_are_added_up_and_a_lost_file_is_a_failure(tmp_path):
     assert failing.stdout == "2 passed, 3 failed, 1 skipped\n"
 
 
+@pytest.mark.parametrize("failing", ["nothing", "unit", "shared", "beside", "alone", "tally"])
+def test_every_part_runs_in_its_turn_and_any_can_fail_the_whole(tmp_path, failing):
+    (tmp_path / "meson-logs").mkdir()
+    script = """set -euo pipefail; checkout=$0; . "$checkout/tools/build.sh"
+        part() { echo "$1"; [ "$1" != "$FAILING" ]; }
+        meson() { part unit; }
+        python() { part "${TALP_TEST_PART-tally}"; }
+        python=python beside=(sh -c 'sleep 0.1; echo beside; [ beside != "$FAILING" ]')
+        test_build "$1"
+    """
+    result = run(["bash", "-c", script, CHECKOUT, tmp_path], {"FAILING": failing},
+                 status=int(failing != "nothing"))
+    assert result.stdout.split() == ["unit", "shared", "beside", "alone", "tally"]
+
+
 @pytest.mark.quick
 def test_the_sources_keep_to_their_layers():
     assert run([sys.executable, CHECKOUT / "tools/layers.py"]).stdout == ""

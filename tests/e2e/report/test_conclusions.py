@@ -11,7 +11,7 @@ from pages import check_page, marks
 from report_files import Report, amended, barrier, cells, divided, rank, write_job, write_run
 from sample_files import Module, Sample, write_samples
 
-pytestmark = pytest.mark.quick
+pytestmark = [pytest.mark.quick, pytest.mark.shares_cpus]
 
 FOR_PEOPLE = ["text", "markdown", "html"]
 

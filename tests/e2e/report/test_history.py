@@ -17,6 +17,8 @@ from harness import CHECKOUT, MS, run
 from pages import check_page
 from report_files import Report, amended, barrier, cells, write_job, write_run
 
+pytestmark = pytest.mark.shares_cpus
+
 
 @pytest.fixture
 def report(talp):

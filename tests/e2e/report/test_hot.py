@@ -10,7 +10,7 @@ from harness import MS, PROGRAMS, run
 from report_files import Report, barrier, cells, divided, rank, write_job, write_run
 from sample_files import Module, Sample, read_folded, write_samples
 
-pytestmark = pytest.mark.quick
+pytestmark = [pytest.mark.quick, pytest.mark.shares_cpus]
 
 SOURCE = PROGRAMS / "report/named.c"
 

@@ -9,6 +9,8 @@ from mpi_runs import plan_program
 from pages import check_page
 from report_files import Report, amended, barrier, divided, rank, write_job, write_run
 
+pytestmark = pytest.mark.shares_cpus
+
 MARKUP = ["</script><script>document.title='taken'</script>", "<img src=x onerror=alert(1)>",
           "\"'></title></svg><b>&amp;", "%n%s <!--"]
 
@@ -48,6 +50,7 @@ def bars(browser, chart="details[open] .bars"):
 
 
 @pytest.mark.both_browsers
+@pytest.mark.alone
 def test_a_real_run_opens_with_its_findings(talp, openmpi, browser, show, tmp_path):
     steps = ["begin=step", "begin=solve", "work=20,500", "end=solve", "barrier", "end=step"]
     talp.measure([plan_program(talp, openmpi, api=True), *steps], tmp_path, openmpi.launcher(2))

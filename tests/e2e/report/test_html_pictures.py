@@ -10,6 +10,8 @@ from pages import LAPTOP, check_page, marks
 from report_files import Report, barrier, divided, rank, write_course, write_job, write_run
 from sample_files import Module, Sample, write_samples
 
+pytestmark = pytest.mark.shares_cpus
+
 # Runs of each kind of interval: rank 0 sets up alone, both work, and both write.
 COURSE = [(1, 0, 0)] * 20 + [(1, 1, 0)] * 40 + [(0, 0, 1)] * 20
 

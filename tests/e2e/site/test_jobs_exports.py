@@ -10,6 +10,8 @@ import monitoring
 from harness import CHECKOUT, run
 from spool_files import DAY, HOUR, NEW_YEAR, SECOND, Spool, allocation, record
 
+pytestmark = pytest.mark.shares_cpus
+
 # The reader keeps 512 bytes of a text, so the last ends within a character.
 TEXTS = ["a,b c=d", 'say "no"', '"', "a\\b", "end\\", "x\\,y", "two\\\\", "two\nlines 1", "cr\r\t",
          " edge ", "#hash", "{x}", "größe 日本", 'x"} 1\ntalp_site_jobs 9', "a" + "é" * 300]

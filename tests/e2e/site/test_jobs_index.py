@@ -15,6 +15,8 @@ from harness import CHECKOUT, finish, start
 from spool_files import (ALICE, BOB, CAROL, DAY, HOUR, STAFF, Spool, allocation, hours, needs_root,
                          public_spool, record)
 
+pytestmark = pytest.mark.shares_cpus
+
 
 @pytest.fixture
 def spool(talp, tmp_path):

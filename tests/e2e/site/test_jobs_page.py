@@ -5,6 +5,8 @@ import pytest
 from pages import check_page
 from spool_files import DAY, NEW_YEAR, Spool, allocation, record
 
+pytestmark = pytest.mark.shares_cpus
+
 
 @pytest.fixture
 def spool(talp, tmp_path):

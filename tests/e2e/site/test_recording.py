@@ -92,6 +92,7 @@ def test_ranks_that_do_not_meet_merge_in_the_spool(spool, openmpi, talp):
     assert report["savedStates"][0]["ranks"] == "0-1"
 
 
+@pytest.mark.shares_cpus
 def test_ranks_on_two_nodes_wait_for_a_late_one(spool, mpich, talp):
     program = talp.compile("job/usage.c", "-pthread", "-DWITH_MPI", mpi=mpich)
     launcher = ["mpirun.mpich", "-launcher", "fork", "-hosts", "localhost,127.0.0.1", "-n", 2]
@@ -215,6 +216,7 @@ def test_a_time_limit_counts_a_running_child_once(spool, serial):
 
 
 @pytest.mark.parametrize("words", ["compute 60000", "sleep 60000", "threads 60000"])
+@pytest.mark.shares_cpus
 def test_sigkill_leaves_a_snapshot(talp, spool, serial, words):
     process = start([*spool.words, serial, *words.split()], cwd=spool.work)
     folder = spool.await_saved()
@@ -224,6 +226,7 @@ def test_sigkill_leaves_a_snapshot(talp, spool, serial, words):
     assert (job["program"], job["state"]) == ("usage", "killed") and job["wallTime"] >= 2000 * MS
 
 
+@pytest.mark.shares_cpus
 def test_a_user_without_snapshots_does_not_stop_the_sites(talp, spool, serial):
     process = start([*spool.words, talp.talp_run, "--talp-snapshot=0", serial, "sleep", 60000],
                     cwd=spool.work)
@@ -233,6 +236,7 @@ def test_a_user_without_snapshots_does_not_stop_the_sites(talp, spool, serial):
     assert not list(spool.work.iterdir())
 
 
+@pytest.mark.shares_cpus
 def test_killed_ranks_save_in_one_folder(talp, spool, mpi, parallel):
     process = start([*mpi.launcher(2), *spool.words, parallel, "init", 0, "sleep", 60000],
                     cwd=spool.work)
@@ -243,6 +247,7 @@ def test_killed_ranks_save_in_one_folder(talp, spool, mpi, parallel):
     assert report["resources"]["numMpiRanks"] == 2 and not list(spool.work.iterdir())
 
 
+@pytest.mark.shares_cpus
 def test_a_rank_that_crashes_is_saved(talp, spool, mpi, parallel):
     run_killed(mpi, 2, [*spool.words, parallel, *"init 0 rank 1 kill 11 finalize 0".split()],
                cwd=spool.work, launcher=["prlimit", "--core=0", *mpi.launcher(2)])

@@ -100,6 +100,7 @@ def test_python_does_not_warn_of_our_thread_when_it_forks(spool):
 
 @pytest.mark.parametrize("fault", ["full", "read-only", "hung", "missing", "file"])
 @pytest.mark.parametrize("with_mpi", [False, True])
+@pytest.mark.shares_cpus
 def test_a_bad_spool_changes_nothing(talp, spool, serial, parallel, openmpi, fault, with_mpi):
     mock = [talp.compile("site/bad_spool.c"), fault]
     if fault in ("missing", "file"):
@@ -117,6 +118,7 @@ def test_a_bad_spool_changes_nothing(talp, spool, serial, parallel, openmpi, fau
     assert fault == "hung" or not spool.files()
 
 
+@pytest.mark.shares_cpus
 def test_a_script_tries_a_hung_spool_only_once(talp, spool, serial):
     """Each try leaves its temporary file."""
     script = f"for i in 1 2; do x=$({serial} compute 250 sleep 750); done; :"
@@ -196,6 +198,7 @@ def test_disabled_it_does_nothing(talp, spool, parallel, openmpi, was_opened):
 
 
 @pytest.mark.parametrize("disabled", [0, 1])
+@pytest.mark.shares_cpus
 def test_a_job_ends_if_only_one_rank_is_disabled(spool, parallel, openmpi, disabled):
     script = f'[ $OMPI_COMM_WORLD_RANK = {disabled} ] && export TALP_DISABLE=1; exec "$@"'
     result = run([*openmpi.launcher(2), "sh", "-c", script, "-", *spool.words, parallel, "init", 0,
@@ -206,6 +209,7 @@ def test_a_job_ends_if_only_one_rank_is_disabled(spool, parallel, openmpi, disab
 
 
 @pytest.mark.parametrize("keeps", [False, True])
+@pytest.mark.shares_cpus
 def test_arguments_and_file_names_stay_out_unless_the_site_asks(talp, spool, keeps):
     spool.configure(f"least_run_time = 0\nkeep_arguments = {keeps}")
     code = ("import sys, talp, time\nfile = open(sys.argv[1] + '.dat', 'wb', 0)\n"
@@ -235,6 +239,7 @@ def test_code_and_arguments_are_not_taken_for_a_scripts_name(spool, serial, word
 
 
 @pytest.mark.parametrize("umask", ["000", "077"])
+@pytest.mark.shares_cpus
 def test_modes_do_not_follow_the_umask(spool, serial, umask):
     process = start(["sh", "-c", f'umask {umask}; exec "$@"', "-", *spool.words, serial, "sleep",
                      60000], {"PBS_JOBID": "../7[2].head"})

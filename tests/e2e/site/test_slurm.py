@@ -352,6 +352,7 @@ def test_the_epilog_succeeds_without_its_spool(epilog):
     assert jobs == [] and "job 7: talp-site: cannot write to /mnt/talp: No such file" in log
 
 
+@pytest.mark.shares_cpus
 def test_the_epilog_gives_up_on_a_command_that_hangs(epilog):
     _, log = epilog("exit 1", before=r"""printf '#!/bin/sh\ntrap "" TERM; sleep 600' > /mnt/hang
         install /mnt/hang /opt/talp/bin/talp-site""")

@@ -7,6 +7,8 @@ import pytest
 from harness import MS, run, run_killed
 from trace_runs import cases, record, report, timeline, warnings_of
 
+pytestmark = pytest.mark.shares_cpus
+
 
 @pytest.mark.parametrize("how", ["sigterm", "abort", "exit", "sigkill"])
 def test_a_job_that_dies_leaves_a_usable_trace(talp, mpi, how, tmp_path):
