@@ -1,5 +1,7 @@
-/* Nanoseconds per OpenMP event on two threads. Run it bare and under the monitor. */
+/* Nanoseconds per OpenMP event on two threads. Run it bare and under the monitor.
+ * With an argument, it is for instructions.py. */
 #include "batches.h"
+#include "instructions.h"
 
 enum { EVENTS = 200 };
 
@@ -50,11 +52,14 @@ static void print_median(const char *name, void (*batch)(int), int events) {
     printf("%s %.2f\n", name, each[BATCHES / 2]);
 }
 
-int main(void) {
-    print_best("floor", read_twice, 10 * EVENTS);
-    print_median("parallel", parallel, EVENTS);
-    print_median("barrier", barrier, EVENTS);
-    print_median("task", task, EVENTS);
-    print_median("chunk", chunk, 10 * EVENTS);
+int main(int argc, char **argv) {
+    (void)argv;
+    void (*print)(const char *, void (*)(int), int) = argc > 1 ? print_count : print_median;
+    if (argc == 1)
+        print_best("floor", read_twice, 10 * EVENTS);
+    print("parallel", parallel, EVENTS);
+    print("barrier", barrier, EVENTS);
+    print("task", task, EVENTS);
+    print("chunk", chunk, 10 * EVENTS);
     return 0;
 }

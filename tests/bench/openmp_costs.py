@@ -3,7 +3,11 @@
 import shutil
 from statistics import median
 
-from common import Setup, print_table
+from common import CHECKOUT, Setup, Tool, print_table
+from instructions import fewest_instructions
+
+EVENTS = (("empty parallel region", "parallel"), ("barrier", "barrier"), ("empty task", "task"),
+          ("empty dynamic chunk", "chunk"))
 
 
 def openmp_section(setup: Setup) -> None:
@@ -12,15 +16,22 @@ def openmp_section(setup: Setup) -> None:
         if not shutil.which(compiler):
             continue
         program = setup.compile(compiler, "openmp.c", "-fopenmp")
+        empty = setup.compile(compiler, "empty_tool.c", "-shared", "-fPIC", f"-I{CHECKOUT}", "-ldl")
+        tools = [setup.talp, Tool("empty", {"LD_PRELOAD": str(empty)})]
         # DLB does not see libgomp at all.
-        tools = [setup.talp, *([setup.dlb_tool] if setup.dlb_tool and compiler == "clang" else [])]
+        tools += [setup.dlb_tool] if setup.dlb_tool and compiler == "clang" else []
         pairs = {tool.name: setup.in_pairs([], program, tool, OMP_PROC_BIND="true")
                  for tool in tools}
-        for label, key in (("empty parallel region", "parallel"), ("barrier", "barrier"),
-                           ("empty task", "task"), ("empty dynamic chunk", "chunk")):
+        # Valgrind runs one thread at a time, so a waiting one must not spin.
+        counts = fewest_instructions(setup, setup.talp.words(OMP_WAIT_POLICY="passive"), program,
+                                     all_threads=True) if shutil.which("valgrind") else {}
+        for label, key in EVENTS:
             cells = {name: f"{median(on[key] / bare[key] for bare, on in each):.2f}×"
                      for name, each in pairs.items()}
             rows.append([f"{label}, {runtime}", f"{median(b[key] for b, _ in pairs['talp']):.0f}",
-                         cells["talp"], *([cells.get("DLB", "")] if setup.dlb else [])])
+                         cells["talp"], cells["empty"],
+                         *([cells.get("DLB", "")] if setup.dlb else []),
+                         f"{counts[key]:.0f}" if counts else ""])
     print_table("OpenMP on 2 threads, × the bare time",
-                ["Event", "Bare ns", "talp", *(["DLB"] if setup.dlb else [])], rows)
+                ["Event", "Bare ns", "talp", "a tool that does nothing",
+                 *(["DLB"] if setup.dlb else []), "talp's instructions, both threads"], rows)

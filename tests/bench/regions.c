@@ -1,6 +1,7 @@
 /* Nanoseconds per start and stop of a region. It builds against talp, with -DHANDLES against DLB,
- * and with -DNAMES against Caliper. */
+ * and with -DNAMES against Caliper. With an argument, it is for instructions.py. */
 #include "batches.h"
+#include "instructions.h"
 
 #if !defined(HANDLES) && !defined(NAMES)
 #define HANDLES
@@ -8,6 +9,8 @@
 #endif
 
 enum { EVENTS = 2000, DEPTH = 16, MANY = 64 };
+
+static void (*print)(const char *, void (*)(int), int) = print_best;
 
 #ifdef HANDLES
 #include <dlb.h>
@@ -25,10 +28,10 @@ static void by_handle(int events) {
 static void measure_handles(void) {
     DLB_Init(0, NULL, NULL);
     region = DLB_MonitoringRegionRegister("timed");
-    print_best("handle", by_handle, EVENTS);
+    print("handle", by_handle, EVENTS);
     for (int level = 0; level < DEPTH; level++)
         DLB_MonitoringRegionStart(DLB_MonitoringRegionRegister(NULL));
-    print_best("handle_deep", by_handle, EVENTS);
+    print("handle_deep", by_handle, EVENTS);
     for (int level = 0; level < DEPTH; level++)
         DLB_MonitoringRegionStop(DLB_LAST_OPEN_REGION);
 }
@@ -59,13 +62,16 @@ static void by_name_in_one_buffer(int events) {
 static void measure_names(void) {
     for (int at = 0; at < MANY; at++)
         snprintf(names[at], sizeof *names, "compute level %d", at);
-    print_best("name", by_name, EVENTS);
-    print_best("name_reused_buffer", by_name_in_one_buffer, EVENTS);
+    print("name", by_name, EVENTS);
+    print("name_reused_buffer", by_name_in_one_buffer, EVENTS);
 }
 #endif
 
-int main(void) {
-    print_best("floor", read_twice, EVENTS);
+int main(int argc, char **argv) {
+    (void)argv;
+    if (argc > 1)
+        print = print_count;
+    print("floor", read_twice, EVENTS);
 #ifdef HANDLES
     measure_handles();
 #endif
