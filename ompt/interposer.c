@@ -8,6 +8,7 @@
 #include "ompt/wrapper.h"
 #include "src/base/objects.h"
 #include "src/core/capture.h"
+#include "src/core/chunks.h"
 #include "src/core/state.h"
 #include "src/core/team.h"
 
@@ -151,6 +152,33 @@ static talp_thread *prepare_task(const talp_runtime *runtime, talp_word *body) {
 #define WAIT(...) TIMED(__VA_ARGS__, false, talp_runtime_enter, talp_runtime_leave)
 #define SCHEDULE(...) TIMED(__VA_ARGS__, true, talp_runtime_enter, talp_runtime_leave)
 #define LOCK(...) TIMED(__VA_ARGS__, !FAMILY.is_gnu, talp_lock_wait_begin, talp_lock_wait_end)
+
+/* Only the lowest byte of a result is the runtime's bool. */
+static __attribute__((noinline)) talp_word time_chunk(talp_word w0, talp_word w1,
+                                                      const talp_runtime *runtime, int index) {
+    talp_thread *thread = member_of(runtime, true);
+    if (!thread)
+        return TALP_FORWARD(runtime->call[index], 2);
+    talp_chunk_timed_begin(thread);
+    talp_word result = TALP_FORWARD(runtime->call[index], 2);
+    /* libomp takes far longer than the clock, and may wait. */
+    if (runtime->has_ompt)
+        talp_runtime_leave(thread);
+    else
+        talp_chunk_timed_end(thread, (uint8_t)result);
+    return result;
+}
+
+#define CHUNK(name, version, count)                                                        \
+    TALP_WRAPPER(name, version, count) {                                                   \
+        const talp_runtime *runtime = talp_runtime_for(&gnu, __builtin_return_address(0)); \
+        talp_thread *thread = talp_this_thread;                                            \
+        if (TALP_UNLIKELY(!thread || !talp_chunk_untimed_begin(thread)))                   \
+            return time_chunk(w0, w1, runtime, INDEX_##name);                              \
+        talp_word result = TALP_FORWARD(runtime->call[INDEX_##name], count);               \
+        talp_chunk_untimed_end(thread, (uint8_t)result);                                   \
+        return result;                                                                     \
+    }
 
 /* An untied task submits its own next part, and the thread has left it when the call returns. */
 #define SUBMIT(name, version, count)                                                        \

@@ -23,7 +23,7 @@ dlb_monitor_t *DLB_MonitoringRegionGetGlobal(void);
 dlb_monitor_t *DLB_MonitoringRegionGetImplicit(void);
 const dlb_monitor_t *DLB_MonitoringRegionGetMPIRegion(void);
 
-/* Brings the handles of Global and of this thread's open regions up to now. */
+/* Brings the handles of Global, of this thread's open regions and of those that lag up to now. */
 int DLB_MonitoringRegionsUpdate(void);
 
 /* Collective over all ranks, each of which gets the region's figures so far; an open region stays

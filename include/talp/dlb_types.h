@@ -12,7 +12,9 @@ typedef void *dlb_cpu_set_t;
 typedef const void *const_dlb_cpu_set_t;
 
 /* One region on this process. Read it, but do not write to it. It is current after the region is
- * stopped; for one stopped inside a parallel region, once that has ended. */
+ * stopped; for one stopped inside a parallel region, once that has ended. While other threads keep
+ * stopping it at the same moments it may lag, until they end or wait, or until
+ * DLB_MonitoringRegionsUpdate. */
 typedef struct dlb_monitor_t {
     const char *name;
     int num_cpus;

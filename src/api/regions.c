@@ -181,6 +181,7 @@ TALP_DLB_CALL(const dlb_monitor_t *, DLB_MonitoringRegionGetMPIRegion, (void), (
 static void refresh_open_regions(const talp_thread *thread) {
     TALP_CALL_COMPONENTS(update);
     talp_handle_refresh(&talp_global_region);
+    talp_handles_refresh_lagging();
     for (int at = 0; at < thread->depth; at++)
         talp_handle_refresh(thread->frames[at].region);
 }

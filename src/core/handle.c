@@ -9,6 +9,12 @@
 
 talp_live_scale talp_live;
 
+/* Threads that keep stopping a region at the same moments would fight over the struct's cache
+ * lines. After so many collisions within LAG_NS, their stops leave it alone for that long, and are
+ * listed as those of a team are. */
+enum { COLLISIONS = 64, LAG_NS = 250000 };
+static _Atomic bool any_has_lagged;
+
 /* The scale is measured again each time the run doubles in length, which keeps the error of any
  * time within that of two clock readings. */
 static __attribute__((noinline)) void renew_scale(talp_ticks now) {
@@ -65,13 +71,35 @@ static void fill(talp_region *region) {
 
 /* One thread fills the struct at a time, and nobody waits. If others asked meanwhile it does one
  * more round, unless a thread is in the region and will do that when it stops: so no thread is held
- * here by the others' requests. */
-void talp_handle_refresh(talp_region *region) {
+ * here by the others' requests. False if it was left to another thread. */
+static bool try_refresh(talp_region *region) {
     while (atomic_fetch_add(&region->refreshes, 1) == 0) {
         fill(region);
         if (atomic_exchange(&region->refreshes, 0) == 1 || talp_region_is_open(region))
-            return;
+            return true;
     }
+    return false;
+}
+
+void talp_handle_refresh(talp_region *region) {
+    if (TALP_UNLIKELY(TALP_LOAD(region->lags_until)))
+        TALP_STORE(region->lags_until, 0);
+    try_refresh(region);
+}
+
+/* Any thread writes these fields; a lost update only delays the lag. */
+static void note_collision(talp_region *region, talp_ticks now) {
+    talp_scale scale = TALP_LOAD(talp_live.scale);
+    int collisions = TALP_LOAD(region->collisions) + 1;
+    if (talp_scaled(now - TALP_LOAD(region->collisions_since), scale) >= LAG_NS) {
+        TALP_STORE(region->collisions_since, now);
+        collisions = 1;
+    } else if (collisions >= COLLISIONS) {
+        TALP_STORE(any_has_lagged, true);
+        TALP_STORE(region->lags_until, now + talp_ticks_of(LAG_NS, scale));
+        collisions = 0;
+    }
+    TALP_STORE(region->collisions, collisions);
 }
 
 dlb_monitor_t *talp_handle_watch(talp_region *region) {
@@ -87,11 +115,14 @@ void talp_handles_withhold(void) {
     TALP_STORE(talp_live.is_withheld, true);
 }
 
-static void list_for_join(talp_region_tally *flat) {
+/* A signal handler that waits may empty the list meanwhile. */
+static void list_as_stopped(talp_region_tally *flat) {
     talp_thread *thread = flat->tally.scope->thread;
     TALP_STORE(flat->listed_as_stopped, true);
-    TALP_STORE(flat->next_stopped, TALP_LOAD(thread->stopped_in_team));
-    TALP_RELEASE(thread->stopped_in_team, flat);
+    talp_region_tally *next = TALP_LOAD(thread->stopped);
+    do
+        TALP_STORE(flat->next_stopped, next);
+    while (!atomic_compare_exchange_weak(&thread->stopped, &next, flat));
 }
 
 static void note_sole_tally(talp_region_tally *flat) {
@@ -101,27 +132,58 @@ static void note_sole_tally(talp_region_tally *flat) {
     talp_unlock();
 }
 
-void talp_handle_stopped_slowly(talp_region_tally *flat, talp_ticks started, talp_ticks now) {
+static __attribute__((noinline)) void refresh_at_stop(talp_region_tally *flat, talp_ticks started,
+                                                      talp_ticks now) {
     talp_region *region = flat->region;
-    talp_tally_scope *scope = flat->tally.scope;
-    if (scope->thread->team) {
-        /* Members would fight over the struct's cache lines, so it waits for the join. */
-        TALP_STORE(flat->last_started, started);
-        TALP_STORE(flat->last_stopped, now);
-        if (!TALP_LOAD(flat->listed_as_stopped))
-            list_for_join(flat);
-        return;
-    }
-    talp_handle_refresh(region);
+    if (!try_refresh(region))
+        note_collision(region, now);
     talp_handle_set_interval(&region->handle, started, now);
-    if (!TALP_LOAD(region->sole_tally) && !flat->tally.next && !scope->in_team &&
+    if (!TALP_LOAD(region->sole_tally) && !flat->tally.next && !flat->tally.scope->in_team &&
         TALP_LOAD(region->tallies) == &flat->tally)
         TALP_GUARDED(note_sole_tally, flat);
 }
 
+void talp_handle_stopped_slowly(talp_region_tally *flat, talp_ticks started, talp_ticks now) {
+    /* A team's members would fight over the struct too, so it waits for the join. A lag would not
+     * end while the clock stands. */
+    if (!TALP_LOAD(flat->tally.scope)->thread->team &&
+        (now >= TALP_LOAD(flat->region->lags_until) || !TALP_LOAD(talp_clock.running))) {
+        refresh_at_stop(flat, started, now);
+        return;
+    }
+    TALP_STORE(flat->last_started, started);
+    TALP_STORE(flat->last_stopped, now);
+    if (TALP_UNLIKELY(!TALP_LOAD(flat->listed_as_stopped)))
+        list_as_stopped(flat);
+}
+
+void talp_handles_catch_up_slowly(talp_thread *thread) {
+    talp_region_tally *flat = atomic_exchange(&thread->stopped, NULL);
+    for (; flat; flat = TALP_LOAD(flat->next_stopped)) {
+        TALP_STORE(flat->listed_as_stopped, false);
+        talp_handle_refresh(flat->region);
+        dlb_monitor_t *handle = &flat->region->handle;
+        int64_t shown = __atomic_load_n(&handle->stop_time, __ATOMIC_RELAXED);
+        talp_ticks stopped = TALP_LOAD(flat->last_stopped);
+        /* 0 after a reset. */
+        if (shown && shown - TALP_LOAD(talp_live.origin_ns) <
+                         talp_scaled(stopped, TALP_LOAD(talp_live.scale)))
+            talp_handle_set_interval(handle, TALP_LOAD(flat->last_started), stopped);
+    }
+}
+
+void talp_handles_refresh_lagging(void) {
+    if (!TALP_LOAD(any_has_lagged))
+        return;
+    for (talp_region *region = TALP_ACQUIRE(talp_regions); region;
+         region = TALP_ACQUIRE(region->next))
+        if (TALP_LOAD(region->collisions_since))
+            talp_handle_refresh(region);
+}
+
 void talp_handles_join(talp_thread *member) {
-    talp_region_tally *flat = TALP_ACQUIRE(member->stopped_in_team);
-    TALP_STORE(member->stopped_in_team, NULL);
+    talp_region_tally *flat = TALP_ACQUIRE(member->stopped);
+    TALP_STORE(member->stopped, NULL);
     for (; flat; flat = TALP_LOAD(flat->next_stopped)) {
         TALP_STORE(flat->listed_as_stopped, false);
         /* The first member to have stopped it refreshes it for all, who have finished by now. */

@@ -42,6 +42,18 @@ void talp_handle_stopped_slowly(talp_region_tally *flat, talp_ticks started, tal
 /* Refreshes the regions that this member of a team has stopped. */
 void talp_handles_join(talp_thread *member);
 
+void talp_handles_catch_up_slowly(talp_thread *thread);
+
+/* The calling thread ends or is about to wait, so others may now expect its stops in the handles.
+ */
+static inline void talp_handles_catch_up(talp_thread *thread) {
+    if (TALP_UNLIKELY(TALP_LOAD(thread->stopped)) && !thread->team)
+        talp_handles_catch_up_slowly(thread);
+}
+
+/* Refreshes every handle that may lag because threads share it. */
+void talp_handles_refresh_lagging(void);
+
 /* Forgets the region's visits so far, on all threads. Its place in the tree keeps them. For guarded
  * code. */
 void talp_handle_reset(talp_region *region);

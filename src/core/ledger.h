@@ -76,12 +76,14 @@ typedef struct {
 } talp_amounts;
 
 static inline int64_t talp_ledger_slot(const talp_ledger *ledger, talp_slot slot, talp_ticks now) {
-    return talp_span_read(&ledger->slot[slot], now);
+    bool is_never_open =
+        slot == TALP_SLOT_MPI_CALLS || (slot >= TALP_SLOT_TASKS && slot <= TALP_SLOT_HELD_UP);
+    return talp_span_read(&ledger->slot[slot], is_never_open ? 0 : now);
 }
 
 static inline void talp_ledger_read(const talp_ledger *ledger, talp_ticks now, talp_amounts *out) {
     for (talp_slot slot = 0; slot < TALP_SLOT_COUNT; slot++)
-        out->slot[slot] = talp_ledger_slot(ledger, slot, now);
+        out->slot[slot] = talp_span_read(&ledger->slot[slot], now);
 }
 
 /* Counts one event, unless measuring is paused. */

@@ -21,26 +21,42 @@ static _Atomic(talp_region *) *list_end = &talp_regions;
 static _Atomic(name_table *) names;
 static size_t region_count;
 
+/* A word at a time, since a name in a reused buffer is hashed at each entry. */
+static uint32_t hash_of(const char *name) {
+    size_t length = strlen(name);
+    uint64_t word;
+    if (length < sizeof word)
+        return (uint32_t)talp_hash_text(name);
+    uint64_t hash = length;
+    for (size_t at = 0; at + sizeof word < length; at += sizeof word) {
+        memcpy(&word, name + at, sizeof word);
+        hash = talp_hash_word(hash, word);
+    }
+    memcpy(&word, name + length - sizeof word, sizeof word);
+    /* Twice, for the last letters to reach the lowest bits. */
+    return (uint32_t)talp_hash_word(talp_hash_word(hash, word), 0);
+}
+
 /* Stops at the name's region, which it returns, or at the free slot for it. */
-static talp_region *probe(name_table *table, const char *name, size_t *at) {
+TALP_HOT_INLINE talp_region *probe(name_table *table, const char *name, uint32_t hash, size_t *at) {
     size_t mask = table->capacity - 1;
-    for (*at = talp_hash_text(name) & mask;; *at = (*at + 1) & mask) {
+    for (*at = hash & mask;; *at = (*at + 1) & mask) {
         talp_region *region = TALP_ACQUIRE(table->slots[*at]);
-        if (!region || strcmp(talp_region_name(region), name) == 0)
+        if (!region || (region->name_hash == hash && strcmp(talp_region_name(region), name) == 0))
             return region;
     }
 }
 
 static void insert(name_table *table, talp_region *region) {
     size_t at;
-    probe(table, talp_region_name(region), &at);
+    probe(table, talp_region_name(region), region->name_hash, &at);
     TALP_RELEASE(table->slots[at], region);
 }
 
 talp_region *talp_region_find(const char *name) {
     name_table *table = TALP_ACQUIRE(names);
     size_t at;
-    return table ? probe(table, name, &at) : NULL;
+    return table ? probe(table, name, hash_of(name), &at) : NULL;
 }
 
 static bool reserve(void) {
@@ -75,6 +91,7 @@ static talp_region *create(const char *name, const char *kind) {
         return NULL;
     }
     region->handle.name = memcpy(region + 1, name, length);
+    region->name_hash = hash_of(name);
     region->handle._data = region;
     TALP_STORE(region->kind, kind);
     select_region(region);

@@ -12,14 +12,21 @@ typedef struct talp_region {
     _Atomic(talp_tally *) tallies; /* each a talp_region_tally; the flat, inclusive view */
     _Atomic(talp_tally *)
         sole_tally; /* set while one thread alone, outside teams, has entered it */
+    /* The first to be made, which its thread finds without reading any other thread's. */
+    _Atomic(const talp_tally_scope *) first_scope;
+    struct talp_region_tally *first_tally;
     _Atomic(struct talp_region *) next; /* in order of registration */
     _Atomic bool selected;
     _Atomic bool is_watched; /* the application has its handle; no other needs to be current */
     _Atomic int resets;
     _Atomic int refreshes;           /* requests to bring `handle` up to date; see handle.c */
     _Atomic talp_ticks refreshed_at; /* by a join */
-    _Atomic uint32_t colour;         /* 0xAARRGGBB, or 0 if none was given */
-    _Atomic(const char *) kind;      /* a string that outlives it: "region", "loop", "phase", … */
+    _Atomic talp_ticks lags_until;   /* this and the next two: see handle.c */
+    _Atomic talp_ticks collisions_since;
+    _Atomic int collisions;
+    uint32_t name_hash;
+    _Atomic uint32_t colour;    /* 0xAARRGGBB, or 0 if none was given */
+    _Atomic(const char *) kind; /* a string that outlives it: "region", "loop", "phase", … */
     _Atomic(struct talp_timer *) timer; /* belongs to api/timers.c */
     talp_charges charges;
     _Atomic talp_ticks before_global; /* its wall time as Global began; see global.h */
@@ -31,7 +38,7 @@ typedef struct talp_region_tally {
     /* Where in the tree it was entered last, which is nearly always where it will be next. */
     struct talp_path *last_parent;
     struct talp_path_tally *last_node;
-    /* See talp_thread.stopped_in_team. */
+    /* See talp_thread.stopped. */
     _Atomic(struct talp_region_tally *) next_stopped;
     _Atomic bool listed_as_stopped;
     _Atomic talp_ticks last_started;

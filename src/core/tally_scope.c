@@ -29,6 +29,10 @@ static talp_region_tally *add_region_tally(talp_tally_scope *scope, talp_region 
         talp_pair_map_put(&scope->tallies, region, NULL, flat);
         talp_tally_enlist(&flat->tally, scope, &region->tallies);
         TALP_STORE(region->sole_tally, NULL);
+        if (!region->first_tally) {
+            region->first_tally = flat;
+            TALP_STORE(region->first_scope, scope);
+        }
     }
     talp_unlock();
     return flat;

@@ -36,9 +36,8 @@ void talp_scope_read(const talp_tally_scope *scope, talp_ticks now, talp_amounts
 /* NULL if the scope has none yet. */
 static inline talp_region_tally *talp_scope_find(const talp_tally_scope *scope,
                                                  const talp_region *region) {
-    talp_tally *newest = TALP_ACQUIRE(region->tallies);
-    if (TALP_LIKELY(newest && TALP_LOAD(newest->scope) == scope))
-        return (talp_region_tally *)newest;
+    if (TALP_LIKELY(TALP_LOAD(region->first_scope) == scope))
+        return region->first_tally;
     return talp_pair_map_get(&scope->tallies, region, NULL);
 }
 

@@ -16,6 +16,7 @@
 #include "src/base/lock.h"
 #include "src/core/affinity.h"
 #include "src/core/capture.h"
+#include "src/core/chunks.h"
 #include "src/core/constructs.h"
 #include "src/core/cpus.h"
 #include "src/core/delegates.h"
@@ -190,6 +191,7 @@ talp_thread *talp_team_begin_work(talp_team *team, int number, int size) {
         thread->base_path = TALP_ACQUIRE(team->path);
         thread->barriers = 0;
     }
+    talp_chunks_forget(thread);
     talp_runtime_set_depth(thread, 0);
     return thread;
 }
@@ -259,7 +261,7 @@ static void refresh_handles(const talp_team *team) {
     for (int number = 0; number < size; number++) {
         talp_thread *member = number ? talp_team_member(team, number) : team->master;
         /* The forker of a nested team is still at work in the outer one. */
-        if (member && TALP_UNLIKELY(TALP_LOAD(member->stopped_in_team)) && (number || !team->outer))
+        if (member && TALP_UNLIKELY(TALP_LOAD(member->stopped)) && (number || !team->outer))
             talp_handles_join(member);
     }
 }

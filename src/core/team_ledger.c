@@ -80,12 +80,19 @@ TALP_HOT_INLINE void add_worker(talp_thread *worker, talp_ticks now, int64_t ela
      * runtime is therefore the figure that belongs wholly to this team. */
     int64_t busy = now - talp_ledger_slot(&worker->ledger, TALP_SLOT_RUNTIME, now);
     int64_t runtime = elapsed - gain(worker, TALP_SLOT_RUNTIME, busy, joining);
-    added[TALP_SLOT_WORKER_TIME] += elapsed + GAIN(TALP_SLOT_WORKER_TIME);
-    added[TALP_SLOT_WORKER_RUNTIME] += runtime + GAIN(TALP_SLOT_WORKER_RUNTIME);
-    added[TALP_SLOT_WORKER_MPI] += GAIN(TALP_SLOT_MPI) + GAIN(TALP_SLOT_WORKER_MPI);
-    added[TALP_SLOT_WORKER_LOCK] += GAIN(TALP_SLOT_LOCK) + GAIN(TALP_SLOT_WORKER_LOCK);
+    added[TALP_SLOT_WORKER_TIME] += elapsed;
+    added[TALP_SLOT_WORKER_RUNTIME] += runtime;
+    added[TALP_SLOT_WORKER_MPI] += GAIN(TALP_SLOT_MPI);
+    added[TALP_SLOT_WORKER_LOCK] += GAIN(TALP_SLOT_LOCK);
     added[TALP_SLOT_MPI_CALLS] += GAIN(TALP_SLOT_MPI_CALLS);
     added[TALP_SLOT_TASKS] += GAIN(TALP_SLOT_TASKS);
+    /* The rest comes from teams of its own. */
+    if (TALP_LIKELY(!TALP_LOAD(worker->forked)))
+        return;
+    added[TALP_SLOT_WORKER_TIME] += GAIN(TALP_SLOT_WORKER_TIME);
+    added[TALP_SLOT_WORKER_RUNTIME] += GAIN(TALP_SLOT_WORKER_RUNTIME);
+    added[TALP_SLOT_WORKER_MPI] += GAIN(TALP_SLOT_WORKER_MPI);
+    added[TALP_SLOT_WORKER_LOCK] += GAIN(TALP_SLOT_WORKER_LOCK);
     added[TALP_SLOT_PARALLELS] += GAIN(TALP_SLOT_PARALLELS);
     added[TALP_SLOT_SCHEDULING] += GAIN(TALP_SLOT_SCHEDULING);
     added[TALP_SLOT_HELD_UP] += GAIN(TALP_SLOT_HELD_UP);

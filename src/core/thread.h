@@ -55,20 +55,34 @@ typedef struct {
     uint64_t unloads; /* the talp_unloads for which by_code holds; 0 while it has no room */
 } talp_construct_index;
 
+/* For chunks.c. Times are ticks. */
+typedef struct {
+    int left;        /* requests that may yet go untimed */
+    int granted;     /* the same as of the last timed one */
+    bool is_in_loop; /* that one got a chunk */
+    uint32_t random;
+    talp_ticks asked_at;
+    talp_ticks answered_at;
+    talp_ticks useful;  /* the thread's total then */
+    talp_ticks recent;  /* a multiple of the mean request, with one reading of the clock */
+    talp_ticks reading; /* the shortest of the first few */
+    int readings;
+} talp_chunks;
+
 typedef struct talp_thread {
     /* Written by the thread, read by anyone. A join reads the first cache line of each member. */
     _Atomic int64_t idle_at_barrier[2]; /* see team.c */
     talp_ledger ledger;
     _Atomic(struct talp_team *) forked; /* the record of its outermost team, running or not */
     _Atomic(struct talp_thread *) root; /* a worker: the thread that forked its outermost team */
-    _Atomic(struct talp_region_tally *) stopped_in_team; /* emptied by the join */
-    _Atomic int64_t nested_idle;                         /* see team.c */
-    _Atomic(struct talp_mpi_thread *) mpi;               /* belongs to mpi/ */
-    _Atomic int tid;                                     /* 0 once the thread has ended */
-    struct talp_thread *next;                            /* set before it is listed */
-    _Atomic(struct talp_account *) account;              /* belongs to account/ */
-    _Atomic talp_ticks mpi_of_predecessors;              /* belongs to resources/ */
-    _Atomic(struct talp_cpuset *) last_cpuset;           /* belongs to placement/ */
+    _Atomic(struct talp_region_tally *) stopped; /* whose handles lag; see handle.c */
+    _Atomic int64_t nested_idle;                 /* see team.c */
+    _Atomic(struct talp_mpi_thread *) mpi;       /* belongs to mpi/ */
+    _Atomic int tid;                             /* 0 once the thread has ended */
+    struct talp_thread *next;                    /* set before it is listed */
+    _Atomic(struct talp_account *) account;      /* belongs to account/ */
+    _Atomic talp_ticks mpi_of_predecessors;      /* belongs to resources/ */
+    _Atomic(struct talp_cpuset *) last_cpuset;   /* belongs to placement/ */
 
     /* The thread's own. */
     _Alignas(TALP_CACHE_LINE) talp_tally_scope *scope;
@@ -87,6 +101,7 @@ typedef struct talp_thread {
     int runtime_depth; /* calls into the OpenMP runtime that its current task is in */
     int task_level;    /* tasks that have given way to the current one; kept for OMPT only */
     int64_t barriers;  /* passed in the team that it works for */
+    talp_chunks chunks;
     talp_tally_scope scopes[2]; /* outside and inside parallel regions */
     talp_construct_index constructs;
     struct talp_region *name_cache[TALP_NAME_CACHE_SIZE];

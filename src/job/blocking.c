@@ -21,6 +21,7 @@
 #include "src/base/libc_version.h"
 #include "src/base/readable.h"
 #include "src/core/delegates.h"
+#include "src/core/handle.h"
 #include "src/core/state.h"
 #include "src/core/stretch.h"
 #include "src/job/bystander.h"
@@ -133,6 +134,7 @@ static void begin(blocked_call *call, awaited what) {
     if (!thread || !is_watched(what) || talp_is_guarded() || !talp_stretch_is_useful(thread) ||
         talp_signals_in_handler())
         return;
+    talp_handles_catch_up(thread);
     call->follows_poll =
         what <= TIME && talp_poll_failed && talp_polls && talp_polls->is_polling(thread);
     if (what == CPU && !call->follows_poll)

@@ -85,6 +85,7 @@ static void prepare(bool at_load) {
 
 static void unwind_thread(talp_thread *thread) {
     talp_stack_unwind(thread);
+    talp_handles_catch_up(thread);
     TALP_CALL_COMPONENTS(thread_end, thread);
 }
 
@@ -308,6 +309,7 @@ static void close_open_regions(void) {
                       count > MAX_NAMED ? " and more" : "");
     if (talp_this_thread)
         talp_stack_unwind(talp_this_thread);
+    talp_handles_refresh_lagging();
     talp_handle_refresh(&talp_global_region);
 }
 

@@ -1,5 +1,5 @@
-/* What any OpenMP tool costs. Built with clang, it has empty callbacks for talp's OMPT events. Built
- * with GCC, it forwards the calls that openmp.c makes to libgomp. */
+/* What any OpenMP tool costs. Built with clang, it has empty callbacks for talp's OMPT events.
+ * Built with GCC, it forwards the calls that openmp.c makes to libgomp. */
 #ifdef __clang__
 #include <omp-tools.h>
 
@@ -7,9 +7,9 @@ static void nothing(void) {}
 
 static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *tool) {
     static const ompt_callbacks_t events[] = {
-        ompt_callback_parallel_begin, ompt_callback_parallel_end, ompt_callback_implicit_task,
-        ompt_callback_sync_region_wait, ompt_callback_task_create, ompt_callback_task_schedule,
-        ompt_callback_mutex_acquire, ompt_callback_mutex_acquired};
+        ompt_callback_parallel_begin,   ompt_callback_parallel_end,  ompt_callback_implicit_task,
+        ompt_callback_sync_region_wait, ompt_callback_task_create,   ompt_callback_task_schedule,
+        ompt_callback_mutex_acquire,    ompt_callback_mutex_acquired};
     (void)device, (void)tool;
     ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
     for (unsigned at = 0; at < sizeof events / sizeof *events; at++)

@@ -105,6 +105,10 @@ def test_other_threads_have_their_own_stacks_and_enter_no_efficiency(measure):
     assert warnings(result) == []
 
 
+def test_a_handle_that_threads_share_is_current_once_they_wait_or_end(measure):
+    assert flat_calls(measure("one_handle")[0]) == {"shared": 300001}
+
+
 @pytest.mark.parametrize("choice, codes, regions, paths", [
     ("all", "0 0", "Global inner middle outer", ["outer", "outer/middle", "outer/middle/inner"]),
     ("outer,inner", "0 2", "inner outer", ["outer", "outer/inner"]),

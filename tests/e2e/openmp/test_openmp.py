@@ -24,6 +24,7 @@ PLANS = {
     "barrier": Plan(2, 6, 8, 4),
     "loop_static": Plan(2, 4, 6, 2),
     "loop_dynamic": Plan(2, 4, 6, 2),
+    "loop_of_mostly_empty_chunks": Plan(2, 4, 6, 2),
     "loop_guided": Plan(2, 4, 6, 2),
     "loop_ordered": Plan(2, 4, 4, 4, lock=2),
     "loop_doacross": Plan(2, 4, 4, 4, lock=2),

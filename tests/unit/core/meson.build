@@ -1,4 +1,4 @@
-foreach name : ['charges', 'history', 'regions', 'teams']
+foreach name : ['charges', 'chunks', 'history', 'regions', 'teams']
   unit_tests += {name: {'sources': files('test_' + name + '.c', 'stage.c'), 'link_whole': monitor_lib}}
 endforeach
 unit_tests += {'own_cost': {'sources': files('test_own_cost.c'), 'link_whole': monitor_lib}}

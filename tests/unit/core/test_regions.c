@@ -1,7 +1,8 @@
-/* Regions and the tree, on one thread. */
+/* Regions, their handles and the tree. */
 #include <stdio.h>
 
 #include "dlb_talp.h"
+#include "src/core/handle.h"
 #include "tests/unit/core/stage.h"
 
 static void a_region_is_the_difference_of_two_readings(void) {
@@ -165,7 +166,53 @@ static void any_order_of_starts_and_stops(void) {
     ASSERT_EXACT(VALUE(around, EXCLUSIVE) + children, VALUE(around, INCLUSIVE));
 }
 
+static void visit_as(int number, dlb_monitor_t *handle, int64_t ns) {
+    as_thread(number);
+    dlb_monitoring_region_start(handle);
+    advance(ns);
+    dlb_monitoring_region_stop(handle);
+}
+
+/* Makes 100 visits so far apart that find another thread filling the handle, and one that does not.
+ * Returns whether the handle then lags. */
+static bool lags_after_collisions(dlb_monitor_t *handle, int64_t ns) {
+    visit_as(0, handle, 1);
+    int before = handle->num_measurements;
+    TALP_STORE(talp_region_of(handle)->refreshes, 1);
+    for (int visit = 0; visit < 100; visit++)
+        visit_as(1 + visit % 2, handle, ns);
+    TALP_STORE(talp_region_of(handle)->refreshes, 0);
+    visit_as(1, handle, 7);
+    return handle->num_measurements != before + 101;
+}
+
+static void a_handle_lags_only_while_stops_keep_colliding(void) {
+    stage_begin();
+    dlb_monitor_t *handle = dlb_monitoring_region_register("shared");
+    for (int visit = 1; visit <= 1000; visit++) {
+        visit_as(1 + visit % 2, handle, 1);
+        CU_ASSERT_EQUAL(handle->num_measurements, visit);
+    }
+    CU_ASSERT_FALSE(lags_after_collisions(handle, 10000));
+
+    CU_ASSERT(lags_after_collisions(handle, 10));
+    visit_as(2, handle, 250000);
+    ASSERT_EXACT(handle->num_measurements, 1205);
+
+    CU_ASSERT(lags_after_collisions(handle, 10));
+    talp_handles_catch_up(as_thread(1));
+    talp_handles_catch_up(as_thread(2));
+    ASSERT_EXACT(handle->num_measurements, 1307);
+    ASSERT_EXACT(handle->stop_time - handle->start_time, 7);
+
+    CU_ASSERT(lags_after_collisions(handle, 10));
+    as_thread(0);
+    DLB_MonitoringRegionsUpdate();
+    ASSERT_EXACT(handle->num_measurements, 1409);
+}
+
 CU_TestInfo unit_tests[] = {
+    UNIT_TEST(a_handle_lags_only_while_stops_keep_colliding),
     UNIT_TEST(a_region_is_the_difference_of_two_readings),
     UNIT_TEST(an_open_region_and_call_are_read_up_to_now),
     UNIT_TEST(overlapping_regions_keep_their_times),

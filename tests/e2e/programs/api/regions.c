@@ -157,6 +157,41 @@ static void threads(void) {
     CHECK(dlb_monitoring_region_register("shared")->num_measurements == 2 * COUNT * 1000);
 }
 
+enum { SHARERS = 3, SHARED_VISITS = 50000 };
+static dlb_monitor_t *shared;
+static pthread_barrier_t meeting;
+
+static void visit_shared(int visits) {
+    for (int pass = 0; pass < visits; pass++) {
+        dlb_monitoring_region_start(shared);
+        dlb_monitoring_region_stop(shared);
+    }
+}
+
+static void *share_handle(void *unused) {
+    visit_shared(SHARED_VISITS);
+    pthread_barrier_wait(&meeting);
+    pthread_barrier_wait(&meeting);
+    visit_shared(SHARED_VISITS);
+    return unused;
+}
+
+static void one_handle(void) {
+    pthread_t ids[SHARERS];
+    shared = dlb_monitoring_region_register("shared");
+    pthread_barrier_init(&meeting, NULL, SHARERS + 1);
+    for (int at = 0; at < SHARERS; at++)
+        CHECK(pthread_create(&ids[at], NULL, share_handle, NULL) == 0);
+    pthread_barrier_wait(&meeting);
+    CHECK(shared->num_measurements == SHARERS * SHARED_VISITS);
+    visit_shared(1);
+    CHECK(shared->num_measurements == SHARERS * SHARED_VISITS + 1);
+    pthread_barrier_wait(&meeting);
+    for (int at = 0; at < SHARERS; at++)
+        pthread_join(ids[at], NULL);
+    CHECK(shared->num_measurements == 2 * SHARERS * SHARED_VISITS + 1);
+}
+
 static void selection(void) {
     printf("%d", START("outer"));
     printf(" %d\n", talp_region_begin("middle"));
@@ -188,6 +223,7 @@ int main(int argc, char **argv) {
     SCENARIO(too_many)
     SCENARIO(named_global)
     SCENARIO(threads)
+    SCENARIO(one_handle)
     SCENARIO(selection)
     SCENARIO(metadata)
     return 2;

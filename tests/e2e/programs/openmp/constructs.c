@@ -59,6 +59,13 @@ static void loop_dynamic(void) {
         work(i == 0 ? 4 : 1);
 }
 
+static void loop_of_mostly_empty_chunks(void) {
+#pragma omp parallel for num_threads(2) schedule(monotonic : dynamic)
+    for (int i = 0; i < 3000; i++)
+        if (i % 1000 == 500)
+            work(i == 500 ? 4 : 1);
+}
+
 static void loop_guided(void) {
 #pragma omp parallel num_threads(2)
     {
@@ -366,6 +373,7 @@ static const struct {
     CASE(barrier),
     CASE(loop_static),
     CASE(loop_dynamic),
+    CASE(loop_of_mostly_empty_chunks),
     CASE(loop_guided),
     CASE(loop_ordered),
     CASE(loop_doacross),
