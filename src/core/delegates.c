@@ -301,7 +301,8 @@ talp_ticks talp_wait_covered_until(const talp_thread *thread, talp_ticks now, bo
             until = talp_max(until, has_stopped ? talp_min(TALP_LOAD(own->idle_since), now) : now);
         mpi += each->mpi;
     }
-    return until || 2 * mpi <= chosen.length ? until : now;
+    /* A thread that is no delegate stands for the wait only with its MPI time. */
+    return until || 2 * mpi <= chosen.length ? until : talp_min(now - chosen.length + mpi, now);
 }
 
 int64_t talp_delegates_other_calls(talp_ticks now) {

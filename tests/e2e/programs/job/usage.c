@@ -8,6 +8,7 @@
  *   brief COUNT            threads that do nothing, one after another
  *   team MS                in each thread of an OpenMP team of two
  *   aside MS               in a thread that is joined, with MPI barriers and an OpenMP team if any
+ *   shared MS              the same, and the main thread computes during most of its steps
  *   child MS               in a forked child, which is waited for
  *   children MS            in one such child, and a quarter more in another beside it
  *   run 0                  the remaining words are a command, which is waited for
@@ -33,6 +34,7 @@ static _Atomic long computed_ns;
 static _Atomic long asleep_ns; /* of the threads, waiting for the mutex */
 static long lag_ns;            /* between the main thread and the one beside it */
 static long amount;
+static _Atomic int step_aside;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t turn_changed = PTHREAD_COND_INITIALIZER;
 static long turn;
@@ -117,7 +119,7 @@ static void run_team(void) {
 }
 
 static void *work_aside(void *unused) {
-    for (int step = 0; step < 10; step++) {
+    for (step_aside = 0; step_aside < 10; step_aside++) {
         compute(amount / 10);
 #ifdef WITH_MPI
         MPI_Barrier(MPI_COMM_WORLD);
@@ -183,9 +185,11 @@ int main(int argc, char **argv) {
                 run_two(nothing);
         } else if (!strcmp(word, "team")) {
             run_team();
-        } else if (!strcmp(word, "aside")) {
+        } else if (!strcmp(word, "aside") || !strcmp(word, "shared")) {
             pthread_t thread;
             pthread_create(&thread, NULL, work_aside, NULL);
+            while (!strcmp(word, "shared") && step_aside < 7)
+                compute(1);
             pthread_join(thread, NULL);
         } else if (!strcmp(word, "child")) {
             run_children(1);
