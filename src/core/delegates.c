@@ -200,6 +200,16 @@ static void review(talp_ticks now, choice *chosen) {
     TALP_STORE(thread->delegation.is_delegate, is_delegate(thread, chosen, now));
 }
 
+talp_delegate_time talp_delegate_time_of(const talp_thread *thread, talp_ticks now) {
+    choice chosen;
+    choose(now, &chosen);
+    const share *present = find_share(&chosen, thread);
+    talp_ticks active = active_time(thread, now);
+    talp_ticks waited_for =
+        TALP_LOAD(thread->delegation.waited_for) + (present ? present->active : 0);
+    return (talp_delegate_time){active, clamped(active - waited_for, active)};
+}
+
 bool talp_may_become_delegate(const talp_thread *thread, talp_ticks now) {
     const talp_thread *root = TALP_LOAD(thread->root);
     return ns_of(active_time(root ? root : thread, now)) < 2L * LEAST_WAIT_NS;

@@ -36,6 +36,13 @@ void talp_delegates_review(talp_ticks now);
 /* The same now and then, from an event of the calling thread that depends on whether it counts. */
 void talp_delegates_review_for(talp_thread *thread, talp_ticks now);
 
+typedef struct {
+    talp_ticks active;
+    talp_ticks beside; /* the part of that in which the main thread did not wait for it */
+} talp_delegate_time;
+
+talp_delegate_time talp_delegate_time_of(const talp_thread *thread, talp_ticks now);
+
 /* Whether it is too early to tell that the thread is none, or a worker that it works for none. */
 bool talp_may_become_delegate(const talp_thread *thread, talp_ticks now);
 

@@ -14,6 +14,7 @@
 #include "src/base/bounds.h"
 #include "src/base/cpu_clock.h"
 #include "src/base/guard.h"
+#include "src/core/delegates.h"
 #include "src/core/world.h"
 #include "src/sources/account/kernel_times.h"
 #include "src/sources/paths/usage.h"
@@ -173,6 +174,18 @@ static void add_other(const amounts *used, const talp_thread *thread, int64_t *s
             talp_at_least_0(life - (ready > in_mpi ? ready : in_mpi));
 }
 
+/* What a delegate did while the main thread went on is in no ledger that counts. */
+static void take_time_beside(amounts *used, const talp_thread *delegate, int64_t *sums) {
+    talp_delegate_time time = talp_delegate_time_of(delegate, talp_clock_now());
+    amounts beside;
+    for (int kind = 0; kind < AMOUNTS; kind++) {
+        beside.of[kind] = scaled(used->of[kind], time.beside, time.active);
+        used->of[kind] -= beside.of[kind];
+    }
+    beside.of[LIFE_TICKS] = talp_min(beside.of[LIFE_TICKS], time.beside);
+    add_other(&beside, delegate, sums);
+}
+
 /* A thread that ended unnoticed while it was measured is left out. */
 static void add_thread(const talp_watched_thread *record, const talp_thread *thread,
                        bool with_queue, int64_t *sums) {
@@ -182,6 +195,8 @@ static void add_thread(const talp_watched_thread *record, const talp_thread *thr
     for (int kind = 0; kind < AMOUNTS; kind++)
         used.of[kind] = talp_at_least_0(used.of[kind] + TALP_LOAD(record->sum[kind]));
     if (thread && talp_thread_is_counted(thread)) {
+        if (TALP_LOAD(thread->delegation.is_delegate))
+            take_time_beside(&used, thread, sums);
         sums[TALP_THREADS_COUNTED] += used.of[CPU];
         sums[TALP_THREADS_COUNTED_QUEUED] += used.of[QUEUED];
     } else if (with_queue && (used.of[CPU] > BRIEF_NS || TALP_LOAD(record->was_found)) &&

@@ -121,14 +121,21 @@ def test_a_thread_that_does_a_ranks_work_computes_once(talp, mpi, parallel, tmp_
     assert share(job, "blocked") == near(0) and share(job, "unusedCpus") == near(0.5)
 
 
+def test_a_delegate_computes_also_before_it_is_waited_for(talp, mpich, tmp_path):
+    program = talp.compile("job/usage.c", "-pthread", "-DWITH_MPI", mpi=mpich)
+    job, (own,) = measure(talp, tmp_path, program, "init 0 overlap 3 aside 600 finalize 0",
+                          ["--talp-cpus=2"], mpich.launcher(1))
+    # Its first three steps are 180 ms.
+    assert 60 * MS < job["otherComputeTime"] < own["computed"] / 2
+
+
 def test_a_thread_that_is_joined_late_computes_once(talp, mpich, tmp_path):
     """It is no delegate, and is in MPI for most of the main thread's wait."""
     program = talp.compile("job/usage.c", "-pthread", "-DWITH_MPI", mpi=mpich)
-    job, ranks = measure(talp, tmp_path, program,
-                         "init 0 rank 0 aside 700 rank 1 shared 300 finalize 0",
-                         ["--talp-cpus=2"], mpich.launcher(2))
-    # Counting the thread's last three steps twice would add 90 ms.
-    assert job["bill"]["computing"] < sum(own["computed"] for own in ranks) + 45 * MS
+    job, (own,) = measure(talp, tmp_path, program, "init 0 overlap 7 slow 60 aside 400 finalize 0",
+                          ["--talp-cpus=2"], mpich.launcher(1))
+    # Counting the thread's last three steps twice would add 120 ms.
+    assert job["bill"]["computing"] < own["computed"] + 60 * MS
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

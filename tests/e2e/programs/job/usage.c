@@ -8,12 +8,13 @@
  *   brief COUNT            threads that do nothing, one after another
  *   team MS                in each thread of an OpenMP team of two
  *   aside MS               in a thread that is joined, with MPI barriers and an OpenMP team if any
- *   shared MS              the same, and the main thread computes during most of its steps
+ *   overlap STEPS          from now on, the main thread computes during so many of its 10 steps
  *   child MS               in a forked child, which is waited for
  *   children MS            in one such child, and a quarter more in another beside it
  *   run 0                  the remaining words are a command, which is waited for
  *   write MIB, touch MIB, exit STATUS, kill SIGNAL, exec 0 (with the remaining words)
  *   init 0, finalize 0, pcontrol LEVEL, rank R (only that rank does the next word), with WITH_MPI
+ *   slow MS                from now on, each step aside also spends so long in MPI
  */
 #include <pthread.h>
 #include <signal.h>
@@ -118,11 +119,26 @@ static void run_team(void) {
     compute(amount);
 }
 
+#ifdef WITH_MPI
+static long slow_ms;
+
+static void spin_in_mpi(MPI_Comm *comm, int *code, ...) {
+    (void)comm;
+    (void)code;
+    long end = now(CLOCK_THREAD_CPUTIME_ID) + slow_ms * 1000000;
+    while (now(CLOCK_THREAD_CPUTIME_ID) < end)
+        for (volatile int count = 0; count < 200000; count++)
+            continue;
+}
+#endif
+
 static void *work_aside(void *unused) {
     for (step_aside = 0; step_aside < 10; step_aside++) {
         compute(amount / 10);
 #ifdef WITH_MPI
         MPI_Barrier(MPI_COMM_WORLD);
+        if (slow_ms)
+            MPI_Comm_call_errhandler(MPI_COMM_SELF, MPI_ERR_OTHER);
 #endif
 #ifdef _OPENMP
 #pragma omp parallel num_threads(2)
@@ -167,6 +183,7 @@ int main(int argc, char **argv) {
     long ended = 0;
     int rank = 0;
     int status = 0;
+    long overlap = 0;
     for (int at = 1; at + 1 < argc; at += 2) {
         const char *word = argv[at];
         amount = atol(argv[at + 1]);
@@ -185,10 +202,12 @@ int main(int argc, char **argv) {
                 run_two(nothing);
         } else if (!strcmp(word, "team")) {
             run_team();
-        } else if (!strcmp(word, "aside") || !strcmp(word, "shared")) {
+        } else if (!strcmp(word, "overlap")) {
+            overlap = amount;
+        } else if (!strcmp(word, "aside")) {
             pthread_t thread;
             pthread_create(&thread, NULL, work_aside, NULL);
-            while (!strcmp(word, "shared") && step_aside < 7)
+            while (step_aside < overlap)
                 compute(1);
             pthread_join(thread, NULL);
         } else if (!strcmp(word, "child")) {
@@ -224,6 +243,11 @@ int main(int argc, char **argv) {
             MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &(int){0});
             began = now(CLOCK_MONOTONIC);
             MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+        } else if (!strcmp(word, "slow")) {
+            MPI_Errhandler handler;
+            MPI_Comm_create_errhandler(spin_in_mpi, &handler);
+            MPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
+            slow_ms = amount;
         } else if (!strcmp(word, "pcontrol")) {
             MPI_Pcontrol(amount);
         } else if (!strcmp(word, "finalize")) {
