@@ -57,11 +57,18 @@ static bool may_have_pending_sends(void) {
     return false;
 }
 
+/* How a rank waits for a vote. */
+typedef enum {
+    SPINS, /* as MPI's own waits do */
+    NAPS,  /* as MPI_Finalize does */
+    RESTS, /* nobody needs its progress until the last rank votes */
+} pace;
+
 typedef struct {
     const talp_mpi_plugin *plugin;
     talp_mpi_group group;
     bool is_query;
-    bool spins; /* as MPI's own waits do; or else it naps, as MPI_Finalize does */
+    pace pace;
 } meeting;
 
 /* Seconds until a vote is abandoned. */
@@ -79,20 +86,28 @@ static bool goes_on(const timeouts *limit, double waited_s) {
     return waited_s < limit->if_one_is_not || !talp_peers_one_is_missing();
 }
 
+/* Ranks that share CPUs would take them from the one that writes the report, and from the kernel
+ * as it flushes that. So naps grow with the wait, of which they add a small part. */
+static int64_t nap_ns(const meeting *met, double waited_s) {
+    enum { SHORTEST_NS = 100000, LONGEST_NS = 2000000, NAPS_IN_WAIT = 16 };
+    double ns = met->pace == RESTS ? waited_s * TALP_SECOND_NS / NAPS_IN_WAIT : 0;
+    return ns < SHORTEST_NS ? SHORTEST_NS : ns < LONGEST_NS ? (int64_t)ns : LONGEST_NS;
+}
+
 /* A vote that is given up is abandoned, since a collective request cannot be cancelled. */
 static bool await_vote(const meeting *met, const timeouts *limit, talp_mpi_vote *all) {
-    enum { TESTS_PER_NAP = 16, NAP_NS = 100000 };
+    unsigned tests_per_nap = met->pace == RESTS ? 2 : 16;
     double waited_s = 0;
     double look_s = limit && limit->usual < first_look_s ? limit->usual : first_look_s;
     int64_t before = talp_monotonic_ns();
     bool complete = false;
     for (unsigned tests = 1; met->plugin->test_vote(&complete, all) && !complete; tests++) {
-        if (tests % TESTS_PER_NAP)
+        if (tests % tests_per_nap)
             continue;
-        if (met->spins)
+        if (met->pace == SPINS)
             sched_yield();
         else
-            talp_sleep_until(talp_monotonic_ns() + NAP_NS);
+            talp_sleep_until(talp_monotonic_ns() + nap_ns(met, waited_s));
         int64_t now = talp_monotonic_ns();
         double step_s = (double)(now - before) / TALP_SECOND_NS;
         waited_s += step_s < longest_step_s ? step_s : longest_step_s;
@@ -160,7 +175,7 @@ bool talp_mpi_meet_at_end(const talp_mpi_plugin *plugin) {
     double given_s = talp_settings.finalize_timeout_s;
     timeouts limit = {given_s > 0 ? given_s : short_wait_s, given_s > 0 ? given_s : INFINITY,
                       INFINITY};
-    meeting met = {plugin, TALP_GROUP_JOB, false, may_have_pending_sends()};
+    meeting met = {plugin, TALP_GROUP_JOB, false, may_have_pending_sends() ? SPINS : NAPS};
     while (!has_left && hold(&met, limit) == MISMATCHED)
         continue;
     if (has_left)
@@ -169,7 +184,7 @@ bool talp_mpi_meet_at_end(const talp_mpi_plugin *plugin) {
     /* A rank that has not come may still need this one's answer, or its message. */
     if (!has_left)
         talp_mpi_limit_disconnect(short_wait_s);
-    else if (!met.spins)
+    else if (met.pace != SPINS)
         talp_mpi_limit_disconnect(waits_for_absent * limit.usual);
     return !has_left;
 }
@@ -178,7 +193,7 @@ bool talp_mpi_meet_for_query(const talp_mpi_plugin *plugin, talp_reach reach) {
     double given_s = talp_settings.finalize_timeout_s;
     double wait_s = given_s > short_wait_s ? given_s : given_s > 0 ? short_wait_s : query_wait_s;
     meeting met = {plugin, reach == TALP_WITHIN_NODE ? TALP_GROUP_NODE : TALP_GROUP_JOB, true,
-                   true};
+                   SPINS};
     bool all_came = !has_left && hold(&met, (timeouts){wait_s, wait_s, short_wait_s}) == MET;
     if (!all_came && TALP_LOAD(talp_state) != TALP_OFF)
         talp_warn_job(
@@ -188,5 +203,5 @@ bool talp_mpi_meet_for_query(const talp_mpi_plugin *plugin, talp_reach reach) {
 }
 
 bool talp_mpi_take_greatest(const talp_mpi_plugin *plugin, talp_mpi_vote *votes) {
-    return vote(&(meeting){plugin, TALP_GROUP_JOB, false, false}, NULL, votes);
+    return vote(&(meeting){plugin, TALP_GROUP_JOB, false, RESTS}, NULL, votes);
 }
