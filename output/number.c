@@ -61,6 +61,39 @@ talp_number talp_format_integer(double value) {
     return magnitude(value) < TALP_PLAIN_LIMIT ? print("%.0f", value) : talp_format_real(value);
 }
 
+/* What talp_format_real's search gives for a value from 0.001 to below 1, as efficiencies are. That
+ * search was half the time of writing a report. The arithmetic is exact. */
+static talp_number format_fraction(double value) {
+    __extension__ typedef unsigned __int128 wide;
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    const uint64_t leading_bit = UINT64_C(1) << (DBL_MANT_DIG - 1);
+    uint64_t mantissa = (bits & (leading_bit - 1)) | leading_bit;
+    int shift = DBL_MAX_EXP + DBL_MANT_DIG - 2 - (int)(bits >> (DBL_MANT_DIG - 1));
+    wide half = (wide)1 << (shift - 1);
+
+    uint64_t power = UINT64_C(1000000000000000) * (value < 0.01 ? 100 : value < 0.1 ? 10 : 1);
+    uint64_t decimals = 0;
+    for (int digits = DBL_DIG;; digits++, power *= 10) {
+        wide exact = (wide)mantissa * power;
+        /* To the nearest, and to the even one on a tie. */
+        decimals = (uint64_t)((exact + half - 1 + (exact >> shift & 1)) >> shift);
+        wide rounded = (wide)decimals << shift;
+        /* Neighbouring doubles are `power` apart here. */
+        if (digits == DBL_DECIMAL_DIG ||
+            2 * (rounded > exact ? rounded - exact : exact - rounded) < power)
+            break;
+    }
+    /* The 1 in front keeps the zeros after the point. */
+    talp_number padded = talp_format_unsigned(power + decimals);
+    size_t end = strlen(padded.text);
+    while (padded.text[end - 1] == '0')
+        end--;
+    talp_number number = {"0."};
+    memcpy(number.text + 2, padded.text + 1, end - 1);
+    return number;
+}
+
 talp_number talp_format_real(double value) {
     talp_number number = {""};
     if (!isfinite(value))
@@ -71,6 +104,8 @@ talp_number talp_format_real(double value) {
         memcpy(strchr(number.text, '\0'), ".0", sizeof ".0");
         return number;
     }
+    if (value >= 0.001 && value < 1)
+        return format_fraction(value);
     for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
         number = print("%.*g", digits, value);
         if (digits == DBL_DECIMAL_DIG || talp_read_real(number.text, NULL) == value)

@@ -77,6 +77,31 @@ static void machine_numbers_read_back_exactly(void) {
     }
 }
 
+static void assert_as_printf_has_it(double value) {
+    char expected[32];
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(expected, sizeof expected, "%.*g", digits, value);
+        if (strtod(expected, NULL) == value)
+            break;
+    }
+    ASSERT_TEXT(talp_format_real(value).text, expected);
+}
+
+static void fractions_have_the_digits_of_printf(void) {
+    static const double edges[] = {0.001, 0.01, 0.1, 0.125, 0.3, 0.5};
+    for (size_t at = 0; at < sizeof edges / sizeof *edges; at++)
+        for (int steps = -4; steps <= 4; steps++)
+            assert_as_printf_has_it(edges[at] * (1 + steps * 0x1p-53));
+    assert_as_printf_has_it(1 - 0x1p-53);
+    uint64_t seed = 8;
+    for (int turn = 0; turn < 5000; turn++) {
+        double whole = (double)unit_random(&seed, 1U << 17) * 2 + 1;
+        assert_as_printf_has_it(whole / 0x1p18 + 0x1p-12 * (whole < 64)); /* ends in a tie */
+        assert_as_printf_has_it((whole + 1000) / 1e6);
+        assert_as_printf_has_it(1 / (1.5 + whole / 200));
+    }
+}
+
 static void people_get_three_digits(void) {
     ASSERT_TEXT(talp_format_duration(850).text, "850 ns");
     ASSERT_TEXT(talp_format_duration(999.6e3).text, "1.00 ms");
@@ -129,6 +154,7 @@ CU_TestInfo unit_tests[] = {
     UNIT_TEST(each_format_escapes_its_own),
     UNIT_TEST(the_formula_guard_can_be_undone),
     UNIT_TEST(machine_numbers_read_back_exactly),
+    UNIT_TEST(fractions_have_the_digits_of_printf),
     UNIT_TEST(people_get_three_digits),
     UNIT_TEST(columns_align_whatever_the_names),
     UNIT_TEST(paths_expand_once),
