@@ -2,6 +2,7 @@
 
 import dataclasses
 import shutil
+import statistics
 import subprocess
 from pathlib import Path
 from typing import Dict, List, Sequence, Tuple
@@ -10,6 +11,7 @@ import common
 from common import Figures, Setup, Tool
 
 REGIONS = 1_000
+REPORT = "scale.json"
 PATIENCE_S = 60  # for 100,000 regions, which take a peer with a quadratic step far longer
 REAL_JOBS = [("openmpi", 8, 1), ("openmpi", 64, 1), ("mpich", 16, 4), ("mpich", 64, 8)]
 
@@ -34,14 +36,20 @@ def costs_of(setup: Setup, tool: Tool) -> List[str]:
     def command(shape: Shape) -> List[object]:
         return [*crowded("openmpi", shape[0]), *tool.words(), program, shape[1]]
 
+    def run(shape: Shape) -> Figures:
+        """A run that replaced the report of a larger one would pay for freeing its blocks."""
+        (setup.scratch / REPORT).unlink(missing_ok=True)
+        return setup.figures(command(shape))
+
     shapes = [(1, 1), (1, 10_000), (1, 100_000), (32, 1), (32, REGIONS)]
     try:
         setup.run(command((1, 100_000)), PATIENCE_S)
     except subprocess.TimeoutExpired:
         shapes.remove((1, 100_000))
-    runs = setup.by_turns({str(shape): command(shape) for shape in shapes})
-    peak = {shape: runs[str(shape)]["peak_kib"] for shape in shapes}
-    time = {shape: runs[str(shape)]["finalize_ns"] / 1e6 for shape in shapes}
+    rounds = [{shape: run(shape) for shape in shapes} for _ in range(setup.rounds)]
+    # Ranks that share CPUs get in each other's way in most runs, but not in the best.
+    peak, time = ({shape: statistics.median(runs[shape][key] for runs in rounds) / unit
+                   for shape in shapes} for key, unit in (("peak_kib", 1), ("finalize_ns", 1e6)))
 
     def ratio(large: Shape, small: Shape) -> str:
         if large not in time:
@@ -53,7 +61,7 @@ def costs_of(setup: Setup, tool: Tool) -> List[str]:
 
 
 def section(setup: Setup) -> None:
-    to_file = setup.talp.with_flags("--talp-output-file=scale.json")
+    to_file = setup.talp.with_flags(f"--talp-output-file={REPORT}")
     tools = {tool.name: tool for tool in setup.monitors}
     tools["talp, to JSON"] = to_file
     tools["talp, to JSON with process records"] = to_file.with_flags("--talp-summary=all")
