@@ -7,12 +7,10 @@
 #include "output/site.h"
 #include "saved/file.h"
 #include "src/report/jobs/file.h"
+#include "src/report/jobs/overlap.h"
 
-enum {
-    SLACK_S = 2,            /* times are whole seconds, of several nodes' clocks */
-    LONGEST_GAP_S = 86400,  /* between the steps of a job whose allocation is not known */
-    MOST_NEIGHBOURS = 1000, /* that a search passes over before it gives up */
-};
+/* Between the steps of a job whose allocation is not known. */
+enum { LONGEST_GAP_S = 86400 };
 
 static bool is_allocation(const talp_job_row *row) {
     return strcmp(row->kind, TALP_RECORD_ALLOCATION) == 0;
@@ -78,7 +76,7 @@ static size_t drop_repeats(talp_job_row *steps, size_t count) {
     size_t kept = 0;
     for (size_t at = 0; at < count; at++) {
         bool repeats = false;
-        for (size_t back = 1; !repeats && back <= kept && back <= MOST_NEIGHBOURS; back++) {
+        for (size_t back = 1; !repeats && back <= kept && back <= TALP_MOST_NEIGHBOURS; back++) {
             talp_job_row *earlier = &steps[kept - back];
             if (earlier->begin != steps[at].begin)
                 break;
@@ -94,283 +92,6 @@ static size_t drop_repeats(talp_job_row *steps, size_t count) {
     return kept;
 }
 
-/* Records of one layer hold different CPUs, unless steps overlap. A script holds those of what it
- * starts. */
-typedef enum { WAITING_PARENT, SCRIPT, STEP_ON_ITS_HOSTS, STEP, LAYER_COUNT } layer;
-
-typedef struct {
-    talp_job_row *steps;
-    size_t count;
-    layer *layers;
-    double cpus;          /* of the allocation, or infinite */
-    talp_job_row *script; /* as waiting_script finds it */
-} steps_of_job;
-
-/* Slurm's own steps, such as the batch script, have names or the highest numbers. */
-static double step_number(const talp_job_row *row) {
-    char *end = NULL;
-    double number = row->step ? (double)strtoul(row->step, &end, 10) : NAN;
-    return end != row->step && end && !*end && number < 0x1p31 ? number : NAN;
-}
-
-static bool lies_within(const talp_job_row *inner, const talp_job_row *outer) {
-    return inner->wall < outer->wall && inner->begin >= outer->begin - SLACK_S &&
-           inner->end <= outer->end + SLACK_S;
-}
-
-static bool may_be_child(const talp_job_row *child, const talp_job_row *parent) {
-    return child->program != parent->program && lies_within(child, parent) &&
-           (child->step == parent->step || isnan(step_number(parent)));
-}
-
-static bool waits_for_another(const steps_of_job *job, size_t index) {
-    const talp_job_row *parent = &job->steps[index];
-    if (!(parent->usage.part[TALP_BILL_PAUSED] > 0))
-        return false;
-    for (size_t at = index + 1; at < job->count && at < index + MOST_NEIGHBOURS; at++) {
-        if (may_be_child(&job->steps[at], parent))
-            return true;
-    }
-    return false;
-}
-
-static void assign_layers(steps_of_job *job) {
-    const talp_job_row *script = NULL;
-    for (size_t at = 0; at < job->count; at++) {
-        const talp_job_row *row = &job->steps[at];
-        if (isnan(step_number(row)) && (!script || row->wall > script->wall))
-            script = row;
-    }
-    for (size_t at = 0; at < job->count; at++) {
-        const talp_job_row *row = &job->steps[at];
-        job->layers[at] = waits_for_another(job, at) ? WAITING_PARENT
-                          : isnan(step_number(row))  ? SCRIPT
-                          : script && script->hosts && script->hosts == row->hosts &&
-                                  script->cpus >= row->cpus && lies_within(row, script)
-                              ? STEP_ON_ITS_HOSTS
-                              : STEP;
-    }
-}
-
-/* The wall time in which a child of this parent ran. */
-static double time_with_children(const steps_of_job *job, const talp_job_row *parent) {
-    double time = 0;
-    double last_end = -INFINITY;
-    for (const talp_job_row *child = job->steps; child < job->steps + job->count; child++) {
-        double start = (child->begin - parent->begin) * 1e9;
-        if (may_be_child(child, parent) && start + child->wall > last_end) {
-            time += start + child->wall - fmax(start, last_end);
-            last_end = start + child->wall;
-        }
-    }
-    return time;
-}
-
-/* A parent's wait for a child with a record is no unmeasured time: its CPUs are the child's, or
- * unused. Returns the CPU time of the rest of the allocation while a script waited for something
- * without a record. */
-static double explain_waits(steps_of_job *job) {
-    double unexplained = 0;
-    for (size_t at = 0, parents = 0; at < job->count; at++) {
-        talp_job_row *row = &job->steps[at];
-        double *paused = &row->usage.part[TALP_BILL_PAUSED];
-        if (job->layers[at] == WAITING_PARENT && parents++ < MOST_NEIGHBOURS) {
-            double time = fmin(*paused, round(row->cpus * time_with_children(job, row)));
-            *paused -= time;
-            row->usage.part[TALP_BILL_UNUSED] =
-                talp_usage_part(&row->usage, TALP_BILL_UNUSED) + time;
-        }
-        if (isnan(step_number(row)) && row->cpus > 0)
-            unexplained = fmax(unexplained, *paused / row->cpus * fmax(job->cpus - row->cpus, 0));
-    }
-    return round(unexplained);
-}
-
-static bool used_little_cpu(const talp_job_row *row) {
-    return row->cpu_user + row->cpu_system < row->wall / 10;
-}
-
-static void mark_waiters(steps_of_job *job) {
-    for (size_t at = 0, tried = 0; at < job->count && tried < MOST_NEIGHBOURS; at++) {
-        talp_job_row *row = &job->steps[at];
-        if (used_little_cpu(row) &&
-            (job->layers[at] == WAITING_PARENT || job->layers[at] == SCRIPT)) {
-            tried++;
-            row->only_waited = row == job->script || time_with_children(job, row) > row->wall / 2;
-        }
-    }
-}
-
-typedef struct {
-    double time; /* in nanoseconds since the first record's begin */
-    double cpus; /* that are taken then, or given back */
-    layer layer;
-} event;
-
-static int by_time(const void *left, const void *right) {
-    return compare(((const event *)left)->time, ((const event *)right)->time);
-}
-
-/* The CPU time that the records claim beyond what they can have held. */
-static double overlap_of(const steps_of_job *job) {
-    event *events = talp_array(2 * job->count, sizeof *events);
-    double first_start = INFINITY;
-    double last_end = -INFINITY;
-    for (size_t at = 0; at < job->count; at++) {
-        const talp_job_row *row = &job->steps[at];
-        layer own = job->layers[at];
-        double start = (row->begin - job->steps->begin) * 1e9;
-        /* Rounding to seconds must not make steps overlap that ran one after the other. */
-        if (own >= STEP_ON_ITS_HOSTS && start < last_end && last_end - start < 1e9 &&
-            row->wall > last_end - start && start > first_start)
-            start = last_end;
-        if (own >= STEP_ON_ITS_HOSTS) {
-            last_end = fmax(last_end, start + row->wall);
-            first_start = fmin(first_start, start);
-        }
-        double cpus = row->wall > 0 ? talp_usage_total(&row->usage) / row->wall : 0;
-        events[2 * at] = (event){start, cpus, own};
-        events[2 * at + 1] = (event){start + row->wall, -cpus, own};
-    }
-    qsort(events, 2 * job->count, sizeof *events, by_time);
-    double cpus[LAYER_COUNT] = {0};
-    double overlap = 0;
-    for (const event *now = events; now + 1 < events + 2 * job->count; now++) {
-        cpus[now->layer] += now->cpus;
-        double outer = fmax(cpus[WAITING_PARENT], cpus[SCRIPT]);
-        double local =
-            outer > 1e-6 ? fmin(cpus[STEP_ON_ITS_HOSTS], outer) : cpus[STEP_ON_ITS_HOSTS];
-        double held = fmin(fmax(outer, local + cpus[STEP]), job->cpus);
-        double claimed = cpus[WAITING_PARENT] + cpus[SCRIPT] + cpus[STEP_ON_ITS_HOSTS] + cpus[STEP];
-        if (claimed - held > 1e-6)
-            overlap += (claimed - held) * (now[1].time - now->time);
-    }
-    free(events);
-    return round(overlap);
-}
-
-#define BIT(part) (1U << (part))
-enum {
-    ALL_PARTS = BIT(TALP_USAGE_PART_COUNT) - 1,
-    UNSEEN = BIT(TALP_BILL_PAUSED) | BIT(TALP_PART_UNKNOWN),
-    IDLE = BIT(TALP_BILL_UNUSED) | BIT(TALP_BILL_BLOCKED),
-    WORKING = BIT(TALP_BILL_COMPUTING) | BIT(TALP_PART_UNVERIFIED),
-    ALL_LAYERS = BIT(LAYER_COUNT) - 1,
-    OUTER_LAYERS = BIT(WAITING_PARENT) | BIT(SCRIPT),
-};
-
-/* Takes as much of the excess as they have from these parts of these layers, in proportion. */
-static void shrink(steps_of_job *job, unsigned layers, unsigned parts, double *excess) {
-    double whole = 0;
-    for (int pass = 0; pass < 2 && *excess > 0; pass++) {
-        for (size_t at = 0; at < job->count; at++) {
-            double *time = job->steps[at].usage.part;
-            for (int part = 0; part < TALP_USAGE_PART_COUNT; part++) {
-                if (!(layers & BIT(job->layers[at]) && parts & BIT(part) && time[part] > 0))
-                    continue;
-                if (pass == 0) {
-                    whole += time[part];
-                    continue;
-                }
-                double share = time[part] >= whole ? 1 : time[part] / whole;
-                double cut = fmin(round(*excess * share), time[part]);
-                whole -= time[part];
-                time[part] -= cut;
-                *excess -= cut;
-            }
-        }
-    }
-}
-
-/* A CPU that one record left idle while another used it counts for the one that used it. */
-static void remove_excess(steps_of_job *job, double excess, bool is_certain) {
-    shrink(job, BIT(WAITING_PARENT), BIT(TALP_BILL_UNUSED), &excess);
-    shrink(job, BIT(WAITING_PARENT), UNSEEN, &excess);
-    shrink(job, OUTER_LAYERS, UNSEEN, &excess);
-    shrink(job, OUTER_LAYERS, IDLE, &excess);
-    shrink(job, ALL_LAYERS, BIT(TALP_BILL_UNUSED), &excess);
-    shrink(job, ALL_LAYERS, UNSEEN | IDLE | BIT(TALP_BILL_RUN_QUEUE), &excess);
-    shrink(job, ALL_LAYERS, ALL_PARTS & ~WORKING, &excess);
-    if (is_certain)
-        shrink(job, ALL_LAYERS, ALL_PARTS, &excess);
-}
-
-static double total_of(const steps_of_job *job) {
-    double total = 0;
-    for (size_t at = 0; at < job->count; at++)
-        total += talp_usage_total(&job->steps[at].usage);
-    return total;
-}
-
-static int by_value(const void *left, const void *right) {
-    return compare(*(const double *)left, *(const double *)right);
-}
-
-/* Steps are numbered from 0. If one left no record, it may have run whenever no other did, until
- * the last began. One may also have run while a waiting script outlasted them all. Returns that
- * time in nanoseconds. */
-static double time_of_missing_steps(const steps_of_job *job, double begin) {
-    double *numbers = talp_array(job->count, sizeof *numbers);
-    size_t count = 0;
-    double free_from = begin;
-    double gaps = 0;
-    for (const talp_job_row *row = job->steps; row < job->steps + job->count; row++) {
-        if (isnan(step_number(row)))
-            continue;
-        numbers[count++] = step_number(row);
-        gaps += fmax(row->begin - free_from, 0);
-        free_from = fmax(free_from, row->end);
-    }
-    qsort(numbers, count, sizeof *numbers, by_value);
-    bool has_hole = false;
-    for (size_t at = 0; at < count; at++)
-        has_hole |= numbers[at] > (at ? numbers[at - 1] + 1 : 0);
-    free(numbers);
-    double tail = job->script ? job->script->end - free_from : 0;
-    return ((has_hole ? gaps : 0) + (tail > SLACK_S ? tail : 0)) * 1e9;
-}
-
-/* Slurm's batch script, if it mostly waited: for srun, as far as anybody can tell. */
-static talp_job_row *waiting_script(const steps_of_job *job) {
-    for (talp_job_row *row = job->steps; row < job->steps + job->count; row++)
-        if (!row->step && row->program && strcmp(row->program, "slurm_script") == 0 &&
-            row->usage.part[TALP_BILL_BLOCKED] > row->wall / 2)
-            return row;
-    return NULL;
-}
-
-/* Steps that opted out, are static or are short leave no record, and their script looks idle. */
-static void doubt_idle_time(talp_job_row *script, double most) {
-    double *part = script->usage.part;
-    double idle = fmax(part[TALP_BILL_BLOCKED], 0) + fmax(part[TALP_BILL_UNUSED], 0);
-    part[TALP_PART_UNKNOWN] += fmin(idle, most);
-    part[TALP_BILL_BLOCKED] = NAN;
-    part[TALP_BILL_UNUSED] = idle > most ? idle - most : NAN;
-}
-
-/* What is left of a script's wait for its steps is time in which none ran on its CPUs. */
-static void settle_idle_time(steps_of_job *job, bool is_doubtful) {
-    for (talp_job_row *row = job->steps; row < job->steps + job->count; row++) {
-        if (row == job->script && !is_doubtful)
-            doubt_idle_time(row, round(row->cpus * time_of_missing_steps(job, row->begin)));
-        else if (row == job->script || row->only_waited ||
-                 (is_doubtful && isnan(step_number(row)) && used_little_cpu(row)))
-            doubt_idle_time(row, is_doubtful ? INFINITY : 0);
-    }
-}
-
-/* An allocation counts cores, and a step that fills their hardware threads counts those. All parts
- * shrink alike, or else the step's waste would pass for an overlap. */
-static void fit_to_cores(steps_of_job *job) {
-    for (talp_job_row *row = job->steps; row < job->steps + job->count; row++) {
-        if (!(row->cpus > job->cpus))
-            continue;
-        for (int part = 0; part < TALP_USAGE_PART_COUNT; part++)
-            row->usage.part[part] = floor(row->usage.part[part] * (job->cpus / row->cpus));
-        row->cpus = job->cpus;
-    }
-}
-
 /* A site records what runs outside its batch system too, as on a login node. There a process keeps
  * nobody from a CPU while it is idle. False if it was hardly ever anything else. */
 static bool leave_out_idle_time(talp_job_row *row) {
@@ -384,7 +105,7 @@ static bool leave_out_idle_time(talp_job_row *row) {
 
 /* Gives the job the part of its allocation that no record held. `used` is the CPU time that the
  * batch system saw, or NaN. */
-static void add_rest(talp_job_row *sum, const steps_of_job *job, double rest, double used,
+static void add_rest(talp_job_row *sum, const talp_steps *job, double rest, double used,
                      double unexplained) {
     bool is_seen = talp_usage_total(&sum->usage) > talp_usage_unmeasured(&sum->usage) ||
                    sum->usage.part[TALP_PART_UNVERIFIED] > 0;
@@ -392,7 +113,7 @@ static void add_rest(talp_job_row *sum, const steps_of_job *job, double rest, do
         is_seen &= strcmp(job->steps[at].kind, TALP_RECORD_PARTIAL) != 0;
     double unrecorded = fmax(used - sum->cpu_user - sum->cpu_system, unexplained);
     double unknown =
-        is_seen ? fmin(rest, fmax(sum->cpus * time_of_missing_steps(job, sum->begin), unrecorded))
+        is_seen ? fmin(rest, fmax(sum->cpus * talp_steps_missing_time(job, sum->begin), unrecorded))
                 : rest;
     sum->usage.part[TALP_PART_UNKNOWN] += unknown;
     sum->outside_steps = rest - unknown;
@@ -437,15 +158,11 @@ static int by_program(const void *left, const void *right) {
 
 /* The largest record of the program that held the most CPU time. A script that only idles beside
  * its steps is not what the job ran. */
-static const talp_job_row *main_record(const steps_of_job *job) {
+static const talp_job_row *main_record(const talp_steps *job) {
     share *shares = talp_array(job->count, sizeof *shares);
     for (size_t at = 0; at < job->count; at++) {
         const talp_job_row *row = &job->steps[at];
-        double time = talp_usage_total(&row->usage);
-        if (BIT(job->layers[at]) & OUTER_LAYERS)
-            for (int part = 0; part < TALP_USAGE_PART_COUNT; part++)
-                time -= BIT(part) & (IDLE | UNSEEN) ? talp_usage_part(&row->usage, part) : 0;
-        shares[at] = (share){row->program ? row->program : "", time, row};
+        shares[at] = (share){row->program ? row->program : "", talp_steps_own_time(job, at), row};
     }
     qsort(shares, job->count, sizeof *shares, by_program);
     share *best = shares;
@@ -461,7 +178,7 @@ static const talp_job_row *main_record(const steps_of_job *job) {
     return row;
 }
 
-static void add_steps(talp_job_row *sum, const steps_of_job *job) {
+static void add_steps(talp_job_row *sum, const talp_steps *job) {
     const char *state = NULL;
     bool has_one_step = true;
     for (const talp_job_row *row = job->steps; row < job->steps + job->count; row++) {
@@ -487,7 +204,7 @@ static void add_steps(talp_job_row *sum, const steps_of_job *job) {
 }
 
 /* Without an allocation, the job lasts as long as its records, on the CPUs that they need. */
-static void span_steps(talp_job_row *sum, const steps_of_job *job) {
+static void span_steps(talp_job_row *sum, const talp_steps *job) {
     sum->begin = job->steps->begin;
     for (const talp_job_row *row = job->steps; row < job->steps + job->count; row++) {
         sum->end = fmax(sum->end, row->end);
@@ -503,7 +220,7 @@ static double add_allocations(talp_job_row *sum, const talp_job_row *rows, size_
                               double *used) {
     double held = 0;
     const talp_job_row *leader = rows;
-    for (size_t at = 0; at < count && at < MOST_NEIGHBOURS; at++) {
+    for (size_t at = 0; at < count && at < TALP_MOST_NEIGHBOURS; at++) {
         const talp_job_row *row = &rows[at];
         bool repeats = false;
         for (const talp_job_row *other = rows; other < rows + count && !repeats; other++)
@@ -539,30 +256,19 @@ static void add_up(const talp_job_row *allocations, size_t allocation_count, tal
     double used = NAN;
     double held =
         allocation_count ? add_allocations(&sum, allocations, allocation_count, &used) : 0;
-    steps_of_job job = {steps, count, talp_array(count, sizeof(layer)),
-                        allocation_count ? sum.cpus : INFINITY, NULL};
-    fit_to_cores(&job);
-    assign_layers(&job);
-    job.script = waiting_script(&job);
-    mark_waiters(&job);
-    double unexplained = explain_waits(&job);
-    bool is_doubtful = job.script && count == 1;
+    bool is_doubtful = false;
     for (size_t at = 0; at < allocation_count; at++)
         is_doubtful |= allocations[at].usage.part[TALP_PART_UNKNOWN] > 0;
-    if (is_doubtful)
-        unexplained = held;
-    if (count > 1)
-        remove_excess(&job, overlap_of(&job), false);
-    if (allocation_count)
-        remove_excess(&job, total_of(&job) - held, true);
-    settle_idle_time(&job, is_doubtful);
+    talp_steps job = {
+        .steps = steps, .count = count, .cpus = allocation_count ? sum.cpus : INFINITY};
+    double unexplained = talp_steps_settle(&job, allocation_count ? &held : NULL, is_doubtful);
     /* Outside a batch job, a process that waits for its child's report holds nothing. */
     if (count && !steps->id && steps->usage.part[TALP_BILL_PAUSED] > 0)
         steps->usage.part[TALP_BILL_PAUSED] = 0;
     if (count)
         add_steps(&sum, &job);
     if (allocation_count)
-        add_rest(&sum, &job, fmax(held - total_of(&job), 0), used, unexplained);
+        add_rest(&sum, &job, fmax(held - talp_steps_total(&job), 0), used, unexplained);
     else
         span_steps(&sum, &job);
     to->take(to->context, &sum, steps, count);
@@ -599,10 +305,11 @@ void talp_account(talp_job_rows *records, talp_job_taker *take, void *context) {
              next < last_allocation && (next->begin < end || next->begin == allocations->begin);
              next++)
             end = fmax(end, next->end);
-        double limit = fmin(end + SLACK_S, next < last_allocation ? next->begin - 1 : INFINITY);
+        double limit =
+            fmin(end + TALP_SLACK_S, next < last_allocation ? next->begin - 1 : INFINITY);
         talp_job_row *first = steps;
         while (first < last_step && first->end <= allocations->begin &&
-               first->begin < allocations->begin - SLACK_S)
+               first->begin < allocations->begin - TALP_SLACK_S)
             first++;
         add_up_by_gaps(steps, (size_t)(first - steps), &to);
         for (steps = first; steps < last_step && steps->begin <= limit;)
