@@ -63,14 +63,9 @@ bool talp_cali_deliver(const talp_cali_channel *channel, const talp_cali_globals
     /* What the application has printed so far comes first. */
     if (strcmp(path, "/dev/stdout") == 0)
         fflush(stdout);
-    bool appends = !is_stream && talp_cali_is_on(&channel->settings, TALP_CALI_APPEND);
-    talp_file file;
-    if ((appends ? talp_file_open_append : talp_file_open)(&file, path)) {
-        int error = globals->failed ? ENOMEM : content(file.stream, context);
-        file.error = file.error ? file.error : error;
-        talp_file_commit(&file);
-    }
-    if (file.error)
-        talp_warn("%s cannot write %.400s: %s", config, path, talp_file_cause(file.error));
-    return !file.error;
+    int error =
+        talp_cali_write_file(path, is_stream, &channel->settings, globals, content, context);
+    if (error)
+        talp_warn("%s cannot write %.400s: %s", config, path, talp_file_cause(error));
+    return !error;
 }

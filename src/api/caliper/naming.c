@@ -1,9 +1,11 @@
 #include "src/api/caliper/naming.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "metrics/hash.h"
+#include "output/file.h"
 #include "output/number.h"
 #include "output/path.h"
 
@@ -86,4 +88,17 @@ bool talp_cali_name_of(talp_cali_name *result, const talp_cali_settings *setting
         (naming.needs_extension && strcmp(talp_path_extension(name), naming.extension) != 0))
         append(name, naming.extension, strlen(naming.extension));
     return talp_path_with_suffix(result->path, name, "");
+}
+
+int talp_cali_write_file(const char *path, bool is_stream, const talp_cali_settings *settings,
+                         const talp_cali_globals *globals, talp_cali_content *content,
+                         const void *context) {
+    bool appends = !is_stream && talp_cali_is_on(settings, TALP_CALI_APPEND);
+    talp_file file;
+    if ((appends ? talp_file_open_append : talp_file_open)(&file, path)) {
+        int error = globals->failed ? ENOMEM : content(file.stream, context);
+        file.error = file.error ? file.error : error;
+        talp_file_commit(&file);
+    }
+    return file.error;
 }

@@ -1,8 +1,9 @@
-/* The file that a config's options name. */
+/* The file that a config's options name, and how it is written. */
 #ifndef TALP_CALIPER_NAMING_H
 #define TALP_CALIPER_NAMING_H
 
 #include <limits.h>
+#include <stdio.h>
 #include <sys/types.h>
 #include <time.h>
 
@@ -37,5 +38,14 @@ typedef struct {
 /* False and errno if the name is too long. */
 bool talp_cali_name_of(talp_cali_name *result, const talp_cali_settings *settings,
                        talp_cali_naming naming, const talp_cali_writer *writer);
+
+/* Returns 0 or an errno value. */
+typedef int talp_cali_content(FILE *out, const void *context);
+
+/* Writes an output whole or not at all, and appends if the options say so. Returns 0 or an error
+ * for talp_file_cause. */
+int talp_cali_write_file(const char *path, bool is_stream, const talp_cali_settings *settings,
+                         const talp_cali_globals *globals, talp_cali_content *content,
+                         const void *context);
 
 #endif

@@ -93,22 +93,20 @@ static talp_cali_config_id reduce_to_shared(talp_cali_config_id config,
     return TALP_CALI_RUNTIME_REPORT;
 }
 
+static int write_regions(FILE *out, const void *report) {
+    return talp_cali_write_regions(out, report) ? 0 : ENOMEM;
+}
+
 static bool write_report(job *work, const talp_cali_settings *settings,
                          const talp_cali_plan *plan) {
     talp_cali_name name;
     if (!talp_cali_name_of(&name, settings, plan->naming, &work->writer))
         return talp_fail(&work->problem, "cannot name the output: %s", strerror(errno));
-    bool appends = !name.is_stream && talp_cali_is_on(settings, TALP_CALI_APPEND);
-    talp_file file;
-    if ((appends ? talp_file_open_append : talp_file_open)(&file, name.path)) {
-        if (plan->report.globals->failed || !talp_cali_write_regions(file.stream, &plan->report))
-            file.error = ENOMEM;
-        talp_file_commit(&file);
-    }
-    if (!file.error && !name.is_stream)
+    int error = talp_cali_write_file(name.path, name.is_stream, settings, plan->report.globals,
+                                     write_regions, &plan->report);
+    if (!error && !name.is_stream)
         talp_complainf("wrote %s", name.path);
-    return !file.error ||
-           talp_fail_at(&work->problem, name.path, 0, "%s", talp_file_cause(file.error));
+    return !error || talp_fail_at(&work->problem, name.path, 0, "%s", talp_file_cause(error));
 }
 
 static bool write_config(job *work, int index) {
