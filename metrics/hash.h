@@ -9,10 +9,16 @@ static inline uint64_t talp_hash_word(uint64_t hash, uint64_t word) {
     return hash ^ (hash >> 32);
 }
 
+#define TALP_HASH_OF_NO_TEXT 0xCBF29CE484222325ULL
+
+static inline uint64_t talp_hash_letter(uint64_t hash, char letter) {
+    return (hash ^ (unsigned char)letter) * 0x100000001B3ULL;
+}
+
 static inline uint64_t talp_hash_text(const char *text) {
-    uint64_t hash = 0xCBF29CE484222325ULL;
+    uint64_t hash = TALP_HASH_OF_NO_TEXT;
     for (; *text; text++)
-        hash = (hash ^ (unsigned char)*text) * 0x100000001B3ULL;
+        hash = talp_hash_letter(hash, *text);
     return hash ^ (hash >> 32);
 }
 

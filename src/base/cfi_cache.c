@@ -1,7 +1,7 @@
 #include "src/base/cfi_cache.h"
 
-#include "metrics/hash.h"
 #include "src/base/objects.h"
+#include "src/base/sealed.h"
 
 enum { ENTRIES = 512, WORDS = 7, SLOT_BYTES = 8, SAME = 0, UNDEFINED = INT8_MIN };
 
@@ -19,20 +19,8 @@ typedef union {
 
 _Static_assert(sizeof(plain_rules) == WORDS * sizeof(uint64_t), "an entry is one cache line");
 
-/* Any thread writes. The seal is a hash of the key and the words, so an entry that is read while it
- * is written matches no key. */
-typedef struct {
-    _Alignas(TALP_CACHE_LINE) _Atomic uint64_t seal;
-    _Atomic uint64_t words[WORDS];
-} entry;
-
-static entry entries[ENTRIES];
-
-static uint64_t seal_of(uint64_t key, const plain_rules *plain) {
-    for (int at = 0; at < WORDS; at++)
-        key = talp_hash_word(key, plain->words[at]);
-    return key | 1;
-}
+static _Alignas(TALP_CACHE_LINE)
+    talp_sealed_word entries[ENTRIES][TALP_SEALED_WORDS(sizeof(plain_rules))];
 
 static bool pack(const talp_cfi *cfi, uintptr_t address, plain_rules *plain) {
     const talp_rules *rules = &cfi->rules;
@@ -76,21 +64,16 @@ bool talp_cfi_find_cached(const talp_cfi_object *object, uintptr_t address, talp
     uint64_t place = talp_hash_word(0, address);
     /* Another object may have come to lie at this address. */
     uint64_t key = talp_hash_word(talp_hash_word(place, object->header), TALP_LOAD(talp_unloads));
-    entry *kept = &entries[place % ENTRIES];
+    talp_sealed_word *kept = entries[place % ENTRIES];
     plain_rules plain;
-    for (int at = 0; at < WORDS; at++)
-        plain.words[at] = TALP_LOAD(kept->words[at]);
-    if (TALP_LOAD(kept->seal) == seal_of(key, &plain)) {
+    if (talp_sealed_read(kept, key, &plain, sizeof plain)) {
         cfi->object = *object;
         unpack(&plain, address, cfi);
         return true;
     }
     if (!talp_cfi_find(object, address, cfi))
         return false;
-    if (pack(cfi, address, &plain)) {
-        for (int at = 0; at < WORDS; at++)
-            TALP_STORE(kept->words[at], plain.words[at]);
-        TALP_STORE(kept->seal, seal_of(key, &plain));
-    }
+    if (pack(cfi, address, &plain))
+        talp_sealed_write(kept, key, &plain, sizeof plain);
     return true;
 }

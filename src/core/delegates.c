@@ -348,7 +348,7 @@ static __attribute__((noinline)) void note_ledger(talp_thread *thread, talp_tick
             TALP_STORE(thread->delegation.at_wait[slot], ledger.slot[slot]);
 }
 
-static void set_idle(talp_thread *thread, bool idle, talp_ticks now) {
+TALP_HOT_INLINE void set_idle(talp_thread *thread, bool idle, talp_ticks now) {
     talp_span *span = &thread->delegation.idle;
     if (idle && !talp_span_is_open(span)) {
         TALP_STORE(thread->delegation.idle_since, now);
@@ -358,11 +358,7 @@ static void set_idle(talp_thread *thread, bool idle, talp_ticks now) {
     }
 }
 
-void talp_wait_begin(talp_thread *thread, talp_wait_kind kind, talp_ticks now) {
-    talp_wait_end(thread, now);
-    set_idle(thread, kind == TALP_WAIT_FOR_THREAD, now);
-    if (thread != main_thread())
-        return;
+static __attribute__((noinline)) void note_others(const talp_thread *thread, talp_ticks now) {
     for (talp_thread *each = TALP_ACQUIRE(talp_threads); each; each = each->next) {
         if (TALP_LOAD(each->root) || each == thread)
             continue;
@@ -375,6 +371,23 @@ void talp_wait_begin(talp_thread *thread, talp_wait_kind kind, talp_ticks now) {
             TALP_STORE(theirs->is_peer,
                        TALP_LOAD(theirs->main_events_at_start) != events_of_main_thread());
     }
+}
+
+static bool is_only_record(const talp_thread *thread) {
+    const talp_thread *first = TALP_ACQUIRE(talp_threads);
+    return !first || (first == thread && !thread->next);
+}
+
+void talp_wait_begin(talp_thread *thread, talp_wait_kind kind, talp_ticks now) {
+    if (TALP_UNLIKELY(talp_span_is_open(&thread->delegation.idle) ||
+                      TALP_LOAD(waiting.waiter) == thread))
+        talp_wait_end(thread, now);
+    if (kind == TALP_WAIT_FOR_THREAD)
+        set_idle(thread, true, now);
+    if (thread != main_thread())
+        return;
+    if (!is_only_record(thread))
+        note_others(thread, now);
     TALP_STORE(waiting.since, now);
     TALP_STORE(waiting.claimed, 0);
     TALP_STORE(waiting.kind, kind);
@@ -403,6 +416,31 @@ void talp_wait_end(talp_thread *thread, talp_ticks now) {
     TALP_RELEASE(waiting.waiter, NULL);
     if (chosen.count)
         take_over(thread, &chosen, now);
+}
+
+bool talp_wait_end_alone(talp_thread *thread, talp_ticks now) {
+    if (talp_main_thread_waits(thread)) {
+        if (!is_only_record(thread)) {
+            EACH_CANDIDATE(other)
+            return false;
+        }
+        TALP_RELEASE(waiting.waiter, NULL);
+    } else if (TALP_LOAD(thread->delegation.is_delegate)) {
+        return false;
+    }
+    set_idle(thread, false, now);
+    return true;
+}
+
+void talp_early_wait_begin(talp_wait_kind kind) {
+    set_idle(&talp_first_thread, kind == TALP_WAIT_FOR_THREAD, 0);
+    TALP_STORE(waiting.kind, kind);
+    TALP_RELEASE(waiting.waiter, &talp_first_thread);
+}
+
+void talp_early_wait_end(void) {
+    set_idle(&talp_first_thread, false, 0);
+    TALP_RELEASE(waiting.waiter, NULL);
 }
 
 void talp_delegate_thread_begins(talp_thread *thread) {

@@ -22,6 +22,15 @@ typedef enum {
 void talp_wait_begin(talp_thread *thread, talp_wait_kind kind, talp_ticks now);
 void talp_wait_end(talp_thread *thread, talp_ticks now);
 
+/* The same, if no other thread can have stood for this wait. Otherwise it does nothing, and gives
+ * false. */
+bool talp_wait_end_alone(talp_thread *thread, talp_ticks now);
+
+/* The same pair for the first thread, while the clock has yet to start. Afterwards talp_wait_end
+ * ends such a wait. */
+void talp_early_wait_begin(talp_wait_kind kind);
+void talp_early_wait_end(void);
+
 /* Until when other threads' time stands for the thread's present wait; 0 if it does not. Until the
  * wait `ends`, a delegate that is itself waiting answers for that time. */
 talp_ticks talp_wait_covered_until(const talp_thread *thread, talp_ticks now, bool ends);

@@ -1,6 +1,7 @@
 #include "src/core/state.h"
 
 #include "src/base/at_load.h"
+#include "src/base/shortcut.h"
 #include "src/core/component.h"
 
 #define TO(state) (1U << TALP_##state)
@@ -27,8 +28,10 @@ TALP_AT_LOAD bool talp_state_may_move(talp_monitor_state from, talp_monitor_stat
 TALP_AT_LOAD bool talp_state_move(talp_monitor_state to) {
     talp_monitor_state from = TALP_ACQUIRE(talp_state);
     while (talp_state_may_move(from, to))
-        if (atomic_compare_exchange_weak(&talp_state, &from, to))
+        if (atomic_compare_exchange_weak(&talp_state, &from, to)) {
+            talp_shortcuts_close();
             return true;
+        }
     return false;
 }
 

@@ -29,12 +29,16 @@ bool talp_stretch_is_useful(const talp_thread *thread);
 talp_ticks talp_stretch_read(talp_thread *thread, talp_ticks now, bool may_be_useful);
 talp_ticks talp_stretch_end_slowly(talp_thread *thread);
 
-TALP_HOT_INLINE talp_ticks talp_stretch_close(talp_thread *thread, bool may_be_useful) {
-    talp_ticks now = talp_clock_now();
+TALP_HOT_INLINE talp_ticks talp_stretch_close_at(talp_thread *thread, talp_ticks now,
+                                                 bool may_be_useful) {
     if (TALP_UNLIKELY(now >= TALP_LOAD(thread->stretch_due)))
         now = talp_stretch_read(thread, now, may_be_useful);
     TALP_STORE(thread->stretch_began, now);
     return now;
+}
+
+TALP_HOT_INLINE talp_ticks talp_stretch_close(talp_thread *thread, bool may_be_useful) {
+    return talp_stretch_close_at(thread, talp_clock_now(), may_be_useful);
 }
 
 /* In place of talp_clock_now, before the calling thread opens or closes a slot of its ledger or a

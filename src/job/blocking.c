@@ -20,6 +20,8 @@
 #include "src/base/guard.h"
 #include "src/base/libc_version.h"
 #include "src/base/readable.h"
+#include "src/base/shortcut.h"
+#include "src/core/component.h"
 #include "src/core/delegates.h"
 #include "src/core/handle.h"
 #include "src/core/state.h"
@@ -47,6 +49,14 @@ typedef struct {
 
 /* The first thread may wait before it has made any measured call. */
 static TALP_THREAD_LOCAL bool is_first_thread;
+
+static TALP_SET_AT_LOAD _Atomic bool has_started_thread;
+
+/* A briefer call has hardly slept, and is no reason to look for a snapshot. In ticks; 0
+ * until a wait has ended while the clock ran. */
+enum { BRIEF_NS = 20000, LOOK_PERIOD_NS = 1000000 };
+static TALP_READ_MOSTLY _Atomic talp_ticks brief;
+static TALP_THREAD_LOCAL talp_ticks next_look; /* at the process's descendants */
 
 /* The calls with a clock came with glibc 2.30. */
 static int absent(void) {
@@ -103,7 +113,7 @@ static int64_t sleep_ns(const char *call, const talp_word words[static 3]) {
 
 /* In site mode, while the process may yet turn out to be a short command. */
 static TALP_COLD void before_early_wait(awaited what, const char *call, const talp_word *words) {
-    if (what < TIME || talp_is_guarded())
+    if (what < TIME)
         return;
     int64_t ns = what == TIME ? TALP_GUARDED(sleep_ns, call, words) : -1;
     if (what == CHILD)
@@ -120,19 +130,58 @@ static bool is_taken(talp_word semaphore) {
     return measured_thread() && sem_getvalue((sem_t *)semaphore, &value) == 0 && value <= 0;
 }
 
-/* If nothing has asked for talp, another thread may yet switch it on while this one waits for that
- * thread or sleeps. Such a wait takes far longer than noting it. */
-TALP_HOT_INLINE bool is_watched(awaited what) {
-    return what == THREAD || what == TIME ||
-           (what != NOTHING &&
-            (TALP_LOAD(talp_state) != TALP_ASLEEP || TALP_LOAD(talp_was_configured_at_load)));
+TALP_HOT_INLINE bool is_unasked(void) {
+    return TALP_LOAD(talp_state) == TALP_ASLEEP && !TALP_LOAD(talp_was_configured_at_load);
 }
 
-static void begin(blocked_call *call, awaited what) {
+TALP_HOT_INLINE bool is_over(void) {
+    talp_monitor_state state = TALP_ACQUIRE(talp_state);
+    return state == TALP_OFF || state > TALP_ON;
+}
+
+static inline bool is_idle(void) {
+    return is_over() || is_unasked();
+}
+
+/* If nothing has asked for talp, another thread may yet switch it on while the first waits for that
+ * thread or sleeps. Such waits are noted, so that the other thread can stand for the first. */
+#define IS_NOTED_EARLY(what) ((what) == THREAD || (what) == TIME)
+
+static inline bool is_idle_for_early_waits(void) {
+    return is_over() || (is_unasked() && !TALP_LOAD(has_started_thread));
+}
+
+/* The first function will do if no arguments can make the call such a wait. */
+#define IDLE_TEST(what)                                                  \
+    (__builtin_constant_p(IS_NOTED_EARLY(what)) && !IS_NOTED_EARLY(what) \
+         ? is_idle                                                       \
+         : is_idle_for_early_waits)
+
+static talp_wait_kind kind_of(awaited what) {
+    return what == THREAD ? TALP_WAIT_FOR_THREAD : TALP_WAIT_FOR_TIME;
+}
+
+static void before_thread_start(void) {
+    if (!TALP_LOAD(has_started_thread)) {
+        has_started_thread = true;
+        talp_shortcuts_close();
+    }
+}
+
+TALP_COMPONENT(blocking) = {.before_thread_start = before_thread_start};
+
+static TALP_COLD talp_ticks look_at_descendants(void) {
+    if (!TALP_LOAD(talp_is_bystander))
+        talp_descendants_look();
+    talp_ticks now = talp_clock_now();
+    next_look = now + LOOK_PERIOD_NS / BRIEF_NS * TALP_LOAD(brief);
+    return now;
+}
+
+static __attribute__((noinline)) void begin(blocked_call *call, awaited what) {
     talp_thread *thread = measured_thread();
     call->thread = NULL;
-    if (!thread || !is_watched(what) || talp_is_guarded() || !talp_stretch_is_useful(thread) ||
-        talp_signals_in_handler())
+    if (!thread || what == NOTHING || !talp_stretch_is_useful(thread) || talp_signals_in_handler())
         return;
     talp_handles_catch_up(thread);
     call->follows_poll =
@@ -142,21 +191,21 @@ static void begin(blocked_call *call, awaited what) {
     if (what == TIME)
         talp_snapshots_need_thread();
     bool is_for_process = what == PROCESS || what == CHILD;
-    if (is_for_process && !TALP_LOAD(talp_is_bystander))
-        talp_descendants_look();
+    talp_ticks now = talp_clock_now();
+    if (is_for_process && TALP_UNLIKELY(now >= next_look || !TALP_LOAD(talp_clock.running)))
+        now = look_at_descendants();
     call->thread = thread;
     call->may_delegate = !call->follows_poll && !is_for_process && !thread->team;
     call->only_waits = what == TIME || what == THREAD;
-    call->began = talp_stretch_close(thread, true);
+    call->began = talp_stretch_close_at(thread, now, true);
     if (call->may_delegate)
-        talp_wait_begin(thread, what == THREAD ? TALP_WAIT_FOR_THREAD : TALP_WAIT_FOR_TIME,
-                        call->began);
+        talp_wait_begin(thread, kind_of(what), call->began);
 }
 
-static void end(const blocked_call *call) {
+static __attribute__((noinline)) void end_in_full(const blocked_call *call) {
     talp_thread *thread = call->thread;
     /* A signal handler may have forked. */
-    if (!thread || TALP_LOAD(talp_state) == TALP_FORKED)
+    if (TALP_LOAD(talp_state) == TALP_FORKED)
         return;
     /* The clock has yet to start. */
     if (TALP_LOAD(talp_state) == TALP_ASLEEP) {
@@ -169,6 +218,8 @@ static void end(const blocked_call *call) {
             blocked_since = INT64_MAX;
     } else {
         talp_ticks now = talp_clock_now();
+        if (!TALP_LOAD(brief))
+            TALP_STORE(brief, talp_ticks_of(BRIEF_NS, talp_clock_scale()));
         talp_ticks covered_until =
             call->may_delegate ? talp_wait_covered_until(thread, now, true) : 0;
         blocked_since = talp_max(blocked_since, covered_until);
@@ -184,28 +235,86 @@ static void end(const blocked_call *call) {
     talp_snapshot_if_due();
 }
 
+TALP_HOT_INLINE bool end_if_brief(const blocked_call *call) {
+    talp_thread *thread = call->thread;
+    talp_ticks now = talp_clock_now();
+    talp_ticks length = now - call->began;
+    if (length <= 0 || length >= TALP_LOAD(brief) || call->follows_poll ||
+        now >= TALP_LOAD(thread->stretch_due) || TALP_LOAD(talp_state) == TALP_FORKED ||
+        (call->may_delegate && !talp_wait_end_alone(thread, now)))
+        return false;
+    talp_stretch_close_at(thread, now, true);
+    if (talp_thread_is_counted(thread))
+        talp_sample_here(TALP_SAMPLE_BLOCKED, length);
+    return true;
+}
+
+static __attribute__((noinline)) void end(const blocked_call *call) {
+    if (call->thread && !end_if_brief(call))
+        end_in_full(call);
+}
+
+static TALP_COLD void end_early_wait_in_full(void) {
+    end_in_full(
+        &(blocked_call){.thread = &talp_first_thread, .may_delegate = true, .only_waits = true});
+}
+
+TALP_HOT_INLINE void end_early_wait(bool was_in_wait) {
+    if (TALP_LIKELY(TALP_LOAD(talp_state) == TALP_ASLEEP))
+        talp_early_wait_end();
+    else
+        end_early_wait_in_full();
+    talp_is_in_wait = was_in_wait;
+}
+
 /* Several functions, so that a call that is only forwarded needs no stack frame. */
-#define WRAPPER(wrapper, name, count, what)                                              \
-    static _Atomic(void *) next_##name;                                                  \
-    static __attribute__((noinline)) talp_word watched_##name(TALP_PARAMETERS_##count) { \
-        void *next = TALP_LOAD(next_##name);                                             \
-        next = next ? next : talp_find_next_call(&next_##name, #name, absent);           \
-        blocked_call call;                                                               \
-        if (TALP_LOAD(talp_is_bystander) || TALP_LOAD(talp_snapshots_spare_thread))      \
-            before_early_wait(what, #name, (talp_word[7]){TALP_WORDS_##count});          \
-        begin(&call, what);                                                              \
-        bool was_in_wait = talp_is_in_wait;                                              \
-        talp_is_in_wait = true;                                                          \
-        talp_word result = TALP_FORWARD(next, count);                                    \
-        end(&call);                                                                      \
-        talp_is_in_wait = was_in_wait;                                                   \
-        return result;                                                                   \
-    }                                                                                    \
-    talp_word wrapper(TALP_PARAMETERS_##count) {                                         \
-        void *next = TALP_LOAD(next_##name);                                             \
-        if (next && (!is_watched(what) || !measured_thread()))                           \
-            return TALP_FORWARD(next, count);                                            \
-        return watched_##name(TALP_WORDS_##count);                                       \
+#define WRAPPER(wrapper, name, count, what)                                                        \
+    static talp_shortcut shortcut_##name;                                                          \
+    static __attribute__((noinline)) talp_word watched_##name(TALP_PARAMETERS_##count) {           \
+        awaited kind = what;                                                                       \
+        if (TALP_UNLIKELY(TALP_LOAD(talp_is_bystander) || TALP_LOAD(talp_snapshots_spare_thread))) \
+            before_early_wait(kind, #name, (talp_word[7]){TALP_WORDS_##count});                    \
+        blocked_call call;                                                                         \
+        begin(&call, kind);                                                                        \
+        bool was_in_wait = talp_is_in_wait;                                                        \
+        talp_is_in_wait = true;                                                                    \
+        talp_word result = TALP_FORWARD(TALP_LOAD(shortcut_##name.next), count);                   \
+        end(&call);                                                                                \
+        talp_is_in_wait = was_in_wait;                                                             \
+        return result;                                                                             \
+    }                                                                                              \
+    static __attribute__((noinline)) talp_word early_##name(TALP_PARAMETERS_##count) {             \
+        talp_early_wait_begin(kind_of(what));                                                      \
+        bool was_in_wait = talp_is_in_wait;                                                        \
+        talp_is_in_wait = true;                                                                    \
+        talp_word result = TALP_FORWARD(TALP_LOAD(shortcut_##name.next), count);                   \
+        end_early_wait(was_in_wait);                                                               \
+        return result;                                                                             \
+    }                                                                                              \
+    TALP_HOT_INLINE talp_word choose_##name(TALP_PARAMETERS_##count) {                             \
+        awaited kind = what;                                                                       \
+        bool is_early = is_unasked();                                                              \
+        if (kind == NOTHING || (is_early && !IS_NOTED_EARLY(kind)) || !measured_thread() ||        \
+            talp_is_guarded())                                                                     \
+            return TALP_FORWARD(TALP_LOAD(shortcut_##name.next), count);                           \
+        return is_early && IS_NOTED_EARLY(kind) ? early_##name(TALP_WORDS_##count)                 \
+                                                : watched_##name(TALP_WORDS_##count);              \
+    }                                                                                              \
+    static TALP_COLD talp_word first_##name(TALP_PARAMETERS_##count) {                             \
+        if (!TALP_LOAD(shortcut_##name.next))                                                      \
+            talp_find_next_call(&shortcut_##name.next, #name, absent);                             \
+        if (IDLE_TEST(what)())                                                                     \
+            talp_shortcut_open(&shortcut_##name, IDLE_TEST(what));                                 \
+        return choose_##name(TALP_WORDS_##count);                                                  \
+    }                                                                                              \
+    static __attribute__((noinline)) talp_word checked_##name(TALP_PARAMETERS_##count) {           \
+        if (TALP_UNLIKELY(!TALP_LOAD(shortcut_##name.next) || IDLE_TEST(what)()))                  \
+            return first_##name(TALP_WORDS_##count);                                               \
+        return choose_##name(TALP_WORDS_##count);                                                  \
+    }                                                                                              \
+    talp_word wrapper(TALP_PARAMETERS_##count) {                                                   \
+        void *to = TALP_LOAD(shortcut_##name.to);                                                  \
+        return to ? TALP_FORWARD(to, count) : checked_##name(TALP_WORDS_##count);                  \
     }
 
 #define CALL(name, count, what)                                                         \

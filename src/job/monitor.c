@@ -13,6 +13,7 @@
 #include "src/base/lock.h"
 #include "src/base/log.h"
 #include "src/base/own_files.h"
+#include "src/base/shortcut.h"
 #include "src/base/standard_error.h"
 #include "src/core/affinity.h"
 #include "src/core/capture.h"
@@ -198,6 +199,7 @@ __attribute__((constructor)) static void load(void) {
     int application_errno = errno;
     bool has_variables = is_set("DLB_ARGS") || is_set("CALI_CONFIG");
     TALP_STORE(talp_was_configured_at_load, has_variables || talp_site_spool());
+    talp_shortcuts_close();
     if (has_variables)
         TALP_GUARDED(load_guarded);
     if (talp_site_spool() && TALP_LOAD(talp_state) == TALP_ASLEEP) {

@@ -1,4 +1,6 @@
-/* Calls on a small cached file, and the loops of malloc and stdio that must not notice talp. */
+/* Calls on a small cached file, and the loops of malloc and stdio that must not notice talp.
+ * With an argument it times nothing, and makes each batch a few times within `count_instructions`.
+ */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -16,7 +18,7 @@
 #include "batches.h"
 #include "status.h"
 
-enum { CALLS = 20, PAIRS = 501, LETTERS = 20000, NAMES = 4000 };
+enum { CALLS = 20, PAIRS = 501, LETTERS = 20000, NAMES = 4000, COUNTED_ROUNDS = 20 };
 
 static const char name[] = "file_calls.tmp";
 static int file;
@@ -47,13 +49,14 @@ static volatile long sink;
     X(read) X(write) X(poll) X(open) X(close) X(stat) X(fstat) X(send) X(recv) X(waitpid) X(syscall)
 EACH_OWN(OWN)
 
-/* Links to the file, in turn: more than talp remembers. */
-static const char *new_name(void) {
+/* Links to the file, in turn: more than talp remembers. Those with digits share a row of its table,
+ * and each of those with letters needs its own. */
+static const char *new_name(char zero) {
     static char text[] = "file_calls.....";
     static unsigned turn;
     turn = (turn + 1) % NAMES;
     for (unsigned at = sizeof "file_calls", left = turn; text[at]; at++, left /= 10)
-        text[at] = (char)('0' + left % 10);
+        text[at] = (char)(zero + left % 10);
     return text;
 }
 
@@ -67,8 +70,18 @@ static const char *new_name(void) {
 #define POLL(of) of##poll(&(struct pollfd){ends[1], POLLOUT, 0}, 1, 1)
 #define OPEN(of) of##close(of##open(name, O_RDONLY))
 #define LOOK_UP(of) of##stat(name, &(struct stat){0})
-#define OPEN_NEW(of) of##close(of##open(new_name(), O_RDONLY))
-#define LOOK_UP_NEW(of) of##stat(new_name(), &(struct stat){0})
+#define OPEN_NEW(of) of##close(of##open(new_name('0'), O_RDONLY))
+#define LOOK_UP_NEW(of) of##stat(new_name('0'), &(struct stat){0})
+#define LOOK_UP_UNLIKE(of) of##stat(new_name('a'), &(struct stat){0})
+#define READ_NEW(of, looks)                                     \
+    __extension__({                                             \
+        int opened = of##open(new_name('0'), O_RDONLY);         \
+        sink = (looks) && of##fstat(opened, &(struct stat){0}); \
+        sink = of##read(opened, &(char){0}, 1);                 \
+        of##close(opened);                                      \
+    })
+#define READ_SEEN(of) READ_NEW(of, 1)
+#define READ_UNSEEN(of) READ_NEW(of, 0)
 #define LOOK_AT(of) of##fstat(file, &(struct stat){0})
 #define USE_SOCKET(of) \
     (at % 2 ? of##recv(sockets[0], &(char){0}, 1, 0) : of##send(sockets[1], "x", 1, 0))
@@ -83,20 +96,14 @@ PAIR(opens, OPEN)
 PAIR(looks_up, LOOK_UP)
 PAIR(opens_new, OPEN_NEW)
 PAIR(looks_up_new, LOOK_UP_NEW)
+PAIR(looks_up_unlike, LOOK_UP_UNLIKE)
+PAIR(reads_seen, READ_SEEN)
+PAIR(reads_unseen, READ_UNSEEN)
 PAIR(looks_at, LOOK_AT)
 PAIR(uses_socket, USE_SOCKET)
 PAIR(waits, WAIT)
 PAIR(uses_futex, USE_FUTEX)
 
-/* The least that a wrapper can do. */
-static __attribute__((noinline)) long write_between_clocks(void) {
-    unsigned long long before = cycles();
-    long written = WRITE(own_);
-    sink = (long)(cycles() - before);
-    return written;
-}
-
-BATCH(timed_writes, write_between_clocks())
 BATCH(allocates, (free(malloc(64)), 0))
 BATCH(flushes, fputc('x', stream) + fflush(stream))
 BATCH(own_flushes, own_write(fileno(stream), "x", 1))
@@ -115,64 +122,91 @@ static double time_of(void (*batch)(int)) {
     return (now_ns() - start) / CALLS;
 }
 
+__attribute__((noinline)) void count_instructions(void (*batch)(int)) {
+    batch(CALLS);
+    __asm__ volatile("");
+}
+
+static int is_counting;
+
 /* A system call's time differs between processes by more than a wrapper adds. So the two batches
- * take turns, and NAME_more is the median of their differences. */
-static void print_pair(const char *key, void (*batch)(int), void (*own)(int)) {
+ * take turns, and NAME_more is the median of their differences, for each of an event's calls. */
+static void print_pair(const char *key, void (*batch)(int), void (*own)(int), int calls) {
+    if (is_counting) {
+        batch(10 * CALLS);
+        for (int round = 0; round < COUNTED_ROUNDS; round++) {
+            batch(CALLS); /* talp asks the kernel again after callgrind's pause */
+            count_instructions(batch);
+            printf("%s %d\n", key, calls * CALLS);
+        }
+        return;
+    }
     double times[PAIRS];
     double more[PAIRS];
     for (int pair = 0; pair < PAIRS; pair++) {
-        times[pair] = time_of(own);
-        more[pair] = time_of(batch) - times[pair];
+        double before = pair % 2 ? time_of(batch) : 0;
+        times[pair] = time_of(own) / calls;
+        more[pair] = (pair % 2 ? before : time_of(batch)) / calls - times[pair];
     }
     qsort(times, PAIRS, sizeof *times, ascending);
     qsort(more, PAIRS, sizeof *more, ascending);
     printf("%s %.2f\n%s_more %.2f\n", key, times[PAIRS / 2], key, more[PAIRS / 2]);
 }
 
+#define PRINT(key, batch, calls) print_pair(key, batch, own_##batch, calls)
+
 static void *write_beside(void *unused) {
-    print_pair("thread_pwrite", writes, own_writes);
+    PRINT("thread_pwrite", writes, 1);
     return unused;
 }
 
-int main(void) {
-    void *libc = dlopen(LIBC_SO, RTLD_NOW);
-#define FIND(function) own_##function = dlsym(libc, #function);
-    EACH_OWN(FIND)
-    file = open(name, O_RDWR | O_CREAT | O_TRUNC, 0600);
-    null = open("/dev/null", O_WRONLY);
-    stream = fopen(name, "r+");
-    if (file < 0 || null < 0 || !stream || !own_stat || pipe(ends) != 0 ||
-        socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) != 0)
-        return 1;
-    for (int at = 0; at < NAMES; at++)
-        sink = link(name, new_name());
+static void print_loops(void) {
     print_best("floor", read_twice, LETTERS);
-    print_pair("clocks", timed_writes, own_writes);
-    print_pair("pwrite", writes, own_writes);
-    print_pair("pread", reads, own_reads);
-    print_pair("null", writes_to_null, own_writes_to_null);
-    print_pair("pipe", uses_pipe, own_uses_pipe);
-    print_pair("poll", polls, own_polls);
-    print_pair("open", opens, own_opens);
-    print_pair("stat", looks_up, own_looks_up);
-    print_pair("open_new", opens_new, own_opens_new);
-    print_pair("stat_new", looks_up_new, own_looks_up_new);
-    print_pair("fstat", looks_at, own_looks_at);
-    print_pair("socket", uses_socket, own_uses_socket);
-    print_pair("waitpid", waits, own_waits);
-    print_pair("futex", uses_futex, own_uses_futex);
-    print_pair("fflush", flushes, own_flushes);
     print_best("malloc", allocates, LETTERS);
     print_best("fputc", puts_letters, LETTERS);
     print_best("getc", gets_letters, LETTERS);
     print_best("fprintf", prints, LETTERS / 40);
     printf("threads %ld\n", status_of("Threads:"));
+}
+
+int main(int argc, char **argv) {
+    (void)argv;
+    is_counting = argc > 1;
+    void *libc = dlopen(LIBC_SO, RTLD_NOW);
+#define FIND(function) own_##function = dlsym(libc, #function);
+    EACH_OWN(FIND)
+    file = open(name, O_RDWR | O_CREAT, 0600);
+    null = open("/dev/null", O_WRONLY);
+    stream = fopen(name, "r+");
+    if (file < 0 || null < 0 || !stream || !own_stat || pipe(ends) != 0 ||
+        socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) != 0)
+        return 1;
+    for (int at = 0; at < 2 * NAMES; at++)
+        sink = link(name, new_name(at < NAMES ? '0' : 'a'));
+    PRINT("pwrite", writes, 1);
+    PRINT("pread", reads, 1);
+    PRINT("null", writes_to_null, 1);
+    PRINT("pipe", uses_pipe, 1);
+    PRINT("poll", polls, 1);
+    PRINT("open", opens, 2);
+    PRINT("stat", looks_up, 1);
+    PRINT("open_new", opens_new, 2);
+    PRINT("stat_new", looks_up_new, 1);
+    PRINT("stat_unlike", looks_up_unlike, 1);
+    PRINT("read_seen", reads_seen, 4);
+    PRINT("read_unseen", reads_unseen, 3);
+    PRINT("fstat", looks_at, 1);
+    PRINT("socket", uses_socket, 1);
+    PRINT("waitpid", waits, 1);
+    PRINT("futex", uses_futex, 1);
+    PRINT("fflush", flushes, 1);
+    if (!is_counting)
+        print_loops();
     /* Last, since glibc takes its locks from the first thread on. */
     pthread_t thread;
     if (pthread_create(&thread, NULL, write_beside, NULL) != 0)
         return 1;
     pthread_join(thread, NULL);
-    for (int at = 0; at < NAMES; at++)
-        unlink(new_name());
-    return unlink(name);
+    PRINT("thread_futex", uses_futex, 1);
+    return 0;
 }

@@ -1,36 +1,61 @@
 """The cost of one call of the C library."""
 
-from dataclasses import replace
+from statistics import median
+from typing import Dict, List, Sequence
 
 from common import Setup, added, print_table, switched_off
+from instructions import fewest_instructions
+
+CALLS = {
+    "pread": "`pread` of a byte", "pwrite": "`pwrite` of a byte",
+    "thread_pwrite": "`pwrite` on a second thread", "fflush": "`fputc` and `fflush`",
+    "fstat": "`fstat`", "stat": "`stat` of the same name", "stat_new": "`stat` of a new name",
+    "stat_unlike": "`stat` of a new name that takes a new row",
+    "open": "`open` and `close` of the same name, each",
+    "open_new": "`open` and `close` of a new name, each",
+    "read_seen": "`open`, `fstat`, `read` and `close` of a new name, each",
+    "read_unseen": "the same without `fstat`, each",
+    "null": "`write` to `/dev/null`", "pipe": "`write` and `read` on a pipe, each",
+    "socket": "`send` and `recv`, each", "poll": "`poll` that need not wait",
+    "waitpid": "`waitpid` without a child", "futex": "a futex wait that need not",
+    "thread_futex": "the same after a thread has started"}
+LOOPS = {"malloc": "`malloc` and `free`", "getc": "`getc`", "fputc": "`fputc`",
+         "fprintf": "`fprintf`"}
 
 
 def files_section(setup: Setup) -> None:
     program = setup.compile("gcc", "file_calls.c", "-fno-builtin", "-pthread", "-ldl")
-    on = [*setup.talp.words(), setup.build / "src/run/talp-run", "-o", "files.json", program]
-    results = replace(setup, rounds=min(setup.rounds, 3)).by_turns(
-        {"bare": [program], "on": on, "off": [*switched_off(setup.talp).words(), program]})
+
+    def least(*flags: str) -> List[object]:
+        library = setup.compile("gcc", "least_wrappers.c", "-shared", "-fPIC", "-ldl", *flags)
+        return ["env", f"LD_PRELOAD={library}"]
+
+    launchers: Dict[str, Sequence[object]] = {
+        "on": [*setup.talp.words(), setup.build / "src/run/talp-run", "-o", "files.json"],
+        "times": least("-DTIMES"), "off": switched_off(setup.talp).words(), "forwards": least(),
+        "again": [], "bare": []}
+    rounds = [{run: setup.figures([*words, program]) for run, words in launchers.items()}
+              for _ in range(min(setup.rounds, 5))]
+    # Not the best: a difference of two times is as often too small as too large.
+    results = {run: {key: median(each[run][key] for each in rounds) for key in rounds[0][run]}
+               for run in launchers}
+    counts = [fewest_instructions(setup, launchers[run], program) for run in ("on", "off")]
     bare = results["bare"]
-    calls = {"pread": "`pread` of a byte",
-             "pwrite": "`pwrite` of a byte", "thread_pwrite": "`pwrite` on a second thread",
-             "fflush": "`fputc` and `fflush`", "fstat": "`fstat`",
-             "stat": "`stat` of the same name", "stat_new": "`stat` of a new name",
-             "open": "`open` and `close` of the same name, both",
-             "open_new": "`open` and `close` of a new name, both",
-             "null": "`write` to `/dev/null`", "pipe": "`write` and `read` on a pipe, each",
-             "socket": "`send` and `recv`, each", "poll": "`poll` that need not wait",
-             "futex": "a futex wait that need not", "waitpid": "`waitpid` without a child"}
-    loops = {"malloc": "`malloc` and `free`", "getc": "`getc`", "fputc": "`fputc`",
-             "fprintf": "`fprintf`"}
+
+    def row(key: str) -> List[str]:
+        on, times, off, forwards, noise, _ = (added(results, run, f"{key}_more")
+                                              for run in launchers)
+        return [f"{bare[key]:.0f}", on, f"{counts[0][key]:.0f}", times,
+                off, f"{counts[1][key]:.0f}", forwards, noise]
+
     print_table(
         f"Added per call of the C library, × the floor of {bare['floor']:.1f} ns",
-        ["Call", "Bare ns", "talp", "preloaded but off"],
-        [["`pwrite` between two readings of the clock, without talp", f"{bare['clocks']:.0f}",
-          f"{bare['clocks_more'] / bare['floor']:.2f}×", ""],
-         *([label, f"{bare[key]:.0f}",
-            *(added(results, run, f"{key}_more") for run in ("on", "off"))]
-           for key, label in calls.items()),
-         *([label, f"{bare[key]:.1f}", added(results, "on", key), added(results, "off", key)]
-           for key, label in loops.items()),
+        ["Call", "Bare ns", "talp", "Its instructions", "A wrapper that only reads the clock",
+         "talp, off", "Its instructions", "A wrapper that only forwards", "Bare against bare"],
+        [[label, *row(key)] for key, label in CALLS.items()])
+    print_table(
+        "Added to the C library's own loops, × the floor", ["Call", "Bare ns", "talp", "talp, off"],
+        [*([label, f"{bare[key]:.1f}", added(results, "on", key), added(results, "off", key)]
+           for key, label in LOOPS.items()),
          ["threads of the process meanwhile",
-          *(f"{run['threads']:.0f}" for run in results.values())]])
+          *(f"{results[run]['threads']:.0f}" for run in ("bare", "on", "off"))]])

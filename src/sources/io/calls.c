@@ -7,11 +7,12 @@
 #include "src/base/background.h"
 #include "src/base/cpu_clock.h"
 #include "src/base/guard.h"
+#include "src/base/shortcut.h"
 #include "src/core/listener.h"
 #include "src/core/state.h"
 #include "src/core/stretch.h"
 #include "src/core/timed_part.h"
-#include "src/sources/io/names.h"
+#include "src/sources/io/paths.h"
 #include "src/sources/io/quick_calls.h"
 #include "src/sources/sampling/here.h"
 
@@ -44,6 +45,7 @@ static TALP_COLD void choose_lane(void) {
     uint64_t turn = tid == first_tid ? 0 : 1 + atomic_fetch_add(&other_threads, 1);
     uint64_t lane =
         turn < TALP_IO_OWN_LANES ? turn : TALP_IO_OWN_LANES + turn % TALP_IO_SHARED_LANES;
+    atomic_fetch_or(&talp_io_taken_lanes, 1U << lane);
     own.lane_plus_one = (unsigned char)(lane + 1);
 }
 
@@ -52,6 +54,7 @@ void talp_io_watch(void) {
     /* Now, or a child of vfork might choose it for us. */
     choose_lane();
     TALP_RELEASE(talp_io_is_watched, true);
+    talp_shortcuts_close();
 }
 
 static void drop_call(void) {
@@ -165,13 +168,14 @@ static TALP_COLD void pay_for_check(int64_t *due, int64_t now) {
         *due = (*due && *due > earliest ? *due : earliest) + period;
 }
 
-bool talp_io_begin_on(talp_io_frame *frame, int descriptor) {
+bool talp_io_begin_on(talp_io_frame *frame, int descriptor, bool may_presume) {
     if (!claim(frame))
         return false;
     int64_t now = read_clock();
     talp_io_target target = talp_io_cached_target(descriptor);
-    bool is_checked = now >= own.check_due[own.unit] ||
-                      (target != TALP_IO_NO_TARGET && !talp_io_file_is_current(target));
+    bool is_checked =
+        now >= own.check_due[own.unit] ||
+        (target != TALP_IO_NO_TARGET && !talp_io_file_is_current(talp_io_file_of(target)));
     if (TALP_UNLIKELY(is_checked)) {
         pay_for_check(&own.check_due[own.unit], now);
         if (target != TALP_IO_NO_TARGET || !talp_io_is_still_no_file(descriptor))
@@ -179,6 +183,10 @@ bool talp_io_begin_on(talp_io_frame *frame, int descriptor) {
         now = read_clock();
     } else {
         frame->unchecked = descriptor;
+        if ((target & TALP_IO_PRESUMED) && !may_presume) {
+            target = talp_io_verify(descriptor, target);
+            now = read_clock();
+        }
     }
     frame->target = target;
     if (target == TALP_IO_NO_TARGET) {
@@ -195,9 +203,8 @@ bool talp_io_begin_on(talp_io_frame *frame, int descriptor) {
 
 bool talp_io_begin_close(talp_io_frame *frame, int descriptor) {
     talp_io_target target = talp_io_cached_target(descriptor);
-    if (target == TALP_IO_UNKNOWN_TARGET)
-        return false;
-    bool is_booked = target != TALP_IO_NO_TARGET && talp_io_begin_on(frame, descriptor);
+    bool is_booked = target != TALP_IO_UNKNOWN_TARGET && target != TALP_IO_NO_TARGET &&
+                     talp_io_begin_on(frame, descriptor, true);
     frame->unchecked = -1;
     /* Before the call, after which another thread may get the number. */
     talp_io_forget_targets((unsigned)descriptor, (unsigned)descriptor);
@@ -209,9 +216,19 @@ bool talp_io_begin(talp_io_frame *frame) {
         return false;
     frame->target = TALP_IO_NO_TARGET;
     int64_t now = read_clock();
-    pay_for_check(&own.path_check_due[own.unit], now);
-    start(now, true);
+    frame->is_checked = now >= own.path_check_due[own.unit];
+    if (frame->is_checked)
+        pay_for_check(&own.path_check_due[own.unit], now);
+    start(now, frame->is_checked || own.last_was_long);
     return true;
+}
+
+talp_io_target talp_io_target_in_call(const talp_io_frame *frame, int descriptor) {
+    talp_io_target target = talp_io_cached_target(descriptor);
+    if (frame->is_checked || read_clock() - own.began > one_millisecond() ||
+        (target != TALP_IO_NO_TARGET && !talp_io_file_is_current(talp_io_file_of(target))))
+        return talp_io_learn_target(descriptor);
+    return target & TALP_IO_PRESUMED ? talp_io_verify(descriptor, target) : target;
 }
 
 TALP_HOT_INLINE void add_bytes(talp_io_file file, talp_io_kind kind, int64_t bytes) {
@@ -285,6 +302,8 @@ void talp_io_end(talp_io_frame *frame, talp_io_kind kind, int64_t bytes) {
     own.last_was_long = time > ms / LONG_CALLS_A_MS;
     if (TALP_UNLIKELY(time > ms) && frame->unchecked >= 0)
         file = talp_io_learn_target(frame->unchecked);
+    else if ((file & TALP_IO_PRESUMED) && own.last_was_long && frame->unchecked >= 0)
+        file = talp_io_verify(frame->unchecked, file);
     if (TALP_UNLIKELY(file == TALP_IO_NO_TARGET)) {
         drop_call();
         return;
@@ -313,6 +332,7 @@ void talp_io_end(talp_io_frame *frame, talp_io_kind kind, int64_t bytes) {
     if (TALP_LIKELY(own.unit == TALP_IO_TICKS))
         talp_sample_here(TALP_SAMPLE_IO, time);
     own.quick_below = quick_limit(thread, ms);
+    own.presumed_below = ms / LONG_CALLS_A_MS;
     own.nested_calls = 0;
     atomic_signal_fence(memory_order_seq_cst);
     own.frame = NULL;

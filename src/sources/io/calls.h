@@ -22,12 +22,14 @@ typedef struct {
     talp_io_target target;
     int unchecked;          /* the descriptor, if `target` came from the cache; else -1 */
     talp_ticks waits_since; /* if it is on a pipe, a socket or a terminal; else 0 */
+    bool is_checked;        /* by talp_io_begin: the kernel is due to be asked */
     bool was_in_wait;       /* then, talp_is_in_wait before it */
 } talp_io_frame;
 
 /* False if the call is not to be booked: it is made by MPI, by talp, or within another call on a
- * file. One that is on no file is followed only as a wait. */
-bool talp_io_begin_on(talp_io_frame *frame, int descriptor);
+ * file. One that is on no file is followed only as a wait. Unless `may_presume`, a presumed target
+ * is verified first. */
+bool talp_io_begin_on(talp_io_frame *frame, int descriptor, bool may_presume);
 
 /* The same for a call that closes the descriptor, which is forgotten. One that no call has used is
  * not looked up: programs close all that they might have. */
@@ -35,6 +37,9 @@ bool talp_io_begin_close(talp_io_frame *frame, int descriptor);
 
 /* For a call whose file is known only afterwards. Set the frame's target before the end. */
 bool talp_io_begin(talp_io_frame *frame);
+
+/* In such a call, after the real one: the target of a descriptor that it has used. */
+talp_io_target talp_io_target_in_call(const talp_io_frame *frame, int descriptor);
 
 /* `bytes` is what a read or a write returned. */
 void talp_io_end(talp_io_frame *frame, talp_io_kind kind, int64_t bytes);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "metrics/files.h"
-#include "metrics/hash.h"
 #include "src/sources/io/names.h"
 
 enum {
@@ -22,6 +21,7 @@ typedef struct {
 
 _Atomic talp_io_file talp_io_keys[TALP_IO_ROWS];
 talp_io_lane talp_io_lanes[TALP_IO_LANES][TALP_IO_ROWS];
+_Atomic unsigned talp_io_taken_lanes;
 static row_label labels[TALP_IO_ROWS];
 
 /* Hashes of the names seen lately, so that a file that is opened again is not counted again. */
@@ -41,25 +41,44 @@ static char take_pattern_letter(const char **name) {
     return '#';
 }
 
-static uint64_t hash_pattern(const char *name) {
-    uint64_t hash = 0;
-    while (*name)
-        hash = talp_hash_word(hash, (unsigned char)take_pattern_letter(&name));
-    return hash;
+talp_io_name_hashes talp_io_hash_name(talp_io_name_hashes so_far, const char *more) {
+    while (*more) {
+        so_far.pattern = talp_hash_letter(so_far.pattern, is_digit(*more) ? '#' : *more);
+        if (!is_digit(*more)) {
+            so_far.name = talp_hash_letter(so_far.name, *more++);
+            continue;
+        }
+        do
+            so_far.name = talp_hash_letter(so_far.name, *more++);
+        while (is_digit(*more));
+    }
+    return so_far;
 }
 
-static int64_t sum_of(size_t row, talp_io_amount which) {
-    int64_t sum = 0;
-    for (int lane = 0; lane < TALP_IO_LANES; lane++)
-        sum += TALP_LOAD(talp_io_lanes[lane][row].amount[which]);
-    return sum;
+#define EACH_USED_LANE(lane)                                                           \
+    for (unsigned left = TALP_LOAD(talp_io_taken_lanes) | 1U << SHARED_LANE, lane = 0; \
+         left && (lane = (unsigned)__builtin_ctz(left), true); left &= left - 1)
+
+static talp_io_sums sums_of(size_t row) {
+    talp_io_sums sums = {0};
+    EACH_USED_LANE(lane) {
+        for (talp_io_amount which = 0; which < TALP_IO_AMOUNTS; which++)
+            sums.amount[which] += TALP_LOAD(talp_io_lanes[lane][row].amount[which]);
+    }
+    return sums;
 }
 
 /* Ticks and nanoseconds are added up as they are, which is near enough to pick a cheap row. */
+static int64_t time_in(const _Atomic int64_t amount[TALP_IO_AMOUNTS]) {
+    return TALP_LOAD(amount[TALP_IO_TIME + TALP_IO_TICKS]) +
+           TALP_LOAD(amount[TALP_IO_TIME + TALP_IO_NS]);
+}
+
 static int64_t cost_of(size_t row) {
-    int64_t cost = 0;
-    for (talp_io_amount time = TALP_IO_TIME; time < TALP_IO_TIME + TALP_IO_UNITS; time++)
-        cost += sum_of(row, time) - TALP_LOAD(labels[row].before[time]);
+    int64_t cost = -time_in(labels[row].before);
+    EACH_USED_LANE(lane) {
+        cost += time_in(talp_io_lanes[lane][row].amount);
+    }
     return cost;
 }
 
@@ -80,22 +99,37 @@ static size_t cheapest_from(size_t first) {
 }
 
 static void relabel(size_t row, const char *name) {
+    talp_io_sums sums = sums_of(row);
     for (talp_io_amount which = 0; which < TALP_IO_AMOUNTS; which++)
-        TALP_RELEASE(labels[row].before[which], sum_of(row, which));
+        TALP_RELEASE(labels[row].before[which], sums.amount[which]);
     size_t at = 0;
     do
         TALP_RELEASE(labels[row].name[at], name[at]);
     while (name[at++]);
 }
 
-static talp_io_file find_row(const char *name) {
-    uint64_t hash = hash_pattern(name);
-    size_t first = hash % TALP_IO_ROWS / WAYS * WAYS;
-    talp_io_file stem = (hash | UINT64_C(1) << 63) & ~(talp_io_file)(2 * TALP_IO_ROWS - 1);
+/* The key of the first row that the pattern may have. */
+static talp_io_file first_key(uint64_t pattern) {
+    talp_io_file no_flags = ~(talp_io_file)(4 * TALP_IO_FIRST_FREE_BIT - TALP_IO_ROWS);
+    return (talp_hash_word(0, pattern) | UINT64_C(1) << 63) & no_flags & ~(talp_io_file)(WAYS - 1);
+}
+
+TALP_HOT_INLINE talp_io_file find_row(talp_io_file first) {
+    const _Atomic talp_io_file *keys = &talp_io_keys[first % TALP_IO_ROWS];
+    for (size_t way = 0; way < WAYS; way++)
+        if ((TALP_LOAD(keys[way]) & ~(talp_io_file)IS_CHANGING) == first + way)
+            return first + way;
+    return 0;
+}
+
+static talp_io_file find_or_make_row(uint64_t pattern, const char *name) {
+    talp_io_file key = first_key(pattern);
+    size_t first = key % TALP_IO_ROWS;
+    talp_io_file stem = key - first;
     for (int tries = 0; tries < WAYS; tries++) {
-        for (size_t row = first; row < first + WAYS; row++)
-            if (talp_io_file_is_current(stem | row))
-                return stem | row;
+        talp_io_file found = find_row(key);
+        if (found)
+            return found;
         size_t row = cheapest_from(first);
         talp_io_file old = TALP_LOAD(talp_io_keys[row]);
         if (!row || (old & IS_CHANGING) || old == (stem | row) ||
@@ -108,8 +142,8 @@ static talp_io_file find_row(const char *name) {
     return 0;
 }
 
-static bool is_new(const char *name) {
-    uint64_t hash = talp_hash_word(0, talp_hash_text(name));
+TALP_HOT_INLINE bool is_new(uint64_t name) {
+    uint64_t hash = talp_hash_word(0, name ^ name >> 32);
     uint32_t mark = (uint32_t)(hash >> 32) | 1;
     _Atomic uint32_t *ways = &marks[hash % MARKS / WAYS * WAYS];
     for (int way = 0; way < WAYS; way++) {
@@ -123,23 +157,28 @@ static bool is_new(const char *name) {
     return true;
 }
 
-talp_io_file talp_io_file_named(const char *name) {
-    talp_io_file file = name[0] ? find_row(name) : 0;
+TALP_HOT_INLINE talp_io_file count_name(talp_io_file file, uint64_t name) {
     if (is_new(name))
         talp_io_file_add(file, SHARED_LANE, TALP_IO_NAMES, 1);
     return file;
 }
 
+talp_io_file talp_io_file_hashed(talp_io_name_hashes hashes, const char *name) {
+    return count_name(name[0] ? find_or_make_row(hashes.pattern, name) : 0, hashes.name);
+}
+
+talp_io_file talp_io_file_named(const char *name) {
+    return talp_io_file_hashed(talp_io_hash_name(TALP_IO_NO_NAME, name), name);
+}
+
+talp_io_file talp_io_file_if_known(talp_io_name_hashes hashes) {
+    talp_io_file file = find_row(first_key(hashes.pattern));
+    return file ? count_name(file, hashes.name) : 0;
+}
+
 /* The others have never been touched, and take no memory. */
 static bool is_used(size_t row) {
     return row == 0 || TALP_LOAD(talp_io_keys[row]);
-}
-
-static talp_io_sums sums_of(size_t row) {
-    talp_io_sums sums;
-    for (talp_io_amount which = 0; which < TALP_IO_AMOUNTS; which++)
-        sums.amount[which] = sum_of(row, which);
-    return sums;
 }
 
 static void add_sums(talp_io_sums *total, const talp_io_sums *added, int sign) {

@@ -4,6 +4,7 @@
 #ifndef TALP_IO_FILES_H
 #define TALP_IO_FILES_H
 
+#include "metrics/hash.h"
 #include "metrics/wire.h"
 #include "src/core/figures.h"
 
@@ -40,16 +41,34 @@ typedef struct {
     _Alignas(TALP_CACHE_LINE) _Atomic int64_t amount[TALP_IO_AMOUNTS];
 } talp_io_lane;
 
-/* A row's key: the hash of its pattern, with the row's index in the lowest bits, and one flag above
- * those. 0 stands for the other files, whose row is 0. Other keys are above TALP_IO_ROWS. */
+/* A row's key: the hash of its pattern, with the row's index in the lowest bits, one flag above
+ * those, and then two bits that are always 0. 0 stands for the other files, whose row is 0. Other
+ * keys have the highest bit set. */
+enum { TALP_IO_FIRST_FREE_BIT = 2 * TALP_IO_ROWS };
 typedef uint64_t talp_io_file;
 
 extern _Atomic talp_io_file talp_io_keys[TALP_IO_ROWS] TALP_HIDDEN;
 /* These only grow, also when a row goes to another pattern. An unused lane takes no memory. */
 extern talp_io_lane talp_io_lanes[TALP_IO_LANES][TALP_IO_ROWS] TALP_HIDDEN;
 
-/* Finds or makes the row for this name. */
+/* Bits for the lanes that threads have taken. */
+extern _Atomic unsigned talp_io_taken_lanes TALP_HIDDEN;
+
+/* Of a name so far, and of its pattern. */
+typedef struct {
+    uint64_t name, pattern;
+} talp_io_name_hashes;
+
+#define TALP_IO_NO_NAME ((talp_io_name_hashes){TALP_HASH_OF_NO_TEXT, TALP_HASH_OF_NO_TEXT})
+
+/* Goes on from a name that does not end in a digit. */
+talp_io_name_hashes talp_io_hash_name(talp_io_name_hashes so_far, const char *more);
+
+/* These find the row for a name, and count the name if it is new. The first two make a row if there
+ * is none; the last gives 0 then, and counts nothing. */
 talp_io_file talp_io_file_named(const char *name);
+talp_io_file talp_io_file_hashed(talp_io_name_hashes hashes, const char *name);
+talp_io_file talp_io_file_if_known(talp_io_name_hashes hashes);
 
 /* False once the row has gone to another pattern. */
 static inline bool talp_io_file_is_current(talp_io_file file) {

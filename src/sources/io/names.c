@@ -3,20 +3,19 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-#include "metrics/hash.h"
-#include "src/base/atomics.h"
 
 static bool is_in(const char *name, const char *folder) {
     size_t length = strlen(folder);
     return strncmp(name, folder, length) == 0 && (name[length] == '/' || !name[length]);
 }
 
-static talp_io_nature nature_of(const char *name) {
+talp_io_nature talp_io_nature_of(const char *name) {
     bool is_special = name[0] != '/' || is_in(name, "/dev") || is_in(name, "/proc") ||
                       is_in(name, "/sys") || strncmp(name, "/memfd:", strlen("/memfd:")) == 0;
     return is_special ? TALP_IO_NOT_FILE : TALP_IO_FILE;
@@ -53,15 +52,37 @@ static talp_io_nature name_descriptor(int descriptor, char *name) {
     long kept = length - (long)strlen(deleted);
     if (kept > 0 && strcmp(name + kept, deleted) == 0)
         name[kept] = '\0';
-    /* Only a named pipe is left that has a name like a file's. */
-    return nature_of(name) == TALP_IO_FILE && syscall(SYS_fcntl, descriptor, F_GETPIPE_SZ) < 0
-               ? TALP_IO_FILE
-               : TALP_IO_NOT_FILE;
+    return talp_io_nature_of(name);
+}
+
+/* The kernel answers this from its own memory, and passes it to no driver or file system. */
+bool talp_io_is_surely_file(int descriptor) {
+    int saved_errno = errno;
+    int64_t size;
+    bool has_size = syscall(SYS_ioctl, descriptor, FIOQSIZE, &size) == 0;
+    errno = saved_errno;
+    return has_size;
 }
 
 talp_io_nature talp_io_name_descriptor(int descriptor, char name[TALP_IO_NAME_SIZE]) {
     int saved_errno = errno;
+    name[0] = '\0';
     talp_io_nature nature = descriptor < 0 ? TALP_IO_UNKNOWN : name_descriptor(descriptor, name);
+    errno = saved_errno;
+    /* A pipe or a device may have a name like a file's. */
+    return nature == TALP_IO_FILE && !talp_io_is_surely_file(descriptor) &&
+                   talp_io_is_still_no_file(descriptor)
+               ? TALP_IO_NOT_FILE
+               : nature;
+}
+
+talp_io_nature talp_io_name_base(int base, char name[TALP_IO_NAME_SIZE]) {
+    int saved_errno = errno;
+    talp_io_nature nature = TALP_IO_FILE;
+    if (base != AT_FDCWD)
+        nature = name_descriptor(base, name);
+    else if (syscall(SYS_getcwd, name, TALP_IO_NAME_SIZE) < 0)
+        name[0] = '\0';
     errno = saved_errno;
     return nature;
 }
@@ -75,9 +96,10 @@ bool talp_io_is_still_no_file(int descriptor) {
            (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) || S_ISCHR(status.st_mode));
 }
 
-/* Adds the path's steps to an absolute name, without those that are empty, "." or "..". */
-static void append_steps(char *name, const char *path) {
-    size_t length = strcmp(name, "/") == 0 ? 0 : strlen(name);
+void talp_io_append_steps(char name[TALP_IO_NAME_SIZE], const char *path) {
+    size_t length = strlen(name);
+    if (length && name[length - 1] == '/')
+        length--;
     while (*path) {
         size_t step = strcspn(path, "/");
         if (step == 2 && path[0] == '.' && path[1] == '.') {
@@ -93,55 +115,4 @@ static void append_steps(char *name, const char *path) {
     if (!length)
         name[length++] = '/';
     name[length] = '\0';
-}
-
-/* Any thread writes. The seal is a hash of the period and the words, so that a name which is read
- * while it is written is not used. */
-static struct {
-    _Atomic uint64_t seal;
-    _Atomic size_t count;
-    _Atomic uint64_t words[TALP_IO_NAME_SIZE / sizeof(uint64_t)];
-} working_directory;
-
-static void name_working_directory(uint64_t period, char name[TALP_IO_NAME_SIZE]) {
-    uint64_t seal = period;
-    size_t count = TALP_LOAD(working_directory.count);
-    for (size_t at = 0; at < count; at++) {
-        uint64_t word = TALP_LOAD(working_directory.words[at]);
-        memcpy(name + at * sizeof word, &word, sizeof word);
-        seal = talp_hash_word(seal, word);
-    }
-    if (count && seal == TALP_LOAD(working_directory.seal))
-        return;
-    memset(name, 0, TALP_IO_NAME_SIZE);
-    if (syscall(SYS_getcwd, name, TALP_IO_NAME_SIZE) < 0)
-        name[0] = '\0';
-    seal = period;
-    count = strlen(name) / sizeof seal + 1;
-    for (size_t at = 0; at < count; at++) {
-        uint64_t word;
-        memcpy(&word, name + at * sizeof word, sizeof word);
-        TALP_STORE(working_directory.words[at], word);
-        seal = talp_hash_word(seal, word);
-    }
-    TALP_STORE(working_directory.count, count);
-    TALP_STORE(working_directory.seal, seal);
-}
-
-talp_io_nature talp_io_name_path(int folder, const char *path, uint64_t period,
-                                 char name[TALP_IO_NAME_SIZE]) {
-    int saved_errno = errno;
-    talp_io_nature nature = TALP_IO_FILE;
-    name[0] = '\0';
-    if (path[0] != '/' && folder != AT_FDCWD)
-        nature = talp_io_name_descriptor(folder, name);
-    else if (path[0] != '/')
-        name_working_directory(period, name);
-    errno = saved_errno;
-    if (nature != TALP_IO_FILE || (path[0] != '/' && name[0] != '/')) {
-        name[0] = '\0';
-        return nature;
-    }
-    append_steps(name, path);
-    return nature_of(name);
 }

@@ -4,7 +4,6 @@
 #define TALP_IO_NAMES_H
 
 #include <stdbool.h>
-#include <stdint.h>
 
 /* Longer names are cut. */
 enum { TALP_IO_NAME_SIZE = 512 };
@@ -22,10 +21,17 @@ const char *talp_io_naming_obstacle(void);
  * only for one that was no file until now: if it is one, its file system is asked. */
 bool talp_io_is_still_no_file(int descriptor);
 
-/* Both give the absolute name of a file. `folder` is as for openat. The working directory is not
- * asked for again while `period` stays the same. */
+/* True only for a regular file or a folder, but a sandbox may make it false for those too. */
+bool talp_io_is_surely_file(int descriptor);
+
+/* Both give an absolute name, or an empty one if it is too long. `base` is as for openat. */
 talp_io_nature talp_io_name_descriptor(int descriptor, char name[TALP_IO_NAME_SIZE]);
-talp_io_nature talp_io_name_path(int folder, const char *path, uint64_t period,
-                                 char name[TALP_IO_NAME_SIZE]);
+talp_io_nature talp_io_name_base(int base, char name[TALP_IO_NAME_SIZE]);
+
+/* Adds the path's steps to an absolute name, without those that are empty, "." or "..". */
+void talp_io_append_steps(char name[TALP_IO_NAME_SIZE], const char *path);
+
+/* By the absolute name alone. */
+talp_io_nature talp_io_nature_of(const char *name);
 
 #endif

@@ -24,6 +24,7 @@ typedef struct {
 
     /* The ticks of a short call, or 0 if the next call must go through calls.c. */
     talp_ticks quick_below;
+    talp_ticks presumed_below; /* a longer call on a presumed file may have waited for a pipe */
     int64_t check_due[TALP_IO_UNITS];
     int64_t path_check_due[TALP_IO_UNITS];
     bool last_was_long;
@@ -36,7 +37,7 @@ static inline uintptr_t talp_io_seal_of(const talp_io_frame *frame) {
     return (uintptr_t)frame ^ 0x66696C655F696F21U;
 }
 
-/* For recent_paths.h. It changes whenever the thread is due to ask the kernel about paths again. */
+/* For paths.h. It changes whenever the thread is due to ask the kernel about paths again. */
 static inline uint64_t talp_io_path_period(void) {
     return (uint64_t)talp_io_own.path_check_due[talp_io_own.unit];
 }
@@ -86,19 +87,21 @@ TALP_HOT_INLINE bool talp_io_quick_enter(talp_io_frame *frame, talp_io_target ta
     return true;
 }
 
-TALP_HOT_INLINE bool talp_io_quick_enter_on(talp_io_frame *frame, int descriptor, int unchecked) {
+TALP_HOT_INLINE bool talp_io_quick_enter_on(talp_io_frame *frame, int descriptor, int unchecked,
+                                            bool may_presume) {
     talp_io_target target = talp_io_cached_target(descriptor);
-    return TALP_LIKELY(talp_io_file_is_current(target)) &&
+    return TALP_LIKELY(talp_io_file_is_current(may_presume ? talp_io_file_of(target) : target)) &&
            talp_io_quick_enter(frame, target, unchecked, &talp_io_own.check_due[TALP_IO_TICKS]);
 }
 
-TALP_HOT_INLINE bool talp_io_quick_begin_on(talp_io_frame *frame, int descriptor) {
-    return TALP_LIKELY(talp_io_quick_enter_on(frame, descriptor, descriptor)) ||
-           talp_io_begin_on(frame, descriptor);
+TALP_HOT_INLINE bool talp_io_quick_begin_on(talp_io_frame *frame, int descriptor,
+                                            bool may_presume) {
+    return TALP_LIKELY(talp_io_quick_enter_on(frame, descriptor, descriptor, may_presume)) ||
+           talp_io_begin_on(frame, descriptor, may_presume);
 }
 
 TALP_HOT_INLINE bool talp_io_quick_begin_close(talp_io_frame *frame, int descriptor) {
-    if (TALP_UNLIKELY(!talp_io_quick_enter_on(frame, descriptor, -1)))
+    if (TALP_UNLIKELY(!talp_io_quick_enter_on(frame, descriptor, -1, true)))
         return talp_io_begin_close(frame, descriptor);
     TALP_STORE(talp_io_targets[descriptor], 0);
     return true;
@@ -120,7 +123,9 @@ TALP_HOT_INLINE void talp_io_quick_end(talp_io_frame *frame, talp_io_kind kind, 
     talp_ticks now;
     if (TALP_UNLIKELY(bytes < 0 || own->frame != frame || !own->quick_below ||
                       (kind == TALP_IO_METADATA && file == TALP_IO_NO_TARGET) ||
-                      (now = talp_io_quick_clock(thread)) - own->began > own->quick_below)) {
+                      (now = talp_io_quick_clock(thread)) - own->began > own->quick_below ||
+                      (kind == TALP_IO_METADATA && (file & TALP_IO_PRESUMED) &&
+                       now - own->began > own->presumed_below))) {
         talp_io_end(frame, kind, bytes);
         return;
     }

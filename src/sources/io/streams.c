@@ -1,22 +1,24 @@
 #include "src/sources/io/streams.h"
 
 #include <stdio.h>
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include "src/base/bindings.h"
 #include "src/base/exports.h"
+#include "src/sources/io/paths.h"
 #include "src/sources/io/quick_calls.h"
 
 /* Positions in glibc's struct _IO_jump_t, which has been part of its ABI since 2.1. */
-enum { READ_ENTRY = 14, WRITE_ENTRY = 15, CLOSE_ENTRY = 17 };
+enum { READ_ENTRY = 14, WRITE_ENTRY = 15, CLOSE_ENTRY = 17, STAT_ENTRY = 18 };
 
 static ssize_t (*libc_read)(FILE *stream, void *buffer, ssize_t size);
 static ssize_t (*libc_write)(FILE *stream, const void *buffer, ssize_t size);
 static int (*libc_close)(FILE *stream);
+static int (*libc_stat)(FILE *stream, struct stat *status);
 
 static ssize_t read_stream(FILE *stream, void *buffer, ssize_t size) {
     talp_io_frame frame;
-    if (!talp_io_quick_begin_on(&frame, stream->_fileno))
+    if (!talp_io_quick_begin_on(&frame, stream->_fileno, false))
         return libc_read(stream, buffer, size);
     ssize_t result = libc_read(stream, buffer, size);
     talp_io_quick_end(&frame, TALP_IO_READS, result);
@@ -25,7 +27,7 @@ static ssize_t read_stream(FILE *stream, void *buffer, ssize_t size) {
 
 static ssize_t write_stream(FILE *stream, const void *buffer, ssize_t size) {
     talp_io_frame frame;
-    if (!talp_io_quick_begin_on(&frame, stream->_fileno))
+    if (!talp_io_quick_begin_on(&frame, stream->_fileno, false))
         return libc_write(stream, buffer, size);
     ssize_t result = libc_write(stream, buffer, size);
     talp_io_quick_end(&frame, TALP_IO_WRITES, result);
@@ -41,10 +43,19 @@ static int close_stream(FILE *stream) {
     return result;
 }
 
+/* A stream does this before its first transfer, to choose a buffer. It is not booked. */
+static int stat_stream(FILE *stream, struct stat *status) {
+    int result = libc_stat(stream, status);
+    talp_io_target target = talp_io_cached_target(stream->_fileno);
+    if (result == 0 && (target & TALP_IO_PRESUMED))
+        talp_io_verify_by_mode(stream->_fileno, target, status->st_mode);
+    return result;
+}
+
 static bool is_as_expected(void *const *table) {
-    return table && libc_read && libc_write && libc_close &&
+    return table && libc_read && libc_write && libc_close && libc_stat &&
            table[READ_ENTRY] == (void *)libc_read && table[WRITE_ENTRY] == (void *)libc_write &&
-           table[CLOSE_ENTRY] == (void *)libc_close;
+           table[CLOSE_ENTRY] == (void *)libc_close && table[STAT_ENTRY] == (void *)libc_stat;
 }
 
 /* The address of its table follows a stream. */
@@ -59,7 +70,8 @@ static bool replace_entries(const talp_object *libc, void *tables) {
     const talp_slot_change changes[] = {
         {&narrow[READ_ENTRY], (void *)read_stream},   {&wide[READ_ENTRY], (void *)read_stream},
         {&narrow[WRITE_ENTRY], (void *)write_stream}, {&wide[WRITE_ENTRY], (void *)write_stream},
-        {&narrow[CLOSE_ENTRY], (void *)close_stream}, {&wide[CLOSE_ENTRY], (void *)close_stream}};
+        {&narrow[CLOSE_ENTRY], (void *)close_stream}, {&wide[CLOSE_ENTRY], (void *)close_stream},
+        {&narrow[STAT_ENTRY], (void *)stat_stream},   {&wide[STAT_ENTRY], (void *)stat_stream}};
     return talp_object_set_slots(libc, changes, sizeof changes / sizeof *changes);
 }
 
@@ -68,6 +80,7 @@ const char *talp_io_watch_streams(void) {
     libc_read = talp_libc_export("_IO_file_read");
     libc_write = talp_libc_export("_IO_file_write");
     libc_close = talp_libc_export("_IO_file_close");
+    libc_stat = talp_libc_export("_IO_file_stat");
     if (!is_as_expected(tables[0]) || !is_as_expected(tables[1]) ||
         !uses_one_of(talp_libc_export("_IO_2_1_stderr_"), tables))
         return "the C library's streams are not as talp knows them, or another tool has changed "

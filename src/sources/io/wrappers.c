@@ -5,26 +5,33 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "src/base/exports.h"
 #include "src/base/forwarding.h"
 #include "src/base/libc_version.h"
+#include "src/base/shortcut.h"
+#include "src/sources/io/paths.h"
 #include "src/sources/io/quick_calls.h"
-#include "src/sources/io/recent_paths.h"
 
 typedef enum {
     READS = TALP_IO_READS,
     WRITES = TALP_IO_WRITES,
     SYNCS = TALP_IO_SYNCS,
     METADATA = TALP_IO_METADATA,
-    PRINTS,  /* writes, and returns an int */
-    REMOVES, /* a name, and is timed as METADATA */
+    PRINTS,    /* writes, and returns an int */
+    LOOKS,     /* at a descriptor; the struct stat follows it */
+    REMOVES,   /* a name, and is timed as METADATA */
+    REDIRECTS, /* the same, but the name may stand for another folder afterwards */
     COPIES,
-    OPENS,
+    OPENS, /* the flags follow the path */
+    CREATES,
+    CREATES_NEW,
     OPENS_STREAM,
     OPENS_FOLDER,
     CLOSES,
-    REPLACES, /* closes descriptors, or gives them another file, and is not timed */
+    CLOSES_FOLDER, /* not timed */
+    REPLACES,      /* closes descriptors, or gives them another file, and is not timed */
     REPLACES_STREAM,
     CHANGES_FOLDER, /* not timed */
 } action;
@@ -61,8 +68,11 @@ static const description functions[FUNCTION_COUNT] = {
 /* Variadic, as open is: on POWER the caller of such a function must leave it room on the stack. */
 typedef talp_word next_function(talp_word, ...);
 
-/* Each is found at its first call. */
-static _Atomic(void *) next_of[FUNCTION_COUNT];
+static talp_shortcut shortcuts[FUNCTION_COUNT];
+
+static bool is_idle(void) {
+    return !TALP_ACQUIRE(talp_io_is_watched);
+}
 
 static talp_word refuse(talp_word first, ...) {
     (void)first;
@@ -80,32 +90,15 @@ static bool path_was_read(void) {
            errno == EISDIR || errno == ENOTEMPTY || errno == ENOSPC || errno == EDQUOT;
 }
 
-/* `opened` is the descriptor that the call has opened, or -1. */
-static __attribute__((noinline)) talp_io_target ask_kernel(int folder, const char *path, int opened,
-                                                           uint64_t key) {
-    if (opened >= 0)
-        return key ? talp_io_learn_opened(opened, path, key) : talp_io_learn_target(opened);
-    talp_io_target target = talp_io_target_of_path(folder, path, talp_io_path_period());
-    if (key)
-        talp_io_note_path(key, target);
-    return target;
-}
-
-TALP_HOT_INLINE talp_io_target target_of_path(int folder, const char *path, int opened) {
-    if (TALP_UNLIKELY(!path || (folder != AT_FDCWD && path[0] != '/')))
-        return ask_kernel(folder, path ? path : "", opened, 0);
-    uint64_t key = talp_io_path_key(path, opened >= 0, talp_io_path_period());
-    talp_io_target target = talp_io_recall_path(key);
-    if (TALP_UNLIKELY(target == TALP_IO_UNKNOWN_TARGET))
-        return ask_kernel(folder, path, opened, key);
-    if (opened >= 0)
-        talp_io_set_target(opened, target);
-    return target;
+TALP_HOT_INLINE bool creates_new(const description *function, const talp_word *words) {
+    enum { FLAGS = O_CREAT | O_EXCL };
+    return function->does == CREATES_NEW ||
+           (function->does == OPENS && (words[function->path + 1] & (FLAGS | O_PATH)) == FLAGS);
 }
 
 /* Negative if the call failed. */
 TALP_HOT_INLINE int descriptor_opened(action does, talp_word result) {
-    if (does == OPENS)
+    if (does < OPENS_STREAM)
         return (int)result;
     int saved_errno = errno;
     int descriptor = !result                ? -1
@@ -139,8 +132,8 @@ static talp_word run_copy(const description *function, next_function *next,
     if (!talp_io_begin(&frame))
         return forward(next, words);
     talp_word result = forward(next, words);
-    talp_io_target from = talp_io_learn_target((int)words[function->descriptor]);
-    talp_io_target to = talp_io_learn_target((int)words[function->second_descriptor]);
+    talp_io_target from = talp_io_target_in_call(&frame, (int)words[function->descriptor]);
+    talp_io_target to = talp_io_target_in_call(&frame, (int)words[function->second_descriptor]);
     talp_io_add_bytes(&frame, from, TALP_IO_READS, (int64_t)result);
     talp_io_add_bytes(&frame, to, TALP_IO_WRITES, (int64_t)result);
     if (from != TALP_IO_NO_TARGET)
@@ -162,7 +155,7 @@ static talp_word run_on_no_file(next_function *next, const talp_word *words) {
 TALP_HOT_INLINE talp_word run_on_descriptor(const description *function, next_function *next,
                                             const talp_word *words) {
     talp_io_frame frame;
-    if (!talp_io_quick_begin_on(&frame, (int)words[function->descriptor]))
+    if (!talp_io_quick_begin_on(&frame, (int)words[function->descriptor], false))
         return forward(next, words);
     talp_word result = forward(next, words);
     if (function->does == PRINTS)
@@ -176,27 +169,56 @@ TALP_HOT_INLINE talp_word run_on_descriptor(const description *function, next_fu
 
 /* The next few functions take five words at most, so the wrapper can jump there. That matters: the
  * CPU mispredicts every return that follows a system call. */
-static __attribute__((noinline)) talp_word run_on_path(TALP_PARAMETERS_5, function_id id) {
+TALP_HOT_INLINE talp_word run_with_path(TALP_PARAMETERS_5, function_id id, bool opens) {
     const description *function = &functions[id];
     const talp_word words[] = {TALP_WORDS_5};
-    next_function *next = TALP_LOAD(next_of[id]);
+    next_function *next = TALP_LOAD(shortcuts[id].next);
     action does = function->does;
     talp_io_frame frame;
     bool is_booked = talp_io_quick_begin(&frame);
     talp_word result = next(TALP_WORDS_5);
-    int opened = does >= OPENS ? descriptor_opened(does, result) : -1;
-    bool has_failed = does >= OPENS ? opened < 0 : (int)result < 0;
+    int opened = opens ? descriptor_opened(does, result) : -1;
+    bool has_failed = opens ? opened < 0 : (int)result < 0;
     if (TALP_LIKELY(is_booked && (!has_failed || path_was_read()))) {
-        int folder = function->descriptor == NONE ? AT_FDCWD : (int)words[function->descriptor];
-        frame.target = target_of_path(folder, (const char *)words[function->path], opened);
-    }
-    /* closedir does not pass our close. */
-    if (TALP_UNLIKELY(opened >= 0 && (!is_booked || does == OPENS_FOLDER)))
+        int base = function->descriptor == NONE ? AT_FDCWD : (int)words[function->descriptor];
+        const char *path = words[function->path] ? (const char *)words[function->path] : "";
+        frame.unchecked = opened;
+        frame.target =
+            TALP_UNLIKELY(!path[0] && base != AT_FDCWD)
+                ? talp_io_target_in_call(&frame, base)
+                : talp_io_target_of_path(base, path, opened, opens && creates_new(function, words),
+                                         talp_io_path_period());
+    } else if (opened >= 0) {
         forget(opened);
-    if (TALP_UNLIKELY(does == REMOVES))
-        talp_io_forget_paths();
+    }
+    if (!opens && TALP_UNLIKELY(does != METADATA) && !has_failed)
+        (does == REMOVES ? talp_io_forget_paths : talp_io_forget_folders)();
     if (TALP_LIKELY(is_booked))
         talp_io_quick_end(&frame, TALP_IO_METADATA, 0);
+    return result;
+}
+
+static __attribute__((noinline)) talp_word run_open(TALP_PARAMETERS_5, function_id id) {
+    return run_with_path(TALP_WORDS_5, id, true);
+}
+
+static __attribute__((noinline)) talp_word run_on_path(TALP_PARAMETERS_5, function_id id) {
+    return run_with_path(TALP_WORDS_5, id, false);
+}
+
+static __attribute__((noinline)) talp_word
+run_look(TALP_PARAMETERS_3, int descriptor, const struct stat *status, next_function *next) {
+    talp_io_frame frame;
+    bool is_booked = talp_io_quick_begin_on(&frame, descriptor, true);
+    talp_word result = next(TALP_WORDS_3);
+    if (TALP_UNLIKELY(!is_booked))
+        return result;
+    if ((frame.target & TALP_IO_PRESUMED) && (int)result == 0) {
+        frame.target = talp_io_verify_by_mode(descriptor, frame.target, status->st_mode);
+        if (frame.target == TALP_IO_UNKNOWN_TARGET)
+            frame.target = talp_io_learn_target(descriptor);
+    }
+    talp_io_quick_end(&frame, TALP_IO_METADATA, 0);
     return result;
 }
 
@@ -213,7 +235,7 @@ static __attribute__((noinline)) talp_word run_close(talp_word descriptor, next_
     static __attribute__((noinline)) talp_word name(TALP_PARAMETERS_5, next_function *next) { \
         {                                                                                     \
             talp_io_frame frame;                                                              \
-            if (talp_io_quick_begin_on(&frame, (int)w0)) {                                    \
+            if (talp_io_quick_begin_on(&frame, (int)w0, false)) {                             \
                 talp_word result = next(TALP_WORDS_5);                                        \
                 talp_io_quick_end(&frame, kind, (int64_t)result);                             \
                 return result;                                                                \
@@ -228,16 +250,11 @@ DEFINE_TRANSFER(run_write, TALP_IO_WRITES)
 static __attribute__((noinline)) talp_word run_other(TALP_PARAMETERS_6, function_id id) {
     const talp_word words[] = {TALP_WORDS_6};
     const description *function = &functions[id];
-    next_function *next = TALP_LOAD(next_of[id]);
-    if (!next)
-        next = talp_find_next_call(&next_of[id], function->name, refuse);
-    if (!TALP_ACQUIRE(talp_io_is_watched))
-        return forward(next, words);
-    if (function->path != NONE)
-        return run_on_path(TALP_WORDS_5, id);
+    next_function *next = TALP_LOAD(shortcuts[id].next);
     switch (function->does) {
-    case CLOSES:
-        return run_close(w0, next);
+    case CLOSES_FOLDER:
+        forget(descriptor_opened(OPENS_FOLDER, w0));
+        return next(w0);
     case REPLACES:
     case REPLACES_STREAM:
         return run_replace(function, next, words);
@@ -245,7 +262,7 @@ static __attribute__((noinline)) talp_word run_other(TALP_PARAMETERS_6, function
         return run_copy(function, next, words);
     case CHANGES_FOLDER: {
         talp_word result = forward(next, words);
-        talp_io_forget_paths();
+        talp_io_forget_folders();
         return result;
     }
     default:
@@ -254,17 +271,36 @@ static __attribute__((noinline)) talp_word run_other(TALP_PARAMETERS_6, function
     }
 }
 
-TALP_HOT_INLINE talp_word run(TALP_PARAMETERS_6, function_id id) {
-    next_function *next = TALP_LOAD(next_of[id]);
-    if (next && !TALP_ACQUIRE(talp_io_is_watched))
-        return next(TALP_WORDS_6);
-    if (next && functions[id].does <= WRITES)
-        return (functions[id].does == READS ? run_read : run_write)(TALP_WORDS_5, next);
-    if (next && functions[id].path != NONE)
-        return run_on_path(TALP_WORDS_5, id);
-    if (next && functions[id].does == CLOSES)
+TALP_HOT_INLINE talp_word run_watched(TALP_PARAMETERS_6, function_id id, next_function *next) {
+    const description *function = &functions[id];
+    if (function->does <= WRITES)
+        return (function->does == READS ? run_read : run_write)(TALP_WORDS_5, next);
+    if (function->path != NONE)
+        return (function->does >= OPENS ? run_open : run_on_path)(TALP_WORDS_5, id);
+    if (function->does == CLOSES)
         return run_close(w0, next);
+    if (function->does == LOOKS)
+        return run_look(TALP_WORDS_3, (int)(function->descriptor ? w1 : w0),
+                        (const struct stat *)(function->descriptor ? w2 : w1), next);
     return run_other(TALP_WORDS_6, id);
+}
+
+static TALP_COLD talp_word run_first(TALP_PARAMETERS_6, function_id id) {
+    next_function *next = TALP_LOAD(shortcuts[id].next);
+    if (!next)
+        next = talp_find_next_call(&shortcuts[id].next, functions[id].name, refuse);
+    if (!is_idle())
+        return run_watched(TALP_WORDS_6, id, next);
+    talp_shortcut_open(&shortcuts[id], is_idle);
+    return next(TALP_WORDS_6);
+}
+
+TALP_HOT_INLINE talp_word run(TALP_PARAMETERS_6, function_id id) {
+    next_function *next = TALP_LOAD(shortcuts[id].to);
+    if (next)
+        return next(TALP_WORDS_6);
+    next = TALP_LOAD(shortcuts[id].next);
+    return next && !is_idle() ? run_watched(TALP_WORDS_6, id, next) : run_first(TALP_WORDS_6, id);
 }
 
 /* Named by labels, since the headers declare these with their real types, or as macros. */

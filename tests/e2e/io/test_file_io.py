@@ -176,6 +176,45 @@ def test_a_path_that_is_used_over_and_over_follows_its_file(talp, tmp_path):
     assert beside["backgroundTime"] == beside["time"] > beside["metadataTime"] > 0
 
 
+BURST = 600
+
+
+def test_pipes_and_devices_amid_a_burst_of_files_move_no_bytes(talp, tmp_path):
+    report, _ = play(talp, tmp_path, "disguised")
+    assert traffic_by_file(report, tmp_path) == {
+        "file0": (0, 10 * BURST), "source": ((10 + 1 + 1) * BURST // 5, 100)}
+    assert report["Application"]["Global"]["bytesWritten"] == 10 * BURST + 100
+
+
+def test_an_open_that_waits_for_a_pipe_amid_a_burst_is_no_file_io(talp, tmp_path):
+    report, result = play(talp, tmp_path, "slow_fifo")
+    (opens,) = printed(result, "slow")
+    booked = [row for row in report["files"] if row["pattern"].endswith("/fifo#")]
+    # Where this thread was late, the open did not wait, and passes for a look at the name.
+    assert sum(row["time"] for row in booked) < 100e3 * (50 - opens["slow"]) + 1e6
+
+
+def test_new_names_in_a_burst_go_to_their_folders(talp, tmp_path):
+    report, _ = play(talp, tmp_path, "folders")
+    sizes = {"a/n0": 1, "n0": 2, "b/n0": 3, "c/n0": 8, "d/n0": 5, "e/n0": 6, "f/n0": 7, "f/m0": 7,
+             "g/n0": 8}
+    assert traffic_by_file(report, tmp_path) == {
+        name: (0, size * BURST) for name, size in sizes.items()}
+    assert {files_in(report, tmp_path)[name]["numFiles"] for name in sizes} == {BURST}
+
+
+def test_the_kernel_is_not_asked_about_each_of_many_files(talp, tmp_path):
+    count = 3000
+    tool = talp.compile("io/other_tool.c", "-shared", "-fPIC", "-ldl", "-DCOUNTS_QUESTIONS")
+    report, result = with_preloads(talp, tmp_path, talp.library, tool, scene=["small_files", count])
+    row = files_in(report, tmp_path)["small0"]
+    assert (row["numFiles"], row["numIoCalls"], *traffic(row)) == (
+        count, 9 * count, 10 * count, 10 * count)
+    # A period of 4 ms has a dozen at most, and 64 periods are saved up.
+    periods = 64 + report["job"]["wallTime"] / 4e6
+    assert 0 < int(result.stderr.split("questions: ")[1].split()[0]) < 12 * periods
+
+
 def test_mpi_keeps_its_own_io_and_the_start_is_in_the_table_alone(talp, mpi, tmp_path):
     report, _ = play(talp, tmp_path, "inside_mpi", mpi=mpi, env={"EARLY_FILE": "early"})
     whole = report["Application"]["Global"]
@@ -224,6 +263,13 @@ def test_a_writer_thread_is_in_the_table_alone(talp, tmp_path):
     (aside,) = report["files"]
     assert aside["backgroundTime"] == aside["time"]
     assert_is_writing(aside["time"] - aside["metadataTime"], *printed(result, "rank"))
+
+
+def test_a_thread_that_switches_talp_on_stands_for_the_one_that_waits(talp, tmp_path):
+    run([talp.compile("io/switched_on.c", "-pthread")], {"LD_PRELOAD": str(talp.library)}, tmp_path)
+    report = load_json(tmp_path / "report.json")
+    assert traffic_by_file(report, tmp_path) == {"written": (0, 3)}
+    assert report["Application"]["Global"]["bytesWritten"] == 3
 
 
 def test_a_team_counts_whole(talp, tmp_path):
@@ -284,8 +330,8 @@ def test_names_are_left_out_on_request(talp, tmp_path):
     assert [(row["name"], row["bytesWritten"]) for row in report["files"]] == [("", 777)]
 
 
-def with_preloads(talp, folder, *libraries):
-    words = ["env", f"LD_PRELOAD={':'.join(map(str, libraries))}", scenes(talp), "posix"]
+def with_preloads(talp, folder, *libraries, scene=("posix",)):
+    words = ["env", f"LD_PRELOAD={':'.join(map(str, libraries))}", scenes(talp), *scene]
     return talp.measure(words, folder, env={"ASAN_OPTIONS": "verify_asan_link_order=0"})
 
 

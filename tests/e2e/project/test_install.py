@@ -32,8 +32,8 @@ LIBC_WRAPPER = re.compile(r"(pthread|thrd)_create|daemon|unshare|setns|capset|"
 FILE_WRAPPER = re.compile(
     r"(__)?(p?(read|write)(64)?v?2?(64)?(v2)?|v?dprintf)(_chk)?|(__)?(f?|fre)open(at)?(64)?(_2)?"
     r"|(creat|mko?stemp|sendfile|f?truncate|(posix_)?fallocate|(__)?[fl]?x?stat(at)?)(64)?|statx"
-    r"|(f|fdata|m)?sync(fs|_file_range)?|copy_file_range|close(from|_range)?|dup[23]|opendir"
-    r"|(rename|(un|sym)?link|(mk|rm)dir|f?access)(at2?)?|remove|f?chdir")
+    r"|(f|fdata|m)?sync(fs|_file_range)?|copy_file_range|close(from|_range)?|dup[23]"
+    r"|(open|close)dir|(rename|(un|sym)?link|(mk|rm)dir|f?access)(at2?)?|remove|f?chdir")
 
 
 def assert_monitored(program, mpi, folder, region="Global"):

@@ -238,6 +238,151 @@ static void same_path(void) {
     pthread_join(start_thread(append_beside, "beside"), NULL);
 }
 
+enum { BURST = 600 };
+
+static const char *numbered(const char *stem, int number) {
+    static char name[64];
+    snprintf(name, sizeof name, "%s%d", stem, number);
+    return name;
+}
+
+/* From here on, calls are too frequent for each to be checked. */
+static void hurry(void) {
+    int file = create("hurry");
+    for (int call = 0; call < BURST; call++)
+        CHECK(access("hurry", F_OK) == 0 && read(file, data, 1) == 0);
+    CHECK(close(file) == 0);
+}
+
+/* Each of the ways in which talp may learn what was opened. */
+static void write_in_way(int way, const char *name, int size) {
+    FILE *stream = way == 0 ? fopen(name, "r+") : NULL;
+    int file = way == 0 ? -1 : open(name, O_RDWR);
+    struct stat status;
+    if (way == 0) {
+        CHECK(fwrite(data, (size_t)size, 1, stream) == 1 && fclose(stream) == 0);
+        return;
+    }
+    CHECK(way != 1 || fstat(file, &status) == 0);
+    CHECK(way != 2 || fstatat(file, "", &status, AT_EMPTY_PATH) == 0);
+    if (way == 3) {
+        int source = open("source", O_RDONLY);
+        CHECK(sendfile(file, source, NULL, (size_t)size) == size && close(source) == 0);
+    } else {
+        put(file, size);
+    }
+    CHECK(close(file) == 0);
+}
+
+/* Pipes, devices and a terminal, by new names amid those of files. */
+static void disguised(void) {
+    char terminal[64];
+    int ends[2];
+    CHECK(openpty(&ends[0], &ends[1], terminal, NULL, NULL) == 0);
+    make_file("source", 100);
+    for (int at = 0; at < BURST; at++) {
+        make_file(numbered("file", at), 0);
+        CHECK(mkfifo(numbered("fifo", at), 0600) == 0);
+        CHECK(symlink("/dev/null", numbered("device", at)) == 0);
+        CHECK(symlink(terminal, numbered("terminal", at)) == 0);
+    }
+    hurry();
+    for (int at = 0; at < BURST; at++) {
+        write_in_way(at % 5, numbered("file", at), 10);
+        write_in_way(at % 5, numbered("fifo", at), 1);
+        write_in_way(at % 5, numbered("device", at), 1);
+        write_in_way(at % 3, numbered("terminal", at), 1);
+    }
+}
+
+static _Atomic int fifos_opened;
+
+/* Opens each for writing, a while after the main thread has begun to wait for that. */
+static void *open_late(void *unused) {
+    for (int at = 0; at < 50; at++) {
+        char name[16];
+        snprintf(name, sizeof name, "fifo%d", at);
+        while (fifos_opened <= at)
+            sched_yield();
+        usleep(200);
+        syscall(SYS_close, syscall(SYS_openat, AT_FDCWD, name, O_WRONLY, 0));
+    }
+    return unused;
+}
+
+static void slow_fifo(void) {
+    for (int at = 0; at < 50; at++)
+        CHECK(mkfifo(numbered("fifo", at), 0600) == 0);
+    pthread_t writer = start_thread(open_late, NULL);
+    int slow = 0;
+    for (int at = 0; at < 50; at++) {
+        hurry();
+        make_file(numbered("file", at), 0);
+        const char *name = numbered("fifo", at);
+        fifos_opened++;
+        long long began = wall_ns();
+        int file = open(name, O_RDONLY);
+        slow += wall_ns() - began > 100000;
+        CHECK(close(file) == 0);
+    }
+    pthread_join(writer, NULL);
+    dprintf(STDOUT_FILENO, "{\"slow\": %d}\n", slow);
+}
+
+static void put_at(int folder, const char *name, int size) {
+    int file = openat(folder, name, O_WRONLY | O_CREAT, 0600);
+    put(file, size);
+    CHECK(close(file) == 0);
+}
+
+/* The same names in one folder after another, reached in every way. */
+static void folders(void) {
+    int top = open(".", O_RDONLY);
+    CHECK(!mkdir("a", 0700) && !mkdir("b", 0700) && !mkdir("c", 0700) && !mkdir("d", 0700) &&
+          !mkdir("e", 0700) && !mkdir("f", 0700) && !mkdir("g", 0700) && !symlink("f", "via"));
+    make_file("a/same", 0);
+    CHECK(symlink("../a/same", "g/same") == 0);
+    hurry();
+    for (int at = 0; at < BURST; at++) {
+        const char *name = numbered("n", at);
+        CHECK(chdir("a") == 0);
+        put_at(AT_FDCWD, name, 1);
+        CHECK(fchdir(top) == 0);
+        put_at(AT_FDCWD, name, 2);
+        int folder = open("b", O_RDONLY);
+        put_at(folder, name, 3);
+        CHECK(close(folder) == 0 && open("c", O_RDONLY) == folder);
+        put_at(folder, name, 4);
+        /* As fts does: the number goes with closedir, and comes back from dup. */
+        int other = open("d", O_RDONLY);
+        put_at(folder, name, 4);
+        CHECK(closedir(fdopendir(folder)) == 0 && dup(other) == folder);
+        put_at(folder, name, 5);
+        CHECK(close(folder) == 0 && close(other) == 0);
+        put_at(AT_FDCWD, numbered("a/../e/./n", at), 6);
+        put_at(AT_FDCWD, numbered("via/n", at), 7);
+        put_at(AT_FDCWD, numbered("via/m", at), 7);
+        /* This link must not make its folder pass for the other. */
+        CHECK(close(open("g/same", O_RDONLY)) == 0);
+        put_at(AT_FDCWD, numbered("g/n", at), 8);
+    }
+}
+
+/* What a program does with each of many new names. */
+static void small_files(void) {
+    int count = atoi(arguments[0]);
+    int folder = open(".", O_RDONLY);
+    struct stat status;
+    for (int at = 0; at < count; at++) {
+        const char *name = numbered("small", at);
+        CHECK(fstatat(folder, name, &status, 0) != 0);
+        int file = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL, 0600);
+        put(file, 10);
+        CHECK(close(file) == 0 && (file = open(name, O_RDONLY)) >= 0 && fstat(file, &status) == 0);
+        CHECK(read(file, data, 99) == 10 && close(file) == 0 && unlink(name) == 0);
+    }
+}
+
 /* COUNT files that differ in digits, COUNT that differ in letters, and amid them a costly one. */
 static void many(void) {
     int count = atoi(arguments[0]);
@@ -331,10 +476,21 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"steps", steps},          {"posix", posix},         {"streams", streams},
-                  {"not_files", not_files},  {"reuse", reuse},         {"many", many},
-                  {"named", named},          {"aside", aside},         {"team", team},
-                  {"jumps", jumps},          {"same_path", same_path},
+    } scenes[] = {{"steps", steps},
+                  {"posix", posix},
+                  {"streams", streams},
+                  {"not_files", not_files},
+                  {"reuse", reuse},
+                  {"many", many},
+                  {"named", named},
+                  {"aside", aside},
+                  {"team", team},
+                  {"jumps", jumps},
+                  {"same_path", same_path},
+                  {"disguised", disguised},
+                  {"folders", folders},
+                  {"small_files", small_files},
+                  {"slow_fifo", slow_fifo},
 #ifdef WITH_MPI
                   {"inside_mpi", inside_mpi}
 #endif
