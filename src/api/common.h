@@ -22,10 +22,9 @@ static inline int talp_api_thread(talp_thread **thread) {
     return talp_is_observer ? DLB_ERR_PERM : DLB_ERR_NOMEM;
 }
 
-static inline int talp_api_code(talp_outcome outcome) {
-    return outcome == TALP_DONE        ? DLB_SUCCESS
-           : outcome == TALP_UNCHANGED ? DLB_NOUPDT
-                                       : DLB_ERR_NOMEM;
+/* The same if it takes no call to find it, so that the caller needs no stack frame; else NULL. */
+static inline talp_thread *talp_api_known_thread(void) {
+    return TALP_LIKELY(TALP_ACQUIRE(talp_state) == TALP_ON) ? talp_this_thread : NULL;
 }
 
 /* For the 64-bit fields of public structs, which cannot say "unmeasured" and show 0. */

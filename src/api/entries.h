@@ -22,7 +22,7 @@ static inline talp_region *talp_api_enter(const char *name, const char *kind) {
 static inline int talp_api_leave(talp_region *region) {
     talp_thread *thread;
     int code = talp_api_thread(&thread);
-    return TALP_UNLIKELY(code) ? code : talp_api_code(talp_stack_stop(thread, region));
+    return TALP_UNLIKELY(code) ? code : talp_stack_stop(thread, region);
 }
 
 /* Threads give the same colour at every entry, and must not fight over its cache line. */

@@ -51,28 +51,37 @@ TALP_EXPORT dlb_monitor_t *dlb_monitoring_region_register(const char *name) {
     return region ? talp_handle_watch(region) : &unmeasured_region.handle;
 }
 
-TALP_EXPORT int dlb_monitoring_region_start(dlb_monitor_t *handle) {
+static __attribute__((noinline)) int start_any(dlb_monitor_t *handle) {
     talp_thread *thread;
     int code = talp_api_thread(&thread);
     if (TALP_UNLIKELY(code))
         return code;
     if (TALP_LIKELY(is_ordinary(handle)))
-        return talp_api_code(talp_stack_start(thread, talp_region_of(handle)));
+        return talp_stack_start(thread, talp_region_of(handle));
     if (handle == DLB_LAST_OPEN_REGION)
         return thread->depth ? DLB_NOUPDT : DLB_ERR_NOENT;
-    return talp_api_code(talp_global_start());
+    return talp_global_start();
 }
 
-TALP_EXPORT int dlb_monitoring_region_stop(dlb_monitor_t *handle) {
+TALP_EXPORT int dlb_monitoring_region_start(dlb_monitor_t *handle) {
+    talp_thread *thread = talp_api_known_thread();
+    return TALP_LIKELY(thread && is_ordinary(handle)) ? talp_stack_start(thread, talp_region_of(handle)) : start_any(handle);
+}
+
+static __attribute__((noinline)) int stop_any(dlb_monitor_t *handle) {
     talp_thread *thread;
     int code = talp_api_thread(&thread);
     if (TALP_UNLIKELY(code))
         return code;
-    talp_region *region =
-        TALP_LIKELY(is_ordinary(handle)) ? talp_region_of(handle) : talp_api_region(handle);
+    talp_region *region = talp_api_region(handle);
     if (TALP_UNLIKELY(region == &talp_global_region))
-        return talp_api_code(talp_global_stop());
-    return region ? talp_api_code(talp_stack_stop(thread, region)) : DLB_ERR_NOENT;
+        return talp_global_stop();
+    return region ? talp_stack_stop(thread, region) : DLB_ERR_NOENT;
+}
+
+TALP_EXPORT int dlb_monitoring_region_stop(dlb_monitor_t *handle) {
+    talp_thread *thread = talp_api_known_thread();
+    return TALP_LIKELY(thread && is_ordinary(handle)) ? talp_stack_stop(thread, talp_region_of(handle)) : stop_any(handle);
 }
 
 TALP_EXPORT int dlb_monitoring_region_reset(dlb_monitor_t *handle) {
@@ -108,7 +117,7 @@ TALP_EXPORT int dlb_monitoring_region_report(const dlb_monitor_t *handle) {
 TALP_EXPORT int talp_region_begin(const char *name) {
     talp_thread *thread;
     int code = name ? talp_api_thread(&thread) : DLB_ERR_NOENT;
-    return TALP_UNLIKELY(code) ? code : talp_api_code(talp_stack_begin(thread, name, "region"));
+    return TALP_UNLIKELY(code) ? code : talp_stack_begin(thread, name, "region");
 }
 
 TALP_EXPORT int talp_region_end(const char *name) {

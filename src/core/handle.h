@@ -83,7 +83,7 @@ TALP_HOT_INLINE void talp_handle_stopped(talp_region_tally *flat, talp_stamp tot
     const talp_thread *thread = TALP_LOAD(tally->scope)->thread;
     int cpus = talp_thread_leads(thread) ? TALP_LOAD(talp_live.cpus) : 1;
     int64_t elapsed = talp_scaled(total.now, scale);
-    int64_t mpi = talp_scaled(total.mpi, scale);
+    int64_t mpi = total.mpi ? talp_scaled(total.mpi, scale) : 0;
     dlb_monitor_t *handle = &region->handle;
     talp_handle_set_interval(handle, started, now);
     TALP_SET_FIELD(handle, num_cpus, cpus);

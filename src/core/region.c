@@ -33,8 +33,8 @@ static uint32_t hash_of(const char *name) {
         hash = talp_hash_word(hash, word);
     }
     memcpy(&word, name + length - sizeof word, sizeof word);
-    /* Twice, for the last letters to reach the lowest bits. */
-    return (uint32_t)talp_hash_word(talp_hash_word(hash, word), 0);
+    /* The last letters differ most often, and must reach the lowest bits. */
+    return (uint32_t)talp_hash_word(hash, word ^ word >> 32);
 }
 
 /* Stops at the name's region, which it returns, or at the free slot for it. */

@@ -64,53 +64,71 @@ static TALP_COLD void notify_end(talp_thread *thread, int down_to) {
         TALP_NOTIFY(region_end, thread, thread->frames[at].node->path);
 }
 
-TALP_HOT_INLINE void open_node(talp_thread *thread, talp_region_frame *frame, talp_stamp stamp) {
-    if (frame > thread->frames)
+TALP_HOT_INLINE void open_node(talp_region_frame *frame, int depth, talp_stamp stamp) {
+    if (depth)
         talp_span_close(&frame[-1].node->exclusive, stamp.now);
     talp_span_open(&frame->node->exclusive, stamp.now);
     talp_tally_open(&frame->node->tally, stamp);
 }
 
-TALP_HOT_INLINE void close_node(talp_thread *thread, talp_region_frame *frame, talp_stamp stamp) {
+TALP_HOT_INLINE void close_node(talp_region_frame *frame, int depth, talp_stamp stamp) {
     talp_tally_close(&frame->node->tally, stamp);
     talp_span_close(&frame->node->exclusive, stamp.now);
-    if (frame > thread->frames)
+    if (depth)
         talp_span_open(&frame[-1].node->exclusive, stamp.now);
 }
 
-TALP_HOT_INLINE talp_outcome push(talp_thread *thread, talp_region *region, bool may_recurse) {
-    talp_path *parent = talp_stack_path(thread);
-    talp_region_tally *flat = talp_scope_find(thread->scope, region);
-    if (TALP_UNLIKELY(!flat || flat->last_parent != parent ||
-                      TALP_LOAD(flat->tally.is_forgotten))) {
-        talp_region_tally *placed = flat;
-        talp_outcome outcome = place(thread, region, parent, may_recurse, &placed);
-        if (outcome != TALP_DONE)
-            return outcome;
-        flat = placed;
-    }
-    talp_path_tally *node = flat->last_node;
-    bool recursive = node->path->recursive;
-    if (TALP_UNLIKELY(recursive && !may_recurse))
-        return TALP_UNCHANGED;
-    if (TALP_UNLIKELY(thread->depth == thread->frame_capacity) && !TALP_GUARDED(grow, thread))
-        return TALP_DROPPED;
-    if (TALP_HAS_LISTENERS())
-        notify_begin(thread, node->path, false);
-
-    int64_t visit = TALP_LOAD(talp_clock.running);
+/* `flat` is NULL for a recursive entry, and `visit` 0 while measuring is paused. */
+TALP_HOT_INLINE void open_frame(talp_thread *thread, talp_region *region, talp_region_tally *flat,
+                                talp_path_tally *node, talp_ticks now, int64_t visit) {
     int depth = thread->depth;
     talp_region_frame *frame = &thread->frames[depth];
-    talp_stamp stamp = talp_stamp_at(&thread->ledger, talp_stretch_end(thread));
-    *frame = (talp_region_frame){region, recursive ? NULL : flat, node, stamp.now};
+    talp_stamp stamp = talp_stamp_at(&thread->ledger, now);
+    *frame = (talp_region_frame){region, flat, node, now};
     atomic_signal_fence(memory_order_release);
     thread->depth = depth + 1;
-    open_node(thread, frame, stamp);
+    open_node(frame, depth, stamp);
     TALP_ADD(node->tally.visits, visit);
-    if (TALP_LIKELY(!recursive)) {
+    if (flat) {
         talp_tally_open(&flat->tally, stamp);
         TALP_ADD(flat->tally.visits, visit);
     }
+}
+
+TALP_HOT_INLINE bool is_placed(const talp_region_tally *flat, const talp_path *parent) {
+    return flat && flat->last_parent == parent && !TALP_LOAD(flat->tally.is_forgotten);
+}
+
+static __attribute__((noinline)) talp_outcome push_slowly(talp_thread *thread, talp_region *region,
+                                                          bool may_recurse) {
+    talp_path *parent = talp_stack_path(thread);
+    talp_region_tally *flat = talp_scope_find(thread->scope, region);
+    talp_outcome outcome =
+        is_placed(flat, parent) ? TALP_DONE : place(thread, region, parent, may_recurse, &flat);
+    if (outcome != TALP_DONE)
+        return outcome;
+    talp_path_tally *node = flat->last_node;
+    bool recursive = node->path->recursive;
+    if (recursive && !may_recurse)
+        return TALP_UNCHANGED;
+    if (thread->depth == thread->frame_capacity && !TALP_GUARDED(grow, thread))
+        return TALP_DROPPED;
+    if (TALP_HAS_LISTENERS())
+        notify_begin(thread, node->path, false);
+    int64_t visit = TALP_LOAD(talp_clock.running);
+    open_frame(thread, region, recursive ? NULL : flat, node, talp_stretch_end(thread), visit);
+    return TALP_DONE;
+}
+
+/* The usual case makes no call, and so saves no registers. */
+TALP_HOT_INLINE talp_outcome push(talp_thread *thread, talp_region *region, bool may_recurse) {
+    talp_region_tally *flat = talp_scope_find(thread->scope, region);
+    talp_ticks now;
+    if (TALP_UNLIKELY(!is_placed(flat, talp_stack_path(thread))) || TALP_UNLIKELY(flat->last_node->path->recursive) ||
+                      TALP_UNLIKELY(thread->depth == thread->frame_capacity) || TALP_HAS_LISTENERS() ||
+                      !talp_stretch_end_quickly(thread, &now))
+        return push_slowly(thread, region, may_recurse);
+    open_frame(thread, region, flat, flat->last_node, now, 1);
     return TALP_DONE;
 }
 
@@ -156,13 +174,14 @@ TALP_HOT_INLINE void pop(talp_thread *thread) {
     int at = thread->depth - 1;
     if (TALP_HAS_LISTENERS())
         notify_end(thread, at);
+    talp_region_frame *frame = &thread->frames[at];
     talp_stamp stamp = talp_stamp_at(&thread->ledger, talp_stretch_end(thread));
     thread->depth = at;
     atomic_signal_fence(memory_order_seq_cst);
     if (TALP_UNLIKELY(thread->widened_depth > at))
         narrow_to(thread, at, stamp.now);
-    close_node(thread, &thread->frames[at], stamp);
-    close_flat(&thread->frames[at], stamp);
+    close_node(frame, at, stamp);
+    close_flat(frame, stamp);
     talp_event_returns(thread, TALP_TAIL_REGION);
 }
 
@@ -178,7 +197,7 @@ static TALP_COLD void pop_from_within(talp_thread *thread, int at) {
     if (was_wide)
         narrow_to(thread, at, stamp.now);
     for (int inner = depth - 1; inner >= at; inner--)
-        close_node(thread, &thread->frames[inner], stamp);
+        close_node(&thread->frames[inner], inner, stamp);
     close_flat(&thread->frames[at], stamp);
 
     for (int inner = at + 1; inner < depth; inner++) {
@@ -194,7 +213,7 @@ static TALP_COLD void pop_from_within(talp_thread *thread, int at) {
         *frame = moved;
         atomic_signal_fence(memory_order_seq_cst);
         thread->depth++;
-        open_node(thread, frame, stamp);
+        open_node(frame, thread->depth - 1, stamp);
     }
     /* A running team's workers change what the wide slots read, with no event on this thread. */
     if (was_wide && thread->team)

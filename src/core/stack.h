@@ -5,10 +5,11 @@
 
 #include "src/core/path.h"
 
+/* These are the API's codes too. */
 typedef enum {
-    TALP_DONE,
-    TALP_UNCHANGED, /* open already, not open, or deselected */
-    TALP_DROPPED,   /* at a limit, or without memory */
+    TALP_DONE = DLB_SUCCESS,
+    TALP_UNCHANGED = DLB_NOUPDT,  /* open already, not open, or deselected */
+    TALP_DROPPED = DLB_ERR_NOMEM, /* at a limit, or without memory */
 } talp_outcome;
 
 /* By handle: a second start changes nothing. Regions may be stopped in any order. */

@@ -59,10 +59,18 @@ static void by_name_in_one_buffer(int events) {
     }
 }
 
+static void by_many_names(int events) {
+    for (int event = 0; event < events; event++) {
+        CALI_MARK_BEGIN(names[event % MANY]);
+        CALI_MARK_END(names[event % MANY]);
+    }
+}
+
 static void measure_names(void) {
     for (int at = 0; at < MANY; at++)
         snprintf(names[at], sizeof *names, "compute level %d", at);
     print("name", by_name, EVENTS);
+    print("name_many", by_many_names, EVENTS);
     print("name_reused_buffer", by_name_in_one_buffer, EVENTS);
 }
 #endif
