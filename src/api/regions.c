@@ -65,7 +65,9 @@ static __attribute__((noinline)) int start_any(dlb_monitor_t *handle) {
 
 TALP_EXPORT int dlb_monitoring_region_start(dlb_monitor_t *handle) {
     talp_thread *thread = talp_api_known_thread();
-    return TALP_LIKELY(thread && is_ordinary(handle)) ? talp_stack_start(thread, talp_region_of(handle)) : start_any(handle);
+    return TALP_LIKELY(thread && is_ordinary(handle))
+               ? talp_stack_start(thread, talp_region_of(handle))
+               : start_any(handle);
 }
 
 static __attribute__((noinline)) int stop_any(dlb_monitor_t *handle) {
@@ -81,7 +83,9 @@ static __attribute__((noinline)) int stop_any(dlb_monitor_t *handle) {
 
 TALP_EXPORT int dlb_monitoring_region_stop(dlb_monitor_t *handle) {
     talp_thread *thread = talp_api_known_thread();
-    return TALP_LIKELY(thread && is_ordinary(handle)) ? talp_stack_stop(thread, talp_region_of(handle)) : stop_any(handle);
+    return TALP_LIKELY(thread && is_ordinary(handle))
+               ? talp_stack_stop(thread, talp_region_of(handle))
+               : stop_any(handle);
 }
 
 TALP_EXPORT int dlb_monitoring_region_reset(dlb_monitor_t *handle) {

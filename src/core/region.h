@@ -38,6 +38,7 @@ typedef struct talp_region_tally {
     /* Where in the tree it was entered last, which is nearly always where it will be next. */
     struct talp_path *last_parent;
     struct talp_path_tally *last_node;
+    talp_region *named_next; /* the last to follow it in a buffer of names; only a hint */
     /* See talp_thread.stopped. */
     _Atomic(struct talp_region_tally *) next_stopped;
     _Atomic bool listed_as_stopped;

@@ -124,9 +124,10 @@ static __attribute__((noinline)) talp_outcome push_slowly(talp_thread *thread, t
 TALP_HOT_INLINE talp_outcome push(talp_thread *thread, talp_region *region, bool may_recurse) {
     talp_region_tally *flat = talp_scope_find(thread->scope, region);
     talp_ticks now;
-    if (TALP_UNLIKELY(!is_placed(flat, talp_stack_path(thread))) || TALP_UNLIKELY(flat->last_node->path->recursive) ||
-                      TALP_UNLIKELY(thread->depth == thread->frame_capacity) || TALP_HAS_LISTENERS() ||
-                      !talp_stretch_end_quickly(thread, &now))
+    if (TALP_UNLIKELY(!is_placed(flat, talp_stack_path(thread))) ||
+        TALP_UNLIKELY(flat->last_node->path->recursive) ||
+        TALP_UNLIKELY(thread->depth == thread->frame_capacity) || TALP_HAS_LISTENERS() ||
+        !talp_stretch_end_quickly(thread, &now))
         return push_slowly(thread, region, may_recurse);
     open_frame(thread, region, flat, flat->last_node, now, 1);
     return TALP_DONE;
@@ -245,11 +246,26 @@ static talp_region **cache_slot(talp_thread *thread, const char *name) {
     return &thread->name_cache[talp_hash_word(0, (uintptr_t)name) % TALP_NAME_CACHE_SIZE];
 }
 
+static bool is_named(const talp_region *region, const char *name) {
+    return region && strcmp(talp_region_name(region), name) == 0;
+}
+
+/* A loop puts its names into a buffer in the same order each time. */
+static __attribute__((noinline)) talp_region *
+named_after(talp_thread *thread, const talp_region *last, const char *name, const char *kind) {
+    talp_region_tally *flat = last ? talp_scope_find(thread->scope, last) : NULL;
+    if (!flat)
+        return talp_region_register(name, kind);
+    if (!is_named(flat->named_next, name))
+        flat->named_next = talp_region_register(name, kind);
+    return flat->named_next;
+}
+
 talp_outcome talp_stack_begin(talp_thread *thread, const char *name, const char *kind) {
     talp_region **cached = cache_slot(thread, name);
     talp_region *region = *cached;
-    if (TALP_UNLIKELY(!region || strcmp(talp_region_name(region), name) != 0))
-        region = *cached = talp_region_register(name, kind);
+    if (TALP_UNLIKELY(!is_named(region, name)))
+        region = *cached = named_after(thread, region, name, kind);
     if (region && TALP_UNLIKELY(!TALP_LOAD(region->selected)))
         return TALP_UNCHANGED;
     talp_outcome outcome = region ? push(thread, region, true) : TALP_DROPPED;
@@ -273,8 +289,7 @@ static TALP_COLD talp_outcome end_another(talp_thread *thread, const char *name)
 
 talp_outcome talp_stack_end(talp_thread *thread, const char *name) {
     if (TALP_UNLIKELY(!thread->depth || thread->unmeasured_depth ||
-                      strcmp(talp_region_name(thread->frames[thread->depth - 1].region), name) !=
-                          0))
+                      !is_named(thread->frames[thread->depth - 1].region, name)))
         return end_another(thread, name);
     pop(thread);
     return TALP_DONE;

@@ -21,6 +21,7 @@ def regions_section(setup: Setup) -> None:
     rows = [("by handle", "handle"),
             ("by handle, inside 16 others", "handle_deep"),
             ("by name", "name"),
+            ("by name, 64 names", "name_many"),
             ("by name, 64 names through one buffer", "name_reused_buffer")]
     print_table("Region start and stop, × the floor", ["Region", *results, "talp's instructions"], [
         [label, *(f"{each[key] / each['floor']:.2f}×" if key in each else ""
