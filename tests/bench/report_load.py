@@ -2,6 +2,7 @@
 
 import csv
 import json
+import multiprocessing
 import os
 import subprocess
 import tempfile
@@ -106,8 +107,16 @@ class Load:
 def measure(setup: Setup, write: Callable[[IO[str], Sample, int], None], sample: Sample,
             ranks: int) -> Load:
     with tempfile.NamedTemporaryFile("w") as file:
-        write(file.file, sample, ranks)
-        file.flush()
+        def fill() -> None:
+            write(file.file, sample, ranks)
+            file.flush()
+
+        # Apart, since talp-report would inherit this process's peak memory.
+        writer = multiprocessing.get_context("fork").Process(target=fill)
+        writer.start()
+        writer.join()
+        if writer.exitcode:
+            raise SystemExit(f"cannot write a report of {ranks} ranks")
         with subprocess.Popen([setup.talp_report, file.name], stdout=subprocess.PIPE,
                               text=True) as process:
             assert process.stdout
