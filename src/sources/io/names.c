@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/types.h> /* for FIOQSIZE on POWER */
 #include <unistd.h>
 
 static bool is_in(const char *name, const char *folder) {
