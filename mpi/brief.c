@@ -10,10 +10,10 @@ bool talp_mpi_is_brief(const talp_mpi_symbol *symbol) {
         return false;
     talp_mpi_arrival arrival = talp_mpi_arrived;
     /* In MPI itself both names are one function. The PMPI name follows in the table. */
-    unsigned profiling = arrival.symbol + (symbol->binding == TALP_MPI_C);
-    talp_mpi_code own = talp_mpi_resolve((talp_mpi_arrival){arrival.caller, profiling});
+    uint16_t profiling = arrival.symbol + (symbol->binding == TALP_MPI_C);
+    talp_mpi_code own = talp_mpi_resolve((talp_mpi_arrival){arrival.caller, profiling, arrival.function});
     talp_mpi_arrived = arrival;
-    return own == TALP_LOAD(talp_mpi_next[arrival.symbol]);
+    return own == TALP_LOAD(talp_mpi_entries[arrival.symbol].next);
 }
 
 static talp_ticks least_of(talp_ticks so_far, talp_ticks ticks) {
@@ -25,10 +25,10 @@ void talp_mpi_brief_learn(talp_mpi_tally *tally, talp_ticks ticks) {
     static TALP_THREAD_LOCAL talp_ticks reading;
     talp_ticks before = talp_cycle_counter();
     reading = least_of(reading, talp_cycle_counter() - before);
-    tally->shortest = least_of(tally->shortest, ticks);
+    tally->usual_ticks = least_of(tally->usual_ticks, ticks);
     if (TALP_LOAD(tally->calls) < TIMED_AT_FIRST || ticks > MOST_READINGS * reading)
         return;
-    tally->untimed_ticks = tally->shortest > reading ? tally->shortest - reading : 0;
+    tally->untimed_ticks = tally->usual_ticks > reading ? tally->usual_ticks - reading : 0;
     tally->untimed_left = UNTIMED_IN_A_ROW;
     talp_own_cost_add_untimed(&talp_this_thread->own_cost, UNTIMED_IN_A_ROW);
 }

@@ -19,7 +19,7 @@ TALP_HOT_INLINE talp_mpi_tally *talp_mpi_brief_tally(talp_thread *thread, talp_m
         TALP_UNLIKELY(!TALP_LOAD(talp_clock.direct)))
         return NULL;
     talp_mpi_arrival arrival = talp_mpi_arrived;
-    return talp_mpi_recent_tally(own, arrival.caller, talp_mpi_symbols[arrival.symbol].function);
+    return talp_mpi_recent_tally(own, arrival.caller, arrival.function);
 }
 
 /* False, with nothing done, if this one is to be timed. */

@@ -5,6 +5,7 @@
 #include "mpi/counting.h"
 #include "mpi/job.h"
 #include "mpi/loader.h"
+#include "mpi/poll_call.h"
 #include "mpi/timing.h"
 #include "mpi/traced_call.h"
 #include "src/base/guard.h"
@@ -24,17 +25,15 @@ static TALP_COLD bool prepare_first_call(void) {
 
 #define LAST_WORD(arity) ((talp_word[]){0, TALP_WORDS_##arity}[arity])
 
-#define WORDS(arity) ((talp_word[]){0, TALP_WORDS_##arity} + 1)
-
 static inline bool is_recording(void) {
     return (unsigned)TALP_LOAD(talp_tracing) + TALP_LOAD(talp_windows.is_recording);
 }
 
 TALP_HOT_INLINE talp_word forward_and_count(talp_mpi_forwarder *forward, talp_word *words,
                                             talp_mpi_thread *own, unsigned symbol) {
-    talp_word result = forward(TALP_LOAD(talp_mpi_next[symbol]), words);
+    talp_word result = forward(TALP_LOAD(talp_mpi_entries[symbol].next), words);
     if (TALP_LIKELY((int)result == 0))
-        TALP_LOAD(talp_mpi_counters[symbol])(own, words, symbol);
+        TALP_LOAD(talp_mpi_entries[symbol].counter)(own, words, symbol);
     return result;
 }
 
@@ -53,23 +52,23 @@ TALP_HOT_INLINE talp_word measure(talp_mpi_route route, by_arity to, talp_word *
     if (TALP_UNLIKELY(!own || is_recording()))
         return to.forward(to.trace, words);
     talp_mpi_arrival arrival = talp_mpi_arrived;
-    unsigned function = talp_mpi_symbols[arrival.symbol].function;
+    unsigned function = arrival.function;
     if (TALP_UNLIKELY(talp_ledger_in_mpi(&thread->ledger)))
         return to.forward(!talp_mpi_is_within(&frame, own->frame) ? to.trace
                           : route == TALP_ROUTE_COUNTED && talp_mpi_awaited == function + 1
                               ? to.choose
-                              : TALP_LOAD(talp_mpi_next[arrival.symbol]),
+                              : TALP_LOAD(talp_mpi_entries[arrival.symbol].next),
                           words);
     talp_ticks start;
     talp_mpi_tally *tally = talp_mpi_enter_quickly(&frame, thread, own, arrival.caller, function,
                                                    TALP_TAIL_MPI, &start);
     if (TALP_UNLIKELY(!tally && !frame.thread))
-        return to.forward(TALP_LOAD(talp_mpi_next[arrival.symbol]), words);
+        return to.forward(TALP_LOAD(talp_mpi_entries[arrival.symbol].next), words);
     if (route == TALP_ROUTE_FORTRAN)
         talp_mpi_awaited = function + 1;
     talp_word result = route == TALP_ROUTE_COUNTED
                            ? forward_and_count(to.forward, words, own, arrival.symbol)
-                           : to.forward(TALP_LOAD(talp_mpi_next[arrival.symbol]), words);
+                           : to.forward(TALP_LOAD(talp_mpi_entries[arrival.symbol].next), words);
     talp_ticks end = talp_mpi_leave_quickly(&frame, own, &tally, start);
     if (route == TALP_ROUTE_FORTRAN && TALP_UNLIKELY(talp_mpi_awaited))
         talp_count_no_c_call(own, talp_mpi_awaited - 1);
@@ -83,7 +82,7 @@ TALP_HOT_INLINE talp_word measure(talp_mpi_route route, by_arity to, talp_word *
 TALP_HOT_INLINE talp_word count_awaited(talp_mpi_forwarder *forward, talp_mpi_code otherwise,
                                         talp_word *words) {
     unsigned symbol = talp_mpi_arrived.symbol;
-    if (TALP_UNLIKELY(is_recording() || !talp_mpi_is_awaited(talp_mpi_symbols[symbol].function)))
+    if (TALP_UNLIKELY(is_recording() || !talp_mpi_is_awaited(talp_mpi_arrived.function)))
         return forward(otherwise, words);
     return forward_and_count(forward, words, TALP_LOAD(talp_this_thread->mpi), symbol);
 }
@@ -115,36 +114,24 @@ TALP_HOT_INLINE talp_mpi_code after_brief(talp_mpi_code timed, talp_mpi_code sam
                                 : NULL;
     return TALP_UNLIKELY(!tally) ? timed
            : talp_mpi_brief_book(thread, own, tally)
-               ? TALP_LOAD(talp_mpi_next[talp_mpi_arrived.symbol])
+               ? TALP_LOAD(talp_mpi_entries[talp_mpi_arrived.symbol].next)
                : sampled;
 }
-
-/* The empty statement rules out tail calls, for which GCC would copy the words on the stack. */
-#define DEFINE_PATH(name, arity, call)                                                   \
-    static __attribute__((noinline)) talp_word name##_##arity(TALP_PARAMETERS_##arity) { \
-        TALP_MPI_CATCH_UNWINDING();                                                      \
-        talp_word result = call;                                                         \
-        __asm__ volatile("");                                                            \
-        return result;                                                                   \
-    }
 
 #define MEASURE(route, arity)                                                 \
     measure(TALP_ROUTE_##route,                                               \
             (by_arity){forward_##arity, (talp_mpi_code)talp_mpi_call_##arity, \
                        (talp_mpi_code)traced_##arity},                        \
-            WORDS(arity))
+            TALP_WORD_ARRAY(arity))
 
 #define DEFINE_PATHS(arity)                                                                     \
-    static inline talp_word forward_##arity(talp_mpi_code next, const talp_word *words) {       \
-        (void)words;                                                                            \
-        return ((talp_word(*)(TALP_PARAMETERS_##arity))next)(TALP_ITEMS_##arity);               \
-    }                                                                                           \
-    DEFINE_PATH(traced, arity, talp_mpi_trace_call(forward_##arity, WORDS(arity)))              \
-    DEFINE_PATH(timed, arity, MEASURE(TIMED, arity))                                            \
-    DEFINE_PATH(counted, arity, MEASURE(COUNTED, arity))                                        \
-    DEFINE_PATH(fortran, arity, MEASURE(FORTRAN, arity))                                        \
-    DEFINE_PATH(within_fortran, arity,                                                          \
-                count_awaited(forward_##arity, (talp_mpi_code)counted_##arity, WORDS(arity)))   \
+    TALP_DEFINE_FORWARDER(arity) \
+    TALP_DEFINE_PATH(traced, arity, talp_mpi_trace_call(forward_##arity, TALP_WORD_ARRAY(arity)))              \
+    TALP_DEFINE_PATH(timed, arity, MEASURE(TIMED, arity))                                            \
+    TALP_DEFINE_PATH(counted, arity, MEASURE(COUNTED, arity))                                        \
+    TALP_DEFINE_PATH(fortran, arity, MEASURE(FORTRAN, arity))                                        \
+    TALP_DEFINE_PATH(within_fortran, arity,                                                          \
+                count_awaited(forward_##arity, (talp_mpi_code)counted_##arity, TALP_WORD_ARRAY(arity)))   \
     static talp_word awaited_##arity(TALP_PARAMETERS_##arity) {                                 \
         return TALP_FORWARD(                                                                    \
             by_language((talp_mpi_code)counted_##arity, (talp_mpi_code)within_fortran_##arity), \
@@ -154,8 +141,8 @@ TALP_HOT_INLINE talp_mpi_code after_brief(talp_mpi_code timed, talp_mpi_code sam
 TALP_EACH_ARITY(DEFINE_PATHS)
 
 #define DEFINE_BRIEF(arity)                                                                    \
-    DEFINE_PATH(sampled, arity,                                                                \
-                sample_brief(forward_##arity, (talp_mpi_code)timed_##arity, WORDS(arity)))     \
+    TALP_DEFINE_PATH(sampled, arity,                                                                \
+                sample_brief(forward_##arity, (talp_mpi_code)timed_##arity, TALP_WORD_ARRAY(arity)))     \
     static talp_word brief_##arity(TALP_PARAMETERS_##arity) {                                  \
         return TALP_FORWARD(                                                                   \
             after_brief((talp_mpi_code)timed_##arity, (talp_mpi_code)sampled_##arity), arity); \
@@ -173,21 +160,29 @@ TALP_EACH_ARITY(DEFINE_BRIEF)
 
 static const talp_mpi_code paths[][TALP_ROUTE_COUNT] = {TALP_EACH_ARITY(PATHS_OF)};
 
+talp_mpi_code talp_mpi_timed_path(unsigned words) {
+    return paths[words][TALP_ROUTE_TIMED];
+}
+
 /* Where the call that has arrived goes on; NULL if there is nothing to forward to. */
 static talp_mpi_code choose_path(void) {
     unsigned number = talp_mpi_arrived.symbol;
     const talp_mpi_symbol *symbol = &talp_mpi_symbols[number];
-    if (TALP_UNLIKELY(!TALP_ACQUIRE(talp_mpi_next[number])) && !prepare_first_call())
+    if (TALP_UNLIKELY(!TALP_ACQUIRE(talp_mpi_entries[number].next)) && !prepare_first_call())
         return NULL;
     if (TALP_ACQUIRE(talp_state) != TALP_ON)
-        return TALP_LOAD(talp_mpi_next[number]);
+        return TALP_LOAD(talp_mpi_entries[number].next);
     if (!TALP_ACQUIRE(talp_mpi_reads_arguments))
-        return paths[symbol->words][TALP_ROUTE_TIMED];
+        return symbol->flag ? talp_mpi_plain_poll_path(symbol) : talp_mpi_timed_path(symbol->words);
     talp_mpi_code code = paths[symbol->words][talp_mpi_route_of(symbol)];
-    TALP_RELEASE(talp_mpi_counters[number], TALP_LOAD(talp_wants_messages)
+    TALP_RELEASE(talp_mpi_entries[number].counter, TALP_LOAD(talp_wants_messages)
                                                 ? talp_mpi_count_and_announce
                                                 : talp_mpi_counter_for(symbol));
-    TALP_RELEASE(talp_mpi_paths[number], code);
+    if (symbol->flag) {
+        TALP_RELEASE(talp_mpi_entries[number].plain_path, code);
+        code = talp_mpi_poll_path(symbol);
+    }
+    TALP_RELEASE(talp_mpi_entries[number].path, code);
     return code;
 }
 

@@ -9,10 +9,12 @@
 
 typedef struct {
     const void *caller; /* the return address */
-    unsigned symbol;
+    uint16_t symbol;
+    uint16_t function; /* the symbol's, which costs the stub nothing and saves a look-up */
 } talp_mpi_arrival;
 
-#define TALP_MPI_ARRIVAL(symbol) ((talp_mpi_arrival){__builtin_return_address(0), (symbol)})
+#define TALP_MPI_ARRIVAL(symbol) \
+    ((talp_mpi_arrival){__builtin_return_address(0), (symbol), talp_mpi_symbols[symbol].function})
 
 /* Not an argument, since one more word would keep the stubs from being jumps. */
 extern TALP_THREAD_LOCAL talp_mpi_arrival talp_mpi_arrived TALP_HIDDEN;
@@ -33,6 +35,18 @@ extern TALP_THREAD_LOCAL talp_mpi_arrival talp_mpi_arrived TALP_HIDDEN;
 #define TALP_ITEMS_13 TALP_ITEMS_12, words[12]
 #define TALP_ITEMS_14 TALP_ITEMS_13, words[13]
 
+/* Calls `next` with as many of the words as it takes. */
+typedef talp_word talp_mpi_forwarder(talp_mpi_code next, const talp_word *words);
+
+#define TALP_DEFINE_FORWARDER(arity)                                                      \
+    static inline talp_word forward_##arity(talp_mpi_code next, const talp_word *words) { \
+        (void)words;                                                                      \
+        return ((talp_word(*)(TALP_PARAMETERS_##arity))next)(TALP_ITEMS_##arity);         \
+    }
+
+/* The parameters of a path, as an array. */
+#define TALP_WORD_ARRAY(arity) ((talp_word[]){0, TALP_WORDS_##arity} + 1)
+
 // clang-format off
 #define TALP_EACH_ARITY(X) \
     X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14)
@@ -42,6 +56,9 @@ extern TALP_THREAD_LOCAL talp_mpi_arrival talp_mpi_arrived TALP_HIDDEN;
 #define TALP_DECLARE_CALL(arity) \
     TALP_HIDDEN talp_word talp_mpi_call_##arity(TALP_PARAMETERS_##arity);
 TALP_EACH_ARITY(TALP_DECLARE_CALL)
+
+/* The path that only times a call. */
+talp_mpi_code talp_mpi_timed_path(unsigned words);
 
 /* Around a branch or an atomic load, GCC copies the words that are on the stack. On x86-64 every
  * load acquires. */
@@ -53,8 +70,8 @@ TALP_EACH_ARITY(TALP_DECLARE_CALL)
 
 TALP_HOT_INLINE talp_mpi_code talp_mpi_code_for(unsigned symbol, talp_mpi_code first) {
     _Atomic(talp_mpi_code) *place = TALP_STUB_ACQUIRE(talp_monitor_state, talp_state) == TALP_ON
-                                        ? &talp_mpi_paths[symbol]
-                                        : &talp_mpi_next[symbol];
+                                        ? &talp_mpi_entries[symbol].path
+                                        : &talp_mpi_entries[symbol].next;
     __asm__("" : "+r"(place));
     talp_mpi_code code = TALP_STUB_ACQUIRE(talp_mpi_code, *place);
     __asm__("" : "+r"(first));

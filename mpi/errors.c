@@ -14,7 +14,7 @@ typedef int error_function(void *object, const char *function, int code);
 static bool may_have_chosen_handlers(void) {
     for (unsigned at = 0; at < talp_mpi_symbol_count; at++) {
         const char *name = talp_mpi_names + talp_mpi_symbols[at].name;
-        if (TALP_LOAD(talp_mpi_next[at]) &&
+        if (TALP_LOAD(talp_mpi_entries[at].next) &&
             (strcasestr(name, "set_errhandler") || strcasestr(name, "errhandler_set") ||
              strcasestr(name, "session_init")))
             return true;

@@ -65,7 +65,6 @@ def stub(index: int, symbol: Symbol, traits: Dict[str, str]) -> str:
     handler = traits.get("handler", "")
     parameters = f"TALP_PARAMETERS_{symbol.words}"
     words = ", ".join(f"w{word}" for word in range(symbol.words))
-    call = f"TALP_MPI_CALL({index}, {symbol.words})"
     if "variadic" in traits:
         parameters += ", ..."
         body = ("va_list rest; va_start(rest, w0); "
@@ -74,13 +73,8 @@ def stub(index: int, symbol: Symbol, traits: Dict[str, str]) -> str:
     elif handler:
         body = (f"const talp_word words[] = {{{words or 0}}}; "
                 f"return talp_mpi_on_{handler}(TALP_MPI_ARRIVAL({index}), words);")
-    elif "flag" in traits:
-        has_error = "false" if symbol.binding == "FORTRAN" else "(int)result"
-        body = ("if (TALP_UNLIKELY(talp_mpi_has_slept)) talp_mpi_poll_again(); "
-                f"talp_word result = {call}; "
-                f"talp_mpi_polled({has_error}, w{traits['flag']}); return result;")
     else:
-        body = f"return {call};"
+        body = f"return TALP_MPI_CALL({index}, {symbol.words});"
     head = f"TALP_EXPORT talp_word talp_stub_{symbol.name}({parameters})"
     return (f"{head};\n{head} {{ {body} }}\n"
             f'__asm__(".symver talp_stub_{symbol.name}, {symbol.name}@{VERSION}");')
@@ -108,16 +102,14 @@ def source(functions: List[Function]) -> str:
             stubs.append(stub(len(stubs), symbol, function.traits))
             ends_in_ierror = symbol.binding == "FORTRAN" and not has_strings
             symbol_rows.append(f"{{{offset(symbol.name)}, {number}, {symbol.words}, "
-                               f"TALP_MPI_{symbol.binding}, {ends_in_ierror:d}}},")
+                               f"TALP_MPI_{symbol.binding}, {ends_in_ierror:d}, "
+                               f"{function.traits.get('flag', 0)}}},")
     return "\n".join([
         '#include "mpi/handlers.h"',
-        '#include "mpi/polls.h"',
         f'_Static_assert({len(functions)} <= TALP_MPI_MAX_FUNCTIONS, "too many functions");',
         f"const unsigned talp_mpi_function_count = {len(functions)};",
         f"const unsigned talp_mpi_symbol_count = {len(stubs)};",
-        f"_Atomic(talp_mpi_code) talp_mpi_next[{len(stubs)}];",
-        f"_Atomic(talp_mpi_code) talp_mpi_paths[{len(stubs)}];",
-        f"_Atomic(talp_mpi_counter *) talp_mpi_counters[{len(stubs)}];",
+        f"talp_mpi_entry talp_mpi_entries[{len(stubs)}];",
         "const char talp_mpi_names[] =", *(f'"{name}\\0"' for name in offsets), ";",
         "const talp_mpi_function talp_mpi_functions[] = {", *function_rows, "};",
         "const talp_mpi_symbol talp_mpi_symbols[] = {", *symbol_rows, "};",

@@ -10,10 +10,6 @@
 /* Only the outermost of the bindings and tools that pass on MPI_Init or MPI_Finalize acts. */
 static TALP_THREAD_LOCAL bool changing_phase;
 
-static unsigned function_of(talp_mpi_arrival arrival) {
-    return talp_mpi_symbols[arrival.symbol].function;
-}
-
 static talp_word forward(talp_mpi_arrival arrival, const talp_word *words) {
     talp_mpi_code next = talp_mpi_resolve(arrival);
     int count = talp_mpi_symbols[arrival.symbol].words;
@@ -35,7 +31,7 @@ static talp_word forward(talp_mpi_arrival arrival, const talp_word *words) {
 
 static talp_word forward_timed(talp_mpi_arrival arrival, const talp_word *words) {
     talp_mpi_frame frame;
-    talp_mpi_enter(&frame, arrival.caller, function_of(arrival));
+    talp_mpi_enter(&frame, arrival.caller, arrival.function);
     talp_word result = forward(arrival, words);
     talp_mpi_leave(&frame);
     return result;
@@ -46,11 +42,11 @@ static talp_word forward_first(talp_mpi_arrival arrival, const talp_word *words)
     talp_thread *thread = talp_monitor_is_on() ? talp_thread_get() : NULL;
     if (!thread)
         return forward(arrival, words);
-    talp_mpi_notify_begin(thread, function_of(arrival));
+    talp_mpi_notify_begin(thread, arrival.function);
     talp_ledger_enter_mpi(&thread->ledger, talp_stretch_end(thread));
     talp_word result = forward(arrival, words);
     talp_ledger_leave_mpi(&thread->ledger, talp_stretch_end(thread));
-    talp_mpi_notify_end(thread, function_of(arrival));
+    talp_mpi_notify_end(thread, arrival.function);
     return result;
 }
 
@@ -61,7 +57,7 @@ static talp_word initialise(talp_mpi_arrival arrival, const talp_word *words, bo
     bool is_first = talp_mpi_job_joining();
     talp_word result = is_first ? forward_first(arrival, words) : forward_timed(arrival, words);
     if (is_session || talp_mpi_current_phase() == TALP_MPI_RUNNING)
-        talp_mpi_job_join(arrival.caller, function_of(arrival), is_session);
+        talp_mpi_job_join(arrival.caller, arrival.function, is_session);
     changing_phase = false;
     return result;
 }
@@ -78,7 +74,7 @@ talp_word talp_mpi_on_session_init(talp_mpi_arrival arrival, const talp_word *wo
 static void enter_last_call(talp_mpi_frame *frame, talp_mpi_arrival arrival) {
     frame->thread = NULL;
     if (!talp_signals_in_handler())
-        talp_mpi_enter(frame, arrival.caller, function_of(arrival));
+        talp_mpi_enter(frame, arrival.caller, arrival.function);
 }
 
 talp_word talp_mpi_on_finalize(talp_mpi_arrival arrival, const talp_word *words) {

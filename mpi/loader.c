@@ -66,7 +66,7 @@ talp_mpi_code talp_mpi_resolve(talp_mpi_arrival arrival) {
         uint64_t loads;
         unsigned symbol;
     } last_miss;
-    talp_mpi_code next = TALP_ACQUIRE(talp_mpi_next[arrival.symbol]);
+    talp_mpi_code next = TALP_ACQUIRE(talp_mpi_entries[arrival.symbol].next);
     if (next)
         return next;
     uint64_t loads = talp_load_count();
@@ -76,7 +76,7 @@ talp_mpi_code talp_mpi_resolve(talp_mpi_arrival arrival) {
     const char *name = talp_mpi_names + talp_mpi_symbols[arrival.symbol].name;
     next = (talp_mpi_code)TALP_GUARDED(find_next, name, arrival.caller);
     if (next) {
-        TALP_RELEASE(talp_mpi_next[arrival.symbol], next);
+        TALP_RELEASE(talp_mpi_entries[arrival.symbol].next, next);
     } else {
         last_miss.loads = loads;
         last_miss.symbol = arrival.symbol;

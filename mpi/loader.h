@@ -8,7 +8,7 @@
 #include "mpi/call.h"
 #include "mpi/plugin/plugin.h"
 
-/* The next symbol of the arrival's name, which it keeps in talp_mpi_next; NULL if there is none. */
+/* The next symbol of the arrival's name, which it keeps in its entry; NULL if there is none. */
 talp_mpi_code talp_mpi_resolve(talp_mpi_arrival arrival);
 
 /* The result of a call with no next symbol: an error, also in ierror if that is the last word. */

@@ -6,7 +6,8 @@ mpi_sources = files('call.c', 'component.c', 'handlers.c', 'job.c', 'loader.c',
   'meeting.c', 'polls.c', 'sites.c', 'timing.c', 'traced_call.c') + mpi_merge_sources
 mpi_sources += files('absent.c', 'blind_spots.c', 'disconnect.c', 'errors.c', 'missing.c',
   'pcontrol.c')
-mpi_sources += files('brief.c', 'counters.c', 'counting.c', 'messages.c', 'traffic.c', 'waiting.c')
+mpi_sources += files('brief.c', 'counters.c', 'counting.c', 'messages.c', 'poll_call.c',
+  'poll_runs.c', 'traffic.c', 'waiting.c')
 subdir('trace')
 intercept_sources += [mpi_sources, mpi_stubs]
 library_link_args += '-Wl,--version-script=' + meson.current_source_dir() / 'symbols.map'

@@ -19,8 +19,8 @@ void talp_mpi_messages_expect(unsigned function) {
     if (TALP_ACQUIRE(are_replaced))
         return;
     for (unsigned symbol = 0; symbol < talp_mpi_symbol_count; symbol++)
-        if (TALP_LOAD(talp_mpi_counters[symbol]))
-            TALP_RELEASE(talp_mpi_counters[symbol], talp_mpi_count_and_announce);
+        if (TALP_LOAD(talp_mpi_entries[symbol].counter))
+            TALP_RELEASE(talp_mpi_entries[symbol].counter, talp_mpi_count_and_announce);
     TALP_RELEASE(are_replaced, true);
 }
 

@@ -193,6 +193,8 @@ static sums sums_of(const site *place, const talp_instant *when) {
             !tally->sizes || (TALP_LOAD(talp_mpi_reads_arguments) && !TALP_LOAD(tally->is_unread));
         bytes += is_known ? (double)TALP_LOAD(tally->bytes) : NAN;
     }
+    /* Untimed calls may have been booked with a little more than they took. */
+    compute = compute > 0 ? compute : 0;
     return (sums){calls, talp_instant_ns(when, (double)time),
                   talp_instant_ns(when, (double)compute), bytes};
 }

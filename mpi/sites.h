@@ -32,7 +32,8 @@ typedef struct talp_mpi_tally {
     _Atomic talp_ticks expected_window;
     const talp_thread *thread;
     talp_sizes *sizes;   /* NULL if the function carries no data */
-    talp_ticks shortest; /* these three belong to brief.h */
+    /* These three belong to brief.h, or to poll_runs.h. */
+    talp_ticks usual_ticks;
     talp_ticks untimed_ticks;
     unsigned untimed_left;
     unsigned function;
@@ -47,6 +48,18 @@ typedef struct {
     talp_mpi_tally *tally;
 } talp_mpi_recent_site;
 
+/* A thread's failed polls in a row; see poll_runs.h. */
+typedef struct {
+    int left;         /* how many more may go untimed */
+    int granted;      /* how many that were after the latest timed poll */
+    unsigned samples; /* talp_timer_samples then */
+    talp_ticks ended; /* that poll */
+    talp_ticks period;
+    talp_ticks timed_until;
+    talp_ticks recorded_at;
+    const struct talp_mpi_frame *awaiting; /* of a Fortran poll whose C call is to be recorded */
+} talp_mpi_poll_run;
+
 /* What talp_thread's member `mpi` points to. */
 typedef struct talp_mpi_thread {
     talp_pair_map tallies; /* (return address, function) */
@@ -56,6 +69,7 @@ typedef struct talp_mpi_thread {
     _Atomic talp_ticks changed_at; /* when it began, or ended */
     const struct talp_mpi_frame *frame;
     talp_ticks stretch; /* the work since the last landmark, up to the last call */
+    talp_mpi_poll_run polls;
     talp_traffic traffic;
     /* A cache of `tallies`. A key is in its slot or the next. */
     talp_mpi_recent_site recent[(1 << TALP_MPI_RECENT_BITS) + 1];

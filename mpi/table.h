@@ -26,8 +26,9 @@ typedef struct {
     uint32_t name;
     uint16_t function;
     uint8_t words;
-    uint8_t binding : 7;
+    uint8_t binding : 2;
     uint8_t ends_in_ierror : 1;
+    uint8_t flag : 5; /* of a poll: the word that points to 0 if it found nothing; otherwise 0 */
 } talp_mpi_symbol;
 
 extern const char talp_mpi_names[] TALP_HIDDEN;
@@ -36,17 +37,20 @@ extern const unsigned talp_mpi_function_count TALP_HIDDEN;
 extern const talp_mpi_symbol talp_mpi_symbols[] TALP_HIDDEN;
 extern const unsigned talp_mpi_symbol_count TALP_HIDDEN;
 
-/* For each symbol, the next one of its name; NULL until it is first called. */
-extern _Atomic(talp_mpi_code) talp_mpi_next[] TALP_HIDDEN;
-
 /* For a call through the C binding that has succeeded. Not for the holder of the trace's lock. */
 struct talp_mpi_thread;
 typedef void talp_mpi_counter(struct talp_mpi_thread *own, talp_word *words, unsigned symbol);
 
-/* For each symbol, what measures and counts its calls; NULL until one whose arguments can be read.
- */
-extern _Atomic(talp_mpi_code) talp_mpi_paths[] TALP_HIDDEN;
-extern _Atomic(talp_mpi_counter *) talp_mpi_counters[] TALP_HIDDEN;
+/* Where a symbol's calls go. It is one record so that a call misses one cache line. */
+typedef struct {
+    _Alignas(32) _Atomic(talp_mpi_code) next; /* of its name; NULL until it is first called */
+    /* These are NULL until a call whose arguments can be read. */
+    _Atomic(talp_mpi_code) path; /* measures its calls */
+    _Atomic(talp_mpi_counter *) counter;
+    _Atomic(talp_mpi_code) plain_path; /* of a poll: the path that it would have otherwise */
+} talp_mpi_entry;
+
+extern talp_mpi_entry talp_mpi_entries[] TALP_HIDDEN;
 
 static inline const char *talp_mpi_function_name(unsigned function) {
     return talp_mpi_names + talp_mpi_functions[function].name;

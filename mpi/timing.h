@@ -32,6 +32,15 @@ TALP_HIDDEN _Unwind_Reason_Code talp_mpi_unwinding(int version, _Unwind_Action a
 #define TALP_MPI_CATCH_UNWINDING() (void)0
 #endif
 
+/* Defines a path, whose words are `call`'s to forward. The empty statement rules out tail calls, for which GCC would copy the words on the stack. */
+#define TALP_DEFINE_PATH(name, arity, call)                                                   \
+    static __attribute__((noinline)) talp_word name##_##arity(TALP_PARAMETERS_##arity) { \
+        TALP_MPI_CATCH_UNWINDING();                                                      \
+        talp_word result = call;                                                         \
+        __asm__ volatile("");                                                            \
+        return result;                                                                   \
+    }
+
 void talp_mpi_notify_begin(talp_thread *thread, unsigned function);
 void talp_mpi_notify_end(talp_thread *thread, unsigned function);
 
@@ -65,13 +74,21 @@ TALP_HOT_INLINE void talp_mpi_claim(talp_mpi_frame *frame, talp_thread *thread,
 }
 
 /* `count` is 1, or 0 while measuring is paused. */
-TALP_HOT_INLINE void talp_mpi_book_start(talp_thread *thread, talp_mpi_thread *own,
-                                         talp_mpi_tally *tally, talp_ticks now, int64_t count) {
+TALP_HOT_INLINE void talp_mpi_book_call(talp_thread *thread, talp_mpi_tally *tally, talp_ticks now,
+                                        int64_t count) {
     talp_span_open(&thread->ledger.slot[TALP_SLOT_MPI], now);
     talp_span_add(&thread->ledger.slot[TALP_SLOT_MPI_CALLS], count);
     if (TALP_LIKELY(tally)) {
         talp_span_open(&tally->time, now);
         TALP_ADD(tally->calls, count);
+    }
+}
+
+/* The same, and the work before it. */
+TALP_HOT_INLINE void talp_mpi_book_start(talp_thread *thread, talp_mpi_thread *own,
+                                         talp_mpi_tally *tally, talp_ticks now, int64_t count) {
+    talp_mpi_book_call(thread, tally, now, count);
+    if (TALP_LIKELY(tally)) {
         talp_ticks stretch = own->stretch + now - TALP_LOAD(own->changed_at);
         if (TALP_LIKELY(tally->is_landmark)) {
             TALP_ADD(tally->compute, stretch);

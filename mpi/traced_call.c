@@ -1,10 +1,7 @@
 #include "mpi/traced_call.h"
 
-#include <errno.h>
-#include <stdlib.h>
-
 #include "mpi/counting.h"
-#include "mpi/trace/operations.h"
+#include "mpi/poll_runs.h"
 #include "mpi/waiting.h"
 #include "src/core/world.h"
 
@@ -47,7 +44,7 @@ static inline void note_changes(const talp_mpi_shape *shape) {
 talp_word talp_mpi_trace_call(talp_mpi_forwarder *forward, talp_word *words) {
     talp_mpi_arrival arrival = talp_mpi_arrived;
     const talp_mpi_symbol *symbol = &talp_mpi_symbols[arrival.symbol];
-    talp_mpi_code next = TALP_LOAD(talp_mpi_next[arrival.symbol]);
+    talp_mpi_code next = TALP_LOAD(talp_mpi_entries[arrival.symbol].next);
     unsigned function = symbol->function;
     bool is_c = symbol->binding != TALP_MPI_FORTRAN;
     talp_mpi_frame frame;
@@ -77,7 +74,7 @@ talp_word talp_mpi_trace_call(talp_mpi_forwarder *forward, talp_word *words) {
     talp_mpi_arguments arguments;
     arguments.call = (talp_mpi_words){shape, words, is_c && talp_mpi_has_large_counts(symbol)};
     arguments.posted = &own->traffic.posted;
-    talp_mpi_counter *counter = TALP_ACQUIRE(talp_mpi_counters[arrival.symbol]);
+    talp_mpi_counter *counter = TALP_ACQUIRE(talp_mpi_entries[arrival.symbol].counter);
     bool has_arguments = counter && shape->meaning > TALP_SHAPE_LOCAL;
     bool counts = counter && talp_mpi_is_counted(shape);
     bool awaits = (has_arguments || counts) && !is_c;
@@ -102,14 +99,34 @@ talp_word talp_mpi_trace_call(talp_mpi_forwarder *forward, talp_word *words) {
         TALP_STORE(own->traffic.counts.napped, 0);
         talp_count_end(own, tally, start, call.end);
     }
-    if (reads && arguments.allocated) {
-        int application_errno = errno;
-        free(arguments.allocated);
-        errno = application_errno;
-    }
+    if (reads)
+        talp_mpi_arguments_release(&arguments);
     if (frame.thread)
         talp_event_returns(frame.thread, TALP_TAIL_RECORDED_MPI);
     return result;
+}
+
+void talp_mpi_trace_poll(talp_ticks start, talp_ticks end, bool has_failed,
+                         const talp_mpi_arguments *arguments) {
+    talp_mpi_thread *own = TALP_LOAD(talp_this_thread->mpi);
+    const talp_mpi_tally *tally = TALP_LOAD(own->current);
+    if (!tally) {
+        talp_count_unread(own);
+        return;
+    }
+    talp_traced_call call = call_of(talp_this_thread, tally->function);
+    call.start = start - TALP_LOAD(own->traffic.counts.napped);
+    call.end = end;
+    TALP_STORE(own->traffic.counts.napped, 0);
+    if (!has_failed && !arguments) {
+        record_plain(&call);
+    } else if (talp_trace_lock()) {
+        if (has_failed)
+            talp_trace_poll(&call, TALP_TRACE_POLLS);
+        else
+            talp_mpi_arguments_record(arguments, &call);
+        talp_trace_unlock();
+    }
 }
 
 void talp_mpi_trace_own_wait(talp_ticks start) {
@@ -151,6 +168,7 @@ static void prepare(void) {
         can_read = talp_trace_make_buffer();
         talp_trace_unlock();
     }
+    talp_poll_runs_start();
     talp_mpi_shapes_plan(can_read);
     if (can_read)
         talp_mpi_waiting_start();

@@ -5,10 +5,7 @@
 
 #include "mpi/call.h"
 #include "mpi/plugin/inspector.h"
-#include "src/sources/trace/buffer.h"
-
-/* Calls `next` with as many of the words as it takes. */
-typedef talp_word talp_mpi_forwarder(talp_mpi_code next, const talp_word *words);
+#include "mpi/trace/operations.h"
 
 /* In MPI_Init, before the components learn of it: finding it asks the loader, and they hold the
  * monitor's lock. NULL if arguments cannot be read. */
@@ -16,6 +13,11 @@ void talp_mpi_set_inspector(const talp_mpi_inspector *found);
 
 /* Measures, makes and records the call that has arrived. */
 talp_word talp_mpi_trace_call(talp_mpi_forwarder *forward, talp_word *words);
+
+/* Records a poll that another path has measured, and the polls before it that have no record.
+ * `arguments` is NULL if they are unknown. */
+void talp_mpi_trace_poll(talp_ticks start, talp_ticks end, bool has_failed,
+                         const talp_mpi_arguments *arguments);
 
 /* Records our own waiting for the other ranks, from `start` until now. */
 void talp_mpi_trace_own_wait(talp_ticks start);

@@ -56,7 +56,13 @@ static bool keep_requests(talp_mpi_arguments *arguments) {
         if (!room)
             return false;
     }
-    arguments->requests = memcpy(room, requests, (size_t)count * talp_mpi_abi.handle_size);
+    arguments->requests = room;
+    if (count > 1)
+        memcpy(room, requests, (size_t)count * talp_mpi_abi.handle_size);
+    else if (talp_mpi_abi.handle_size == sizeof *room)
+        memcpy(room, requests, sizeof *room);
+    else
+        memcpy(room, requests, sizeof(uint32_t));
     if (lends)
         arguments->call.words[shape->status - 1] = (talp_word)memset(
             room + count, 0, (size_t)(shape->index ? 1 : count) * talp_mpi_abi.status_size);
@@ -81,6 +87,12 @@ bool talp_mpi_arguments_prepare(talp_mpi_arguments *arguments) {
         talp_trace_unlock();
     }
     return true;
+}
+
+void talp_mpi_arguments_free(talp_mpi_arguments *arguments) {
+    int application_errno = errno;
+    free(arguments->allocated);
+    errno = application_errno;
 }
 
 /* Wildcards, MPI_PROC_NULL and MPI_ROOT are negative in every ABI, and become 0. */

@@ -21,7 +21,15 @@ typedef struct {
  * the application ignores. False without memory. */
 bool talp_mpi_arguments_prepare(talp_mpi_arguments *arguments);
 
-/* After it has succeeded, under the trace's lock. */
+TALP_COLD void talp_mpi_arguments_free(talp_mpi_arguments *arguments);
+
+/* At last, if that has returned true. It keeps errno. */
+static inline void talp_mpi_arguments_release(talp_mpi_arguments *arguments) {
+    if (TALP_UNLIKELY(arguments->allocated))
+        talp_mpi_arguments_free(arguments);
+}
+
+/* After the call has succeeded, under the trace's lock. */
 void talp_mpi_arguments_record(const talp_mpi_arguments *arguments, const talp_traced_call *call);
 
 /* After any call that may have given a datatype's handle a new meaning; under that lock too. */

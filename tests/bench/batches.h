@@ -38,15 +38,19 @@ static inline void read_twice(int events) {
     (void)sink;
 }
 
-static inline double best_ns(void (*batch)(int), int events) {
+static inline double best_ns_of(int batches, void (*batch)(int), int events) {
     double best = 1e300;
-    for (int round = 0; round < BATCHES; round++) {
+    for (int round = 0; round < batches; round++) {
         double start = now_ns();
         batch(events);
         double each = (now_ns() - start) / events;
         best = each < best ? each : best;
     }
     return best;
+}
+
+static inline double best_ns(void (*batch)(int), int events) {
+    return best_ns_of(BATCHES, batch, events);
 }
 
 static inline void print_best(const char *name, void (*batch)(int), int events) {

@@ -7,7 +7,9 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <mpi.h>
+#include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "batches.h"
 
@@ -15,8 +17,9 @@ enum {
     CALLS = 120,
     ROUNDS = 1001,
     COUNTED_ROUNDS = 5,
-    EARLIER_WINDOWS = 4000000,
-    WINDOWS_BEFORE_COUNTING = 300000
+    /* With default settings, few calls are recorded after so many. */
+    EARLIER_WINDOWS = 300000,
+    EARLIER_CALLS = 300000
 };
 
 static int out, in, zero, one = 1, error;
@@ -123,25 +126,32 @@ static int by_value(const void *left, const void *right) {
            (*(const double *)left < *(const double *)right);
 }
 
-/* The first few calls bring the code back into the caches. Without the barrier, a collective would
- * open a window that holds other batches, and its next ones would be recorded for that. */
+/* The first few calls bring the code back into the caches. */
 static double ns_per_call(void (*batch)(int)) {
     batch(CALLS / 10);
     double start = now_ns();
     batch(CALLS);
-    double each = (now_ns() - start) / CALLS;
-    MPI_Barrier(on);
-    return each;
+    return (now_ns() - start) / CALLS;
 }
 
-static void time_all(void) {
+static bool ends_window(int kind) {
+    const char *name = strchr(kinds[kind].name, ':');
+    name = name ? name + 1 : kinds[kind].name;
+    return strcmp(name, "Barrier") == 0 || strcmp(name, "Allreduce") == 0 ||
+           strcmp(name, "Allgather") == 0 || strcmp(name, "Alltoall") == 0;
+}
+
+static void time_all(bool ending_windows) {
     static double more[KINDS][ROUNDS];
     for (int round = 0; round < ROUNDS; round++)
         for (int kind = 0; kind < KINDS; kind++)
-            more[kind][round] = ns_per_call(kinds[kind].batch) - ns_per_call(kinds[kind].direct);
+            if (ends_window(kind) == ending_windows)
+                more[kind][round] =
+                    ns_per_call(kinds[kind].batch) - ns_per_call(kinds[kind].direct);
     for (int kind = 0; kind < KINDS; kind++) {
         qsort(more[kind], ROUNDS, sizeof **more, by_value);
-        printf("%s %.2f\n", kinds[kind].name, more[kind][ROUNDS / 2]);
+        if (ends_window(kind) == ending_windows)
+            printf("%s %.2f\n", kinds[kind].name, more[kind][ROUNDS / 2]);
     }
 }
 
@@ -150,11 +160,12 @@ __attribute__((noinline)) void count_instructions(void (*batch)(int)) {
     __asm__ volatile("");
 }
 
-static void count_all(void) {
+static void count_all(bool ending_windows) {
     for (int round = 0; round < COUNTED_ROUNDS; round++)
         for (int kind = 0; kind < KINDS; kind++) {
+            if (ends_window(kind) != ending_windows)
+                continue;
             count_instructions(kinds[kind].batch);
-            MPI_Barrier(on);
             printf("%s %d\n", kinds[kind].name, CALLS);
         }
 }
@@ -172,11 +183,13 @@ int main(int argc, char **argv) {
     f_type = MPI_Type_c2f(type);
     f_sum = MPI_Op_c2f(MPI_SUM);
     f_pending = MPI_Request_c2f(pending);
-    linked_Barrier(argc > 1 ? WINDOWS_BEFORE_COUNTING : EARLIER_WINDOWS);
-    if (argc > 1)
-        count_all();
-    else
-        time_all();
+    /* Collectives that end a window come last. Otherwise they would open windows that hold other
+     * batches, and their next ones would be recorded for that. */
+    void (*measure_all)(bool) = argc > 1 ? count_all : time_all;
+    linked_Sendrecv(EARLIER_CALLS);
+    measure_all(false);
+    linked_Barrier(EARLIER_WINDOWS);
+    measure_all(true);
     MPI_Request_free(&persistent[0]);
     MPI_Request_free(&persistent[1]);
     MPI_Cancel(&pending);

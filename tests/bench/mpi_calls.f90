@@ -1,7 +1,8 @@
-! Nanoseconds per MPI_Test from both Fortran modules, each the best of many batches.
+! Nanoseconds per MPI_Test from both Fortran modules, each the best of many batches. `early:name`
+! is the best of the first few.
 program mpi_calls
   implicit none
-  integer, parameter :: batches = 300, calls = 2000
+  integer, parameter :: batches = 300, early_batches = 15, calls = 2000
   call through_mpi(.true.)
   call through_mpi_f08()
   call through_mpi(.false.)
@@ -28,6 +29,7 @@ contains
         call MPI_Test(request, done, MPI_STATUS_IGNORE, error)
       end do
       best = min(best, MPI_Wtime() - start)
+      if (batch == early_batches) print '(a, f12.2)', 'early:use_mpi', best / calls * 1d9
     end do
     call MPI_Cancel(request, error)
     call MPI_Wait(request, MPI_STATUS_IGNORE, error)
@@ -49,6 +51,7 @@ contains
         call MPI_Test(request, done, MPI_STATUS_IGNORE)
       end do
       best = min(best, MPI_Wtime() - start)
+      if (batch == early_batches) print '(a, f12.2)', 'early:use_mpi_f08', best / calls * 1d9
     end do
     call MPI_Cancel(request)
     call MPI_Wait(request, MPI_STATUS_IGNORE)

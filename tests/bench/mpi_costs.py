@@ -3,8 +3,9 @@
 import re
 import shutil
 from dataclasses import replace
+from pathlib import Path
 from statistics import median
-from typing import Dict, List, Sequence
+from typing import Dict, List, Sequence, Tuple
 
 from common import BARE, Figures, Setup, Tool, added, mpirun, print_table, switched_off
 from instructions import fewest_instructions
@@ -18,37 +19,59 @@ def started(setup: Setup, tool: Tool) -> Tool:
     return Tool(tool.name, {**tool.env, "LD_PRELOAD": str(starter)})
 
 
+def counted_instructions(setup: Setup, program: Path) -> Dict[str, str]:
+    """Valgrind keeps the sampler from running, and every poll is then timed."""
+    if not shutil.which("valgrind"):
+        return {}
+    talp = setup.talp.words()
+    counts = fewest_instructions(setup, [*mpirun(1), *talp], program)
+    counts["timed_test"] = counts.pop("test")
+    counts.update(fewest_instructions(
+        setup, [*mpirun(1), *talp, program, "count", ":", "-n", 1, *talp], program))
+    return {key: f"{count:.0f}" for key, count in counts.items()}
+
+
 def mpi_section(setup: Setup) -> None:
     def measure(program: object, tools: Sequence[Tool]) -> Dict[str, Figures]:
         return setup.by_turns({tool.name: [*mpirun(1), *tool.words(), program]
                                for tool in (BARE, *tools)})
 
-    def row(label: str, results: Dict[str, Figures], key: str) -> List[str]:
+    def row(label: str, results: Dict[str, Figures], key: str, count: str = "") -> List[str]:
         return [label, f"{results['bare'][key]:.0f}",
-                *(added(results, tool.name, key) for tool in setup.monitors)]
+                *(added(results, tool.name, key) if tool.name in results else ""
+                  for tool in setup.monitors),
+                added(results, "talp", f"early:{key}"), instructions.get(count, "")]
 
-    def paired_row(label: str, key: str) -> List[str]:
-        return [label, f"{median(bare[key] for bare, _ in pairs[0]):.0f}",
-                *(f"{median((on[key] - bare[key]) / bare['floor'] for bare, on in each):.2f}×"
-                  for each in pairs)]
+    def paired_row(label: str, key: str, calls: int) -> List[str]:
+        def cell(each: Sequence[Tuple[Figures, Figures]], name: str) -> str:
+            ratio = median((on[name] - bare[name]) / bare["floor"] for bare, on in each)
+            return f"{ratio / calls:.2f}×"
+
+        return [label, f"{median(bare[key] for bare, _ in pairs[0]) / calls:.0f}",
+                *(cell(each, key) for each in pairs), cell(pairs[0], f"early:{key}"),
+                instructions.get(key, "")]
 
     tools = [started(setup, tool) for tool in setup.monitors]
     program = setup.compile("mpicc.openmpi", "mpi_calls.c")
     alone = measure(program, tools)
+    timed = measure(program, [setup.talp.with_flags("--no-talp-sample")])
     off = measure(program, [switched_off(tool) for tool in tools])
     pairs = [setup.in_pairs(mpirun(2), program, tool) for tool in tools]
     fortran = measure(setup.compile("mpif90.openmpi", "mpi_calls.f90"), tools)
     fortran["bare"]["floor"] = alone["bare"]["floor"]
+    instructions = counted_instructions(setup, program)
     print_table(
         f"Added per MPI call, × the floor of {alone['bare']['floor']:.1f} ns",
-        ["Call", "Bare ns", *(tool.name for tool in setup.monitors)],
-        [row("`MPI_Comm_rank`", alone, "comm_rank"),
+        ["Call", "Bare ns", *(tool.name for tool in setup.monitors), "talp, early in a run",
+         "talp's instructions"],
+        [row("`MPI_Comm_rank`", alone, "comm_rank", "comm_rank"),
          row("`MPI_Test`", alone, "test"),
-         row("`MPI_Sendrecv` with no peer (12 arguments)", alone, "sendrecv_null"),
+         row("`MPI_Test`, while talp times every one", timed, "test", "timed_test"),
          row("`MPI_Test` from `use mpi`", fortran, "use_mpi"),
          row("`MPI_Test` from `use mpi_f08`", fortran, "use_mpi_f08"),
-         paired_row("ping-pong, one way, 2 ranks", "ping_pong"),
-         paired_row("`MPI_Allreduce`, 2 ranks", "allreduce"),
+         row("`MPI_Sendrecv` with no peer (12 arguments)", alone, "sendrecv_null", "sendrecv_null"),
+         paired_row("send or receive: half of one way of a ping-pong", "ping_pong", 2),
+         paired_row("`MPI_Allreduce`, 2 ranks", "allreduce", 1),
          row("`MPI_Comm_rank`, preloaded but off", off, "comm_rank"),
          row("`MPI_Test`, preloaded but off", off, "test")])
 
@@ -60,8 +83,7 @@ def label_of_calls(key: str) -> str:
 
 
 def counted_section(setup: Setup) -> None:
-    # It records as small a share of the calls as a run of 5 minutes does with the default buffer.
-    talp = setup.talp.with_flags("--talp-replay-buffer=0.01")
+    talp = setup.talp
     columns: Dict[str, Dict[str, str]] = {}
     for mpi, name, binding in (("openmpi", "Open MPI", "-lmpi_mpifh"),
                                ("mpich", "MPICH", "-lmpichfort")):

@@ -44,6 +44,9 @@ static inline void talp_sample_callers(const talp_sample_site *site, talp_ticks 
 extern _Atomic bool talp_samples_await_call TALP_HIDDEN;
 void talp_samples_end_stretch(const talp_thread *thread, const talp_sample_site *site);
 
+/* How often a timer on the thread's CPU time has interrupted it. */
+extern TALP_THREAD_LOCAL _Atomic unsigned talp_timer_samples TALP_HIDDEN;
+
 /* If set, it is told in the handler of each sample within Global, in useful time or not. */
 typedef void talp_sample_witness(bool is_in_kernel, int64_t ns);
 extern _Atomic(talp_sample_witness *) talp_samples_witness TALP_HIDDEN;

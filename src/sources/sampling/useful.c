@@ -61,6 +61,7 @@ enum { WORD_BITS = 64 };
 static _Atomic int64_t open_counts[NODES];
 static _Atomic uint64_t open_bits[NODES / WORD_BITS];
 TALP_READ_MOSTLY _Atomic bool talp_samples_await_call;
+TALP_THREAD_LOCAL _Atomic unsigned talp_timer_samples;
 _Atomic(talp_sample_witness *) talp_samples_witness;
 
 static _Atomic int64_t spinning_ns[2]; /* on counted threads, and on others */
@@ -216,6 +217,7 @@ static bool is_in_own_code(const ucontext_t *context, talp_sample_kind kind) {
 }
 
 static void record(const talp_sample *sample) {
+    TALP_STORE(talp_timer_samples, TALP_LOAD(talp_timer_samples) + 1);
     if (!is_measuring())
         return;
     talp_sample_kind kind = talp_sample_kind_at(sample->context);

@@ -1,0 +1,252 @@
+#include "mpi/poll_call.h"
+
+#include "mpi/counting.h"
+#include "mpi/poll_runs.h"
+#include "mpi/polls.h"
+#include "mpi/traced_call.h"
+
+/* The flag is a count of completed requests in some calls, and Fortran also sets it to 0 for none.
+ * Only C returns an error, and may then have been given no address. */
+TALP_HOT_INLINE bool has_failed(const talp_mpi_symbol *symbol, bool is_c, talp_word result,
+                                const talp_word *words) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): arguments pass through as words
+    return (!is_c || (int)result == 0) && !*(const int *)words[symbol->flag];
+}
+
+TALP_HOT_INLINE talp_word poll_plainly(talp_mpi_forwarder *forward, talp_word *words) {
+    const talp_mpi_symbol *symbol = &talp_mpi_symbols[talp_mpi_arrived.symbol];
+    talp_mpi_code path = TALP_ACQUIRE(talp_mpi_entries[talp_mpi_arrived.symbol].plain_path);
+    if (TALP_UNLIKELY(talp_mpi_has_slept))
+        talp_mpi_poll_again();
+    talp_word result = forward(path ? path : talp_mpi_timed_path(symbol->words), words);
+    talp_poll_failed = has_failed(symbol, symbol->binding != TALP_MPI_FORTRAN, result, words);
+    return result;
+}
+
+TALP_HOT_INLINE bool prepare(talp_mpi_arguments *arguments, talp_mpi_thread *own, unsigned function,
+                             talp_word *words) {
+    arguments->call = (talp_mpi_words){&talp_mpi_shapes[function], words, false};
+    arguments->posted = &own->traffic.posted;
+    return talp_mpi_arguments_prepare(arguments);
+}
+
+/* A Fortran poll leaves its arguments to the C call that it makes. */
+TALP_HOT_INLINE void await_c_call(talp_mpi_thread *own, unsigned function) {
+    talp_mpi_awaited = function + 1;
+    own->polls.awaiting = own->frame;
+}
+
+/* Returns whether the poll has yet to be recorded. */
+TALP_HOT_INLINE bool stop_awaiting(talp_mpi_thread *own) {
+    bool is_unrecorded = own->polls.awaiting;
+    talp_mpi_awaited = 0;
+    own->polls.awaiting = NULL;
+    return is_unrecorded;
+}
+
+TALP_HOT_INLINE talp_word poll_within_fortran(talp_mpi_forwarder *forward, talp_word *words) {
+    talp_mpi_arrival arrival = talp_mpi_arrived;
+    talp_thread *thread = talp_this_thread;
+    talp_mpi_thread *own = TALP_LOAD(thread->mpi);
+    talp_mpi_arguments arguments;
+    bool reads = prepare(&arguments, own, arrival.function, words);
+    talp_mpi_awaited = 0;
+    talp_word result = forward(TALP_LOAD(talp_mpi_entries[arrival.symbol].next), words);
+    if (TALP_UNLIKELY(!has_failed(&talp_mpi_symbols[arrival.symbol], true, result, words)) &&
+        reads && (int)result == 0 && own->frame == own->polls.awaiting) {
+        if (own->polls.granted)
+            talp_poll_run_date(thread);
+        talp_mpi_trace_poll(TALP_LOAD(own->changed_at), talp_clock_now(), false, &arguments);
+        own->polls.awaiting = NULL;
+    }
+    if (reads)
+        talp_mpi_arguments_release(&arguments);
+    return result;
+}
+
+TALP_HOT_INLINE talp_word poll_timed(bool is_c, talp_mpi_forwarder *forward, talp_word *words) {
+    talp_mpi_arrival arrival = talp_mpi_arrived;
+    talp_mpi_code next = TALP_LOAD(talp_mpi_entries[arrival.symbol].next);
+    talp_thread *thread = talp_this_thread;
+    talp_mpi_thread *own = TALP_LOAD(thread->mpi);
+    talp_mpi_poll_run *run = &own->polls;
+    if (TALP_UNLIKELY(talp_mpi_has_slept))
+        talp_mpi_poll_again();
+    talp_ticks booked_until = talp_poll_run_goes_on(thread, run) ? TALP_LOAD(own->changed_at) : 0;
+    int untimed = talp_poll_run_interrupt(run);
+    talp_mpi_frame frame;
+    talp_ticks start;
+    talp_mpi_tally *usual = talp_mpi_enter_quickly(&frame, thread, own, arrival.caller,
+                                                   arrival.function, TALP_TAIL_MPI, &start);
+    if (TALP_UNLIKELY(!usual && !frame.thread))
+        return forward(next, words);
+    talp_ticks read_at = TALP_LOAD(thread->stretch_began);
+    talp_mpi_arguments arguments;
+    bool records = TALP_LOAD(talp_windows.is_recording);
+    bool reads = is_c && records && prepare(&arguments, own, arrival.function, words);
+    if (!is_c && records)
+        await_c_call(own, arrival.function);
+
+    talp_word result = forward(next, words);
+
+    talp_mpi_tally *tally = usual;
+    talp_ticks end = talp_mpi_leave_quickly(&frame, own, &tally, start);
+    bool failed = talp_poll_failed =
+        has_failed(&talp_mpi_symbols[arrival.symbol], is_c, result, words);
+    if (untimed)
+        talp_poll_run_review(thread, untimed, booked_until, start);
+    if (booked_until && TALP_UNLIKELY(end - read_at > talp_poll_limit.slow))
+        talp_poll_run_distrust(run, end - read_at - talp_poll_limit.slow, end);
+    bool is_in_run = failed && usual && booked_until;
+    talp_ticks since = end - run->ended;
+    run->ended = end;
+    if (is_in_run && end > run->timed_until)
+        talp_poll_run_grant(run, usual, end - read_at, since, untimed);
+    if (records && (is_c || stop_awaiting(own))) {
+        if (is_in_run && end - run->recorded_at < talp_poll_limit.batch) {
+            TALP_ADD(own->traffic.counts.napped, end - start);
+        } else {
+            talp_mpi_trace_poll(start, end, failed, reads && (int)result == 0 ? &arguments : NULL);
+            run->recorded_at = end;
+        }
+    }
+    if (reads)
+        talp_mpi_arguments_release(&arguments);
+    talp_event_returns(thread, TALP_TAIL_MPI);
+    return result;
+}
+
+static __attribute__((noinline)) void end_otherwise(const talp_mpi_frame *frame, bool records,
+                                                    const talp_mpi_arguments *arguments) {
+    talp_mpi_thread *own = TALP_LOAD(frame->thread->mpi);
+    if (own->frame == frame && own->polls.granted)
+        talp_poll_run_date(frame->thread);
+    talp_ticks start = TALP_LOAD(own->changed_at);
+    talp_mpi_leave(frame);
+    if (records)
+        talp_mpi_trace_poll(start, TALP_LOAD(own->changed_at), talp_poll_failed, arguments);
+}
+
+/* It begins where the thread's last call was booked to end. The work in between is left to the
+ * next call that reads the clock. */
+TALP_HOT_INLINE talp_word poll_untimed(bool is_c, bool records, talp_mpi_forwarder *forward,
+                                       talp_mpi_code timed, talp_word *words) {
+    talp_mpi_arrival arrival = talp_mpi_arrived;
+    talp_thread *thread = talp_this_thread;
+    talp_mpi_thread *own = TALP_LOAD(thread->mpi);
+    talp_mpi_tally *tally = talp_mpi_recent_tally(own, arrival.caller, arrival.function);
+    if (TALP_UNLIKELY(!tally || !tally->untimed_ticks))
+        return forward(timed, words);
+    talp_mpi_frame frame;
+    talp_ticks start = TALP_LOAD(own->changed_at);
+    talp_mpi_claim(&frame, thread, own);
+    TALP_RELEASE(own->current, tally);
+    talp_mpi_book_call(thread, tally, start, 1);
+    own->polls.left--;
+    talp_mpi_arguments arguments;
+    bool reads = is_c && records && prepare(&arguments, own, arrival.function, words);
+    if (!is_c && records)
+        await_c_call(own, arrival.function);
+
+    talp_word result = forward(TALP_LOAD(talp_mpi_entries[arrival.symbol].next), words);
+
+    bool failed = has_failed(&talp_mpi_symbols[arrival.symbol], is_c, result, words);
+    bool is_unrecorded = records && (is_c || stop_awaiting(own));
+    if (TALP_LIKELY(failed && !talp_poll_run_was_sampled(&own->polls) && own->frame == &frame)) {
+        if (records)
+            TALP_ADD(own->traffic.counts.napped, tally->untimed_ticks);
+        talp_mpi_book_end(thread, own, tally, start, start + tally->untimed_ticks);
+    } else {
+        talp_poll_failed = failed;
+        end_otherwise(&frame, is_unrecorded, reads && (int)result == 0 ? &arguments : NULL);
+    }
+    if (reads)
+        talp_mpi_arguments_release(&arguments);
+    return result;
+}
+
+typedef struct {
+    talp_mpi_code plain, within_fortran, timed, untimed, untimed_in_record;
+} poll_paths;
+
+TALP_HOT_INLINE talp_mpi_code choose(poll_paths paths) {
+    talp_thread *thread = talp_this_thread;
+    const talp_mpi_thread *own = TALP_LIKELY(thread) ? TALP_LOAD(thread->mpi) : NULL;
+    if (TALP_UNLIKELY(!own))
+        return paths.plain;
+    if (talp_ledger_in_mpi(&thread->ledger)) {
+        if (TALP_UNLIKELY(!talp_mpi_is_within(__builtin_frame_address(0), own->frame)))
+            return paths.plain;
+        if (talp_mpi_awaited != talp_mpi_arrived.function + 1U)
+            return TALP_LOAD(talp_mpi_entries[talp_mpi_arrived.symbol].next);
+        return own->polls.awaiting == own->frame ? paths.within_fortran : paths.plain;
+    }
+    if (TALP_LIKELY(talp_poll_may_go_untimed(thread, &own->polls)))
+        return TALP_LOAD(talp_windows.is_recording) ? paths.untimed_in_record : paths.untimed;
+    return TALP_UNLIKELY(TALP_LOAD(talp_tracing)) ? paths.plain : paths.timed;
+}
+
+#define CODE(name, arity) ((talp_mpi_code)name##_##arity)
+
+#define DEFINE_BINDING(binding, is_c, arity, within)                                            \
+    TALP_DEFINE_PATH(timed_##binding, arity,                                                    \
+                     poll_timed(is_c, forward_##arity, TALP_WORD_ARRAY(arity)))                 \
+    TALP_DEFINE_PATH(untimed_##binding, arity,                                                  \
+                     poll_untimed(is_c, false, forward_##arity, CODE(timed_##binding, arity),   \
+                                  TALP_WORD_ARRAY(arity)))                                      \
+    TALP_DEFINE_PATH(untimed_in_record_##binding, arity,                                        \
+                     poll_untimed(is_c, true, forward_##arity, CODE(timed_##binding, arity),    \
+                                  TALP_WORD_ARRAY(arity)))                                      \
+    static talp_word poll_##binding##_##arity(TALP_PARAMETERS_##arity) {                        \
+        return TALP_FORWARD(                                                                    \
+            choose((poll_paths){CODE(plain, arity), CODE(within, arity),                        \
+                                CODE(timed_##binding, arity), CODE(untimed_##binding, arity),   \
+                                CODE(untimed_in_record_##binding, arity)}),                     \
+            arity);                                                                             \
+    }
+
+#define DEFINE_PLAIN(arity)                                           \
+    TALP_DEFINE_FORWARDER(arity)                                      \
+    static talp_word plain_##arity(TALP_PARAMETERS_##arity) {         \
+        return poll_plainly(forward_##arity, TALP_WORD_ARRAY(arity)); \
+    }
+
+#define DEFINE_C(arity)                                                            \
+    TALP_DEFINE_PATH(within_fortran, arity,                                        \
+                     poll_within_fortran(forward_##arity, TALP_WORD_ARRAY(arity))) \
+    DEFINE_BINDING(c, true, arity, within_fortran)
+
+#define DEFINE_FORTRAN(arity) DEFINE_BINDING(fortran, false, arity, plain)
+
+/* The words of all polls, and of those that the replay models and nothing counts. */
+#define EACH_ARITY(X) X(2) X(3) X(4) X(5) X(6) X(7)
+#define EACH_IN_C(X) X(3) X(4) X(5)
+#define EACH_IN_FORTRAN(X) X(4) X(5) X(6)
+
+EACH_ARITY(DEFINE_PLAIN)
+EACH_IN_C(DEFINE_C)
+EACH_IN_FORTRAN(DEFINE_FORTRAN)
+
+#define RETURN_FOR(name, arity)   \
+    if (symbol->words == (arity)) \
+        return CODE(name, arity);
+#define RETURN_PLAIN(arity) RETURN_FOR(plain, arity)
+#define RETURN_C(arity) RETURN_FOR(poll_c, arity)
+#define RETURN_FORTRAN(arity) RETURN_FOR(poll_fortran, arity)
+
+talp_mpi_code talp_mpi_plain_poll_path(const talp_mpi_symbol *symbol) {
+    EACH_ARITY(RETURN_PLAIN)
+    return talp_mpi_timed_path(symbol->words);
+}
+
+talp_mpi_code talp_mpi_poll_path(const talp_mpi_symbol *symbol) {
+    const talp_mpi_shape *shape = &talp_mpi_shapes[symbol->function];
+    if (shape->meaning <= TALP_SHAPE_LOCAL || talp_mpi_is_counted(shape))
+        return talp_mpi_plain_poll_path(symbol);
+    if (symbol->binding == TALP_MPI_FORTRAN) {
+        EACH_IN_FORTRAN(RETURN_FORTRAN)
+    } else {
+        EACH_IN_C(RETURN_C)
+    }
+    return talp_mpi_plain_poll_path(symbol);
+}
