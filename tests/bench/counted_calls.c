@@ -126,12 +126,16 @@ static int by_value(const void *left, const void *right) {
            (*(const double *)left < *(const double *)right);
 }
 
-/* The first few calls bring the code back into the caches. */
-static double ns_per_call(void (*batch)(int)) {
+/* The first few calls bring the code back into the caches. Without the barrier, a collective would
+ * open a window that holds another batch, and its next ones would be recorded for that. */
+static double ns_per_call(void (*batch)(int), bool ends_window) {
     batch(CALLS / 10);
     double start = now_ns();
     batch(CALLS);
-    return (now_ns() - start) / CALLS;
+    double each = (now_ns() - start) / CALLS;
+    if (ends_window)
+        MPI_Barrier(on);
+    return each;
 }
 
 static bool ends_window(int kind) {
@@ -147,7 +151,7 @@ static void time_all(bool ending_windows) {
         for (int kind = 0; kind < KINDS; kind++)
             if (ends_window(kind) == ending_windows)
                 more[kind][round] =
-                    ns_per_call(kinds[kind].batch) - ns_per_call(kinds[kind].direct);
+                    ns_per_call(kinds[kind].batch, ending_windows) - ns_per_call(kinds[kind].direct, ending_windows);
     for (int kind = 0; kind < KINDS; kind++) {
         qsort(more[kind], ROUNDS, sizeof **more, by_value);
         if (ends_window(kind) == ending_windows)
@@ -166,6 +170,8 @@ static void count_all(bool ending_windows) {
             if (ends_window(kind) != ending_windows)
                 continue;
             count_instructions(kinds[kind].batch);
+            if (ending_windows)
+                MPI_Barrier(on);
             printf("%s %d\n", kinds[kind].name, CALLS);
         }
 }
@@ -183,8 +189,7 @@ int main(int argc, char **argv) {
     f_type = MPI_Type_c2f(type);
     f_sum = MPI_Op_c2f(MPI_SUM);
     f_pending = MPI_Request_c2f(pending);
-    /* Collectives that end a window come last. Otherwise they would open windows that hold other
-     * batches, and their next ones would be recorded for that. */
+    /* Collectives that end a window come last, so that the others lie in one long window. */
     void (*measure_all)(bool) = argc > 1 ? count_all : time_all;
     linked_Sendrecv(EARLIER_CALLS);
     measure_all(false);
