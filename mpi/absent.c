@@ -12,7 +12,7 @@ talp_word talp_mpi_on_probe(talp_mpi_arrival arrival, const talp_word *words) {
         /* A module that is loaded late begins with this question. */
         talp_mpi_hide_missing_from(arrival.caller);
         talp_mpi_frame frame;
-        talp_mpi_enter(&frame, arrival.caller, talp_mpi_symbols[arrival.symbol].function);
+        talp_mpi_enter(&frame, arrival.caller, arrival.function);
         talp_word result = count == 1 ? ((talp_word(*)(TALP_PARAMETERS_1))next)(words[0])
                                       : ((talp_word(*)(TALP_PARAMETERS_2))next)(words[0], words[1]);
         talp_mpi_leave(&frame);

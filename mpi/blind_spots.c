@@ -52,11 +52,15 @@ static bool is_measured_function(const char *name) {
 }
 
 /* Only the C names: Fortran's bindings call these, and are bound in the same way as their user. */
+static bool is_import_from_mpi(const ElfW(Sym) * symbol, const char *name) {
+    return symbol->st_shndx == SHN_UNDEF && strncmp(name + (name[0] == 'P'), "MPI_", 4) == 0;
+}
+
 static bool leads_straight_to_mpi(const talp_binding *binding, const void *unused) {
     (void)unused;
     const char *name = binding->name + (binding->name[0] == 'P');
     char profiling_name[NAME_SIZE];
-    if (strncmp(name, "MPI_", 4) != 0 || binding->symbol->st_shndx != SHN_UNDEF ||
+    if (!is_import_from_mpi(binding->symbol, binding->name) ||
         talp_is_stub(binding->name, binding->target) ||
         talp_segment_at(binding->object, (uintptr_t)binding->target) || !is_measured_function(name))
         return false;
@@ -66,8 +70,13 @@ static bool leads_straight_to_mpi(const talp_binding *binding, const void *unuse
            !talp_export_before_us(profiling_name);
 }
 
+static bool calls_mpi_straight(const talp_object *object, void *unused) {
+    return talp_object_may_import(object, is_import_from_mpi) &&
+           talp_object_binds(object, leads_straight_to_mpi, unused);
+}
+
 static void check_modules_from(const void *first) {
-    if (is_measured() && talp_any_object_binds(first, leads_straight_to_mpi))
+    if (is_measured() && talp_search_objects(first, calls_mpi_straight, NULL))
         talp_mpi_give_up(
             "a module's calls go straight to MPI, as RTLD_DEEPBIND makes them; load it without "
             "that flag");

@@ -39,42 +39,94 @@ TALP_HOT_INLINE talp_word forward_and_count(talp_mpi_forwarder *forward, talp_wo
 
 /* What differs by the number of words. */
 typedef struct {
+    int count;
     talp_mpi_forwarder *forward;
     talp_mpi_code choose;
-    talp_mpi_code trace;
 } by_arity;
 
-/* It counts before it leaves, since the CPU can do that while it reads the clock. */
-TALP_HOT_INLINE talp_word measure(talp_mpi_route route, by_arity to, talp_word *words) {
-    talp_mpi_frame frame;
-    talp_thread *thread = talp_this_thread;
-    talp_mpi_thread *own = TALP_LIKELY(thread) ? TALP_LOAD(thread->mpi) : NULL;
-    if (TALP_UNLIKELY(!own || is_recording()))
-        return to.forward(to.trace, words);
-    talp_mpi_arrival arrival = talp_mpi_arrived;
-    unsigned function = arrival.function;
-    if (TALP_UNLIKELY(talp_ledger_in_mpi(&thread->ledger)))
-        return to.forward(!talp_mpi_is_within(&frame, own->frame) ? to.trace
-                          : route == TALP_ROUTE_COUNTED && talp_mpi_awaited == function + 1
-                              ? to.choose
-                              : TALP_LOAD(talp_mpi_entries[arrival.symbol].next),
-                          words);
-    talp_ticks start;
-    talp_mpi_tally *tally = talp_mpi_enter_quickly(&frame, thread, own, arrival.caller, function,
-                                                   TALP_TAIL_MPI, &start);
-    if (TALP_UNLIKELY(!tally && !frame.thread))
-        return to.forward(TALP_LOAD(talp_mpi_entries[arrival.symbol].next), words);
+/* Makes a call that has been entered. It counts before it leaves, since the CPU can do that while
+ * it reads the clock. */
+TALP_HOT_INLINE talp_word make(talp_mpi_route route, talp_mpi_forwarder *forward, talp_word *words,
+                               talp_mpi_thread *own, talp_mpi_arrival arrival) {
+    if (route == TALP_ROUTE_COUNTED)
+        return forward_and_count(forward, words, own, arrival.symbol);
     if (route == TALP_ROUTE_FORTRAN)
-        talp_mpi_awaited = function + 1;
-    talp_word result = route == TALP_ROUTE_COUNTED
-                           ? forward_and_count(to.forward, words, own, arrival.symbol)
-                           : to.forward(TALP_LOAD(talp_mpi_entries[arrival.symbol].next), words);
-    talp_ticks end = talp_mpi_leave_quickly(&frame, own, &tally, start);
+        talp_mpi_awaited = arrival.function + 1U;
+    return forward(TALP_LOAD(talp_mpi_entries[arrival.symbol].next), words);
+}
+
+/* Once it has been left. */
+TALP_HOT_INLINE void finish(talp_mpi_route route, talp_thread *thread, talp_mpi_thread *own,
+                            talp_mpi_tally *tally, talp_ticks start, talp_ticks end) {
     if (route == TALP_ROUTE_FORTRAN && TALP_UNLIKELY(talp_mpi_awaited))
         talp_count_no_c_call(own, talp_mpi_awaited - 1);
     if (route != TALP_ROUTE_TIMED)
         talp_count_end(own, tally, start, end);
-    talp_event_returns(frame.thread, TALP_TAIL_MPI);
+    talp_event_returns(thread, TALP_TAIL_MPI);
+}
+
+/* The usual path calls nothing but MPI and a counter before these two, so its values stay in
+ * registers. */
+static __attribute__((noinline)) void leave_slowly(talp_mpi_route route,
+                                                   const talp_mpi_frame *frame, talp_ticks start) {
+    talp_mpi_thread *own = TALP_LOAD(frame->thread->mpi);
+    talp_mpi_leave(frame);
+    finish(route, frame->thread, own, TALP_LOAD(own->current), start, TALP_LOAD(own->changed_at));
+}
+
+static __attribute__((noinline)) talp_word
+measure_slowly(talp_mpi_route route, talp_mpi_forwarder *forward, talp_word *words) {
+    TALP_MPI_CATCH_UNWINDING();
+    talp_mpi_arrival arrival = talp_mpi_arrived;
+    talp_mpi_frame frame;
+    talp_mpi_enter(&frame, arrival.caller, arrival.function);
+    if (!frame.thread)
+        return forward(TALP_LOAD(talp_mpi_entries[arrival.symbol].next), words);
+    talp_mpi_thread *own = TALP_LOAD(frame.thread->mpi);
+    talp_ticks start = TALP_LOAD(own->changed_at);
+    talp_word result = make(route, forward, words, own, arrival);
+    leave_slowly(route, &frame, start);
+    return result;
+}
+
+/* For a rare branch. Without the copy, every call would store its words for that one's sake. */
+TALP_HOT_INLINE talp_word *in_memory(talp_mpi_route route, by_arity to, talp_word *words,
+                                     talp_word *copy) {
+    if (route == TALP_ROUTE_COUNTED)
+        return words;
+#pragma GCC unroll 14
+    for (int at = 0; at < to.count; at++)
+        copy[at] = words[at];
+    return copy;
+}
+
+TALP_HOT_INLINE talp_word measure(talp_mpi_route route, by_arity to, talp_word *words) {
+    talp_word copy[TALP_MPI_MOST_WORDS];
+    talp_mpi_frame frame;
+    talp_thread *thread = talp_this_thread;
+    talp_mpi_thread *own = TALP_LIKELY(thread) ? TALP_LOAD(thread->mpi) : NULL;
+    if (TALP_UNLIKELY(!own || is_recording()))
+        return talp_mpi_trace_call(to.forward, in_memory(route, to, words, copy));
+    talp_mpi_arrival arrival = talp_mpi_arrived;
+    if (TALP_UNLIKELY(talp_ledger_in_mpi(&thread->ledger))) {
+        if (TALP_UNLIKELY(!talp_mpi_is_within(&frame, own->frame)))
+            return talp_mpi_trace_call(to.forward, in_memory(route, to, words, copy));
+        return to.forward(route == TALP_ROUTE_COUNTED && talp_mpi_awaited == arrival.function + 1U
+                              ? to.choose
+                              : TALP_LOAD(talp_mpi_entries[arrival.symbol].next),
+                          words);
+    }
+    talp_ticks start;
+    talp_mpi_tally *tally = talp_mpi_try_to_enter(&frame, thread, own, arrival.caller,
+                                                  arrival.function, TALP_TAIL_MPI, &start);
+    if (TALP_UNLIKELY(!tally))
+        return measure_slowly(route, to.forward, in_memory(route, to, words, copy));
+    talp_word result = make(route, to.forward, words, own, arrival);
+    talp_ticks end;
+    if (TALP_LIKELY(talp_mpi_try_to_leave(&frame, thread, own, tally, start, &end)))
+        finish(route, thread, own, tally, start, end);
+    else
+        leave_slowly(route, &frame, start);
     return result;
 }
 
@@ -118,31 +170,32 @@ TALP_HOT_INLINE talp_mpi_code after_brief(talp_mpi_code timed, talp_mpi_code sam
                : sampled;
 }
 
-#define MEASURE(route, arity)                                                 \
-    measure(TALP_ROUTE_##route,                                               \
-            (by_arity){forward_##arity, (talp_mpi_code)talp_mpi_call_##arity, \
-                       (talp_mpi_code)traced_##arity},                        \
+#define MEASURE(route, arity)                                                         \
+    measure(TALP_ROUTE_##route,                                                       \
+            (by_arity){arity, forward_##arity, (talp_mpi_code)talp_mpi_call_##arity}, \
             TALP_WORD_ARRAY(arity))
 
-#define DEFINE_PATHS(arity)                                                                     \
-    TALP_DEFINE_FORWARDER(arity) \
-    TALP_DEFINE_PATH(traced, arity, talp_mpi_trace_call(forward_##arity, TALP_WORD_ARRAY(arity)))              \
-    TALP_DEFINE_PATH(timed, arity, MEASURE(TIMED, arity))                                            \
-    TALP_DEFINE_PATH(counted, arity, MEASURE(COUNTED, arity))                                        \
-    TALP_DEFINE_PATH(fortran, arity, MEASURE(FORTRAN, arity))                                        \
-    TALP_DEFINE_PATH(within_fortran, arity,                                                          \
-                count_awaited(forward_##arity, (talp_mpi_code)counted_##arity, TALP_WORD_ARRAY(arity)))   \
-    static talp_word awaited_##arity(TALP_PARAMETERS_##arity) {                                 \
-        return TALP_FORWARD(                                                                    \
-            by_language((talp_mpi_code)counted_##arity, (talp_mpi_code)within_fortran_##arity), \
-            arity);                                                                             \
+#define DEFINE_PATHS(arity)                                                                       \
+    TALP_DEFINE_FORWARDER(arity)                                                                  \
+    TALP_DEFINE_PATH(traced, arity, talp_mpi_trace_call(forward_##arity, TALP_WORD_ARRAY(arity))) \
+    TALP_DEFINE_PATH(timed, arity, MEASURE(TIMED, arity))                                         \
+    TALP_DEFINE_PATH(counted, arity, MEASURE(COUNTED, arity))                                     \
+    TALP_DEFINE_PATH(fortran, arity, MEASURE(FORTRAN, arity))                                     \
+    TALP_DEFINE_PATH(                                                                             \
+        within_fortran, arity,                                                                    \
+        count_awaited(forward_##arity, (talp_mpi_code)counted_##arity, TALP_WORD_ARRAY(arity)))   \
+    static talp_word awaited_##arity(TALP_PARAMETERS_##arity) {                                   \
+        return TALP_FORWARD(                                                                      \
+            by_language((talp_mpi_code)counted_##arity, (talp_mpi_code)within_fortran_##arity),   \
+            arity);                                                                               \
     }
 
 TALP_EACH_ARITY(DEFINE_PATHS)
 
 #define DEFINE_BRIEF(arity)                                                                    \
-    TALP_DEFINE_PATH(sampled, arity,                                                                \
-                sample_brief(forward_##arity, (talp_mpi_code)timed_##arity, TALP_WORD_ARRAY(arity)))     \
+    TALP_DEFINE_PATH(                                                                          \
+        sampled, arity,                                                                        \
+        sample_brief(forward_##arity, (talp_mpi_code)timed_##arity, TALP_WORD_ARRAY(arity)))   \
     static talp_word brief_##arity(TALP_PARAMETERS_##arity) {                                  \
         return TALP_FORWARD(                                                                   \
             after_brief((talp_mpi_code)timed_##arity, (talp_mpi_code)sampled_##arity), arity); \
@@ -176,8 +229,8 @@ static talp_mpi_code choose_path(void) {
         return symbol->flag ? talp_mpi_plain_poll_path(symbol) : talp_mpi_timed_path(symbol->words);
     talp_mpi_code code = paths[symbol->words][talp_mpi_route_of(symbol)];
     TALP_RELEASE(talp_mpi_entries[number].counter, TALP_LOAD(talp_wants_messages)
-                                                ? talp_mpi_count_and_announce
-                                                : talp_mpi_counter_for(symbol));
+                                                       ? talp_mpi_count_and_announce
+                                                       : talp_mpi_counter_for(symbol));
     if (symbol->flag) {
         TALP_RELEASE(talp_mpi_entries[number].plain_path, code);
         code = talp_mpi_poll_path(symbol);

@@ -47,6 +47,8 @@ typedef talp_word talp_mpi_forwarder(talp_mpi_code next, const talp_word *words)
 /* The parameters of a path, as an array. */
 #define TALP_WORD_ARRAY(arity) ((talp_word[]){0, TALP_WORDS_##arity} + 1)
 
+enum { TALP_MPI_MOST_WORDS = 14 };
+
 // clang-format off
 #define TALP_EACH_ARITY(X) \
     X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14)

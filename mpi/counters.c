@@ -150,10 +150,9 @@ TALP_HOT_INLINE bool count_arguments(talp_mpi_thread *own, const talp_mpi_words 
 static __attribute__((noinline)) void count_any(talp_mpi_thread *own, talp_word *words,
                                                 unsigned number) {
     const talp_mpi_symbol *symbol = &talp_mpi_symbols[number];
-    count_arguments(own,
-                    &(talp_mpi_words){&talp_mpi_shapes[symbol->function], words,
-                                      talp_mpi_has_large_counts(symbol)},
-                    true);
+    count_arguments(
+        own, &(talp_mpi_words){&talp_mpi_shapes[symbol->function], words, symbol->has_large_counts},
+        true);
 }
 
 void talp_mpi_count_and_announce(talp_mpi_thread *own, talp_word *words, unsigned symbol) {
@@ -198,7 +197,7 @@ talp_mpi_counter *talp_mpi_counter_for(const talp_mpi_symbol *symbol) {
 /* A table would cost every process its relocations. */
 talp_mpi_counter *talp_mpi_counter_for(const talp_mpi_symbol *symbol) {
     const talp_mpi_shape *shape = &talp_mpi_shapes[symbol->function];
-    bool is_large = talp_mpi_has_large_counts(symbol);
+    bool is_large = symbol->has_large_counts;
     if (shape->mode == TALP_TRACE_PERSISTENT)
         return count_any;
     switch (shape->row) {

@@ -39,13 +39,6 @@ static inline bool talp_mpi_is_awaited(unsigned function) {
     return true;
 }
 
-/* As in MPI_Send_c and PMPI_Send_c. */
-static inline bool talp_mpi_has_large_counts(const talp_mpi_symbol *symbol) {
-    size_t length =
-        talp_mpi_shapes[symbol->function].name_length + (symbol->binding == TALP_MPI_PROFILING);
-    return talp_mpi_names[symbol->name + length] != '\0';
-}
-
 /* The arguments of the thread's call could not be read. */
 TALP_COLD void talp_count_unread(talp_mpi_thread *own);
 

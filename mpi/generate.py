@@ -103,6 +103,7 @@ def source(functions: List[Function]) -> str:
             ends_in_ierror = symbol.binding == "FORTRAN" and not has_strings
             symbol_rows.append(f"{{{offset(symbol.name)}, {number}, {symbol.words}, "
                                f"TALP_MPI_{symbol.binding}, {ends_in_ierror:d}, "
+                               f"{symbol.name.endswith('_c'):d}, "
                                f"{function.traits.get('flag', 0)}}},")
     return "\n".join([
         '#include "mpi/handlers.h"',

@@ -2,6 +2,7 @@
 
 #include "mpi/job.h"
 #include "mpi/loader.h"
+#include "mpi/missing.h"
 #include "mpi/timing.h"
 #include "src/core/settings.h"
 #include "src/job/saving/saving.h"
@@ -51,6 +52,8 @@ static talp_word forward_first(talp_mpi_arrival arrival, const talp_word *words)
 }
 
 static talp_word initialise(talp_mpi_arrival arrival, const talp_word *words, bool is_session) {
+    /* MPI waits for the loader here anyway. */
+    talp_mpi_hide_missing();
     if (changing_phase || talp_is_disabled() || talp_mpi_current_phase() == TALP_MPI_ABSENT)
         return forward(arrival, words);
     changing_phase = true;

@@ -51,11 +51,40 @@ static void *find_local(const char *name, const void *caller) {
     return linked ? linked : talp_next_of(found);
 }
 
+/* An address in each of the objects that calls are forwarded to, and that are pinned. */
+enum { MOST_PINNED = 8 };
+static _Atomic(void *) pinned[MOST_PINNED];
+
+static bool holds(const talp_object *object, void *address) {
+    return talp_segment_at(object, (uintptr_t)address);
+}
+
+static void remember_pinned(void *address) {
+    for (int at = 0; at < MOST_PINNED; at++) {
+        void *known = NULL;
+        if (atomic_compare_exchange_strong(&pinned[at], &known, address) ||
+            talp_test_object_at(known, holds, address))
+            return;
+    }
+}
+
+/* The caller may be a thread that a constructor waits for, which holds the loader's lock. NULL if
+ * only the loader can tell, or keep the definition loaded. */
+static void *find_without_loader(const char *name) {
+    void *found = talp_export_before_libc(name);
+    for (int at = 0; !found && at < MOST_PINNED && TALP_LOAD(pinned[at]); at++) {
+        talp_exports all = talp_find_exports(name, TALP_LOAD(pinned[at]));
+        found = all.count == 1 ? all.in_chosen : NULL;
+    }
+    return found;
+}
+
 /* dlsym passes over the version of our own stubs. */
 static void *find_next(const char *name, const void *caller) {
     void *found = dlsym(RTLD_NEXT, name);
     found = found ? found : find_local(name, caller);
-    pin(found);
+    if (pin(found))
+        remember_pinned(found);
     dlerror();
     return found;
 }
@@ -72,9 +101,14 @@ talp_mpi_code talp_mpi_resolve(talp_mpi_arrival arrival) {
     uint64_t loads = talp_load_count();
     if (loads == last_miss.loads && arrival.symbol == last_miss.symbol)
         return NULL;
-    talp_mpi_hide_missing();
     const char *name = talp_mpi_names + talp_mpi_symbols[arrival.symbol].name;
-    next = (talp_mpi_code)TALP_GUARDED(find_next, name, arrival.caller);
+    next = (talp_mpi_code)TALP_GUARDED(find_without_loader, name);
+    if (next) {
+        talp_mpi_hide_missing_from(arrival.caller);
+    } else {
+        talp_mpi_hide_missing();
+        next = (talp_mpi_code)TALP_GUARDED(find_next, name, arrival.caller);
+    }
     if (next) {
         TALP_RELEASE(talp_mpi_entries[arrival.symbol].next, next);
     } else {

@@ -1,5 +1,5 @@
 /* Finds the application's MPI among the loaded objects, and our plugin for it. Everything here
- * takes the loader's lock, and leaves errno alone. */
+ * may take the loader's lock, and leaves errno alone. */
 #ifndef TALP_MPI_LOADER_H
 #define TALP_MPI_LOADER_H
 
@@ -8,7 +8,8 @@
 #include "mpi/call.h"
 #include "mpi/plugin/plugin.h"
 
-/* The next symbol of the arrival's name, which it keeps in its entry; NULL if there is none. */
+/* The next symbol of the arrival's name, which it keeps in its entry; NULL if there is none. It
+ * needs the loader only for the first call into a library that the program itself does not link. */
 talp_mpi_code talp_mpi_resolve(talp_mpi_arrival arrival);
 
 /* The result of a call with no next symbol: an error, also in ierror if that is the last word. */

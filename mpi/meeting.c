@@ -50,8 +50,8 @@ static bool may_have_pending_sends(void) {
     static const char *const names[] = {"MPI_Bsend", "MPI_Ibsend", "MPI_Bsend_init",
                                         "MPI_Request_free"};
     for (unsigned symbol = 0; symbol < talp_mpi_symbol_count; symbol++)
-        for (size_t at = 0; TALP_LOAD(talp_mpi_entries[symbol].next) && at < sizeof names / sizeof *names;
-             at++)
+        for (size_t at = 0;
+             TALP_LOAD(talp_mpi_entries[symbol].next) && at < sizeof names / sizeof *names; at++)
             if (strcmp(talp_mpi_function_name(talp_mpi_symbols[symbol].function), names[at]) == 0)
                 return true;
     return false;

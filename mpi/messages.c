@@ -50,7 +50,7 @@ static void announce_starts(talp_mpi_thread *own, const talp_mpi_words *call) {
 void talp_mpi_messages_announce(talp_mpi_thread *own, talp_word *words, unsigned symbol) {
     const talp_mpi_symbol *about = &talp_mpi_symbols[symbol];
     const talp_mpi_shape *shape = &talp_mpi_shapes[about->function];
-    talp_mpi_words call = {shape, words, talp_mpi_has_large_counts(about)};
+    talp_mpi_words call = {shape, words, about->has_large_counts};
     if (shape->meaning == TALP_SHAPE_START)
         announce_starts(own, &call);
     if (!shape->communicator || shape->mode == TALP_TRACE_PERSISTENT ||

@@ -10,17 +10,25 @@
 
 static _Atomic uint64_t loads_seen;
 
+static bool is_weak_and_of_mpi(const ElfW(Sym) * symbol, const char *name) {
+    return ELF64_ST_BIND(symbol->st_info) == STB_WEAK &&
+           strncasecmp(name + (name[0] == 'P'), "MPI_", 4) == 0;
+}
+
 static bool clear_if_of_mpi(const talp_binding *binding, const void *unused) {
-    return ELF64_ST_BIND(binding->symbol->st_info) == STB_WEAK &&
-           strncasecmp(binding->name + (binding->name[0] == 'P'), "MPI_", 4) == 0 &&
+    return is_weak_and_of_mpi(binding->symbol, binding->name) &&
            talp_clear_if_only_stub(binding, unused);
+}
+
+static bool clear_in(const talp_object *object) {
+    return talp_object_may_import(object, is_weak_and_of_mpi) &&
+           talp_object_binds(object, clear_if_of_mpi, NULL);
 }
 
 /* The list of objects cannot change during a search. One that has joined it since `loads` may be in
  * the midst of being bound by another thread, so that ends the search. */
 static bool clear_unless_outdated(const talp_object *object, void *loads) {
-    return (object->position == 0 && talp_load_count() != *(uint64_t *)loads) ||
-           talp_object_binds(object, clear_if_of_mpi, NULL);
+    return (object->position == 0 && talp_load_count() != *(uint64_t *)loads) || clear_in(object);
 }
 
 static bool is_mpi_loaded(void) {
@@ -51,9 +59,10 @@ static uint64_t key_of(const void *address) {
 
 static bool clear_once(const talp_object *object, void *unused) {
     static _Atomic uint64_t objects[REMEMBERED];
+    (void)unused;
     uint64_t key = key_of(object->segments);
     if (atomic_exchange(&objects[key % REMEMBERED], key) != key && is_mpi_loaded())
-        TALP_GUARDED(talp_object_binds, object, clear_if_of_mpi, unused);
+        TALP_GUARDED(clear_in, object);
     return true;
 }
 

@@ -31,9 +31,10 @@ TALP_HOT_INLINE bool prepare(talp_mpi_arguments *arguments, talp_mpi_thread *own
 }
 
 /* A Fortran poll leaves its arguments to the C call that it makes. */
-TALP_HOT_INLINE void await_c_call(talp_mpi_thread *own, unsigned function) {
+TALP_HOT_INLINE void await_c_call(talp_mpi_thread *own, unsigned function, bool is_untimed) {
     talp_mpi_awaited = function + 1;
     own->polls.awaiting = own->frame;
+    own->polls.awaits_untimed = is_untimed;
 }
 
 /* Returns whether the poll has yet to be recorded. */
@@ -54,7 +55,7 @@ TALP_HOT_INLINE talp_word poll_within_fortran(talp_mpi_forwarder *forward, talp_
     talp_word result = forward(TALP_LOAD(talp_mpi_entries[arrival.symbol].next), words);
     if (TALP_UNLIKELY(!has_failed(&talp_mpi_symbols[arrival.symbol], true, result, words)) &&
         reads && (int)result == 0 && own->frame == own->polls.awaiting) {
-        if (own->polls.granted)
+        if (own->polls.awaits_untimed)
             talp_poll_run_date(thread);
         talp_mpi_trace_poll(TALP_LOAD(own->changed_at), talp_clock_now(), false, &arguments);
         own->polls.awaiting = NULL;
@@ -64,46 +65,45 @@ TALP_HOT_INLINE talp_word poll_within_fortran(talp_mpi_forwarder *forward, talp_
     return result;
 }
 
-TALP_HOT_INLINE talp_word poll_timed(bool is_c, talp_mpi_forwarder *forward, talp_word *words) {
+/* `records` is whether a window is being recorded. */
+TALP_HOT_INLINE talp_word poll_timed(bool is_c, bool records, talp_mpi_forwarder *forward,
+                                     talp_mpi_code plain, talp_word *words) {
     talp_mpi_arrival arrival = talp_mpi_arrived;
-    talp_mpi_code next = TALP_LOAD(talp_mpi_entries[arrival.symbol].next);
     talp_thread *thread = talp_this_thread;
     talp_mpi_thread *own = TALP_LOAD(thread->mpi);
     talp_mpi_poll_run *run = &own->polls;
-    if (TALP_UNLIKELY(talp_mpi_has_slept))
-        talp_mpi_poll_again();
-    talp_ticks booked_until = talp_poll_run_goes_on(thread, run) ? TALP_LOAD(own->changed_at) : 0;
-    int untimed = talp_poll_run_interrupt(run);
+    run->booked_until = talp_poll_run_goes_on(thread, run) ? TALP_LOAD(own->changed_at) : 0;
     talp_mpi_frame frame;
     talp_ticks start;
-    talp_mpi_tally *usual = talp_mpi_enter_quickly(&frame, thread, own, arrival.caller,
-                                                   arrival.function, TALP_TAIL_MPI, &start);
-    if (TALP_UNLIKELY(!usual && !frame.thread))
-        return forward(next, words);
-    talp_ticks read_at = TALP_LOAD(thread->stretch_began);
+    talp_mpi_tally *tally = TALP_UNLIKELY(talp_mpi_has_slept | TALP_LOAD(talp_tracing))
+                                ? NULL
+                                : talp_mpi_try_to_enter(&frame, thread, own, arrival.caller,
+                                                        arrival.function, TALP_TAIL_MPI, &start);
+    if (TALP_UNLIKELY(!tally)) {
+        if (run->granted)
+            talp_poll_run_break(thread);
+        return forward(plain, words);
+    }
+    run->read_at = TALP_LOAD(thread->stretch_began);
     talp_mpi_arguments arguments;
-    bool records = TALP_LOAD(talp_windows.is_recording);
     bool reads = is_c && records && prepare(&arguments, own, arrival.function, words);
     if (!is_c && records)
-        await_c_call(own, arrival.function);
+        await_c_call(own, arrival.function, false);
 
-    talp_word result = forward(next, words);
+    talp_word result = forward(TALP_LOAD(talp_mpi_entries[arrival.symbol].next), words);
 
-    talp_mpi_tally *tally = usual;
-    talp_ticks end = talp_mpi_leave_quickly(&frame, own, &tally, start);
     bool failed = talp_poll_failed =
         has_failed(&talp_mpi_symbols[arrival.symbol], is_c, result, words);
-    if (untimed)
-        talp_poll_run_review(thread, untimed, booked_until, start);
-    if (booked_until && TALP_UNLIKELY(end - read_at > talp_poll_limit.slow))
-        talp_poll_run_distrust(run, end - read_at - talp_poll_limit.slow, end);
-    bool is_in_run = failed && usual && booked_until;
-    talp_ticks since = end - run->ended;
+    talp_ticks end;
+    if (TALP_UNLIKELY(!talp_mpi_try_to_leave(&frame, thread, own, tally, start, &end))) {
+        talp_mpi_leave(&frame);
+        end = TALP_LOAD(own->changed_at);
+    }
+    if (TALP_UNLIKELY(talp_poll_run_needs_review(run, end)))
+        talp_poll_run_review(thread, start, failed);
     run->ended = end;
-    if (is_in_run && end > run->timed_until)
-        talp_poll_run_grant(run, usual, end - read_at, since, untimed);
     if (records && (is_c || stop_awaiting(own))) {
-        if (is_in_run && end - run->recorded_at < talp_poll_limit.batch) {
+        if (failed && run->booked_until && end - run->recorded_at < talp_poll_limit.batch) {
             TALP_ADD(own->traffic.counts.napped, end - start);
         } else {
             talp_mpi_trace_poll(start, end, failed, reads && (int)result == 0 ? &arguments : NULL);
@@ -146,7 +146,7 @@ TALP_HOT_INLINE talp_word poll_untimed(bool is_c, bool records, talp_mpi_forward
     talp_mpi_arguments arguments;
     bool reads = is_c && records && prepare(&arguments, own, arrival.function, words);
     if (!is_c && records)
-        await_c_call(own, arrival.function);
+        await_c_call(own, arrival.function, true);
 
     talp_word result = forward(TALP_LOAD(talp_mpi_entries[arrival.symbol].next), words);
 
@@ -166,7 +166,7 @@ TALP_HOT_INLINE talp_word poll_untimed(bool is_c, bool records, talp_mpi_forward
 }
 
 typedef struct {
-    talp_mpi_code plain, within_fortran, timed, untimed, untimed_in_record;
+    talp_mpi_code plain, within_fortran, timed, timed_in_record, untimed, untimed_in_record;
 } poll_paths;
 
 TALP_HOT_INLINE talp_mpi_code choose(poll_paths paths) {
@@ -181,28 +181,32 @@ TALP_HOT_INLINE talp_mpi_code choose(poll_paths paths) {
             return TALP_LOAD(talp_mpi_entries[talp_mpi_arrived.symbol].next);
         return own->polls.awaiting == own->frame ? paths.within_fortran : paths.plain;
     }
-    if (TALP_LIKELY(talp_poll_may_go_untimed(thread, &own->polls)))
-        return TALP_LOAD(talp_windows.is_recording) ? paths.untimed_in_record : paths.untimed;
-    return TALP_UNLIKELY(TALP_LOAD(talp_tracing)) ? paths.plain : paths.timed;
+    bool is_untimed = talp_poll_may_go_untimed(thread, &own->polls);
+    if (TALP_LOAD(talp_windows.is_recording))
+        return is_untimed ? paths.untimed_in_record : paths.timed_in_record;
+    return is_untimed ? paths.untimed : paths.timed;
 }
 
 #define CODE(name, arity) ((talp_mpi_code)name##_##arity)
 
-#define DEFINE_BINDING(binding, is_c, arity, within)                                            \
-    TALP_DEFINE_PATH(timed_##binding, arity,                                                    \
-                     poll_timed(is_c, forward_##arity, TALP_WORD_ARRAY(arity)))                 \
-    TALP_DEFINE_PATH(untimed_##binding, arity,                                                  \
-                     poll_untimed(is_c, false, forward_##arity, CODE(timed_##binding, arity),   \
-                                  TALP_WORD_ARRAY(arity)))                                      \
-    TALP_DEFINE_PATH(untimed_in_record_##binding, arity,                                        \
-                     poll_untimed(is_c, true, forward_##arity, CODE(timed_##binding, arity),    \
-                                  TALP_WORD_ARRAY(arity)))                                      \
-    static talp_word poll_##binding##_##arity(TALP_PARAMETERS_##arity) {                        \
-        return TALP_FORWARD(                                                                    \
-            choose((poll_paths){CODE(plain, arity), CODE(within, arity),                        \
-                                CODE(timed_##binding, arity), CODE(untimed_##binding, arity),   \
-                                CODE(untimed_in_record_##binding, arity)}),                     \
-            arity);                                                                             \
+#define DEFINE_PAIR(name, is_c, records, arity)                                                 \
+    TALP_DEFINE_PATH(                                                                           \
+        timed_##name, arity,                                                                    \
+        poll_timed(is_c, records, forward_##arity, CODE(plain, arity), TALP_WORD_ARRAY(arity))) \
+    TALP_DEFINE_PATH(untimed_##name, arity,                                                     \
+                     poll_untimed(is_c, records, forward_##arity, CODE(timed_##name, arity),    \
+                                  TALP_WORD_ARRAY(arity)))
+
+#define DEFINE_BINDING(binding, is_c, arity, within)                                        \
+    DEFINE_PAIR(binding, is_c, false, arity)                                                \
+    DEFINE_PAIR(in_record_##binding, is_c, true, arity)                                     \
+    static talp_word poll_##binding##_##arity(TALP_PARAMETERS_##arity) {                    \
+        return TALP_FORWARD(choose((poll_paths){CODE(plain, arity), CODE(within, arity),    \
+                                                CODE(timed_##binding, arity),               \
+                                                CODE(timed_in_record_##binding, arity),     \
+                                                CODE(untimed_##binding, arity),             \
+                                                CODE(untimed_in_record_##binding, arity)}), \
+                            arity);                                                         \
     }
 
 #define DEFINE_PLAIN(arity)                                           \

@@ -31,7 +31,7 @@ typedef struct talp_mpi_tally {
 
     _Atomic talp_ticks expected_window;
     const talp_thread *thread;
-    talp_sizes *sizes;   /* NULL if the function carries no data */
+    talp_sizes *sizes; /* NULL if the function carries no data */
     /* These three belong to brief.h, or to poll_runs.h. */
     talp_ticks usual_ticks;
     talp_ticks untimed_ticks;
@@ -53,9 +53,14 @@ typedef struct {
     int left;         /* how many more may go untimed */
     int granted;      /* how many that were after the latest timed poll */
     unsigned samples; /* talp_timer_samples then */
-    talp_ticks ended; /* that poll */
-    talp_ticks period;
+    bool awaits_untimed;
+    talp_ticks ended; /* the latest timed poll */
     talp_ticks timed_until;
+    /* Of a timed poll in progress: where the polls before it were booked to end, or 0 if it is the
+     * first of a run; and its first reading of the clock. */
+    talp_ticks booked_until;
+    talp_ticks read_at;
+    talp_ticks period;
     talp_ticks recorded_at;
     const struct talp_mpi_frame *awaiting; /* of a Fortran poll whose C call is to be recorded */
 } talp_mpi_poll_run;
@@ -72,7 +77,8 @@ typedef struct talp_mpi_thread {
     talp_mpi_poll_run polls;
     talp_traffic traffic;
     /* A cache of `tallies`. A key is in its slot or the next. */
-    talp_mpi_recent_site recent[(1 << TALP_MPI_RECENT_BITS) + 1];
+    _Alignas(sizeof(talp_mpi_recent_site))
+        talp_mpi_recent_site recent[(1 << TALP_MPI_RECENT_BITS) + 1];
 } talp_mpi_thread;
 
 /* Whether there is a plugin by which to read calls' arguments. */

@@ -28,7 +28,8 @@ typedef struct {
     uint8_t words;
     uint8_t binding : 2;
     uint8_t ends_in_ierror : 1;
-    uint8_t flag : 5; /* of a poll: the word that points to 0 if it found nothing; otherwise 0 */
+    uint8_t has_large_counts : 1; /* as MPI_Send_c and PMPI_Send_c */
+    uint8_t flag : 4; /* of a poll: the word that points to 0 if it found nothing; otherwise 0 */
 } talp_mpi_symbol;
 
 extern const char talp_mpi_names[] TALP_HIDDEN;

@@ -32,8 +32,9 @@ TALP_HIDDEN _Unwind_Reason_Code talp_mpi_unwinding(int version, _Unwind_Action a
 #define TALP_MPI_CATCH_UNWINDING() (void)0
 #endif
 
-/* Defines a path, whose words are `call`'s to forward. The empty statement rules out tail calls, for which GCC would copy the words on the stack. */
-#define TALP_DEFINE_PATH(name, arity, call)                                                   \
+/* Defines a path, whose words are `call`'s to forward. The empty statement rules out tail calls,
+ * for which GCC would copy the words on the stack. */
+#define TALP_DEFINE_PATH(name, arity, call)                                              \
     static __attribute__((noinline)) talp_word name##_##arity(TALP_PARAMETERS_##arity) { \
         TALP_MPI_CATCH_UNWINDING();                                                      \
         talp_word result = call;                                                         \
@@ -126,38 +127,57 @@ TALP_HOT_INLINE uintptr_t talp_mpi_needs_more(const talp_thread *thread) {
            (uintptr_t)thread->team | (uintptr_t)TALP_LOAD(talp_listeners);
 }
 
-/* talp_mpi_enter for a thread that is in no call. Returns the call's tally if that was the usual
- * case, which is inlined, and NULL otherwise. */
-TALP_HOT_INLINE talp_mpi_tally *talp_mpi_enter_quickly(talp_mpi_frame *frame, talp_thread *thread,
-                                                       talp_mpi_thread *own, const void *caller,
-                                                       unsigned function, talp_tail_kind kind,
-                                                       talp_ticks *start) {
+/* talp_mpi_enter for a thread that is in no call, in the usual case. Returns the call's tally; or
+ * NULL, with nothing done. */
+TALP_HOT_INLINE talp_mpi_tally *talp_mpi_try_to_enter(talp_mpi_frame *frame, talp_thread *thread,
+                                                      talp_mpi_thread *own, const void *caller,
+                                                      unsigned function, talp_tail_kind kind,
+                                                      talp_ticks *start) {
     talp_mpi_tally *tally = talp_mpi_recent_tally(own, caller, function);
     if (TALP_UNLIKELY(!tally ||
                       (talp_mpi_needs_more(thread) | TALP_LOAD(talp_samples_await_call)) ||
-                      !talp_stretch_end_early_and_quickly(thread, kind, start))) {
-        talp_mpi_enter(frame, caller, function);
-        *start = TALP_LOAD(own->changed_at);
+                      !talp_stretch_end_early_and_quickly(thread, kind, start)))
         return NULL;
-    }
     talp_mpi_claim(frame, thread, own);
     TALP_RELEASE(own->current, tally);
     talp_mpi_book_start(thread, own, tally, *start, 1);
     return tally;
 }
 
+/* talp_mpi_leave after that, in the usual case. False, with nothing done, otherwise. */
+TALP_HOT_INLINE bool talp_mpi_try_to_leave(const talp_mpi_frame *frame, talp_thread *thread,
+                                           talp_mpi_thread *own, talp_mpi_tally *tally,
+                                           talp_ticks start, talp_ticks *end) {
+    if (TALP_UNLIKELY(own->frame != frame || !talp_stretch_end_quickly(thread, end)))
+        return false;
+    talp_mpi_book_end(thread, own, tally, start, *end);
+    return true;
+}
+
+/* Enters in any case. Returns the call's tally if that was the usual one, and NULL otherwise. */
+TALP_HOT_INLINE talp_mpi_tally *talp_mpi_enter_quickly(talp_mpi_frame *frame, talp_thread *thread,
+                                                       talp_mpi_thread *own, const void *caller,
+                                                       unsigned function, talp_tail_kind kind,
+                                                       talp_ticks *start) {
+    talp_mpi_tally *tally =
+        talp_mpi_try_to_enter(frame, thread, own, caller, function, kind, start);
+    if (TALP_UNLIKELY(!tally)) {
+        talp_mpi_enter(frame, caller, function);
+        *start = TALP_LOAD(own->changed_at);
+    }
+    return tally;
+}
+
 /* talp_mpi_leave after that, with what it gave. Returns the time, and the tally in any case. */
 TALP_HOT_INLINE talp_ticks talp_mpi_leave_quickly(const talp_mpi_frame *frame, talp_mpi_thread *own,
                                                   talp_mpi_tally **tally, talp_ticks start) {
-    talp_thread *thread = frame->thread;
-    talp_ticks now;
-    if (TALP_UNLIKELY(own->frame != frame || !*tally || !talp_stretch_end_quickly(thread, &now))) {
-        talp_mpi_leave(frame);
-        *tally = TALP_LOAD(own->current);
-        return TALP_LOAD(own->changed_at);
-    }
-    talp_mpi_book_end(thread, own, *tally, start, now);
-    return now;
+    talp_ticks end;
+    if (TALP_LIKELY(*tally &&
+                    talp_mpi_try_to_leave(frame, frame->thread, own, *tally, start, &end)))
+        return end;
+    talp_mpi_leave(frame);
+    *tally = TALP_LOAD(own->current);
+    return TALP_LOAD(own->changed_at);
 }
 
 #endif

@@ -17,7 +17,8 @@ static talp_traced_call call_of(const talp_thread *thread, unsigned function) {
     return (talp_traced_call){.thread = thread,
                               .site = tally && tally->is_landmark ? tally->site_number : 0,
                               .function = function,
-                              .name = talp_mpi_function_name(function),
+                              .name =
+                                  TALP_LOAD(talp_tracing) ? talp_mpi_function_name(function) : NULL,
                               .start = changed_at(thread)};
 }
 
@@ -45,7 +46,7 @@ talp_word talp_mpi_trace_call(talp_mpi_forwarder *forward, talp_word *words) {
     talp_mpi_arrival arrival = talp_mpi_arrived;
     const talp_mpi_symbol *symbol = &talp_mpi_symbols[arrival.symbol];
     talp_mpi_code next = TALP_LOAD(talp_mpi_entries[arrival.symbol].next);
-    unsigned function = symbol->function;
+    unsigned function = arrival.function;
     bool is_c = symbol->binding != TALP_MPI_FORTRAN;
     talp_mpi_frame frame;
     talp_thread *thread = talp_this_thread;
@@ -72,7 +73,7 @@ talp_word talp_mpi_trace_call(talp_mpi_forwarder *forward, talp_word *words) {
     start = call.start;
     call.start -= TALP_LOAD(own->traffic.counts.napped);
     talp_mpi_arguments arguments;
-    arguments.call = (talp_mpi_words){shape, words, is_c && talp_mpi_has_large_counts(symbol)};
+    arguments.call = (talp_mpi_words){shape, words, symbol->has_large_counts};
     arguments.posted = &own->traffic.posted;
     talp_mpi_counter *counter = TALP_ACQUIRE(talp_mpi_entries[arrival.symbol].counter);
     bool has_arguments = counter && shape->meaning > TALP_SHAPE_LOCAL;

@@ -122,7 +122,9 @@ static TALP_COLD talp_traced_communicator *meet(uintptr_t handle) {
 }
 
 talp_traced_communicator *talp_traced_communicator_of(uintptr_t handle) {
-    talp_traced_communicator *own = talp_pair_map_get(&by_handle, (const void *)handle, NULL);
+    static talp_traced_communicator *own;
+    if (TALP_UNLIKELY(!own || own->handle != handle))
+        own = talp_pair_map_get(&by_handle, (const void *)handle, NULL);
     if (TALP_UNLIKELY(!own || !own->is_live))
         return meet(handle);
     return own->is_foreign ? NULL : own;

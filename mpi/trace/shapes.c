@@ -43,7 +43,5 @@ static talp_mpi_shape shape_of(const char *name, const char *category) {
 }
 
 talp_mpi_shape talp_mpi_shape_of(const char *name, const char *category) {
-    talp_mpi_shape shape = shape_of(name + strlen("MPI_"), category);
-    shape.name_length = (uint8_t)strlen(name);
-    return shape;
+    return shape_of(name + strlen("MPI_"), category);
 }

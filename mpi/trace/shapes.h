@@ -71,7 +71,6 @@ typedef struct {
     bool has_neighbours;
     bool changes_handles; /* of datatypes or communicators, without making a communicator */
     bool is_brief;        /* it only looks something up, and calls nothing */
-    uint8_t name_length;
 
     /* Positions of arguments, from 1; 0 if there is none. */
     uint8_t communicator;

@@ -32,6 +32,19 @@ TALP_AT_LOAD bool talp_object_binds(const talp_object *object, talp_binding_test
     return false;
 }
 
+/* Undefined symbols come before those that GNU's table hashes. Only a program hashes some. */
+bool talp_object_may_import(const talp_object *object, talp_import_test *test) {
+    talp_dynamic_section tables = talp_dynamic_section_of(object);
+    if (object->position == 0 || !tables.gnu_hash)
+        return true;
+    /* Without any hashed symbol, the table does not say how many others there are. */
+    uint32_t first_hashed = tables.gnu_hash[1];
+    for (uint32_t at = 1; at < first_hashed; at++)
+        if (test(&tables.symbols[at], tables.names + tables.symbols[at].st_name))
+            return true;
+    return first_hashed <= 1;
+}
+
 static TALP_AT_LOAD bool has_binding(const talp_object *object, void *test) {
     return talp_object_binds(object, (talp_binding_test *)test, NULL);
 }

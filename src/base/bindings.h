@@ -20,7 +20,13 @@ typedef bool talp_binding_test(const talp_binding *binding, const void *context)
 /* Whether the test holds for a binding of this object. */
 bool talp_object_binds(const talp_object *object, talp_binding_test *test, const void *context);
 
-/* The same for the object that holds `first` and all that were loaded after it; NULL for all. */
+/* Whether it may refer to another object's symbol for which the test holds. Far quicker than a
+ * search of its bindings, which in a large library reads all of its symbols. */
+typedef bool talp_import_test(const ElfW(Sym) * symbol, const char *name);
+bool talp_object_may_import(const talp_object *object, talp_import_test *test);
+
+/* talp_object_binds for the object that holds `first` and all that were loaded after it; NULL for
+ * all. */
 bool talp_any_object_binds(const void *first, talp_binding_test *test);
 
 /* Whether the object that holds this address refers to the symbol. */

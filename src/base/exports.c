@@ -138,11 +138,16 @@ TALP_AT_LOAD void *talp_libc_export(const char *name) {
     return found || !libc ? found : export_of(libc, name, true);
 }
 
-TALP_AT_LOAD void *talp_next_libc_export(const char *name) {
+TALP_AT_LOAD void *talp_export_before_libc(const char *name) {
     void *found = NULL;
     for (const struct link_map *object = talp_precedes_libc() ? TALP_LOAD(own_map)->l_next : NULL;
          !found && object && object != TALP_LOAD(libc_map); object = object->l_next)
         found = export_of(object, name, false);
+    return found;
+}
+
+TALP_AT_LOAD void *talp_next_libc_export(const char *name) {
+    void *found = talp_export_before_libc(name);
     if (!found)
         found = talp_libc_export(name);
     return found ? found : talp_find_exports(name, NULL).after_us;

@@ -37,11 +37,14 @@ static inline void *talp_next_export(const char *name) {
     return talp_next_of(talp_find_exports(name, NULL));
 }
 
-/* The next three take no lock, so they are safe in a signal handler and in the child of a fork.
+/* The next four take no lock, so they are safe in a signal handler and in the child of a fork.
  * They look no further than the C library, and nothing up to there is ever unloaded. */
 
 /* Whether libtalp comes before the C library, so that programs call its wrappers. */
 bool talp_precedes_libc(void);
+
+/* The first definition between libtalp and the C library, or NULL. */
+void *talp_export_before_libc(const char *name);
 
 /* The C library's own definition, or NULL. */
 void *talp_libc_export(const char *name);

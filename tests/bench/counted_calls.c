@@ -17,6 +17,7 @@ enum {
     CALLS = 120,
     ROUNDS = 1001,
     COUNTED_ROUNDS = 5,
+    WINDOWS_TO_FORGET = 1000,
     /* With default settings, few calls are recorded after so many. */
     EARLIER_WINDOWS = 300000,
     EARLIER_CALLS = 300000
@@ -150,8 +151,8 @@ static void time_all(bool ending_windows) {
     for (int round = 0; round < ROUNDS; round++)
         for (int kind = 0; kind < KINDS; kind++)
             if (ends_window(kind) == ending_windows)
-                more[kind][round] =
-                    ns_per_call(kinds[kind].batch, ending_windows) - ns_per_call(kinds[kind].direct, ending_windows);
+                more[kind][round] = ns_per_call(kinds[kind].batch, ending_windows) -
+                                    ns_per_call(kinds[kind].direct, ending_windows);
     for (int kind = 0; kind < KINDS; kind++) {
         qsort(more[kind], ROUNDS, sizeof **more, by_value);
         if (ends_window(kind) == ending_windows)
@@ -169,6 +170,9 @@ static void count_all(bool ending_windows) {
         for (int kind = 0; kind < KINDS; kind++) {
             if (ends_window(kind) != ending_windows)
                 continue;
+            /* Valgrind's pauses make long windows, after which those of the site are recorded. */
+            if (ending_windows)
+                kinds[kind].batch(WINDOWS_TO_FORGET);
             count_instructions(kinds[kind].batch);
             if (ending_windows)
                 MPI_Barrier(on);

@@ -90,6 +90,8 @@ static void count_all(const kind *kinds, int prints) {
     for (const kind *each = kinds; each->name; each++) {
         each->batch(each->calls_to_settle);
         for (int batch = 0; batch < COUNTED_BATCHES; batch++) {
+            /* Valgrind's pauses make long windows, after which those of the site are recorded. */
+            each->batch(10 * MESSAGES);
             count_instructions(each);
             if (prints)
                 printf("%s %d\n", each->name, each->calls);

@@ -78,7 +78,7 @@ void talp_trace_prepare_recorder(void) {
 }
 
 static inline void name_function(const talp_traced_call *call) {
-    if (TALP_UNLIKELY(!is_named[call->function])) {
+    if (call->name && TALP_UNLIKELY(!is_named[call->function])) {
         talp_trace_put_name(TALP_TRACE_FUNCTION, call->function, call->name);
         is_named[call->function] = true;
     }

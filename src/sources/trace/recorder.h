@@ -8,8 +8,8 @@
 typedef struct {
     const talp_thread *thread;
     unsigned function;
-    unsigned site; /* from 1; 0 if it is no landmark */
-    const char *name;
+    unsigned site;    /* from 1; 0 if it is no landmark */
+    const char *name; /* NULL will do without a trace file */
     talp_ticks start;
     talp_ticks end;
 } talp_traced_call;
