@@ -4,26 +4,32 @@
 
 enum {
     SLOW_NS = 400,
+    LONG_NS = 20000,
     BATCH_NS = 40000,
+    GAP_IN_BATCHES = 6,
     TIMED_AT_FIRST = 256,
-    MOST_IN_A_ROW = 63,
     SMOOTHING = 16,
-    TIMED_FOR_EACH_TICK = 100,
+    LOT_BITS = 5,
+    UNTIMED_FOR_EACH_DRAWN = (1 << LOT_BITS) - 1,
+    MOST_IN_A_ROW = 63,
+    /* Every poll stays timed while such polls take more than one part in so many of the time. */
+    SLOW_SHARE = 8,
+    LONG_SHARE = 100,
+    MOST_OWED_DRAWS = 4,
 };
 
 TALP_READ_MOSTLY talp_poll_limits talp_poll_limit;
 
 void talp_poll_runs_start(void) {
     talp_scale scale = talp_clock_scale();
-    talp_poll_limit =
-        (talp_poll_limits){talp_ticks_of(SLOW_NS, scale), talp_ticks_of(BATCH_NS, scale)};
+    talp_poll_limit = (talp_poll_limits){.slow = talp_ticks_of(SLOW_NS, scale),
+                                         .lasting = talp_ticks_of(LONG_NS, scale),
+                                         .batch = talp_ticks_of(BATCH_NS, scale)};
 }
 
-/* So many ticks were seen to pass that an untimed poll could hide. */
-static void distrust(talp_mpi_poll_run *run, talp_ticks ticks, talp_ticks now) {
+static void time_all_for(talp_mpi_poll_run *run, talp_ticks ticks, talp_ticks now) {
     /* The limit keeps a year of long polls from overflowing it. */
-    run->timed_until =
-        talp_min(talp_max(run->timed_until, now) + TIMED_FOR_EACH_TICK * ticks, INT64_MAX / 2);
+    run->timed_until = talp_min(talp_max(run->timed_until, now) + ticks, INT64_MAX / 2);
 }
 
 /* Ends the untimed polls, and returns how many there were. If they and the work between them were
@@ -32,9 +38,10 @@ static int settle(talp_thread *thread, talp_ticks booked_until, talp_ticks now) 
     talp_mpi_poll_run *run = &TALP_LOAD(thread->mpi)->polls;
     int untimed = run->granted - run->left;
     run->granted = run->left = 0;
+    run->ends_by_lot = false;
     talp_own_cost_add_untimed(&thread->own_cost, untimed);
-    if (untimed && booked_until && now - booked_until > 2 * talp_poll_limit.batch)
-        distrust(run, now - booked_until, now);
+    if (untimed && booked_until && now - booked_until > GAP_IN_BATCHES * talp_poll_limit.batch)
+        time_all_for(run, LONG_SHARE * (now - booked_until), now);
     return untimed;
 }
 
@@ -43,6 +50,14 @@ static void lengthen(talp_thread *thread, talp_mpi_tally *tally, talp_ticks tick
     talp_span_add(&thread->ledger.slot[TALP_SLOT_MPI], ticks);
     talp_span_add(&tally->time, ticks);
     TALP_ADD(tally->compute, -ticks);
+}
+
+/* Each poll has the same chance, wherever it lies in a pattern. */
+static int polls_before_next_drawn(uint64_t seed) {
+    uint64_t drawn = UINT64_MAX;
+    for (uint64_t bit = 0; bit < LOT_BITS; bit++)
+        drawn &= seed = talp_hash_word(seed, bit);
+    return __builtin_ctzll(drawn | UINT64_C(1) << MOST_IN_A_ROW);
 }
 
 static void grant(talp_mpi_poll_run *run, talp_mpi_tally *tally, talp_ticks end, int untimed) {
@@ -59,11 +74,20 @@ static void grant(talp_mpi_poll_run *run, talp_mpi_tally *tally, talp_ticks end,
         return;
     tally->untimed_ticks = tally->usual_ticks / SMOOTHING;
     run->period = (end - run->ended) / (untimed + 1) + 1;
-    /* Any poll of a pattern may be the next timed one. */
-    int64_t drawn = (int64_t)(talp_hash_word(0, (uint64_t)end) % (MOST_IN_A_ROW + 1));
-    if (drawn * run->period > talp_poll_limit.batch)
-        drawn = talp_poll_limit.batch / run->period;
-    run->granted = run->left = (int)drawn;
+    int drawn = polls_before_next_drawn((uint64_t)end);
+    talp_ticks most = talp_poll_limit.batch / run->period;
+    run->ends_by_lot = drawn < MOST_IN_A_ROW && drawn < most;
+    run->granted = run->left = (int)talp_min(drawn, most);
+}
+
+/* A poll that was drawn stands for those that were not. */
+static void note_slow(talp_mpi_poll_run *run, bool was_drawn, talp_ticks ticks, talp_ticks end) {
+    talp_ticks more = talp_min(ticks, talp_poll_limit.lasting) - talp_poll_limit.slow;
+    if (was_drawn)
+        run->owed = talp_min(run->owed + UNTIMED_FOR_EACH_DRAWN * more,
+                             MOST_OWED_DRAWS * UNTIMED_FOR_EACH_DRAWN * talp_poll_limit.lasting);
+    time_all_for(run, ticks > talp_poll_limit.lasting ? LONG_SHARE * ticks : SLOW_SHARE * more,
+                 end);
 }
 
 void talp_poll_run_review(talp_thread *thread, talp_ticks start, bool has_failed) {
@@ -71,16 +95,17 @@ void talp_poll_run_review(talp_thread *thread, talp_ticks start, bool has_failed
     talp_mpi_poll_run *run = &own->polls;
     talp_mpi_tally *tally = TALP_LOAD(own->current);
     talp_ticks end = TALP_LOAD(own->changed_at);
+    bool was_drawn = run->ends_by_lot && !run->left;
     int untimed = settle(thread, run->booked_until, start);
     if (!run->booked_until || !tally)
         return;
-    /* They were quicker than their mean. */
-    if (start < run->booked_until) {
-        lengthen(thread, tally, start - run->booked_until);
-        TALP_ADD(own->traffic.counts.napped, start - run->booked_until);
-    }
     if (end - run->read_at > talp_poll_limit.slow)
-        distrust(run, end - run->read_at - talp_poll_limit.slow, end);
+        note_slow(run, was_drawn, end - run->read_at, end);
+    /* It is negative if the untimed polls were quicker than their mean. */
+    talp_ticks paid = talp_min(start - run->booked_until, run->owed);
+    run->owed -= talp_at_least_0(paid);
+    lengthen(thread, tally, paid);
+    TALP_ADD(own->traffic.counts.napped, paid);
     if (has_failed && end > run->timed_until)
         grant(run, tally, end, untimed);
 }

@@ -1,9 +1,6 @@
-/* In a run of quick polls that fail, all are counted but only a random few are timed. Each of the
- * others is booked with the mean of its site.
- *
- * A poll that moves a message on takes far longer, and so may the work between two. Without the
- * clock these look alike. So any sign of either makes the thread time every poll for a hundred
- * times as long as it lasted. For the first one, the sampler's timer tells where the thread was. */
+/* In a run of quick polls that fail, all are counted but only one in 32 is timed, by lot. Each of
+ * the others is booked with the mean of its site. See doc/internals/polls.md for the polls that
+ * take longer. */
 #ifndef TALP_MPI_POLL_RUNS_H
 #define TALP_MPI_POLL_RUNS_H
 
@@ -27,8 +24,9 @@ TALP_HOT_INLINE bool talp_poll_may_go_untimed(const talp_thread *thread,
 
 /* In ticks. All are 0 until talp_poll_runs_start. */
 typedef struct {
-    talp_ticks slow;  /* a poll that takes longer has done more than look */
-    talp_ticks batch; /* the untimed polls in a row are planned to end within this */
+    talp_ticks slow;    /* a poll that takes longer has done more than look */
+    talp_ticks lasting; /* and beyond this, a sample of such polls would be too uncertain */
+    talp_ticks batch;   /* the untimed polls in a row are planned to end within this */
 } talp_poll_limits;
 
 extern talp_poll_limits talp_poll_limit TALP_HIDDEN;

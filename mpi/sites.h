@@ -53,6 +53,7 @@ typedef struct {
     int left;         /* how many more may go untimed */
     int granted;      /* how many that were after the latest timed poll */
     unsigned samples; /* talp_timer_samples then */
+    bool ends_by_lot; /* and not at a limit */
     bool awaits_untimed;
     talp_ticks ended; /* the latest timed poll */
     talp_ticks timed_until;
@@ -61,6 +62,7 @@ typedef struct {
     talp_ticks booked_until;
     talp_ticks read_at;
     talp_ticks period;
+    talp_ticks owed; /* the estimate of slow untimed polls that is yet to be booked */
     talp_ticks recorded_at;
     const struct talp_mpi_frame *awaiting; /* of a Fortran poll whose C call is to be recorded */
 } talp_mpi_poll_run;

@@ -6,9 +6,7 @@
 #include "mpi/trace/persistent.h"
 #include "src/sources/trace/windows.h"
 
-/* Set for good by the first wildcard request or cancellation: only these need a request's status.
- */
-static _Atomic bool needs_statuses;
+TALP_READ_MOSTLY _Atomic bool talp_mpi_needs_statuses;
 
 /* Under the trace's lock. */
 static struct {
@@ -20,11 +18,6 @@ static bool is_wildcard(const talp_mpi_arguments *arguments) {
     int source = arguments->call.shape->source;
     return talp_int_at(&arguments->call, source) == talp_mpi_abi.any_source ||
            talp_int_at(&arguments->call, source + 1) == talp_mpi_abi.any_tag;
-}
-
-static bool lacks_status(const talp_mpi_arguments *arguments) {
-    talp_word status = talp_word_at(&arguments->call, arguments->call.shape->status);
-    return status == talp_mpi_abi.no_status || status == talp_mpi_abi.no_statuses;
 }
 
 /* MPI overwrites the handles of the requests that it completes. */
@@ -46,7 +39,8 @@ static bool keep_requests(talp_mpi_arguments *arguments) {
     if (count <= 0 || !requests || shape->only_looks || shape->meaning == TALP_SHAPE_START)
         return true;
 
-    bool lends = shape->status && TALP_LOAD(needs_statuses) && lacks_status(arguments);
+    bool lends =
+        shape->status && TALP_LOAD(talp_mpi_needs_statuses) && talp_lacks_status(&arguments->call);
     talp_word *room = arguments->room;
     if (count > TALP_MPI_FEW_REQUESTS) {
         int application_errno = errno;
@@ -56,28 +50,21 @@ static bool keep_requests(talp_mpi_arguments *arguments) {
         if (!room)
             return false;
     }
-    arguments->requests = room;
-    if (count > 1)
-        memcpy(room, requests, (size_t)count * talp_mpi_abi.handle_size);
-    else if (talp_mpi_abi.handle_size == sizeof *room)
-        memcpy(room, requests, sizeof *room);
-    else
-        memcpy(room, requests, sizeof(uint32_t));
+    arguments->requests = memcpy(room, requests, (size_t)count * talp_mpi_abi.handle_size);
     if (lends)
         arguments->call.words[shape->status - 1] = (talp_word)memset(
             room + count, 0, (size_t)(shape->index ? 1 : count) * talp_mpi_abi.status_size);
     return true;
 }
 
-bool talp_mpi_arguments_prepare(talp_mpi_arguments *arguments) {
+bool talp_mpi_arguments_prepare_any(talp_mpi_arguments *arguments) {
     const talp_mpi_shape *shape = arguments->call.shape;
-    arguments->allocated = NULL;
     if (shape->requests)
         return keep_requests(arguments);
     if (shape->source && is_wildcard(arguments)) {
         if (shape->mode)
-            TALP_STORE(needs_statuses, true);
-        else if (lacks_status(arguments))
+            TALP_STORE(talp_mpi_needs_statuses, true);
+        else if (talp_lacks_status(&arguments->call))
             arguments->call.words[shape->status - 1] = (talp_word)arguments->room;
     }
     /* Before the call, since another thread may be given the handle as soon as it is free. */
@@ -231,7 +218,7 @@ static void put_carried(const talp_mpi_arguments *arguments, uint64_t request, b
     posted->request = 0;
     bool is_wildcard = posted->source < 0 || posted->tag < 0;
     if (is_wildcard)
-        TALP_STORE(needs_statuses, true);
+        TALP_STORE(talp_mpi_needs_statuses, true);
     if (posted->window == TALP_LOAD(talp_windows.number) || (is_wildcard && !has_status))
         return;
     talp_traced_communicator *on =
@@ -246,7 +233,8 @@ static void put_carried(const talp_mpi_arguments *arguments, uint64_t request, b
 
 static void put_done(const talp_mpi_arguments *arguments, uint64_t request, int status_index) {
     const talp_mpi_shape *shape = arguments->call.shape;
-    bool has_status = !shape->only_looks && TALP_LOAD(needs_statuses) && !lacks_status(arguments);
+    bool has_status = !shape->only_looks && TALP_LOAD(talp_mpi_needs_statuses) &&
+                      !talp_lacks_status(&arguments->call);
     put_carried(arguments, request, has_status);
     if (!has_status) {
         put_request(shape->only_looks ? TALP_TRACE_SEEN_DONE : TALP_TRACE_DONE, TALP_TRACE_REQUEST,
@@ -322,7 +310,7 @@ void talp_mpi_arguments_record(const talp_mpi_arguments *arguments, const talp_t
     } else {
         talp_trace_call(call, TALP_TRACE_CALL);
         if (shape->meaning == TALP_SHAPE_CANCEL)
-            needs_statuses = talp_trace.has_cancels = true;
+            talp_mpi_needs_statuses = talp_trace.has_cancels = true;
         if (shape->meaning == TALP_SHAPE_MESSAGES)
             put_messages(arguments, 0);
         for (int at = 0; shape->meaning == TALP_SHAPE_START && at < arguments->request_count; at++)

@@ -17,9 +17,32 @@ typedef struct {
     talp_word room[TALP_MPI_FEW_REQUESTS * (1 + TALP_MPI_MAX_STATUS_SIZE / sizeof(talp_word))];
 } talp_mpi_arguments;
 
+/* Set for good by the first wildcard request or cancellation: only these need a request's status.
+ */
+extern _Atomic bool talp_mpi_needs_statuses TALP_HIDDEN;
+
+bool talp_mpi_arguments_prepare_any(talp_mpi_arguments *arguments);
+
 /* Before the call, given the first two members. It lends a status where the trace needs one that
  * the application ignores. False without memory. */
-bool talp_mpi_arguments_prepare(talp_mpi_arguments *arguments);
+TALP_HOT_INLINE bool talp_mpi_arguments_prepare(talp_mpi_arguments *arguments) {
+    const talp_mpi_words *call = &arguments->call;
+    const talp_mpi_shape *shape = call->shape;
+    arguments->allocated = NULL;
+    /* Most polls and waits are for one request. */
+    if (shape->meaning != TALP_SHAPE_COMPLETE || shape->only_looks ||
+        (shape->requests != 1 && talp_int_at(call, 1) != 1) ||
+        !talp_word_at(call, shape->requests) ||
+        (TALP_LOAD(talp_mpi_needs_statuses) && talp_lacks_status(call)))
+        return talp_mpi_arguments_prepare_any(arguments);
+    if (talp_mpi_abi.handle_size == sizeof(talp_word))
+        memcpy(arguments->room, talp_ints_at(call, shape->requests), sizeof(talp_word));
+    else
+        memcpy(arguments->room, talp_ints_at(call, shape->requests), sizeof(uint32_t));
+    arguments->requests = arguments->room;
+    arguments->request_count = 1;
+    return true;
+}
 
 TALP_COLD void talp_mpi_arguments_free(talp_mpi_arguments *arguments);
 

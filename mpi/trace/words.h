@@ -47,4 +47,9 @@ TALP_HOT_INLINE bool talp_has_peer(const talp_mpi_words *call, int position) {
     return position && talp_int_at(call, position) != talp_mpi_abi.proc_null;
 }
 
+TALP_HOT_INLINE bool talp_lacks_status(const talp_mpi_words *call) {
+    talp_word status = talp_word_at(call, call->shape->status);
+    return status == talp_mpi_abi.no_status || status == talp_mpi_abi.no_statuses;
+}
+
 #endif

@@ -1,37 +1,32 @@
-/* Polls in quick succession on one rank, in the pattern that the argument names. Prints how often
- * it polled, and by its own clock the time of its long work and of its long polls. A poll is made
- * long by a tool beneath talp, which AS_TOOL builds. */
+/* Polls in quick succession on one rank. The arguments are: rounds; in each the quick polls, the
+ * milliseconds of work and those of a long poll; and whether a message ends it. Prints how often it
+ * polled. A poll is made long by a tool beneath talp, which AS_TOOL builds. */
 #include <mpi.h>
-#include <string.h>
 
 #include "work.h"
 
-static double spin_ms(double ms) {
-    double start = now_ms();
-    double now = start;
-    while (now < start + ms)
-        now = now_ms();
-    return now - start;
+static void spin_ms(double ms) {
+    if (ms > 0)
+        for (double until = now_ms() + ms; now_ms() < until;) {
+        }
 }
 
 #ifdef AS_TOOL
 
-double next_poll_ms, in_long_polls_ms;
+double next_poll_ms;
 
 int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {
-    if (next_poll_ms > 0)
-        in_long_polls_ms += spin_ms(next_poll_ms);
+    spin_ms(next_poll_ms);
     next_poll_ms = 0;
     return PMPI_Test(request, flag, status);
 }
 
 #else
 
-extern double next_poll_ms, in_long_polls_ms;
+extern double next_poll_ms;
 
 static MPI_Request request;
 static long polls;
-static double worked_ms;
 
 static __attribute__((noinline)) int has_come(void) {
     int flag;
@@ -49,39 +44,36 @@ static void post(void) {
     MPI_Irecv(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD, &request);
 }
 
-static void send(void) {
+static void complete(void) {
     MPI_Send(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD);
+    while (!has_come()) {
+    }
 }
 
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
-    const char *how = argv[1];
-    int rounds = atoi(argv[2]);
-    int quick_polls = atoi(argv[3]);
-    double ms = atof(argv[4]);
+    CHECK(argc == 6);
+    int quick_polls = atoi(argv[2]);
+    double work = atof(argv[3]);
+    double long_poll = atof(argv[4]);
+    int has_message = atoi(argv[5]);
     post();
     /* Polls go untimed only after the thread's first sample. */
-    while (worked_ms < 50)
-        worked_ms += spin_ms(1);
+    for (clock_t until = clock() + CLOCKS_PER_SEC / 30; clock() < until;)
+        spin_ms(1);
     fail(1000);
-    for (int round = 0; round < rounds; round++) {
+    for (int round = atoi(argv[1]); round; round--) {
         fail(quick_polls);
-        if (strstr(how, "work"))
-            worked_ms += spin_ms(ms);
-        if (strstr(how, "progress"))
-            next_poll_ms = ms;
+        spin_ms(work);
+        next_poll_ms = long_poll;
         fail(2);
-        if (strstr(how, "message")) {
-            send();
-            while (!has_come()) {
-            }
+        if (has_message) {
+            complete();
             post();
         }
     }
-    send();
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
-    printf("{\"polls\": %ld, \"worked\": %f, \"inLongPolls\": %f}\n", polls, worked_ms,
-           in_long_polls_ms);
+    complete();
+    printf("{\"polls\": %ld}\n", polls);
     return MPI_Finalize();
 }
 
