@@ -39,7 +39,8 @@ static int settle(talp_thread *thread, talp_ticks booked_until, talp_ticks now) 
     int untimed = run->granted - run->left;
     run->granted = run->left = 0;
     run->ends_by_lot = false;
-    talp_own_cost_add_untimed(&thread->own_cost, untimed);
+    /* Each costs as much as two brief calls. */
+    talp_own_cost_add_untimed(&thread->own_cost, 2 * (int64_t)untimed);
     if (untimed && booked_until && now - booked_until > GAP_IN_BATCHES * talp_poll_limit.batch)
         time_all_for(run, LONG_SHARE * (now - booked_until), now);
     return untimed;
@@ -62,10 +63,6 @@ static int polls_before_next_drawn(uint64_t seed) {
 
 static void grant(talp_mpi_poll_run *run, talp_mpi_tally *tally, talp_ticks end, int untimed) {
     run->samples = TALP_LOAD(talp_timer_samples);
-    if (!run->samples) {
-        run->timed_until = end + talp_poll_limit.batch;
-        return;
-    }
     /* The mean includes a reading of the clock, which is about what an untimed poll costs talp. */
     talp_ticks ticks = talp_min(end - run->read_at, talp_poll_limit.slow);
     tally->usual_ticks +=

@@ -34,9 +34,9 @@ extern talp_poll_limits talp_poll_limit TALP_HIDDEN;
 /* For guarded code, before arguments can be read. */
 void talp_poll_runs_start(void);
 
-/* After a timed poll that has ended there. */
+/* After a timed poll that has ended there. None goes untimed without the sampler. */
 TALP_HOT_INLINE bool talp_poll_run_needs_review(const talp_mpi_poll_run *run, talp_ticks end) {
-    return run->granted || (run->booked_until &&
+    return run->granted || (run->booked_until && TALP_LOAD(talp_timer_samples) &&
                             (end - run->read_at > talp_poll_limit.slow || end > run->timed_until));
 }
 

@@ -54,13 +54,13 @@ typedef struct {
     const char *name;
     void (*batch)(int);
     int calls;
-    int calls_to_settle; /* after so many, talp records few or none of them */
+    int calls_to_settle; /* after so many, talp has had a sample and records few or none */
 } kind;
 
 static const kind alone[] = {{"floor", read_twice, LOCAL_CALLS, 0},
-                             {"comm_rank", comm_rank, LOCAL_CALLS, 0},
                              {"sendrecv_null", sendrecv_to_nobody, LOCAL_CALLS, 800000},
-                             {"test", test, LOCAL_CALLS, 0},
+                             {"comm_rank", comm_rank, LOCAL_CALLS, 0},
+                             {"test", test, LOCAL_CALLS, 200000},
                              {0}};
 static const kind together[] = {{"floor", read_twice, LOCAL_CALLS, 0},
                                 {"ping_pong", ping_pong, MESSAGES, 400000},

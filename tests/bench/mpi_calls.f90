@@ -2,7 +2,7 @@
 ! is the best of the first few.
 program mpi_calls
   implicit none
-  integer, parameter :: batches = 300, early_batches = 15, calls = 2000
+  integer, parameter :: batches = 1500, early_batches = 15, calls = 2000
   call through_mpi(.true.)
   call through_mpi_f08()
   call through_mpi(.false.)

@@ -20,7 +20,7 @@ def started(setup: Setup, tool: Tool) -> Tool:
 
 
 def counted_instructions(setup: Setup, program: Path) -> Dict[str, str]:
-    """Valgrind keeps the sampler from running, and every poll is then timed."""
+    """Under Valgrind every call is timed: none is brief, and the sampler does not run."""
     if not shutil.which("valgrind"):
         return {}
     talp = setup.talp.words()
@@ -64,7 +64,7 @@ def mpi_section(setup: Setup) -> None:
         f"Added per MPI call, × the floor of {alone['bare']['floor']:.1f} ns",
         ["Call", "Bare ns", *(tool.name for tool in setup.monitors), "talp, early in a run",
          "talp's instructions"],
-        [row("`MPI_Comm_rank`", alone, "comm_rank", "comm_rank"),
+        [row("`MPI_Comm_rank`", alone, "comm_rank"),
          row("`MPI_Test`", alone, "test"),
          row("`MPI_Test`, while talp times every one", timed, "test", "timed_test"),
          row("`MPI_Test` from `use mpi`", fortran, "use_mpi"),
