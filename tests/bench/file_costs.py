@@ -45,6 +45,8 @@ def files_section(setup: Setup) -> None:
     def row(key: str) -> List[str]:
         on, times, off, forwards, noise, _ = (added(results, run, f"{key}_more")
                                               for run in launchers)
+        if key == "fflush":  # a stream's writes pass such wrappers by
+            times = forwards = ""
         return [f"{bare[key]:.0f}", on, f"{counts[0][key]:.0f}", times,
                 off, f"{counts[1][key]:.0f}", forwards, noise]
 
