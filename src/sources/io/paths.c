@@ -4,7 +4,7 @@
 
 #include "src/sources/io/names.h"
 
-enum { FOLDERS = 32 };
+enum { SETS = 8, WAYS = 4 };
 
 /* Of a folder's absolute name, with a slash at its end. */
 typedef struct {
@@ -25,7 +25,11 @@ typedef struct {
 } folder_place;
 
 talp_io_recent_paths talp_io_recent;
-static folder_entry folders[FOLDERS];
+static folder_entry folders[SETS][WAYS];
+
+/* Only a hint at the way that holds a key. The ways of a set are filled in turn. */
+static _Atomic uint64_t folder_keys[SETS][WAYS];
+static _Atomic unsigned turns[SETS];
 
 /* The thread's latest presumption. Once it is settled, the path need not be verified again. */
 static TALP_THREAD_LOCAL struct {
@@ -41,8 +45,12 @@ static size_t whole_words(size_t length) {
     return (length + sizeof(uint64_t) - 1) & ~(sizeof(uint64_t) - 1);
 }
 
-static folder_place place_for(uint64_t key) {
-    return (folder_place){&folders[key % FOLDERS], key};
+/* The entry is NULL if the key has none. */
+TALP_HOT_INLINE folder_place place_for(uint64_t key) {
+    for (int way = 0; way < WAYS; way++)
+        if (TALP_LOAD(folder_keys[key % SETS][way]) == key)
+            return (folder_place){&folders[key % SETS][way], key};
+    return (folder_place){NULL, key};
 }
 
 /* Of the folder that the path names before its last step. One is known for opening files only
@@ -61,12 +69,19 @@ static void note_folder(folder_place place, char name[TALP_IO_NAME_SIZE], size_t
     memset(name + length, 0, whole_words(length + 1) - length);
     folder_summary summary = {talp_io_hash_name(TALP_IO_NO_NAME, name), (uint32_t)length,
                               length > 1 && talp_io_nature_of(name) == TALP_IO_FILE};
+    if (!place.entry) {
+        size_t set = place.key % SETS;
+        unsigned way = turns[set]++ % WAYS;
+        TALP_STORE(folder_keys[set][way], place.key);
+        place.entry = &folders[set][way];
+    }
     talp_sealed_write(place.entry->name, place.key, name, whole_words(length));
     talp_sealed_write(place.entry->summary, place.key, &summary, sizeof summary);
 }
 
 TALP_HOT_INLINE bool recall_folder(folder_place place, folder_summary *summary) {
-    return talp_sealed_read(place.entry->summary, place.key, summary, sizeof *summary) &&
+    return place.entry &&
+           talp_sealed_read(place.entry->summary, place.key, summary, sizeof *summary) &&
            summary->length < TALP_IO_NAME_SIZE;
 }
 

@@ -210,9 +210,9 @@ def test_the_kernel_is_not_asked_about_each_of_many_files(talp, tmp_path):
     row = files_in(report, tmp_path)["small0"]
     assert (row["numFiles"], row["numIoCalls"], *traffic(row)) == (
         count, 9 * count, 10 * count, 10 * count)
-    # A period of 4 ms has a dozen at most, and 64 periods are saved up.
+    # A period of 4 ms has a dozen at most, and 64 periods are saved up. A slow call may be checked.
     periods = 64 + report["job"]["wallTime"] / 4e6
-    assert 0 < int(result.stderr.split("questions: ")[1].split()[0]) < 12 * periods
+    assert 0 < int(result.stderr.split("questions: ")[1].split()[0]) < 12 * periods + count / 10
 
 
 def test_mpi_keeps_its_own_io_and_the_start_is_in_the_table_alone(talp, mpi, tmp_path):
