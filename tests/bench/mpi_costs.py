@@ -39,7 +39,7 @@ def mpi_section(setup: Setup) -> None:
     def row(label: str, results: Dict[str, Figures], key: str, count: str = "") -> List[str]:
         return [label, f"{results['bare'][key]:.0f}",
                 *(added(results, tool.name, key) if tool.name in results else ""
-                  for tool in setup.monitors),
+                  for tool in tools),
                 added(results, "talp", f"early:{key}"), instructions.get(count, "")]
 
     def paired_row(label: str, key: str, calls: int) -> List[str]:
@@ -51,18 +51,20 @@ def mpi_section(setup: Setup) -> None:
                 *(cell(each, key) for each in pairs), cell(pairs[0], f"early:{key}"),
                 instructions.get(key, "")]
 
-    tools = [started(setup, tool) for tool in setup.monitors]
+    monitors = [started(setup, tool) for tool in setup.monitors]
+    least = setup.compile("mpicc.openmpi", "two_readings.c", "-shared", "-fPIC")
+    tools = [*monitors, Tool("two readings alone", {"LD_PRELOAD": str(least)})]
     program = setup.compile("mpicc.openmpi", "mpi_calls.c")
     alone = measure(program, tools)
     timed = measure(program, [setup.talp.with_flags("--no-talp-sample")])
-    off = measure(program, [switched_off(tool) for tool in tools])
+    off = measure(program, [switched_off(tool) for tool in monitors])
     pairs = [setup.in_pairs(mpirun(2), program, tool) for tool in tools]
-    fortran = measure(setup.compile("mpif90.openmpi", "mpi_calls.f90"), tools)
+    fortran = measure(setup.compile("mpif90.openmpi", "mpi_calls.f90"), monitors)
     fortran["bare"]["floor"] = alone["bare"]["floor"]
     instructions = counted_instructions(setup, program)
     print_table(
         f"Added per MPI call, × the floor of {alone['bare']['floor']:.1f} ns",
-        ["Call", "Bare ns", *(tool.name for tool in setup.monitors), "talp, early in a run",
+        ["Call", "Bare ns", *(tool.name for tool in tools), "talp, early in a run",
          "talp's instructions"],
         [row("`MPI_Comm_rank`", alone, "comm_rank"),
          row("`MPI_Test`", alone, "test"),
