@@ -10,7 +10,7 @@ __attribute__((noinline)) void count_instructions(void (*batch)(int), int events
 }
 
 static inline void print_count(const char *name, void (*batch)(int), int events) {
-    enum { ROUNDS = 3 };
+    enum { ROUNDS = 8 };
     for (int round = 0; round < ROUNDS; round++) {
         count_instructions(batch, events);
         printf("%s %d\n", name, events);
