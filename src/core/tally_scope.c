@@ -4,6 +4,7 @@
 
 #include "src/base/drops.h"
 #include "src/base/guard.h"
+#include "src/base/lines.h"
 #include "src/base/lock.h"
 #include "src/core/team_ledger.h"
 
@@ -14,8 +15,14 @@ void talp_scope_read(const talp_tally_scope *scope, talp_ticks now, talp_amounts
         talp_thread_read(scope->thread, now, out);
 }
 
+/* Threads must not share cache lines. The first, which may have very many tallies, packs its own.
+ */
+static void *allocate_for(const talp_thread *thread, size_t size) {
+    return thread == &talp_first_thread ? calloc(1, size) : talp_allocate_lines(size);
+}
+
 static void *allocate(talp_tally_scope *scope, size_t size) {
-    void *tally = talp_pair_map_reserve(&scope->tallies) ? calloc(1, size) : NULL;
+    void *tally = talp_pair_map_reserve(&scope->tallies) ? allocate_for(scope->thread, size) : NULL;
     if (!tally)
         talp_drop(TALP_DROP_MEMORY);
     return tally;

@@ -7,12 +7,10 @@
  */
 #include "src/core/team.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "src/base/background.h"
 #include "src/base/drops.h"
 #include "src/base/guard.h"
+#include "src/base/lines.h"
 #include "src/base/lock.h"
 #include "src/core/affinity.h"
 #include "src/core/capture.h"
@@ -45,20 +43,14 @@ void talp_runtime_notify(talp_thread *thread, bool entering) {
     thread->runtime_depth--;
 }
 
-/* Zeroed, and sharing no cache line with anything that is written often. */
-static void *allocate_lines(size_t size) {
-    size = (size + TALP_CACHE_LINE - 1) / TALP_CACHE_LINE * TALP_CACHE_LINE;
-    void *lines = aligned_alloc(TALP_CACHE_LINE, size);
-    return lines ? memset(lines, 0, size) : NULL;
-}
-
 static bool add_members(talp_team **slot, int max_size) {
     talp_lock();
-    if (!*slot && (*slot = allocate_lines(sizeof **slot)))
+    if (!*slot && (*slot = talp_allocate_lines(sizeof **slot)))
         (*slot)->master = talp_this_thread;
     int capacity = 2 * max_size;
     talp_members *members =
-        *slot ? allocate_lines(sizeof *members + (size_t)capacity * sizeof *members->thread) : NULL;
+        *slot ? talp_allocate_lines(sizeof *members + (size_t)capacity * sizeof *members->thread)
+              : NULL;
     if (members) {
         members->outgrown = TALP_LOAD((*slot)->members);
         members->capacity = capacity;
