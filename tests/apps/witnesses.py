@@ -3,19 +3,15 @@
 import math
 import re
 import shutil
-from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Dict, Iterator, List, NamedTuple, Optional
+from typing import Any, Iterator, List, NamedTuple, Optional, Sequence
 
 from harness import Words, run
+from perf_profile import HZ, Sample, global_span, record_words
 
 LIMIT = 0.05
-PERF_HZ = 499
 LEAST_SAMPLES = 20
-PERF_RECORD = ["perf", "record", "--quiet", "--no-buildid", "-e", "cpu-clock", "-F", PERF_HZ, "-g"]
-FRAME = re.compile(r"^\t *([0-9a-f]+) (.*) \((.*)\)$", re.M)
-KERNEL_BEGINS = 1 << 63
 
 
 @dataclass(frozen=True)
@@ -39,8 +35,7 @@ class Agreement:
         return self.gap <= max(LIMIT, chance)
 
 
-class Sample(NamedTuple):
-    seconds: float
+class Place(NamedTuple):
     function: str
     module: str
 
@@ -48,7 +43,7 @@ class Sample(NamedTuple):
 def why_perf_cannot_run(folder: Path) -> Optional[str]:
     if not shutil.which("perf"):
         return "perf is not installed"
-    result = run([*PERF_RECORD, "-o", folder / "perf.data", "true"], status=None)
+    result = run([*record_words(folder), "true"], status=None)
     if not result.returncode:
         return None
     return f"perf record exits with {result.returncode}; see kernel.perf_event_paranoid"
@@ -56,10 +51,6 @@ def why_perf_cannot_run(folder: Path) -> Optional[str]:
 
 def time_words(folder: Path) -> Words:
     return ["/usr/bin/time", "--append", "-o", folder / "time.txt", "-f", "%e %U %S"]
-
-
-def perf_words(folder: Path) -> Words:
-    return [*PERF_RECORD, "-o", folder / "perf.data"]
 
 
 def with_time(folder: Path, report: Any) -> Iterator[Agreement]:
@@ -82,21 +73,14 @@ def plain_name(symbol: str) -> str:
     return symbol
 
 
-def perf_samples(folder: Path, report: Any) -> List[Sample]:
-    """Those of the measured processes within Global. As in talp, time in the kernel goes to the
+def places_of(samples: Sequence[Sample], report: Any) -> List[Place]:
+    """For the measured processes within Global. As in talp, time in the kernel goes to the
     function that entered it."""
-    text = run(["perf", "script", "-i", folder / "perf.data", "--no-inline", "-F",
-                "pid,time,ip,sym,dso"]).stdout
-    by_process: Dict[int, List[Sample]] = defaultdict(list)
-    for entry in filter(str.strip, text.split("\n\n")):
-        pid, seconds = entry.split(":")[0].split()
-        function, module = next(((name, path) for address, name, path in FRAME.findall(entry)
-                                 if int(address, 16) < KERNEL_BEGINS), ("", ""))
-        by_process[int(pid)].append(Sample(float(seconds), plain_name(function), module))
-    samples = [each for row in report["processes"] for each in by_process[row["pid"]]]
-    begin = min(each.seconds for each in samples) + report["job"]["startupTime"] / 1e9
-    end = begin + report["Application"]["Global"]["elapsedTime"] / 1e9
-    return [each for each in samples if begin <= each.seconds <= end]
+    pids = {row["pid"] for row in report["processes"]}
+    begin, end = global_span(samples, report)
+    return [Place(plain_name(each.user[0].function), each.user[0].module) if each.user
+            else Place("", "")
+            for each in samples if each.pid in pids and begin <= each.time <= end]
 
 
 def library_of(path: str) -> str:
@@ -104,16 +88,16 @@ def library_of(path: str) -> str:
     return re.sub(r"p?-r?[\d.]+\.so.*|\.so.*", "", Path(path).name)
 
 
-def with_perf(folder: Path, report: Any) -> Iterator[Agreement]:
+def with_perf(profile: Sequence[Sample], report: Any) -> Iterator[Agreement]:
     """The hottest named function and library that are on a CPU, as shares of all CPU time."""
-    samples = perf_samples(folder, report)
-    whole_ns = len(samples) / PERF_HZ * 1e9
+    samples = places_of(profile, report)
+    whole_ns = len(samples) / HZ * 1e9
     # MPI yields while it waits, and talp samples only useful time.
     samples = [each for each in samples
                if not (report["run"]["numMpiRanks"] and "sched_yield" in each.function)]
 
     def compare(row: Any, name: str, count: int) -> Agreement:
-        return Agreement("perf", name, count / PERF_HZ * 1e9 / whole_ns, row["time"] / whole_ns,
+        return Agreement("perf", name, count / HZ * 1e9 / whole_ns, row["time"] / whole_ns,
                          round(row["numSamples"] * whole_ns / row["time"]))
 
     def is_compiled(row: Any) -> bool:
