@@ -31,6 +31,15 @@ static inline talp_ticks talp_cycle_counter(void) {
 #endif
 }
 
+/* The next reading waits for earlier loads and stores, which it may otherwise overtake. */
+static inline void talp_clock_fence(void) {
+#if defined(__x86_64__)
+    __asm__ volatile("mfence; lfence" ::: "memory");
+#elif defined(__aarch64__)
+    __asm__ volatile("dsb ish; isb" ::: "memory");
+#endif
+}
+
 talp_ticks talp_clock_now_indirect(void);
 
 static inline talp_ticks talp_clock_now(void) {

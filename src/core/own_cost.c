@@ -6,6 +6,7 @@
 enum {
     LONGEST_TYPICAL = 64, /* a longer tail did rare work, or was interrupted */
     LONGEST_WORK = 8192,  /* beyond this the thread is taken to have lost its CPU */
+    SIGNAL = 512,         /* for the kernel to deliver a timer's signal, and to return from it */
 };
 
 enum { SMOOTHING = 8, UNTIMED_IN_A_READING = 2, READINGS_IN_A_BATCH = 16, BATCHES = 8 };
@@ -50,6 +51,10 @@ void talp_own_cost_note_tail(talp_own_cost *cost, talp_tail_kind kind, talp_tick
 
 void talp_own_cost_add(talp_own_cost *cost, talp_ticks ticks) {
     TALP_ADD(cost->spent, without_lost_cpu(ticks));
+}
+
+void talp_own_cost_add_signal(talp_own_cost *cost, talp_ticks ticks) {
+    talp_own_cost_add(cost, ticks + readings(SIGNAL));
 }
 
 void talp_own_cost_add_untimed(talp_own_cost *cost, int64_t events) {

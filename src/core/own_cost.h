@@ -42,6 +42,9 @@ void talp_own_cost_note_tail(talp_own_cost *cost, talp_tail_kind kind, talp_tick
 /* For work that is timed whenever it is done. */
 void talp_own_cost_add(talp_own_cost *cost, talp_ticks ticks);
 
+/* The same for a signal's handler, with a guess at the kernel's part. */
+void talp_own_cost_add_signal(talp_own_cost *cost, talp_ticks ticks);
+
 /* For events that are only counted, without the clock. */
 void talp_own_cost_add_untimed(talp_own_cost *cost, int64_t events);
 

@@ -229,7 +229,7 @@ TALP_HOT_INLINE void close_stretch(talp_team *team, int64_t barrier, bool first,
         TALP_ADD(team->scheduling, size * least);
 }
 
-void talp_team_pass_barrier(talp_thread *thread) {
+TALP_HOT_INLINE void pass_barrier(talp_thread *thread) {
     talp_team *team = thread->team;
     bool forked_it = team == thread->innermost_forked;
     int64_t barriers = forked_it ? TALP_LOAD(team->barriers) : 0;
@@ -246,6 +246,28 @@ void talp_team_pass_barrier(talp_thread *thread) {
             SET_IF_CHANGED(thread->mpi_at_barrier[thread->barriers & 1],
                            talp_ledger_slot(&thread->ledger, TALP_SLOT_MPI, 0));
     }
+}
+
+/* Most of a barrier's cost is a cache line that the members pass around, which no tail shows. */
+static __attribute__((noinline)) void time_barrier(talp_thread *thread) {
+    talp_clock_fence();
+    talp_ticks before = talp_clock_now();
+    talp_clock_fence();
+    talp_ticks start = talp_clock_now();
+    pass_barrier(thread);
+    talp_clock_fence();
+    talp_ticks took = talp_clock_now() - start - (start - before);
+    talp_own_cost *cost = &thread->own_cost;
+    talp_own_cost_add(cost, TALP_TAIL_PERIOD * (took - cost->tails[TALP_TAIL_RUNTIME].typical));
+}
+
+/* Not the event whose tail is timed, which the fences would shorten. */
+void talp_team_pass_barrier(talp_thread *thread) {
+    if (TALP_UNLIKELY(thread->own_cost.tails[TALP_TAIL_RUNTIME].events == TALP_TAIL_PERIOD / 2) &&
+        thread->runtime_depth)
+        time_barrier(thread);
+    else
+        pass_barrier(thread);
 }
 
 static void refresh_handles(const talp_team *team) {

@@ -95,6 +95,12 @@ static talp_thread *adopt(const talp_thread *root, talp_thread *predecessor) {
     return thread;
 }
 
+talp_thread *talp_thread_find(void) {
+    talp_thread *thread = talp_this_thread;
+    return thread || talp_own_tid() != TALP_LOAD(talp_first_thread.tid) ? thread
+                                                                        : &talp_first_thread;
+}
+
 talp_thread *talp_thread_adopt(const talp_thread *root, talp_thread *predecessor) {
     return talp_is_observer ? NULL : TALP_GUARDED(adopt, root, predecessor);
 }

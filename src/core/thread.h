@@ -146,6 +146,10 @@ static inline talp_thread *talp_thread_get(void) {
     return TALP_LIKELY(thread) ? thread : talp_thread_adopt(NULL, NULL);
 }
 
+/* The caller's record, or NULL, without making one. On standby the first thread has events without
+ * having taken its own. Safe in a signal handler. */
+talp_thread *talp_thread_find(void);
+
 /* Whether this is a forked child of a process that measured. Its other threads stopped wherever
  * they were, so only what can be read without the lock is sure to be whole. */
 bool talp_threads_are_inherited(void);

@@ -5,6 +5,8 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <gnu/lib-names.h>
+#include <signal.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -148,17 +150,35 @@ static void run(const kind *chosen) {
     printf("events %d\neach %f\nall %f\n", batches * EVENTS, each[batches / 2] / EVENTS, all);
 }
 
-/* Spins for less time than the sampler keeps its first period, and adds up the interruptions that
- * are too short for another process to have run. */
+/* Spins, and times its interruptions. Those that bring a sample write to the stack for signals. The
+ * others are mostly the kernel's ticks, on one of which each sample comes. */
 static void run_interrupted(void) {
-    enum { SPIN_NS = 900000000, SHORTEST_NS = 500, LONGEST_NS = 200000 };
-    double lost = 0;
-    for (double last = now_ns(), end = last + SPIN_NS; last < end;) {
+    enum { SPIN_NS = 500000000, SHORTEST_NS = 1000, LONGEST_NS = 500000, MARKED = 4096 };
+    static char stack[1 << 16];
+    static const char zeros[MARKED];
+    static double ticks[MOST_BATCHES];
+    char *top = stack + sizeof stack - MARKED;
+    memset(stack, 0, sizeof stack);
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    size_t tick_count = 0;
+    int samples = 0;
+    double all = 0;
+    for (double last = now_ns(), end = last + SPIN_NS; last < end && tick_count < MOST_BATCHES;) {
         double gap = now_ns() - last;
-        lost += gap > SHORTEST_NS && gap < LONGEST_NS ? gap : 0;
         last += gap;
+        if (gap < SHORTEST_NS)
+            continue;
+        bool is_sample = memcmp(top, zeros, MARKED) != 0;
+        memset(top, 0, MARKED);
+        samples += is_sample;
+        if (is_sample)
+            all += gap < LONGEST_NS ? gap : LONGEST_NS;
+        else
+            ticks[tick_count++] = gap;
+        last = now_ns();
     }
-    printf("lost %f\n", lost);
+    qsort(ticks, tick_count, sizeof *ticks, compare);
+    printf("events %d\neach %f\nall %f\n", samples, all / samples - ticks[tick_count / 2], all);
 }
 
 int main(int argc, char **argv) {

@@ -14,7 +14,7 @@ class Case(NamedTuple):
     flags: str = ""
     launcher: Sequence[object] = ()
     is_paired: bool = True  # or else the program deducts the bare time itself
-    threads: int = 1  # or ranks, that have each event; 0 if one of them waits in the program's own code
+    threads: int = 1  # or ranks, that have each event; 0 if the program also spins
 
 
 def cases(setup: Setup) -> Iterator[Case]:
@@ -25,6 +25,7 @@ def cases(setup: Setup) -> Iterator[Case]:
     yield Case("recorded MPI call", [mpi, "reduce"], "--talp-replay-buffer=200",
                mpirun(2), threads=2)
     yield Case("failed poll", [mpi, "poll"], unrecorded)
+    yield Case("sample", [mpi, "sample"], is_paired=False, threads=0)
     linked = setup.compile("gcc", "overhead.c", "-ldl", *setup.link_flags(setup.talp))
     yield Case("region", [linked, "region"], is_paired=False)
     yield Case("file call", [linked, "file"], is_paired=False)
@@ -60,13 +61,6 @@ def per_event(setup: Setup, case: Case) -> Tuple[float, float, float]:
             left / printed["events"] / max(case.threads, 1))
 
 
-def per_sample(setup: Setup, command: Sequence[object]) -> Tuple[float, float]:
-    without, _, fixed = monitored(setup, Case("", command, "--no-talp-sample"))
-    printed, report, estimate = monitored(setup, Case("", command))
-    samples = report["Application"]["Global"]["usefulComputeTime"] / report["run"]["samplePeriod"]
-    return (printed["lost"] - without["lost"]) / samples, (estimate - fixed) / samples
-
-
 def cells(runs: Sequence[Sequence[float]]) -> List[str]:
     measured, estimate, *left = map(median, zip(*runs))
     return [f"{measured:,.1f}", f"{estimate:,.1f}",
@@ -77,7 +71,5 @@ def cells(runs: Sequence[Sequence[float]]) -> List[str]:
 def section(setup: Setup) -> None:
     rows = [[case.label, *cells([per_event(setup, case)[:3 if case.threads else 2]
                                  for _ in range(setup.rounds)])] for case in cases(setup)]
-    spinner = [setup.compile("mpicc.openmpi", "overhead.c", "-DWITH_MPI"), "sample"]
-    rows.append(["sample", *cells([per_sample(setup, spinner) for _ in range(setup.rounds)])])
     print_table("The report's estimate of the overhead, in ns for each event",
                 ["Event", "Measured", "Estimated", "Ratio", "Left in useful time"], rows)

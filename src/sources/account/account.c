@@ -62,10 +62,7 @@ static void begin(account *own, const talp_thread *thread, int tid) {
 }
 
 static void note_sample(bool is_in_kernel, int64_t ns) {
-    const talp_thread *thread = talp_this_thread;
-    /* On standby, the first thread has events without having taken its record. */
-    if (!thread && talp_own_tid() == TALP_LOAD(talp_first_thread.tid))
-        thread = &talp_first_thread;
+    const talp_thread *thread = talp_thread_find();
     account *own = thread ? account_of(thread) : NULL;
     if (own && TALP_LOAD(own->last.tid))
         talp_charging_note_sample(&own->charging, thread, is_in_kernel, ns);

@@ -97,17 +97,18 @@ typedef struct {
     unsigned char bytes[512];
 } reader;
 
-/* An aligned number of up to 8 bytes; 0 after a failure. */
-static uint64_t read_number(reader *in, uintptr_t address, size_t size) {
-    if ((in->has_failed |= address % size != 0))
+static bool copy_from(reader *in, uintptr_t address) {
+    in->begin = address - address % sizeof(uint64_t);
+    size_t in_page = TALP_SMALLEST_PAGE - in->begin % TALP_SMALLEST_PAGE;
+    in->size = in_page < sizeof in->bytes ? in_page : sizeof in->bytes;
+    return talp_copy_if_readable(in->bytes, in->begin, in->size);
+}
+
+/* An aligned number of 1, 2, 4 or 8 bytes; 0 after a failure. */
+TALP_HOT_INLINE uint64_t read_number(reader *in, uintptr_t address, size_t size) {
+    if ((in->has_failed |= (address & (size - 1)) != 0) ||
+        (address - in->begin >= in->size && (in->has_failed = !copy_from(in, address))))
         return 0;
-    if (address - in->begin >= in->size) {
-        in->begin = address - address % sizeof(uint64_t);
-        size_t in_page = TALP_SMALLEST_PAGE - in->begin % TALP_SMALLEST_PAGE;
-        in->size = in_page < sizeof in->bytes ? in_page : sizeof in->bytes;
-        if ((in->has_failed = !talp_copy_if_readable(in->bytes, in->begin, in->size)))
-            return 0;
-    }
     uint64_t number = 0;
     memcpy(&number, in->bytes + (address - in->begin), size);
     return number;
@@ -236,7 +237,14 @@ static const talp_sample_module *function_named(const char *file, const char *na
     }
 }
 
-static bool read_code(reader *in, uintptr_t code, uint64_t position, talp_script_frame *frame) {
+/* The file of the frame before. That frame keeps the object alive. */
+typedef struct {
+    uintptr_t object;
+    char name[FILE_SIZE];
+} last_file;
+
+static bool read_code(reader *in, uintptr_t code, uint64_t position, last_file *file,
+                      talp_script_frame *frame) {
     const layout *at = python.at;
     if (!has_type(in, code, python.code_type))
         return false;
@@ -246,11 +254,12 @@ static bool read_code(reader *in, uintptr_t code, uint64_t position, talp_script
     int64_t instruction = at->minor <= 10 ? (int32_t)position
                                           : (int64_t)(position - code - at->code_instructions) / 2;
     frame->line = read_line(in, read_word(in, code + at->code_lines), first_line, instruction);
-    char file[FILE_SIZE];
     char name[NAME_SIZE];
-    read_text(in, file_object, file, sizeof file);
+    if (file_object != file->object)
+        read_text(in, file_object, file->name, sizeof file->name);
+    file->object = file_object;
     read_text(in, name_object, name, sizeof name);
-    frame->function = in->has_failed || !*name ? NULL : function_named(file, name);
+    frame->function = in->has_failed || !*name ? NULL : function_named(file->name, name);
     return frame->function != NULL;
 }
 
@@ -262,6 +271,7 @@ size_t talp_python_frames_read(talp_script_frame *frames, bool *is_whole) {
     if (!thread)
         return 0;
     reader in = {0};
+    last_file file = {.object = UINTPTR_MAX};
     uintptr_t frame = read_word(&in, thread + at->thread_frame);
     if (at->minor == 11 || at->minor == 12)
         frame = read_word(&in, frame + at->cframe_frame);
@@ -277,7 +287,7 @@ size_t talp_python_frames_read(talp_script_frame *frames, bool *is_whole) {
         if (at->minor >= 12 && entry >= OWNED_BY_C) {
             if (count)
                 frames[count - 1].is_entry = true;
-        } else if (read_code(&in, code, position, &frames[count])) {
+        } else if (read_code(&in, code, position, &file, &frames[count])) {
             frames[count++].is_entry = at->minor < 12 && entry;
         } else {
             break;

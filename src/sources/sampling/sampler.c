@@ -152,8 +152,9 @@ static void on_timer(const siginfo_t *info, const ucontext_t *context) {
             talp_sample_tree_give_back(sampler->tree, sample.room);
     }
     sampler->handlers--;
-    if (talp_this_thread)
-        talp_own_cost_add(&talp_this_thread->own_cost, talp_clock_now() - arrived);
+    talp_thread *thread = talp_thread_find();
+    if (thread)
+        talp_own_cost_add_signal(&thread->own_cost, talp_clock_now() - arrived);
     TALP_CALL_COMPONENTS(after_sample);
 }
 
