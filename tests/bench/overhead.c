@@ -36,7 +36,6 @@ static void reduce(void) {
     double one = 1;
     double sum;
     EACH_EVENT MPI_Allreduce(&one, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_SELF);
-    MPI_Barrier(MPI_COMM_WORLD); /* a window that never ends is not recorded */
 }
 
 static void probe(void) {
@@ -131,6 +130,15 @@ static double time_of(void (*batch)(void)) {
     return now_ns() - start;
 }
 
+/* The ranks agree. That also ends a window, without which talp would stop recording. */
+static bool is_before(double end) {
+    int goes_on = now_ns() < end;
+#ifdef WITH_MPI
+    MPI_Allreduce(MPI_IN_PLACE, &goes_on, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
+#endif
+    return goes_on;
+}
+
 static int compare(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
@@ -140,7 +148,7 @@ static void run(const kind *chosen) {
     double all = 0;
     int batches = 0;
     chosen->batch();
-    for (double end = now_ns() + RUN_NS; batches < MOST_BATCHES && now_ns() < end; batches++) {
+    for (double end = now_ns() + RUN_NS; batches < MOST_BATCHES && is_before(end); batches++) {
         double past = chosen->past_talp ? time_of(chosen->past_talp) : 0;
         double took = time_of(chosen->batch);
         each[batches] = took - past;
