@@ -31,12 +31,12 @@ static inline talp_ticks talp_cycle_counter(void) {
 #endif
 }
 
-/* The next reading waits for earlier loads and stores, which it may otherwise overtake. */
+/* The next reading waits for earlier instructions, which it may otherwise overtake. */
 static inline void talp_clock_fence(void) {
 #if defined(__x86_64__)
-    __asm__ volatile("mfence; lfence" ::: "memory");
+    __asm__ volatile("lfence" ::: "memory");
 #elif defined(__aarch64__)
-    __asm__ volatile("dsb ish; isb" ::: "memory");
+    __asm__ volatile("dsb ld; isb" ::: "memory");
 #endif
 }
 

@@ -7,15 +7,6 @@
  * beyond LONGEST_NS was probably interrupted, and enters the mean only with that. */
 enum { PERIOD_NS = 20000, MOST_UNTIMED = 256, SAMPLES = 16, LONGEST_NS = 5000, READINGS = 8 };
 
-/* Otherwise the processor reads the clock while a request still waits for the loop's counter. */
-static void finish_instructions(void) {
-#if defined(__x86_64__)
-    __builtin_ia32_lfence();
-#elif defined(__aarch64__)
-    __asm__ volatile("dsb ld; isb" : : : "memory");
-#endif
-}
-
 static talp_ticks useful_until(const talp_thread *thread, talp_ticks now) {
     return now - talp_ledger_slot(&thread->ledger, TALP_SLOT_RUNTIME, now) -
            talp_ledger_slot(&thread->ledger, TALP_SLOT_MPI, now);
@@ -28,7 +19,8 @@ static void book_untimed(talp_thread *thread, talp_ticks now) {
     talp_ticks ticks = untimed * (chunks->recent - SAMPLES * chunks->reading) / SAMPLES;
     talp_ticks most = useful_until(thread, now) - chunks->useful;
     talp_span_add(&thread->ledger.slot[TALP_SLOT_RUNTIME], talp_at_least_0(talp_min(ticks, most)));
-    talp_own_cost_add_untimed(&thread->own_cost, untimed);
+    /* Half of a request's cost hides behind the runtime's locked instruction. */
+    talp_own_cost_add_untimed(&thread->own_cost, untimed / 2);
 }
 
 static void learn(talp_chunks *chunks, talp_ticks duration, talp_scale scale) {
@@ -38,9 +30,9 @@ static void learn(talp_chunks *chunks, talp_ticks duration, talp_scale scale) {
         chunks->recent = SAMPLES * duration;
     chunks->recent += duration - chunks->recent / SAMPLES;
     if (chunks->readings < READINGS) {
-        finish_instructions();
+        talp_clock_fence();
         talp_ticks before = talp_clock_now();
-        finish_instructions();
+        talp_clock_fence();
         talp_ticks reading = talp_clock_now() - before;
         chunks->reading = chunks->readings++ ? talp_min(chunks->reading, reading) : reading;
     }
@@ -57,14 +49,14 @@ static int next_untimed(talp_chunks *chunks, int64_t ns) {
 }
 
 void talp_chunk_timed_begin(talp_thread *thread) {
-    finish_instructions();
+    talp_clock_fence();
     talp_runtime_enter(thread);
     thread->chunks.asked_at = TALP_LOAD(thread->stretch_began);
 }
 
 void talp_chunk_timed_end(talp_thread *thread, bool got_one) {
     talp_chunks *chunks = &thread->chunks;
-    finish_instructions();
+    talp_clock_fence();
     talp_runtime_leave(thread);
     talp_ticks now = TALP_LOAD(thread->stretch_began);
     talp_scale scale = talp_clock_recent_scale(now);
