@@ -90,11 +90,24 @@ static talp_thread *forking_thread(void) {
     return NULL;
 }
 
+static talp_ticks time_after_loads(void) {
+    talp_clock_fence();
+    return talp_clock_now();
+}
+
+/* For the work of an event that comes before its tail. Not the event whose tail is timed, which
+ * fences would shorten. */
+static bool is_to_be_timed(const talp_thread *thread, talp_tail_kind kind) {
+    return thread->own_cost.tails[kind].events == TALP_TAIL_PERIOD / 2;
+}
+
 talp_team *talp_team_fork(const void *code, int max_size) {
     talp_thread *thread = forking_thread();
     talp_team *team = thread ? next_team(thread, max_size) : NULL;
     if (!team)
         return NULL;
+    talp_ticks arrived =
+        TALP_UNLIKELY(is_to_be_timed(thread, TALP_TAIL_TEAM)) ? talp_clock_now() : 0;
     talp_team *outer = thread->team;
     talp_team *outermost = outer ? TALP_LOAD(outer->outermost) : team;
     talp_thread *root = outer ? TALP_LOAD(outer->root) : thread;
@@ -128,6 +141,8 @@ talp_team *talp_team_fork(const void *code, int max_size) {
     TALP_RELEASE(team->serial, TALP_LOAD(team->serial) + 1);
     if (!team->outer_forked)
         SET_IF_CHANGED(thread->forked, team);
+    if (TALP_UNLIKELY(arrived))
+        talp_own_cost_add(&thread->own_cost, TALP_TAIL_PERIOD * (time_after_loads() - arrived));
     return team;
 }
 
@@ -248,23 +263,26 @@ TALP_HOT_INLINE void pass_barrier(talp_thread *thread) {
     }
 }
 
-/* Most of a barrier's cost is a cache line that the members pass around, which no tail shows. */
+static talp_ticks time_after_stores(void) {
+    __sync_synchronize();
+    return time_after_loads();
+}
+
+/* Most of a barrier's cost is a cache line that the members pass around, which no tail shows. The
+ * thread need not wait for its stores at once, so those count half. */
 static __attribute__((noinline)) void time_barrier(talp_thread *thread) {
-    talp_clock_fence();
-    talp_ticks before = talp_clock_now();
-    talp_clock_fence();
-    talp_ticks start = talp_clock_now();
+    talp_ticks start = time_after_stores();
     pass_barrier(thread);
-    talp_clock_fence();
-    talp_ticks took = talp_clock_now() - start - (start - before);
+    talp_ticks loaded = time_after_loads();
+    talp_ticks stored = time_after_stores();
+    talp_ticks fences = time_after_stores() - stored;
+    talp_ticks took = (loaded + stored - fences) / 2 - start;
     talp_own_cost *cost = &thread->own_cost;
     talp_own_cost_add(cost, TALP_TAIL_PERIOD * (took - cost->tails[TALP_TAIL_RUNTIME].typical));
 }
 
-/* Not the event whose tail is timed, which the fences would shorten. */
 void talp_team_pass_barrier(talp_thread *thread) {
-    if (TALP_UNLIKELY(thread->own_cost.tails[TALP_TAIL_RUNTIME].events == TALP_TAIL_PERIOD / 2) &&
-        thread->runtime_depth)
+    if (TALP_UNLIKELY(is_to_be_timed(thread, TALP_TAIL_RUNTIME)) && thread->runtime_depth)
         time_barrier(thread);
     else
         pass_barrier(thread);
