@@ -72,7 +72,8 @@ static void task(void) {
 }
 
 static void chunk(void) {
-    _Atomic int is_done = 0;
+    static _Atomic int is_done;
+    is_done = 0;
 #pragma omp parallel num_threads(2)
     {
         /* The second thread comes when the chunks are gone. */

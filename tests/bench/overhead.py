@@ -5,7 +5,7 @@ import shutil
 from statistics import median
 from typing import Any, Iterator, List, NamedTuple, Sequence, Tuple
 
-from common import BARE, CHECKOUT, Figures, Setup, Tool, mpirun, print_table
+from common import BARE, Figures, Setup, mpirun, print_table
 
 
 class Case(NamedTuple):
@@ -15,7 +15,6 @@ class Case(NamedTuple):
     launcher: Sequence[object] = ()
     is_paired: bool = True  # or else the program deducts the bare time itself
     threads: int = 1  # or ranks, that have each event; 0 if the program also spins
-    baseline: Tool = BARE
 
 
 def cases(setup: Setup) -> Iterator[Case]:
@@ -38,12 +37,6 @@ def cases(setup: Setup) -> Iterator[Case]:
                                          ("dynamic chunk", "chunk", 0)):
                 yield Case(f"{label}, {runtime}", ["OMP_PROC_BIND=true", program, kind],
                            threads=threads)
-    if shutil.which("clang"):
-        # What libomp itself does for any tool, talp cannot see.
-        empty = setup.compile("clang", "empty_tool.c", "-shared", "-fPIC", f"-I{CHECKOUT}", "-ldl")
-        yield Case("parallel region, libomp, beyond a tool that does nothing",
-                   ["OMP_PROC_BIND=true", program, "parallel"], threads=2,
-                   baseline=Tool("empty", {"LD_PRELOAD": str(empty)}))
 
 
 def monitored(setup: Setup, case: Case) -> Tuple[Figures, Any, float]:
@@ -58,7 +51,7 @@ def monitored(setup: Setup, case: Case) -> Tuple[Figures, Any, float]:
 
 
 def per_event(setup: Setup, case: Case) -> Tuple[float, float, float]:
-    words = [*case.launcher, *case.baseline.words(), *case.command]
+    words = [*case.launcher, *BARE.words(), *case.command]
     bare = setup.figures(words)["each"] if case.is_paired else 0
     printed, report, estimate = monitored(setup, case)
     whole = report["Application"]["Global"]
@@ -69,7 +62,7 @@ def per_event(setup: Setup, case: Case) -> Tuple[float, float, float]:
 
 
 def cells(runs: Sequence[Sequence[float]]) -> List[str]:
-    measured, estimate, *left = map(median, zip(*runs))
+    measured, estimate, *left = (float(median(column)) for column in zip(*runs))
     return [f"{measured:,.1f}", f"{estimate:,.1f}",
             f"{estimate / measured:.2f}×" if measured > 0 else "",
             f"{left[0]:.0f}" if left else ""]

@@ -2,7 +2,7 @@
 #include "src/core/stretch.h"
 #include "tests/unit/unit.h"
 
-enum { READING = 10, TAIL = 30, SETTLED = 100 * TALP_TAIL_PERIOD };
+enum { READING = 10, TAIL = 30, SHORTER_TAIL = 15, SETTLED = 100 * TALP_TAIL_PERIOD };
 
 static int64_t now_ns;
 static talp_thread thread;
@@ -40,8 +40,8 @@ static void an_event_costs_its_tail_and_a_reading(void) {
     ASSERT_EXACT(thread.own_cost.spent, SETTLED * (TAIL + READING));
     ASSERT_EXACT(typical(TALP_TAIL_MPI), TAIL);
     ASSERT_EXACT(typical(TALP_TAIL_FILE), 0);
-    events(SETTLED, TAIL / 2);
-    ASSERT_EXACT(typical(TALP_TAIL_MPI), TAIL / 2);
+    events(SETTLED, SHORTER_TAIL);
+    ASSERT_EXACT(typical(TALP_TAIL_MPI), SHORTER_TAIL);
 }
 
 static void a_lost_cpu_is_taken_from_no_later_event(void) {
