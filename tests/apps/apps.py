@@ -89,7 +89,8 @@ def main() -> int:
         print(f"The comparison with perf is skipped: {why_not}.")
     print("The greatest gap, in points, between talp and each witness. Then talp's share\n"
           "of the CPU time while the job runs, and the CPU time of its start and report:")
-    print(ROW.format("", "", *WITNESSES, "running", "fixed", "verdict and first finding"), flush=True)
+    print(ROW.format("", "", *WITNESSES, "running", "fixed", "verdict and first finding"),
+          flush=True)
     results = [passes(name, build, not why_not) for name in arguments.names or APPLICATIONS]
     return 0 if all(results) else 1
 
