@@ -85,6 +85,7 @@ TALP_HOT_INLINE talp_word poll_timed(bool is_c, bool records, talp_mpi_forwarder
         return forward(plain, words);
     }
     run->read_at = TALP_LOAD(thread->stretch_began);
+    run->samples = TALP_LOAD(talp_timer_samples);
     talp_mpi_arguments arguments;
     bool reads = is_c && records && prepare(&arguments, own, arrival.function, words);
     if (!is_c && records)

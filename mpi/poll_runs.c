@@ -79,6 +79,9 @@ static void grant(talp_mpi_poll_run *run, talp_mpi_tally *tally, talp_ticks end,
 
 /* A poll that was drawn stands for those that were not. */
 static void note_slow(talp_mpi_poll_run *run, bool was_drawn, talp_ticks ticks, talp_ticks end) {
+    /* Taking a sample makes a quick poll as long as this. */
+    if (talp_poll_run_was_sampled(run) && ticks < GAP_IN_BATCHES * talp_poll_limit.batch)
+        return;
     talp_ticks more = talp_min(ticks, talp_poll_limit.lasting) - talp_poll_limit.slow;
     if (was_drawn)
         run->owed = talp_min(run->owed + UNTIMED_FOR_EACH_DRAWN * more,
