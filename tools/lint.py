@@ -17,6 +17,8 @@ COMPILED = (".c", ".cpp")
 HEADERS = (".h", ".hpp")
 # Starting clang-tidy takes as long as checking a small file.
 TIDY_BATCH = 8
+# Huge pages spare its analyzer most page faults.
+TUNABLES = {"GLIBC_TUNABLES": f"glibc.malloc.hugetlb=1:glibc.malloc.top_pad={64 << 20}"}
 
 Command = list[str]
 Entry = dict[str, str]
@@ -100,7 +102,8 @@ def all_commands(names: list[str], build: Path, scratch: Path) -> list[Command]:
 
 def passes(command: Command) -> bool:
     result = subprocess.run(command, cwd=CHECKOUT, stdout=subprocess.PIPE,
-                            stderr=subprocess.STDOUT, text=True, errors="replace")
+                            stderr=subprocess.STDOUT, text=True, errors="replace",
+                            env={**TUNABLES, **os.environ})
     if result.returncode:
         print(f"FAILED: {shlex.join(command[:3])} ...\n{result.stdout}", flush=True)
     return result.returncode == 0

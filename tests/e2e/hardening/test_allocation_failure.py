@@ -24,6 +24,10 @@ CONFIGS = ("runtime-report(output=r.txt,profile.mpi,io.bytes),spot(output=s.cali
 COUNTS = ("numMpiRanks", "numMeasurements", "numMpiCalls", "numOmpParallels", "numOmpTasks",
           "numGpus", "numGpuRuntimeCalls", "gpuUsefulTime", "gpuCommunicationTime")
 TABLES = ("regionTree", "mpiFunctions", "mpiCallSites", "ompConstructs", "runMetadata")
+# UCX, beneath MPICH, warns on stdout when ranks give up waiting for one that lost its flags.
+# The other settings shorten its start.
+UCX = {"UCX_LOG_LEVEL": "error", "UCX_TLS": "self,posix", "UCX_MEM_EVENTS": "no",
+       "UCX_MM_RX_BUFS_GROW": 16}
 
 
 @dataclass
@@ -54,10 +58,9 @@ CASES = {
         "CALI_CONFIG": "sample-report(output=r.txt),hatchet-sample-profile(output=h.json)"}),
     "site": Case("burn delegate files", flags="", in_site_mode=True),
     "trace": Case("regions messages", flags=f"{FLAGS} --talp-trace=trace", failing_rank=0,
-                  env={"UCX_LOG_LEVEL": "error"}, only_new="rank0"),
-    # UCX, beneath MPICH, warns on stdout when ranks give up waiting for one that lost its flags.
+                  env=UCX, only_new="rank0"),
     **{f"rank{rank}": Case("regions collect window", failing_rank=rank, env={
-        "CALI_CONFIG": "runtime-report(output=r.txt,profile.mpi)", "UCX_LOG_LEVEL": "error"})
+        "CALI_CONFIG": "runtime-report(output=r.txt,profile.mpi)", **UCX})
        for rank in range(2)},
 }
 

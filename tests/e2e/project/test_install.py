@@ -205,7 +205,8 @@ def test_a_release_built_with_one_mpi_works_after_it_is_moved(talp, archive, mpi
     if is_alone:
         env["PKG_CONFIG_LIBDIR"] = tmp_path
     run(["meson", "setup", "build", f"--prefix={prefix}", f"--libdir={libdir}", "-Dtests=disabled",
-         *["-Dreport=disabled"] * is_alone], env, source, time_limit_s=BUILD_LIMIT_S)
+         "-Dbuildtype=plain", *["-Dreport=disabled"] * is_alone], env, source,
+        time_limit_s=BUILD_LIMIT_S)
     run(["meson", "install", "-C", "build"], env, source, time_limit_s=BUILD_LIMIT_S)
     shutil.rmtree(source)
     os.rename(prefix, moved)
