@@ -19,6 +19,8 @@ const char *talp_settings_sources[2];
 /* A program that clears its environment has not asked for other settings. */
 static const char *dlb_args_at_load;
 static const char *cali_config_at_load;
+/* A preview reads it without the lock, while another thread may be starting the monitor. */
+static _Atomic(const char *) dlb_args_last_read;
 
 /* Other threads may still read the strings of earlier settings, so these are never freed. The list
  * keeps them reachable, or a leak checker would report them as the application's leaks. */
@@ -141,7 +143,7 @@ static bool has_real_caliper(void) {
 
 static const char *dlb_args(void) {
     const char *variable = getenv("DLB_ARGS");
-    const char *last_read = talp_settings_sources[1];
+    const char *last_read = dlb_args_last_read;
     return variable ? variable : last_read ? last_read : dlb_args_at_load;
 }
 
@@ -214,4 +216,5 @@ void talp_settings_read(const char *flags) {
     talp_log.quiet = options.quiet;
     keep(&talp_settings_sources[0], sources[0]);
     keep(&talp_settings_sources[1], sources[1]);
+    dlb_args_last_read = talp_settings_sources[1];
 }
