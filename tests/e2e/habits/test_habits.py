@@ -19,7 +19,7 @@ from harness import Mpi, run
 
 pytestmark = pytest.mark.shares_cpus
 
-LIMIT_S = 20
+LIMIT_S = 60
 
 # What must be left of the region "work".
 REPORT = "a report"

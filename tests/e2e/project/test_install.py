@@ -90,6 +90,7 @@ def test_talp_finds_its_plugins_when_linked_as_caliper(talp, openmpi, tmp_path):
     assert_monitored(tmp_path / "a.out", openmpi, tmp_path)
 
 
+@pytest.mark.alone
 def test_the_guides_example_shows_its_imbalance(talp, openmpi, tmp_path):
     source = CHECKOUT / "doc/examples/imbalance.c"
     program = build_with_pkg_config(source, openmpi, talp.library.parent / "pkgconfig", tmp_path)
