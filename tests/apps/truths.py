@@ -102,13 +102,12 @@ def cp2k_timers(_: Path, output: str, report: Any) -> Iterator[Agreement]:
 
 
 def hpcc_timers(folder: Path, _: str, report: Any) -> Iterator[Agreement]:
-    """RandomAccess polls between its updates, and is nearly all of hpcc's own code."""
+    """RandomAccess consists of these calls, and of the updates that come before them."""
     text = (folder / "hpccoutf.txt").read_text()
     theirs = sum(number(rf"^MPIRandomAccess{name}_time=(\S+)", text) for name in ("", "_LCG"))
-    polls = sum(row["time"] for row in report["mpiCategories"] if row["category"] == "polling")
-    own = sum(row["time"] for row in report["hotLibraries"] if row["module"] == "hpcc")
-    yield Agreement("own", "RandomAccess", theirs / seconds(report),
-                    (polls + own) / 2e9 / seconds(report))
+    ours = sum(row["time"] + row["computeTime"] for row in report["mpiCallSites"]
+               if row["function"] in ("MPI_Testany", "MPI_Test", "MPI_Waitany"))
+    yield Agreement("own", "RandomAccess", theirs / seconds(report), ours / 2e9 / seconds(report))
 
 
 def places_are_in_the_solver(report: Any) -> bool:
