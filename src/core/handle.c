@@ -87,8 +87,11 @@ void talp_handle_refresh(talp_region *region) {
     try_refresh(region);
 }
 
-/* Any thread writes these fields; a lost update only delays the lag. */
-static void note_collision(talp_region *region, talp_ticks now) {
+/* Returns whether a lag begins. Any thread writes these fields; a lost update only delays it. */
+static bool note_collision(talp_region *region, talp_ticks now) {
+    /* The members of an unmeasured team pass for plain threads, but their waits are not seen. */
+    if (talp_is_unmeasured(TALP_SOURCE_OPENMP) || !TALP_LOAD(talp_clock.running))
+        return false;
     talp_scale scale = TALP_LOAD(talp_live.scale);
     int collisions = TALP_LOAD(region->collisions) + 1;
     if (talp_scaled(now - TALP_LOAD(region->collisions_since), scale) >= LAG_NS) {
@@ -100,6 +103,7 @@ static void note_collision(talp_region *region, talp_ticks now) {
         collisions = 0;
     }
     TALP_STORE(region->collisions, collisions);
+    return !collisions;
 }
 
 dlb_monitor_t *talp_handle_watch(talp_region *region) {
@@ -116,7 +120,11 @@ void talp_handles_withhold(void) {
 }
 
 /* A signal handler that waits may empty the list meanwhile. */
-static void list_as_stopped(talp_region_tally *flat) {
+TALP_HOT_INLINE void list_as_stopped(talp_region_tally *flat, talp_ticks started, talp_ticks now) {
+    TALP_STORE(flat->last_started, started);
+    TALP_STORE(flat->last_stopped, now);
+    if (TALP_LIKELY(TALP_LOAD(flat->listed_as_stopped)))
+        return;
     talp_thread *thread = flat->tally.scope->thread;
     TALP_STORE(flat->listed_as_stopped, true);
     talp_region_tally *next = TALP_LOAD(thread->stopped);
@@ -135,8 +143,9 @@ static void note_sole_tally(talp_region_tally *flat) {
 static __attribute__((noinline)) void refresh_at_stop(talp_region_tally *flat, talp_ticks started,
                                                       talp_ticks now) {
     talp_region *region = flat->region;
-    if (!try_refresh(region))
-        note_collision(region, now);
+    /* The thread that begins a lag must end it too, even if this is its last stop. */
+    if (!try_refresh(region) && note_collision(region, now))
+        list_as_stopped(flat, started, now);
     talp_handle_set_interval(&region->handle, started, now);
     if (!TALP_LOAD(region->sole_tally) && !flat->tally.next && !flat->tally.scope->in_team &&
         TALP_LOAD(region->tallies) == &flat->tally)
@@ -147,14 +156,10 @@ void talp_handle_stopped_slowly(talp_region_tally *flat, talp_ticks started, tal
     /* A team's members would fight over the struct too, so it waits for the join. A lag would not
      * end while the clock stands. */
     if (!TALP_LOAD(flat->tally.scope)->thread->team &&
-        (now >= TALP_LOAD(flat->region->lags_until) || !TALP_LOAD(talp_clock.running))) {
+        (now >= TALP_LOAD(flat->region->lags_until) || !TALP_LOAD(talp_clock.running)))
         refresh_at_stop(flat, started, now);
-        return;
-    }
-    TALP_STORE(flat->last_started, started);
-    TALP_STORE(flat->last_stopped, now);
-    if (TALP_UNLIKELY(!TALP_LOAD(flat->listed_as_stopped)))
-        list_as_stopped(flat);
+    else
+        list_as_stopped(flat, started, now);
 }
 
 void talp_handles_catch_up_slowly(talp_thread *thread) {

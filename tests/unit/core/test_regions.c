@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "dlb_talp.h"
+#include "src/core/capture.h"
 #include "src/core/handle.h"
 #include "tests/unit/core/stage.h"
 
@@ -211,8 +212,32 @@ static void a_handle_lags_only_while_stops_keep_colliding(void) {
     ASSERT_EXACT(handle->num_measurements, 1409);
 }
 
+static void a_lag_that_begins_with_a_threads_last_stop_ends_when_that_waits(void) {
+    stage_begin();
+    dlb_monitor_t *handle = dlb_monitoring_region_register("left behind");
+    talp_region *region = talp_region_of(handle);
+    visit_as(0, handle, 250000);
+    TALP_STORE(region->refreshes, 1);
+    int visits = 1;
+    for (; visits < 100 && !TALP_LOAD(region->lags_until); visits++)
+        visit_as(1, handle, 10);
+    CU_ASSERT(visits < 100);
+    TALP_STORE(region->refreshes, 0);
+    talp_handles_catch_up(as_thread(1));
+    visit_as(0, handle, 10);
+    ASSERT_EXACT(handle->num_measurements, visits + 1);
+}
+
+/* OpenMP stays unmeasured, so this is the last test. */
+static void a_handle_never_lags_while_teams_are_unseen(void) {
+    stage_begin();
+    talp_set_unmeasured(TALP_SOURCE_OPENMP, "switched off");
+    CU_ASSERT_FALSE(lags_after_collisions(dlb_monitoring_region_register("of a team"), 10));
+}
+
 CU_TestInfo unit_tests[] = {
     UNIT_TEST(a_handle_lags_only_while_stops_keep_colliding),
+    UNIT_TEST(a_lag_that_begins_with_a_threads_last_stop_ends_when_that_waits),
     UNIT_TEST(a_region_is_the_difference_of_two_readings),
     UNIT_TEST(an_open_region_and_call_are_read_up_to_now),
     UNIT_TEST(overlapping_regions_keep_their_times),
@@ -220,5 +245,6 @@ CU_TestInfo unit_tests[] = {
     UNIT_TEST(a_pause_counts_nowhere),
     UNIT_TEST(the_handle_of_global_cannot_cut_the_run),
     UNIT_TEST(any_order_of_starts_and_stops),
+    UNIT_TEST(a_handle_never_lags_while_teams_are_unseen),
     CU_TEST_INFO_NULL,
 };
