@@ -75,9 +75,10 @@ def part_of(item):
 
 
 @pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """./run test takes the two parts in turn."""
     if part := os.environ.get("TALP_TEST_PART"):
+        config.hook.pytest_deselected(items=[item for item in items if part_of(item) != part])
         items[:] = [item for item in items if part_of(item) == part]
         # The longest begin first, so that no worker is left to finish one alone.
         items.sort(key=lambda item: item.path.parent.name != "hardening")
