@@ -53,6 +53,14 @@ static void lengthen(talp_thread *thread, talp_mpi_tally *tally, talp_ticks tick
     TALP_ADD(tally->compute, -ticks);
 }
 
+/* The part of time that no poll was booked with which goes to slow untimed polls. It is negative if
+ * the untimed polls were quicker than their mean. */
+static talp_ticks pay(talp_mpi_poll_run *run, talp_ticks unbooked) {
+    talp_ticks paid = talp_min(unbooked, run->owed);
+    run->owed -= talp_at_least_0(paid);
+    return paid;
+}
+
 /* Each poll has the same chance, wherever it lies in a pattern. */
 static int polls_before_next_drawn(uint64_t seed) {
     uint64_t drawn = UINT64_MAX;
@@ -101,9 +109,7 @@ void talp_poll_run_review(talp_thread *thread, talp_ticks start, bool has_failed
         return;
     if (end - run->read_at > talp_poll_limit.slow)
         note_slow(run, was_drawn, end - run->read_at, end);
-    /* It is negative if the untimed polls were quicker than their mean. */
-    talp_ticks paid = talp_min(start - run->booked_until, run->owed);
-    run->owed -= talp_at_least_0(paid);
+    talp_ticks paid = pay(run, start - run->booked_until);
     lengthen(thread, tally, paid);
     TALP_ADD(own->traffic.counts.napped, paid);
     if (has_failed && end > run->timed_until)
@@ -118,13 +124,15 @@ void talp_poll_run_date(talp_thread *thread) {
     talp_mpi_thread *own = TALP_LOAD(thread->mpi);
     talp_mpi_poll_run *run = &own->polls;
     talp_mpi_tally *tally = TALP_LOAD(own->current);
-    talp_ticks now = talp_clock_now();
+    /* After a stop of the process, a bare reading would be one that the clock then skips. */
+    talp_ticks now = talp_stretch_end(thread);
     talp_ticks booked_until = TALP_LOAD(own->changed_at);
     int untimed = settle(thread, booked_until, now);
     talp_ticks start = now - tally->untimed_ticks;
     if (talp_poll_run_was_sampled(run))
         start = talp_min(start, run->ended + untimed * run->period);
-    start = talp_min(talp_max(start, booked_until), now);
+    /* The poll that finds a message is often the slow one, and no later reading has its time. */
+    start = talp_min(start - pay(run, start - booked_until), now);
     lengthen(thread, tally, booked_until - start);
     TALP_STORE(own->changed_at, start);
 }
