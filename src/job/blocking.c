@@ -56,7 +56,7 @@ static TALP_SET_AT_LOAD _Atomic bool has_started_thread;
  * until a wait has ended while the clock ran. */
 enum { BRIEF_NS = 20000, LOOK_PERIOD_NS = 1000000 };
 static TALP_READ_MOSTLY _Atomic talp_ticks brief;
-static TALP_THREAD_LOCAL talp_ticks next_look; /* at the process's descendants */
+static TALP_THREAD_LOCAL talp_ticks last_look; /* at the process's descendants */
 
 /* The calls with a clock came with glibc 2.30. */
 static int absent(void) {
@@ -170,12 +170,16 @@ static void before_thread_start(void) {
 
 TALP_COMPONENT(blocking) = {.before_thread_start = before_thread_start};
 
+/* The clock is set back after a stop of the process. */
+static inline bool is_look_due(talp_ticks now) {
+    return now < last_look || now - last_look >= LOOK_PERIOD_NS / BRIEF_NS * TALP_LOAD(brief) ||
+           !TALP_LOAD(talp_clock.running);
+}
+
 static TALP_COLD talp_ticks look_at_descendants(void) {
     if (!TALP_LOAD(talp_is_bystander))
         talp_descendants_look();
-    talp_ticks now = talp_clock_now();
-    next_look = now + LOOK_PERIOD_NS / BRIEF_NS * TALP_LOAD(brief);
-    return now;
+    return last_look = talp_clock_now();
 }
 
 static __attribute__((noinline)) void begin(blocked_call *call, awaited what) {
@@ -192,7 +196,7 @@ static __attribute__((noinline)) void begin(blocked_call *call, awaited what) {
         talp_snapshots_need_thread();
     bool is_for_process = what == PROCESS || what == CHILD;
     talp_ticks now = talp_clock_now();
-    if (is_for_process && TALP_UNLIKELY(now >= next_look || !TALP_LOAD(talp_clock.running)))
+    if (is_for_process && TALP_UNLIKELY(is_look_due(now)))
         now = look_at_descendants();
     call->thread = thread;
     call->may_delegate = !call->follows_poll && !is_for_process && !thread->team;
