@@ -71,6 +71,8 @@ static void remember_pinned(void *address) {
 /* The caller may be a thread that a constructor waits for, which holds the loader's lock. NULL if
  * only the loader can tell, or keep the definition loaded. */
 static void *find_without_loader(const char *name) {
+    if (talp_find_exports(name, NULL).any_is_indirect)
+        return NULL;
     void *found = talp_export_before_libc(name);
     for (int at = 0; !found && at < MOST_PINNED && TALP_LOAD(pinned[at]); at++) {
         talp_exports all = talp_find_exports(name, TALP_LOAD(pinned[at]));

@@ -62,6 +62,7 @@ static TALP_AT_LOAD bool look_in(const talp_object *object, void *context) {
     if (talp_segment_at(object, (uintptr_t)wanted->chosen))
         wanted->found.in_chosen = address;
     wanted->found.count++;
+    wanted->found.any_is_indirect |= ELF64_ST_TYPE(table.symbols[index].st_info) == STT_GNU_IFUNC;
     return false;
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     void *before_us; /* the first, in the order of loading */
     void *after_us;
     int count;
+    bool any_is_indirect; /* so its address is that of a function which the loader is to ask */
 } talp_exports;
 
 talp_exports talp_find_exports(const char *name, const void *chosen);

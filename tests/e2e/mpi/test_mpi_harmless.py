@@ -163,6 +163,13 @@ def test_a_tool_that_forwards_a_wait_by_dlsym(talp, mpi, tmp_path, tool_first):
         assert "mpi" not in report["unmeasured"] and calls_by_function(report)["MPI_Barrier"] == 2
 
 
+def test_a_tool_with_an_indirect_function(talp, mpich, tmp_path):
+    tool = talp.compile("mpi/indirect_tool.c", "-DAS_TOOL", "-shared", "-fPIC", mpi=mpich)
+    program = talp.compile("mpi/indirect_tool.c", "-Wl,--no-as-needed", str(tool), mpi=mpich)
+    report, result = talp.measure([program], tmp_path, mpich.launcher(1))
+    assert int(result.stdout) == calls_by_function(report)["MPI_Barrier"] == 1
+
+
 def test_a_spawned_job_has_its_own_report(talp, openmpi, tmp_path):
     # Open MPI 5 gives a spawned job the launcher's environment, but not what -x adds.
     run([*talp.preload(FLAGS), *openmpi.launcher(1), talp.compile("mpi/spawn.c", mpi=openmpi)],
