@@ -69,12 +69,15 @@ static int polls_before_next_drawn(uint64_t seed) {
     return __builtin_ctzll(drawn | UINT64_C(1) << MOST_IN_A_ROW);
 }
 
-static void grant(talp_mpi_poll_run *run, talp_mpi_tally *tally, talp_ticks end, int untimed) {
-    run->samples = TALP_LOAD(talp_timer_samples);
-    /* The mean includes a reading of the clock, which is about what an untimed poll costs talp. */
-    talp_ticks ticks = talp_min(end - run->read_at, talp_poll_limit.slow);
+/* The mean includes a reading of the clock, which is about what an untimed poll costs talp. */
+static void learn(talp_mpi_tally *tally, talp_ticks ticks) {
+    ticks = talp_min(ticks, talp_poll_limit.slow);
     tally->usual_ticks +=
         tally->usual_ticks ? ticks - tally->usual_ticks / SMOOTHING : ticks * SMOOTHING;
+}
+
+static void grant(talp_mpi_poll_run *run, talp_mpi_tally *tally, talp_ticks end, int untimed) {
+    run->samples = TALP_LOAD(talp_timer_samples);
     if (TALP_LOAD(tally->calls) < TIMED_AT_FIRST || end <= run->ended)
         return;
     tally->untimed_ticks = tally->usual_ticks / SMOOTHING;
@@ -112,8 +115,12 @@ void talp_poll_run_review(talp_thread *thread, talp_ticks start, bool has_failed
     talp_ticks paid = pay(run, start - run->booked_until);
     lengthen(thread, tally, paid);
     TALP_ADD(own->traffic.counts.napped, paid);
-    if (has_failed && end > run->timed_until)
-        grant(run, tally, end, untimed);
+    if (!has_failed || end <= run->timed_until)
+        return;
+    /* The second poll of every run is timed too, and may be unlike the rest. */
+    if (was_drawn || !tally->untimed_ticks)
+        learn(tally, end - run->read_at);
+    grant(run, tally, end, untimed);
 }
 
 void talp_poll_run_break(talp_thread *thread) {

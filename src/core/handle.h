@@ -3,6 +3,7 @@
 #ifndef TALP_HANDLE_H
 #define TALP_HANDLE_H
 
+#include "src/base/bounds.h"
 #include "src/core/region.h"
 
 /* What turns ticks into figures, cached. Any thread may renew it. */
@@ -83,7 +84,8 @@ TALP_HOT_INLINE void talp_handle_stopped(talp_region_tally *flat, talp_stamp tot
     const talp_thread *thread = TALP_LOAD(tally->scope)->thread;
     int cpus = talp_thread_leads(thread) ? TALP_LOAD(talp_live.cpus) : 1;
     int64_t elapsed = talp_scaled(total.now, scale);
-    int64_t mpi = total.mpi ? talp_scaled(total.mpi, scale) : 0;
+    /* Untimed calls may have been booked with a little more than they took. */
+    int64_t mpi = total.mpi ? talp_min(talp_scaled(total.mpi, scale), elapsed) : 0;
     dlb_monitor_t *handle = &region->handle;
     talp_handle_set_interval(handle, started, now);
     TALP_SET_FIELD(handle, num_cpus, cpus);

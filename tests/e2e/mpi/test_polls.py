@@ -8,9 +8,9 @@ from mpi_runs import calls_by_function, printed
 NO_MESSAGE, MESSAGE_FOLLOWS, MESSAGE_IN_LONG_POLL = range(3)
 
 
-def quick_polls_program(talp, mpich):
+def program_with_tool(talp, mpich, source="mpi/quick_polls.c", link=False):
     tool = talp.compile("mpi/quick_polls.c", "-DAS_TOOL", "-shared", "-fPIC", "-lrt", mpi=mpich)
-    return talp.compile("mpi/quick_polls.c", "-Wl,--no-as-needed", str(tool), mpi=mpich)
+    return talp.compile(source, "-Wl,--no-as-needed", str(tool), mpi=mpich, link=link)
 
 
 def measure(talp, mpi, folder, command):
@@ -34,7 +34,7 @@ def measure(talp, mpi, folder, command):
     pytest.param(400, 300, 0, 0.5, MESSAGE_FOLLOWS, id="long polls before other calls")])
 def test_work_stays_useful_and_polls_stay_mpi_time(talp, mpich, rounds, quick_polls, work_ms,
                                                    poll_ms, ending, tmp_path):
-    program = quick_polls_program(talp, mpich)
+    program = program_with_tool(talp, mpich)
     report = measure(talp, mpich, tmp_path,
                      [program, rounds, quick_polls, work_ms, poll_ms, ending])
     assert report["replay"][0]["numUnmatched"] == 0
@@ -46,7 +46,7 @@ def test_work_stays_useful_and_polls_stay_mpi_time(talp, mpich, rounds, quick_po
 
 def test_slow_polls_that_find_the_message_are_mpi_time(talp, mpich, tmp_path):
     rounds, work_ms, poll_ms = 6000, 0.06, 0.005
-    report = measure(talp, mpich, tmp_path, [quick_polls_program(talp, mpich), rounds, 6, work_ms,
+    report = measure(talp, mpich, tmp_path, [program_with_tool(talp, mpich), rounds, 6, work_ms,
                                              poll_ms, MESSAGE_IN_LONG_POLL])
     whole = report["Application"]["Global"]
     assert whole["usefulTime"] >= rounds * work_ms * MS
@@ -56,9 +56,15 @@ def test_slow_polls_that_find_the_message_are_mpi_time(talp, mpich, tmp_path):
 
 def test_a_stop_within_a_poll_takes_no_mpi_time_away(talp, mpich, tmp_path):
     report = measure(talp, mpich, tmp_path,
-                     [quick_polls_program(talp, mpich), 1, 1000, 0, -1, MESSAGE_IN_LONG_POLL])
+                     [program_with_tool(talp, mpich), 1, 1000, 0, -1, MESSAGE_IN_LONG_POLL])
     whole = report["Application"]["Global"]
     assert 0 < whole["mpiTime"] < whole["elapsedTime"]
+
+
+def test_short_runs_take_neither_the_work_nor_more_than_their_region(talp, mpich, tmp_path):
+    program = program_with_tool(talp, mpich, "mpi/short_runs.c", link=True)
+    _, result = talp.measure([program], tmp_path, mpich.launcher(1))
+    assert float(result.stdout) < 0.25
 
 
 @pytest.mark.parametrize("language", ["c", "f90"])
