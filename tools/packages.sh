@@ -70,6 +70,7 @@ test_packages() {
     application_packages
     need binutils has nm readelf
     need cmake has cmake
+    need make has make
     need git has git
     need python3-pytest has_module pytest
     need python3-pytest-xdist has_module xdist
@@ -87,6 +88,7 @@ test_packages() {
     want lammps-data test -d /usr/share/lammps/potentials
     want libtrilinos-kokkos-dev has_kokkos
     want chromium has chromium
+    want chromium-sandbox has_chromium_sandbox
     want munge has_daemon munged
     want slurmctld has_daemon slurmctld
     want slurmd has_daemon slurmd
@@ -129,6 +131,11 @@ has_daemon() {
 
 has_modules() {
     has modulecmd || test -x /usr/share/lmod/lmod/libexec/lmod
+}
+
+# A user's Chromium needs this helper where there are no user namespaces, as in a chroot.
+has_chromium_sandbox() {
+    test -u /usr/lib/chromium/chrome-sandbox || unshare -U true
 }
 
 has_header() {

@@ -99,6 +99,8 @@ def browser(request, browsers, tmp_path_factory):
     if not shutil.which(kind.program):
         pytest.skip(f"{kind.program} is not installed")
     if kind not in started:
+        if kind is Chromium and not kind.has_sandbox():
+            pytest.skip("without user namespaces, chromium needs the package chromium-sandbox")
         started[kind] = stack.enter_context(kind(tmp_path_factory.mktemp(kind.program)))
     return started[kind]
 

@@ -78,6 +78,11 @@ class Browser:
 class Chromium(Browser):
     program = "chromium"
 
+    @staticmethod
+    def has_sandbox():
+        return (os.geteuid() == 0 or os.path.exists("/usr/lib/chromium/chrome-sandbox")
+                or subprocess.run(["unshare", "-U", "true"], capture_output=True).returncode == 0)
+
     def __init__(self, profile):
         flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
                  "--disable-sync", "--disable-background-networking", "--disable-component-update",

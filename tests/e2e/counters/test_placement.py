@@ -31,6 +31,12 @@ CONFINED = """<?xml version="1.0" encoding="UTF-8"?>
     'nodeset="0x1" complete_nodeset="0x1"/>\n' for cpu in range(4)) + "</object>\n</topology>\n"
 
 
+@pytest.fixture(autouse=True)
+def every_component(monkeypatch):
+    """With a list of components, hwloc ignores the variables that give it a topology."""
+    monkeypatch.delenv("HWLOC_COMPONENTS", raising=False)
+
+
 def verdicts(report):
     return {row["problem"]: (row["ranks"], row["numThreads"], row["numPlaces"])
             for row in report["placement"]}

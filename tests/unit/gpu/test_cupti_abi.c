@@ -1,4 +1,5 @@
 /* Our copy of CUPTI's binary interface against the toolkit's own headers. */
+#if __has_include(<cupti.h>) /* The linter may lack it. */
 #include <cupti.h>
 #include <driver_types.h>
 
@@ -65,3 +66,4 @@ static void the_records_of_cuda_12_and_13_agree(void) {
 
 CU_TestInfo unit_tests[] = {UNIT_TEST(constants_agree), UNIT_TEST(callback_data_agree),
                             UNIT_TEST(the_records_of_cuda_12_and_13_agree), CU_TEST_INFO_NULL};
+#endif
