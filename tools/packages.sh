@@ -71,6 +71,7 @@ test_packages() {
     need binutils has nm readelf
     need cmake has cmake
     need make has make
+    need time test -x /usr/bin/time
     need git has git
     need python3-pytest has_module pytest
     need python3-pytest-xdist has_module xdist
