@@ -61,9 +61,9 @@ def read_samples(folder: Path) -> Iterator[Sample]:
 
 
 def global_span(samples: Sequence[Sample], report: Any) -> Tuple[float, float]:
-    """On perf's clock."""
+    """On perf's clock. A report without process records is that of all processes."""
     pids = {row["pid"] for row in report["processes"]}
-    begin = min(each.time for each in samples if each.pid in pids)
+    begin = min(each.time for each in samples if each.pid in pids or not pids)
     begin += report["job"]["startupTime"] / 1e9
     return begin, begin + report["Application"]["Global"]["elapsedTime"] / 1e9
 
