@@ -8,7 +8,7 @@ PAGE = CHECKOUT / "doc/reference/performance.md"
 EVENTS = {"`MPI_Test`": "added per MPI call", "by handle": "region by handle",
           "by handle, inside 16 others": "the same, 16 deep", "by name": "region by name"}
 COLOURS = {"talp": "#0072b2", "DLB": "#e69f00", "Caliper": "#999999"}
-LEFT, BAR_HEIGHT, PIXELS_PER_FLOOR = 150, 18, 34
+LEFT, BAR_HEIGHT, PIXELS_PER_FLOOR = 150, 18, 30
 
 
 def rows_by_label() -> Dict[str, Dict[str, str]]:
