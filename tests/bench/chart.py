@@ -5,7 +5,8 @@ from typing import Dict, List
 from common import CHECKOUT
 
 PAGE = CHECKOUT / "doc/reference/performance.md"
-EVENTS = {"`MPI_Test`": "added per MPI call", "by handle": "region by handle",
+EVENTS = {"`MPI_Sendrecv` with no peer (12 arguments)": "added per MPI call",
+          "`MPI_Test`": "per failed poll", "by handle": "region by handle",
           "by handle, inside 16 others": "the same, 16 deep", "by name": "region by name"}
 COLOURS = {"talp": "#0072b2", "DLB": "#e69f00", "Caliper": "#999999"}
 LEFT, BAR_HEIGHT, PIXELS_PER_FLOOR = 150, 18, 30
