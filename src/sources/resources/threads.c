@@ -199,8 +199,9 @@ static void add_thread(const talp_watched_thread *record, const talp_thread *thr
             take_time_beside(&used, thread, sums);
         sums[TALP_THREADS_COUNTED] += used.of[CPU];
         sums[TALP_THREADS_COUNTED_QUEUED] += used.of[QUEUED];
-    } else if (with_queue && (used.of[CPU] > BRIEF_NS || TALP_LOAD(record->was_found)) &&
-               is_ignored(record)) {
+    } else if (used.of[CPU] > BRIEF_NS ? with_queue && is_ignored(record)
+                                       : TALP_LOAD(record->was_found)) {
+        /* One that was found and has hardly run may be ours, and not have its name yet. */
         sums[TALP_THREADS_IGNORED] += used.of[CPU];
     } else if (TALP_LOAD(record->is_of_mpi)) {
         sums[TALP_THREADS_MPI] += used.of[CPU];
