@@ -178,11 +178,16 @@ static void check_for_unseen_work(talp_thread *thread, talp_ticks now, talp_tick
     TALP_STORE(own->others_compute, others > 10L * MS && are_busy);
 }
 
+/* With its share of the present wait, if it has one. */
+static talp_ticks time_waited_for(const talp_thread *thread, const share *present) {
+    return TALP_LOAD(thread->delegation.waited_for) + (present ? present->active : 0);
+}
+
 /* A main thread that shares the work with a thread may also wait for it at the end, briefly. */
 static bool is_delegate(const talp_thread *thread, const choice *chosen, talp_ticks now) {
     const talp_delegation *own = &thread->delegation;
     const share *present = find_share(chosen, thread);
-    talp_ticks waited_for = TALP_LOAD(own->waited_for) + (present ? present->active : 0);
+    talp_ticks waited_for = time_waited_for(thread, present);
     talp_ticks beside = active_time(thread, now) - waited_for;
     if (!waited_for || beside > (TALP_LOAD(own->is_peer) ? waited_for / 8 : waited_for))
         return false;
@@ -203,10 +208,8 @@ static void review(talp_ticks now, choice *chosen) {
 talp_delegate_time talp_delegate_time_of(const talp_thread *thread, talp_ticks now) {
     choice chosen;
     choose(now, &chosen);
-    const share *present = find_share(&chosen, thread);
     talp_ticks active = active_time(thread, now);
-    talp_ticks waited_for =
-        TALP_LOAD(thread->delegation.waited_for) + (present ? present->active : 0);
+    talp_ticks waited_for = time_waited_for(thread, find_share(&chosen, thread));
     return (talp_delegate_time){active, clamped(active - waited_for, active)};
 }
 

@@ -82,13 +82,18 @@ static void a_pattern_of_costly_requests_is_not_missed(void) {
     check_loop(1000000, each_16th_misses, erratic, 0.1);
 }
 
-static void an_interrupted_request_stands_for_no_others(void) {
+static talp_team *team_with_untimed_requests(void) {
     stage_begin();
-    talp_thread *thread = talp_this_thread;
     talp_team *team = talp_team_fork((const void *)check_loop, 1);
     talp_team_begin_work(team, 0, 1);
-    while (!thread->chunks.left)
+    while (!talp_this_thread->chunks.left)
         request(10, true);
+    return team;
+}
+
+static void an_interrupted_request_stands_for_no_others(void) {
+    talp_team *team = team_with_untimed_requests();
+    talp_thread *thread = talp_this_thread;
     while (thread->chunks.left)
         request(10, true);
     advance(1000000000);
@@ -98,12 +103,8 @@ static void an_interrupted_request_stands_for_no_others(void) {
 }
 
 static void a_nested_team_takes_over_no_requests(void) {
-    stage_begin();
+    talp_team *outer = team_with_untimed_requests();
     talp_thread *thread = talp_this_thread;
-    talp_team *outer = talp_team_fork((const void *)check_loop, 1);
-    talp_team_begin_work(outer, 0, 1);
-    while (!thread->chunks.left)
-        request(10, true);
     talp_team *inner = talp_team_fork((const void *)request, 1);
     talp_team_begin_work(inner, 0, 1);
     CU_ASSERT_FALSE(talp_chunk_untimed_begin(thread));
