@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "metrics/hash.h"
 #include "src/base/drops.h"
 #include "src/base/guard.h"
 #include "src/base/lock.h"
+#include "src/base/text_hash.h"
 #include "src/core/settings.h"
 
 /* Open addressing, written under the lock. An outgrown table is kept for those still reading it. */
@@ -21,20 +21,8 @@ static _Atomic(talp_region *) *list_end = &talp_regions;
 static _Atomic(name_table *) names;
 static size_t region_count;
 
-/* A word at a time, since a name in a reused buffer is hashed at each entry. */
 static uint32_t hash_of(const char *name) {
-    size_t length = strlen(name);
-    uint64_t word;
-    if (length < sizeof word)
-        return (uint32_t)talp_hash_text(name);
-    uint64_t hash = length;
-    for (size_t at = 0; at + sizeof word < length; at += sizeof word) {
-        memcpy(&word, name + at, sizeof word);
-        hash = talp_hash_word(hash, word);
-    }
-    memcpy(&word, name + length - sizeof word, sizeof word);
-    /* The last letters differ most often, and must reach the lowest bits. */
-    return (uint32_t)talp_hash_word(hash, word ^ word >> 32);
+    return (uint32_t)talp_hash_by_words(0, name, strlen(name));
 }
 
 /* Stops at the name's region, which it returns, or at the free slot for it. */
