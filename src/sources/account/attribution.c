@@ -8,7 +8,7 @@ enum {
     BURST_STEP_NS = 4000,
     NEGLIGIBLE_NS = 10000,      /* of earlier stretches: a step, and the reading itself */
     DEAREST_READING_NS = 25000, /* one that took longer was interrupted */
-    ALWAYS_SEEN_NS = 16000000,  /* a longer stretch is evidence for itself alone */
+    ALWAYS_SEEN_NS = 16000000,  /* at least; see is_always_seen */
     LONG_NS = 200000,
     LOOK_NS = 2000000, /* between looks for a long stretch, which need no system call */
     OUTLIER = 4,
@@ -71,6 +71,21 @@ static int64_t own_part(const talp_attribution *state, const talp_interval *inte
     return kind == TALP_CHARGE_BLOCKED ? blocked : talp_min(found, both - blocked);
 }
 
+static int slowdown(const talp_attribution *state) {
+    return state->calm > CALM_NS ? CALM_SLOWDOWN : 1;
+}
+
+/* On average, while long stretches are expected. Their readings leave half for the next burst. */
+static int64_t usual_wait(const talp_attribution *state) {
+    return 2 * state->usual_price * slowdown(state);
+}
+
+/* No wait is longer than such a stretch, so it is evidence for itself alone. */
+static bool is_always_seen(const talp_attribution *state, const talp_interval *interval) {
+    int64_t longest_wait = talp_min(2 * usual_wait(state), TALP_LONGEST_WAIT_NS);
+    return interval->last >= talp_max(ALWAYS_SEEN_NS, longest_wait);
+}
+
 static void remember(talp_attribution *state, const talp_interval *interval) {
     const int64_t *found = interval->found;
     int64_t unrest = CALM_BLOCKED_FRACTION * found[TALP_CHARGE_BLOCKED] +
@@ -82,7 +97,7 @@ static void remember(talp_attribution *state, const talp_interval *interval) {
         state->recent_useful /= 2;
     }
     /* The longer a stretch is, the likelier it is to end an interval. */
-    if (interval->last < ALWAYS_SEEN_NS) {
+    if (!is_always_seen(state, interval)) {
         state->recent_length += interval->length;
         state->recent_useful += interval->is_useful ? interval->length : 0;
     }
@@ -101,7 +116,7 @@ static void remember(talp_attribution *state, const talp_interval *interval) {
 static int64_t evidence_of(const talp_attribution *state, const talp_interval *interval,
                            talp_charge_kind kind, int64_t own) {
     const talp_pool *pool = &state->pool[kind];
-    if (interval->last >= ALWAYS_SEEN_NS)
+    if (is_always_seen(state, interval))
         return 0;
     /* Between bursts, only long stretches are seen. */
     if (state->is_pausing)
@@ -202,10 +217,6 @@ static int64_t about(talp_attribution *state, int64_t ns) {
     return talp_min(BURST_STEP_NS + (2 * ns * (state->random >> 22) >> 10), TALP_LONGEST_WAIT_NS);
 }
 
-static int slowdown(const talp_attribution *state) {
-    return state->calm > CALM_NS ? CALM_SLOWDOWN : 1;
-}
-
 int64_t talp_attribution_postpone(talp_attribution *state, int64_t length, int64_t last) {
     bool is_due = !state->is_pausing || last >= LONG_NS || state->expects_long_for > 0 ||
                   length / slowdown(state) >= state->debt;
@@ -223,7 +234,5 @@ int64_t talp_attribution_wait(talp_attribution *state, int64_t length, int64_t c
         state->is_pausing = true;
     if (!state->is_pausing)
         return BURST_STEP_NS;
-    /* Readings for long stretches leave half for the next burst. */
-    return about(state,
-                 state->expects_long_for ? 2 * slowdown(state) * state->usual_price : LOOK_NS);
+    return about(state, state->expects_long_for ? usual_wait(state) : LOOK_NS);
 }

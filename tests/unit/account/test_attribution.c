@@ -20,7 +20,7 @@ typedef struct {
 } outcome;
 
 /* The stretches' own addresses stand for their paths. */
-static outcome simulate(const stretch *loop, int count, int64_t length) {
+static outcome simulate(const stretch *loop, int count, int64_t length, int64_t cost) {
     outcome out = {0};
     talp_attribution state = {0};
     talp_interval interval = {.tick = TICK};
@@ -43,8 +43,8 @@ static outcome simulate(const stretch *loop, int count, int64_t length) {
                 talp_attribute(&state, &interval, charged);
                 CU_ASSERT(charged[TALP_CHARGE_BLOCKED] >= 0 && !charged[TALP_CHARGE_SYSTEM]);
                 out.charged[at] += charged[TALP_CHARGE_BLOCKED];
-                out.spent += COST;
-                wait = talp_attribution_wait(&state, interval.length, COST);
+                out.spent += cost;
+                wait = talp_attribution_wait(&state, interval.length, cost);
                 interval = (talp_interval){.tick = TICK};
             }
             due = out.length + wait;
@@ -56,11 +56,15 @@ static outcome simulate(const stretch *loop, int count, int64_t length) {
     return out;
 }
 
-static void check(const stretch *loop, int count, double within) {
-    outcome out = simulate(loop, count, 10 * (int64_t)SECOND);
+static void check_at(int64_t cost, const stretch *loop, int count, double within) {
+    outcome out = simulate(loop, count, 10 * (int64_t)SECOND, cost);
     for (int at = 0; at < count; at++)
         ASSERT_NEAR((double)out.charged[at], (double)out.planned[at], within * (double)out.length);
     CU_ASSERT(out.spent < out.length / 950);
+}
+
+static void check(const stretch *loop, int count, double within) {
+    check_at(COST, loop, count, within);
 }
 
 static void long_stretches_are_exact(void) {
@@ -82,7 +86,7 @@ static void a_rare_sleep_among_tiny_stretches_is_found(void) {
 
 static void a_calm_loop_is_read_less_often_until_it_sleeps(void) {
     const stretch calm[] = {{MS, true, 0, 0}, {MS, false, 0, 0}};
-    outcome out = simulate(calm, 2, 30 * (int64_t)SECOND);
+    outcome out = simulate(calm, 2, 30 * (int64_t)SECOND, COST);
     CU_ASSERT(out.spent < out.length / 3000);
     for (int64_t length = 20 * US; length < 40 * MS; length *= 2) {
         check((stretch[]){{MS, true, 0, 1000}, {length, true, 100, 0}}, 2, 0.005);
@@ -106,6 +110,8 @@ static void any_loop_is_charged_roughly_right_and_cheaply(void) {
                                  .is_useful = unit_random(&seed, 2),
                                  .blocked_percent = 45 * (int)unit_random(&seed, 3)};
         check(loop, count, 0.08);
+        /* With cold caches in a virtual machine, the waits between readings outlast stretches. */
+        check_at(4 * COST, loop, count, 0.15);
     }
 }
 
