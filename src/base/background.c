@@ -263,7 +263,16 @@ bool talp_process_has_one_thread(void) {
 }
 
 static bool application_goes_on(void) {
-    bool is_known_to_have_ended = main_thread_ended == getpid();
+    static TALP_THREAD_LOCAL int64_t trusted_until;
+    pid_t process = getpid();
+    bool is_known_to_have_ended = main_thread_ended == process;
+    /* Only a bare system call ends a watched thread unnoticed, and a path in /proc is slow. */
+    if (!is_known_to_have_ended && main_thread_watched == process) {
+        int64_t now = talp_monotonic_ns();
+        if (now < trusted_until)
+            return true;
+        trusted_until = now + TALP_BACKGROUND_NAP_NS;
+    }
     char first;
     /* The main thread takes this link along. */
     if (!is_known_to_have_ended && readlink("/proc/self/exe", &first, 1) > 0)
