@@ -3,7 +3,7 @@
 #include "mpi/counting.h"
 #include "mpi/loader.h"
 
-enum { TIMED_AT_FIRST = 256, UNTIMED_IN_A_ROW = 127, MOST_READINGS = 4 };
+enum { TIMED_AT_FIRST = 256, UNTIMED_IN_A_ROW = 127, MOST_READINGS = 8 };
 
 bool talp_mpi_is_brief(const talp_mpi_symbol *symbol) {
     if (!talp_mpi_shapes[symbol->function].is_brief || symbol->binding == TALP_MPI_FORTRAN)
