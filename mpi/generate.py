@@ -96,7 +96,8 @@ def source(functions: List[Function]) -> str:
     symbol_rows = []
     function_rows = []
     for number, function in enumerate(functions):
-        function_rows.append(f"{{{offset(function.name)}, {offset(function.category)}}},")
+        function_rows.append(f"{{{offset(function.name)}, {offset(function.category)}, "
+                             f"{'flag' in function.traits:d}}},")
         has_strings = function.fortran_words > function.c_words + 1
         for symbol in symbols_of(function):
             stubs.append(stub(len(stubs), symbol, function.traits))

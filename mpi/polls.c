@@ -1,7 +1,5 @@
 #include "mpi/polls.h"
 
-#include <string.h>
-
 #include "mpi/timing.h"
 #include "src/core/stack.h"
 
@@ -24,8 +22,7 @@ static int64_t calls_of(const talp_thread *thread) {
 static bool is_polling(const talp_thread *thread) {
     const talp_mpi_thread *own = TALP_LOAD(thread->mpi);
     const talp_mpi_tally *tally = own ? TALP_LOAD(own->current) : NULL;
-    return tally &&
-           strcmp(talp_mpi_names + talp_mpi_functions[tally->function].category, "polling") == 0;
+    return tally && talp_mpi_functions[tally->function].polls;
 }
 
 static void book(talp_thread *thread, talp_ticks ticks) {

@@ -14,10 +14,12 @@ typedef void (*talp_mpi_code)(void);
 
 enum { TALP_MPI_MAX_FUNCTIONS = 512 };
 
-/* Those of one category follow each other. Both members are offsets into talp_mpi_names. */
+/* Those of one category follow each other. The first two members are offsets into talp_mpi_names.
+ */
 typedef struct {
     uint32_t name;
-    uint32_t category;
+    uint32_t category : 31;
+    uint32_t polls : 1;
 } talp_mpi_function;
 
 typedef enum { TALP_MPI_C, TALP_MPI_PROFILING, TALP_MPI_FORTRAN } talp_mpi_binding;
