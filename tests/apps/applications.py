@@ -8,7 +8,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import CompletedProcess
-from typing import Callable, List, Set, Tuple, Union
+from typing import Callable, Dict, List, Set, Tuple, Union
 
 INPUTS = Path(__file__).resolve().parent / "inputs"
 sys.path.insert(0, str(INPUTS.parents[1] / "support"))
@@ -90,9 +90,9 @@ def openfoam(cells: int = 20, tolerance: float = 1e-6, **controls: float) -> App
     return Application(prepare, results, ("icoFoam", CAVITY), env=FOAM)
 
 
-def gromacs(program: str, ranks: int, *options: object) -> Application:
+def gromacs(program: str, ranks: int, *options: object, steps: int) -> Application:
     def prepare(folder: Path) -> Words:
-        _, *words = water_box.prepare(folder, steps=800)
+        _, *words = water_box.prepare(folder, steps)
         return [program, *words, "-reprod", "-ntomp", 1, "-npme", 1, *options]
 
     return Application(prepare, lambda folder, _: water_box.energies(folder),
@@ -114,32 +114,50 @@ def hpcc_results(folder: Path, _: str) -> List[str]:
 
 
 def python(script: str, *needs: str, ranks: int = 0, options: Words = (),
-           env: Variables = None) -> Application:
+           env: Variables = None, times: int = 1) -> Application:
     modules = tuple(Path("/usr/lib/python3/dist-packages", need) for need in needs)
-    return Application(lambda _: ["/usr/bin/python3", "-B", *options, INPUTS / script],
+    return Application(lambda _: ["/usr/bin/python3", "-B", *options, INPUTS / script, times],
                        lambda _, output: lines_like(r"^result .*", output), modules, ranks, env)
 
 
-APPLICATIONS = {
-    "lammps-half": lammps("half.lammps"),
-    "lammps-dump": lammps("dump.lammps"),
-    "openfoam": openfoam(40, deltaT=0.001, endTime=2, writeInterval=1000),
-    # With so loose a tolerance, its output takes about 70% of the time.
-    "openfoam-output": openfoam(100, 1, deltaT=0.00001, endTime=0.0018, writeInterval=1,
-                                writePrecision=16),
-    "gromacs-pme": gromacs("gmx_mpi", 2),
-    "gromacs-threads": gromacs("gmx", 0, "-ntmpi", 2),
-    # Its threads add up in no fixed order, so the last digits of the energy vary.
-    "cp2k": Application(
-        lambda _: ["cp2k.psmp", "-i", INPUTS / "water.cp2k"],
-        lambda _, output: lines_like(r"ENERGY\| Total.* (-\d+\.\d{8})", output),
-        ("cp2k.psmp", Path("/usr/share/cp2k/GTH_POTENTIALS")), 1, {"OMP_NUM_THREADS": 2}),
-    "hpcc": Application(prepare_hpcc, hpcc_results, ("hpcc", HPCC_INPUT)),
-    "h5py": python("strided.py", "h5py/_debian_h5py_mpi", ranks=2),
-    "mpi4py-futures": python("futures.py", "mpi4py", ranks=2, options=["-m", "mpi4py.futures"]),
-    "numpy": python("products.py", "numpy", env={"OPENBLAS_NUM_THREADS": 2}),
-    "multiprocessing": python("pool.py"),
-}
+def cp2k(steps: int = 0) -> Application:
+    """Its threads add up in no fixed order, so the last digits of the energy vary."""
+    def prepare(folder: Path) -> Words:
+        path = Path(shutil.copy(INPUTS / "water.cp2k", folder))
+        if steps:
+            replace_in(path, r"RUN_TYPE ENERGY", "RUN_TYPE MD")
+            replace_in(path, r"\Z", f"&MOTION\n&MD\nSTEPS {steps}\n&END MD\n&END MOTION\n")
+        return ["cp2k.psmp", "-i", path.name]
+
+    return Application(
+        prepare, lambda _, output: lines_like(r"ENERGY\| Total.* (-\d+\.\d{8})", output),
+        ("cp2k.psmp", Path("/usr/share/cp2k/GTH_POTENTIALS")), 1, {"OMP_NUM_THREADS": 2})
+
+
+def cases(times: int) -> Dict[str, Application]:
+    """With `times`, most of them run about that many times as long."""
+    return {
+        "lammps-half": lammps("half.lammps"),
+        "lammps-dump": lammps("dump.lammps"),
+        "openfoam": openfoam(40, deltaT=0.001, endTime=2 * times, writeInterval=1000),
+        # With so loose a tolerance, its output takes about 70% of the time. More steps of the
+        # same length would diverge.
+        "openfoam-output": openfoam(100, 1, deltaT=0.00001 / times ** 2, endTime=0.0018 / times,
+                                    writeInterval=1, writePrecision=16),
+        "gromacs-pme": gromacs("gmx_mpi", 2, steps=800 * times),
+        "gromacs-threads": gromacs("gmx", 0, "-ntmpi", 2, steps=800 * times),
+        "cp2k": cp2k(times - 1),
+        "hpcc": Application(lambda folder: prepare_hpcc(folder, round(1000 * times ** 0.5)),
+                            hpcc_results, ("hpcc", HPCC_INPUT)),
+        "h5py": python("strided.py", "h5py/_debian_h5py_mpi", ranks=2, times=times),
+        "mpi4py-futures": python("futures.py", "mpi4py", ranks=2, options=["-m", "mpi4py.futures"],
+                                 times=times),
+        "numpy": python("products.py", "numpy", env={"OPENBLAS_NUM_THREADS": 2}, times=times),
+        "multiprocessing": python("pool.py"),
+    }
+
+
+APPLICATIONS = cases(1)
 
 
 def outcome(application: Application, folder: Path, monitor: Words = (),

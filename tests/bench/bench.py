@@ -4,6 +4,7 @@ Run it on a quiet machine with two cores or more."""
 
 import accuracy
 import audit
+import cases
 import common
 import file_costs
 import jobs_index
@@ -27,6 +28,7 @@ SECTIONS = {
     "startup": programs.startup_section,
     "applications": programs.applications_section,
     "audit": audit.cpu_section,
+    "cases": cases.section,
     "full": audit.full_section,
     "soak": soak.section,
     "accuracy": accuracy.section,

@@ -1,5 +1,6 @@
 """A job's profile by perf, and talp's share of it. Wall times are too noisy to resolve that."""
 
+import math
 import re
 import subprocess
 from itertools import takewhile
@@ -102,10 +103,11 @@ class Cost(NamedTuple):
     running: List[Tuple[float, Optional[str]]]  # the time and part of each sample between them
     all_s: float  # the job's CPU time
 
-    def share(self, *parts: str, since: float = 0) -> float:
-        """Of these parts or of all, from a fraction of the run on."""
+    def share(self, *parts: str, since: float = 0, first_s: float = math.inf) -> float:
+        """Of these parts or of all, from a fraction of the run on, or in its first seconds."""
         began, length = self.running[0][0], self.running[-1][0] - self.running[0][0]
-        chosen = [part for moment, part in self.running if moment >= began + since * length]
+        chosen = [part for moment, part in self.running
+                  if since * length <= moment - began <= first_s]
         return sum(part in (parts or (MPI, *PLACES)) for part in chosen) / len(chosen)
 
     @property

@@ -1,5 +1,7 @@
 """A master hands tasks to the other ranks, and waits."""
 
+import sys
+
 from mpi4py.futures import MPIPoolExecutor
 
 
@@ -9,4 +11,4 @@ def task(seed):
 
 if __name__ == "__main__":
     with MPIPoolExecutor() as pool:
-        print("result", list(pool.map(task, range(3, 33))))
+        print("result", list(pool.map(task, range(3, 3 + 30 * int(sys.argv[1])))))

@@ -1,10 +1,12 @@
 """Each rank writes every other column of one HDF5 data set."""
 
+import sys
+
 import h5py
 import numpy
 from mpi4py import MPI
 
-ROWS, COLUMNS = 2000, 1000
+ROWS, COLUMNS = 2000 * int(sys.argv[1]), 1000
 
 world = MPI.COMM_WORLD
 values = numpy.arange(ROWS * COLUMNS, dtype="f8").reshape(ROWS, COLUMNS)
