@@ -44,8 +44,11 @@ class Sample(NamedTuple):
 
 
 def record_words(folder: Path) -> Words:
-    return ["perf", "record", "--quiet", "--no-buildid", "--no-buildid-cache", "-e", "cpu-clock",
-            "-F", HZ, "--call-graph", f"dwarf,{STACK_BYTES}", "-o", folder / "perf.data"]
+    """perf keeps a process's mappings across exec, and often cannot unwind from a C library that it
+    knows at two places. Without random addresses, the new mappings replace the old ones."""
+    return ["setarch", "-R", "perf", "record", "--quiet", "--no-buildid", "--no-buildid-cache",
+            "-e", "cpu-clock", "-F", HZ, "--call-graph", f"dwarf,{STACK_BYTES}",
+            "-o", folder / "perf.data"]
 
 
 def read_samples(folder: Path) -> Iterator[Sample]:
