@@ -16,6 +16,7 @@
 #include "src/base/exports.h"
 #include "src/base/guard.h"
 #include "src/base/log.h"
+#include "src/base/signal_mask.h"
 #include "src/base/standard_error.h"
 #include "src/base/valgrind.h"
 
@@ -126,15 +127,13 @@ static int create_thread(task *own) {
     pthread_attr_t detached;
     pthread_attr_init(&detached);
     pthread_attr_setdetachstate(&detached, PTHREAD_CREATE_DETACHED);
-    sigset_t all;
     sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    talp_signals_block(0, &before);
     own->tid = 0;
     own->state = RUNNING;
     pthread_t thread;
     int error = create ? create(&thread, &detached, run_task, own) : ENOSYS;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    talp_signals_set_mask(&before);
     pthread_attr_destroy(&detached);
     if (error)
         own->process = 0;

@@ -18,6 +18,7 @@
 
 #include "src/base/own_files.h"
 #include "src/base/pages.h"
+#include "src/base/signal_mask.h"
 
 /* The clones borrow the caller's memory and thread-local storage. So they make only plain system
  * calls, which no sanitizer or other tool wraps. */
@@ -92,7 +93,7 @@ IN_CLONE static int64_t now_ns(void) {
 }
 
 IN_CLONE static int wait_for_program(pid_t program, int64_t deadline_ns) {
-    const uint64_t child_signal = UINT64_C(1) << (SIGCHLD - 1);
+    const uint64_t child_signal = TALP_SIGNAL_BIT(SIGCHLD);
     int status = 0;
     while (syscall(SYS_wait4, program, &status, WNOHANG, NULL) != program) {
         int64_t left_ns = deadline_ns - now_ns();
@@ -137,6 +138,7 @@ static bool is_withheld(const char *variable) {
     return false;
 }
 
+/* Even faults are blocked: in a clone, a handler would run on the application's memory. */
 static void run_supervisor(launch *own) {
     sigset_t all;
     sigset_t before;
@@ -147,7 +149,7 @@ static void run_supervisor(launch *own) {
     while (supervisor > 0 && syscall(SYS_wait4, supervisor, NULL, __WCLONE, NULL) < 0 &&
            errno == EINTR)
         continue;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    talp_signals_set_mask(&before);
 }
 
 int talp_child_run(const talp_child *child) {

@@ -10,6 +10,7 @@
 
 #include "src/base/guard_machine.h"
 #include "src/base/pages.h"
+#include "src/base/signal_mask.h"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/common_interface_defs.h>
@@ -105,15 +106,17 @@ static void run_on_own_stack(call *own) {
     syscall(SYS_sigaltstack, NULL, &signal_stack);
     own->leaves_signal_stack = signal_stack.ss_flags & SS_ONSTACK;
     if (own->leaves_signal_stack)
-        syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(uint64_t){UINT64_C(1) << __SIGRTMIN}, NULL,
+        syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(uint64_t){TALP_SIGNAL_BIT(__SIGRTMIN + 1)}, NULL,
                 sizeof(uint64_t));
 #ifdef __SANITIZE_ADDRESS__
-    void *frames;
+    void *frames = NULL;
     __sanitizer_start_switch_fiber(&frames, stack, STACK_BYTES);
 #endif
     talp_call_on_stack(own, run, stack + STACK_BYTES);
 #ifdef __SANITIZE_ADDRESS__
-    __sanitizer_finish_switch_fiber(frames, NULL, NULL);
+    /* A sample may interrupt the sanitizer as it maps a thread's frames. Their address is 1 until
+     * then, and it would take that for a real one if it got it back. */
+    __sanitizer_finish_switch_fiber((uintptr_t)frames > 1 ? frames : NULL, NULL, NULL);
 #endif
     signal_stack.ss_flags &= ~SS_ONSTACK;
     if (own->leaves_signal_stack)
@@ -121,20 +124,8 @@ static void run_on_own_stack(call *own) {
     release_stack(stack);
 }
 
-/* A blocked fault would kill the process without running any handler. */
 static void block_signals(sigset_t *before) {
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT};
-    sigset_t blocked;
-    sigfillset(&blocked);
-    for (size_t at = 0; at < sizeof faults / sizeof *faults; at++)
-        sigdelset(&blocked, faults[at]);
-    pthread_sigmask(SIG_BLOCK, &blocked, before);
-}
-
-/* pthread_sigmask would unblock the sampling signal in that signal's own handler. The next sample's
- * frame would then overwrite the present one's on a stack for signals. */
-static void restore_signals(const sigset_t *mask) {
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, mask, NULL, sizeof(uint64_t));
+    talp_signals_block(TALP_SIGNAL_BIT(SIGABRT), before);
 }
 
 /* The sanitizer would move `own` off the application's stack. */
@@ -151,7 +142,7 @@ __attribute__((no_sanitize_address)) static talp_word enter(TALP_PARAMETERS_5,
         talp_outermost_guard = &own;
         run_on_own_stack(&own);
         talp_outermost_guard = NULL;
-        restore_signals(&own.application_mask);
+        talp_signals_set_mask(&own.application_mask);
         pthread_setcancelstate(cancellation, NULL);
     }
     errno = application_errno;
@@ -165,7 +156,7 @@ const sigset_t *talp_guard_application_mask(void) {
 }
 
 void talp_guard_allow_signals(void) {
-    restore_signals(&talp_outermost_guard->application_mask);
+    talp_signals_set_mask(&talp_outermost_guard->application_mask);
 }
 
 void talp_guard_block_signals(void) {

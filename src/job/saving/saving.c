@@ -11,6 +11,7 @@
 #include "src/base/guard.h"
 #include "src/base/launcher.h"
 #include "src/base/log.h"
+#include "src/base/signal_mask.h"
 #include "src/core/component.h"
 #include "src/core/settings.h"
 #include "src/core/state.h"
@@ -29,8 +30,9 @@
 /* Launchers kill the other ranks as soon as one has ended, and those may be saving too. */
 enum { LINGER_NS = TALP_SECOND_NS / 2 };
 
-/* The store's lock. Its holder takes no signal, so a handler never waits for its own thread. */
+/* The store's lock. Its holder takes no signal but a fault, whose handler then saves nothing. */
 static _Atomic bool busy;
+static TALP_THREAD_LOCAL _Atomic bool holds_store;
 
 /* Written under that lock. */
 static struct {
@@ -48,21 +50,22 @@ static enum { NO_NOTICE, NOTICE_DUE, NOTICE_PRINTED } notice; /* one process of 
 
 /* False after a timeout, since the holder may be blocked in the file system. */
 static bool lock_store(sigset_t *mask_before) {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, mask_before);
+    if (holds_store)
+        return false;
+    talp_signals_block(0, mask_before);
     for (int naps = 0; atomic_exchange(&busy, true);) {
         if (!talp_nap(&naps)) {
-            pthread_sigmask(SIG_SETMASK, mask_before, NULL);
+            talp_signals_set_mask(mask_before);
             return false;
         }
     }
+    holds_store = true;
     return true;
 }
 
 static void unlock_store(const sigset_t *mask_before) {
-    busy = false;
-    pthread_sigmask(SIG_SETMASK, mask_before, NULL);
+    holds_store = busy = false;
+    talp_signals_set_mask(mask_before);
 }
 
 bool talp_saving_is_busy(void) {
@@ -358,7 +361,7 @@ void talp_saving_after_failed_exec(void) {
 }
 
 void talp_saving_after_fork(void) {
-    busy = false;
+    holds_store = busy = false;
     plan.wants_figures = plan.will_meet = false;
     notice = NO_NOTICE;
     talp_store_after_fork();

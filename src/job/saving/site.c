@@ -15,6 +15,7 @@
 #include "src/base/background.h"
 #include "src/base/child.h"
 #include "src/base/launcher.h"
+#include "src/base/signal_mask.h"
 #include "src/core/component.h"
 #include "src/core/settings.h"
 #include "src/core/state.h"
@@ -285,16 +286,14 @@ bool talp_site_ranks_are_all_monitored(void) {
     if (!until_ns)
         until_ns = talp_monotonic_ns() + LEAST_PATIENCE_S * (int64_t)TALP_SECOND_NS +
                    talp_role_age_ns() / 10;
-    sigset_t all;
     sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    talp_signals_block(0, &before);
     bool is_locked = progress == OPEN && talp_monotonic_ns() < until_ns && lock();
     bool are_all = is_locked && order.has_peers && *order.folder &&
                    run(TALP_SITE_ASK, new_input()) == TALP_SITE_WRITTEN;
     if (is_locked)
         unlock();
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    talp_signals_set_mask(&before);
     return are_all;
 }
 

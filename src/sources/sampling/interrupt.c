@@ -7,6 +7,7 @@
 #include "src/base/at_load.h"
 #include "src/base/atomics.h"
 #include "src/base/machine.h"
+#include "src/base/signal_mask.h"
 
 typedef void signal_handler(int number, siginfo_t *info, void *context);
 
@@ -79,7 +80,7 @@ TALP_AT_LOAD bool talp_interrupt_take(talp_timer_handler *handler) {
         action.flags &= ~(unsigned long)SA_ONSTACK;
     action.handler = on_signal;
     /* A handler of the application's could leave ours by longjmp. */
-    action.mask = UINT64_MAX;
+    action.mask = ~TALP_SYNCHRONOUS_SIGNALS;
     return exchange(&action, NULL);
 }
 

@@ -241,6 +241,15 @@ def test_on_glibc_2_28(talp, build_dir, tmp_path):
     assert places(report) == [place_of("scenes.c", "fault", "fault")]
 
 
+def test_a_fault_in_talps_own_code_reaches_the_programs_handler(talp, tmp_path):
+    """With the signal blocked, the kernel would kill the process without a word."""
+    program = talp.compile("faults/own_fault.c", "-rdynamic")
+    result = run([talp.talp_run, "--talp-snapshot=0.05", program], cwd=tmp_path,
+                 status=-signal.SIGSEGV, time_limit_s=LIMIT_S)
+    assert result.stdout == "SIGTERM 1, faults 0\n"
+    assert own_lines(result.stderr) == ["handled"]
+
+
 def test_a_containers_first_process(talp, scenes, tmp_path):
     alone = ["unshare", "--pid", "--fork", "--mount-proc"]
     if os.geteuid() or run([*alone, "true"], status=None).returncode:
