@@ -211,7 +211,8 @@ static void fill_other_threads(const usage *used, double *value) {
         user - (spin - system_spin) + (double)used->life.children_in_global.user;
     value[TALP_F_OTHER_SYSTEM] =
         system - system_spin + (double)used->life.children_in_global.system;
-    value[TALP_F_OTHER_RUNTIME] = (double)ns[TALP_THREADS_MPI];
+    value[TALP_F_OTHER_RUNTIME] =
+        (double)(ns[TALP_THREADS_MPI] + ns[TALP_THREADS_OTHER_ASLEEP_IN_MPI]);
     value[TALP_F_OTHER_IO] = used->io.other_time;
     value[TALP_F_OTHER_QUEUE] = (double)ns[TALP_THREADS_OTHER_QUEUED] + used->children_queued;
     value[TALP_F_OTHER_BLOCKED] =
@@ -364,6 +365,7 @@ TALP_COMPONENT(job_row) = {.origin = begin_at_origin,
                            .start = start,
                            .mpi_begin = begin_with_mpi,
                            .clock_toggles = clock_toggles,
+                           .tick = talp_thread_times_note_sample,
                            .thread_end = talp_thread_times_end,
                            .close = talp_life_close,
                            .capture = capture,

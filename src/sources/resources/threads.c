@@ -30,7 +30,9 @@ enum {
     ONE_IN = 20,
 };
 
-enum { CPU, SYSTEM, QUEUED, LIFE_TICKS, MPI_TICKS, AMOUNTS };
+/* A sample stands for the thread's CPU time since the one before. */
+enum { SAMPLES, SAMPLED, SAMPLED_IN_MPI, SAMPLE_AMOUNTS };
+enum { CPU = SAMPLE_AMOUNTS, SYSTEM, QUEUED, LIFE_TICKS, MPI_TICKS, AMOUNTS };
 
 typedef struct {
     int64_t of[AMOUNTS];
@@ -47,6 +49,7 @@ struct talp_watched_thread {
     _Atomic bool is_measured; /* since `sum` had the reading at that moment taken from it */
     _Atomic talp_ticks born;
     _Atomic int64_t sum[AMOUNTS];
+    _Atomic int64_t sampled[SAMPLE_AMOUNTS]; /* written by the thread */
     /* The thread's own. */
     void *(*routine)(void *);
     void *argument;
@@ -93,6 +96,8 @@ static talp_watched_thread *hold_free_record(void) {
                 break;
         for (int kind = 0; kind < AMOUNTS; kind++)
             TALP_STORE(record->sum[kind], 0);
+        for (int kind = 0; kind < SAMPLE_AMOUNTS; kind++)
+            TALP_STORE(record->sampled[kind], 0);
         TALP_STORE(record->tid, 0);
         TALP_STORE(record->born, 0);
         TALP_STORE(record->is_of_mpi, false);
@@ -120,6 +125,8 @@ static bool read_thread(const talp_watched_thread *record, const talp_thread *th
     int64_t sampled = with_queue ? talp_thread_clock_ns(tid, TALP_CPU_SAMPLED) : 0;
     int64_t user = sampled > 0 ? talp_thread_clock_ns(tid, TALP_CPU_SAMPLED_USER) : -1;
     talp_ticks now = talp_clock_now();
+    for (int kind = 0; kind < SAMPLE_AMOUNTS; kind++)
+        out->of[kind] = TALP_LOAD(record->sampled[kind]);
     out->of[CPU] = cpu;
     out->of[SYSTEM] = user >= 0 ? scaled(cpu, talp_at_least_0(sampled - user), sampled) : 0;
     out->of[QUEUED] = with_queue ? talp_at_least_0(talp_kernel_queued_ns(tid)) : 0;
@@ -146,14 +153,37 @@ static bool is_ignored(const talp_watched_thread *record) {
            (TALP_LOAD(record->was_found) && strncmp(name, "talp-", 5) == 0);
 }
 
+/* How much of a thread's time in MPI it was `ready` to run. MPI mostly spins, which makes that all
+ * of it, but some calls sleep. For a thread that also sleeps elsewhere, only samples can tell. */
+static int64_t ready_in_mpi(const amounts *used, int64_t ready, int64_t in_mpi, int64_t life) {
+    enum { WHOLE = 1000, DEVIATIONS = 2 };
+    int64_t most = talp_min(ready, in_mpi);
+    int64_t least = talp_min(most, talp_at_least_0(ready - (life - in_mpi)));
+    if (!used->of[SAMPLED])
+        return in_mpi > ready ? least : most;
+    int64_t seen = scaled(WHOLE, used->of[SAMPLED_IN_MPI], used->of[SAMPLED]);
+    int64_t lacking = talp_at_least_0(scaled(WHOLE, most, ready) - seen);
+    bool may_be_chance =
+        lacking * lacking * used->of[SAMPLES] <= seen * (WHOLE - seen) * DEVIATIONS * DEVIATIONS;
+    return may_be_chance ? most : talp_max(least, scaled(ready, seen, WHOLE));
+}
+
+/* The kernel counts what a hypervisor took neither as a thread's CPU time nor as a wait for one. */
+static int64_t queued_or_stolen(const amounts *used, int64_t life) {
+    int64_t missing = life - used->of[CPU] - used->of[QUEUED];
+    return used->of[QUEUED] +
+           (missing > BRIEF_NS ? talp_min(missing, talp_kernel_stolen_ns(used->of[CPU])) : 0);
+}
+
 static void add_other(const amounts *used, const talp_thread *thread, int64_t *sums) {
     talp_scale scale = talp_clock_scale();
     int64_t cpu = used->of[CPU];
-    int64_t ready = cpu + used->of[QUEUED];
     int64_t life = talp_scaled(used->of[LIFE_TICKS], scale);
+    int64_t queued = queued_or_stolen(used, life);
+    int64_t ready = cpu + queued;
     int64_t in_mpi = talp_scaled(used->of[MPI_TICKS], scale);
-    /* MPI mostly waits on a CPU, and so may an idle worker. */
-    int64_t outside = talp_at_least_0(ready - in_mpi);
+    int64_t outside = ready - ready_in_mpi(used, ready, in_mpi, life);
+    /* An idle worker may wait on a CPU. */
     int64_t active = outside;
     if (thread && TALP_LOAD(thread->root)) {
         talp_ticks now = talp_clock_now();
@@ -168,10 +198,11 @@ static void add_other(const amounts *used, const talp_thread *thread, int64_t *s
     sums[TALP_THREADS_OTHER] += own;
     sums[TALP_THREADS_OTHER_SYSTEM] += scaled(talp_min(used->of[SYSTEM], cpu), active, ready);
     sums[TALP_THREADS_OTHER_QUEUED] += active - own;
-    sums[TALP_THREADS_MPI_QUEUED] += used->of[QUEUED] - (active - own);
-    if (active * ONE_IN >= life)
-        sums[TALP_THREADS_OTHER_ASLEEP] +=
-            talp_at_least_0(life - (ready > in_mpi ? ready : in_mpi));
+    sums[TALP_THREADS_MPI_QUEUED] += queued - (active - own);
+    if (active * ONE_IN >= life) {
+        sums[TALP_THREADS_OTHER_ASLEEP] += talp_at_least_0(life - in_mpi - outside);
+        sums[TALP_THREADS_OTHER_ASLEEP_IN_MPI] += talp_at_least_0(in_mpi - (ready - outside));
+    }
 }
 
 /* What a delegate did while the main thread went on is in no ledger that counts. */
@@ -257,6 +288,20 @@ static talp_watched_thread *record_with_id(int tid) {
         if (TALP_ACQUIRE(records[at].state) != FREE && TALP_LOAD(records[at].tid) == tid)
             return &records[at];
     return NULL;
+}
+
+void talp_thread_times_note_sample(void) {
+    const talp_thread *thread = talp_this_thread;
+    if (thread && thread == TALP_LOAD(talp_main_thread))
+        return;
+    talp_watched_thread *record = own_record ? own_record : record_with_id(talp_own_tid());
+    int64_t ran = record ? talp_thread_cpu_ns(0) - TALP_LOAD(record->sampled[SAMPLED]) : 0;
+    if (ran <= 0)
+        return;
+    TALP_ADD(record->sampled[SAMPLES], 1);
+    TALP_ADD(record->sampled[SAMPLED], ran);
+    if (thread && talp_ledger_in_mpi(&thread->ledger))
+        TALP_ADD(record->sampled[SAMPLED_IN_MPI], ran);
 }
 
 void talp_thread_times_end(talp_thread *thread) {

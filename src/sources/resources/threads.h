@@ -18,6 +18,9 @@ void talp_thread_times_begin_global(int64_t cpu_since_ns); /* as for a component
 void talp_thread_times_find_threads(void);
 void talp_thread_times_clock_toggles(bool running);
 
+/* In the handler of a sample. */
+void talp_thread_times_note_sample(void);
+
 /* In a thread with this record, as it ends. For guarded code. */
 void talp_thread_times_end(talp_thread *thread);
 
@@ -31,7 +34,8 @@ typedef enum {
     /* More of those other threads. */
     TALP_THREADS_OTHER_SYSTEM, /* a part of their CPU time */
     TALP_THREADS_OTHER_QUEUED,
-    TALP_THREADS_OTHER_ASLEEP, /* of those that also work */
+    TALP_THREADS_OTHER_ASLEEP,        /* of those that also work */
+    TALP_THREADS_OTHER_ASLEEP_IN_MPI, /* the same; not in the last */
     /* Of the rest. */
     TALP_THREADS_COUNTED_QUEUED,
     TALP_THREADS_MPI_QUEUED,

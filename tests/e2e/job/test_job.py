@@ -138,6 +138,24 @@ def test_a_thread_that_is_joined_late_computes_once(talp, mpich, tmp_path):
     assert job["bill"]["computing"] < own["computed"] + 60 * MS
 
 
+@pytest.mark.parametrize("words", ["nap 15", "nap 15 rest 15", "slow 15 rest 15"])
+def test_a_thread_computes_whether_mpi_sleeps_or_spins(talp, mpich, tmp_path, words):
+    program = talp.compile("job/usage.c", "-pthread", "-DWITH_MPI", mpi=mpich)
+    job, _ = measure(talp, tmp_path, program, f"init 0 overlap 10 {words} aside 300 finalize 0",
+                     ["--talp-cpus=2"], mpich.launcher(1))
+    # Taking the one kind of MPI for the other would give 150 ms or 450 ms.
+    assert job["otherComputeTime"] == pytest.approx(300 * MS, abs=70 * MS)
+    assert job["otherRuntimeTime"] > 100 * MS
+    assert (job["otherBlockedTime"] > 75 * MS) == ("rest" in words)
+
+
+def test_without_samples_a_long_stay_in_mpi_shows_that_it_sleeps(talp, mpich, tmp_path):
+    program = talp.compile("job/usage.c", "-pthread", "-DWITH_MPI", mpi=mpich)
+    job, _ = measure(talp, tmp_path, program, "init 0 overlap 10 nap 50 aside 30 finalize 0",
+                     ["--no-talp-sample"], mpich.launcher(1))
+    assert 10 * MS < job["otherComputeTime"] + job["otherSystemTime"] < 50 * MS
+
+
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 @pytest.mark.parametrize("words", ["team 50 compute 300 team 50", "aside 400"])
 def test_openmp_threads_that_spin_between_teams_do_not_compute(talp, tmp_path, compiler, words):

@@ -14,7 +14,8 @@
  *   run 0                  the remaining words are a command, which is waited for
  *   write MIB, touch MIB, exit STATUS, kill SIGNAL, exec 0 (with the remaining words)
  *   init 0, finalize 0, pcontrol LEVEL, rank R (only that rank does the next word), with WITH_MPI
- *   slow MS                from now on, each step aside also spends so long in MPI
+ *   slow MS, nap MS        from now on, each step aside also spins, or sleeps, so long in MPI
+ *   rest MS                from now on, it also sleeps so long outside MPI
  */
 #include <pthread.h>
 #include <signal.h>
@@ -35,6 +36,7 @@ static _Atomic long computed_ns;
 static _Atomic long asleep_ns; /* of the threads, waiting for the mutex */
 static long lag_ns;            /* between the main thread and the one beside it */
 static long amount;
+static long rest_ms;
 static _Atomic int step_aside;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t turn_changed = PTHREAD_COND_INITIALIZER;
@@ -46,12 +48,19 @@ static long now(clockid_t clock) {
     return time.tv_sec * 1000000000L + time.tv_nsec;
 }
 
-static void compute(long ms) {
+/* Returns the CPU time. Reading that is a system call, and so no computing: it is done seldom. */
+static inline __attribute__((always_inline)) long spin(long ms) {
     long start = now(CLOCK_THREAD_CPUTIME_ID);
-    while (now(CLOCK_THREAD_CPUTIME_ID) - start < ms * 1000000)
-        for (volatile int count = 0; count < 200000; count++)
-            continue;
-    computed_ns += now(CLOCK_THREAD_CPUTIME_ID) - start;
+    long used = 0;
+    for (; used < ms * 1000000; used = now(CLOCK_THREAD_CPUTIME_ID) - start)
+        for (long end = now(CLOCK_MONOTONIC) + ms * 1000000 - used; now(CLOCK_MONOTONIC) < end;)
+            for (volatile int count = 0; count < 200000; count++)
+                continue;
+    return used;
+}
+
+static __attribute__((noinline)) void compute(long ms) {
+    computed_ns += spin(ms);
 }
 
 static void *work(void *unused) {
@@ -121,23 +130,25 @@ static void run_team(void) {
 
 #ifdef WITH_MPI
 static long slow_ms;
+static long nap_ms;
 
-static void spin_in_mpi(MPI_Comm *comm, int *code, ...) {
+static void stay_in_mpi(MPI_Comm *comm, int *code, ...) {
     (void)comm;
     (void)code;
-    long end = now(CLOCK_THREAD_CPUTIME_ID) + slow_ms * 1000000;
-    while (now(CLOCK_THREAD_CPUTIME_ID) < end)
-        for (volatile int count = 0; count < 200000; count++)
-            continue;
+    spin(slow_ms);
+    if (nap_ms)
+        usleep(nap_ms * 1000);
 }
 #endif
 
 static void *work_aside(void *unused) {
     for (step_aside = 0; step_aside < 10; step_aside++) {
         compute(amount / 10);
+        if (rest_ms)
+            usleep(rest_ms * 1000);
 #ifdef WITH_MPI
         MPI_Barrier(MPI_COMM_WORLD);
-        if (slow_ms)
+        if (slow_ms || nap_ms)
             MPI_Comm_call_errhandler(MPI_COMM_SELF, MPI_ERR_OTHER);
 #endif
 #ifdef _OPENMP
@@ -204,6 +215,8 @@ int main(int argc, char **argv) {
             run_team();
         } else if (!strcmp(word, "overlap")) {
             overlap = amount;
+        } else if (!strcmp(word, "rest")) {
+            rest_ms = amount;
         } else if (!strcmp(word, "aside")) {
             pthread_t thread;
             pthread_create(&thread, NULL, work_aside, NULL);
@@ -243,11 +256,11 @@ int main(int argc, char **argv) {
             MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &(int){0});
             began = now(CLOCK_MONOTONIC);
             MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-        } else if (!strcmp(word, "slow")) {
+        } else if (!strcmp(word, "slow") || !strcmp(word, "nap")) {
             MPI_Errhandler handler;
-            MPI_Comm_create_errhandler(spin_in_mpi, &handler);
+            MPI_Comm_create_errhandler(stay_in_mpi, &handler);
             MPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
-            slow_ms = amount;
+            *(*word == 's' ? &slow_ms : &nap_ms) = amount;
         } else if (!strcmp(word, "pcontrol")) {
             MPI_Pcontrol(amount);
         } else if (!strcmp(word, "finalize")) {
