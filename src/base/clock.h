@@ -42,10 +42,17 @@ static inline void talp_clock_fence(void) {
 
 talp_ticks talp_clock_now_indirect(void);
 
+/* False unless the clock runs on the cycle counter. */
+TALP_HOT_INLINE bool talp_clock_now_directly(talp_ticks *now) {
+    if (TALP_UNLIKELY(!TALP_ACQUIRE(talp_clock.direct)))
+        return false;
+    *now = talp_cycle_counter() - TALP_LOAD(talp_clock.offset);
+    return true;
+}
+
 static inline talp_ticks talp_clock_now(void) {
-    if (TALP_LIKELY(TALP_ACQUIRE(talp_clock.direct)))
-        return talp_cycle_counter() - TALP_LOAD(talp_clock.offset);
-    return talp_clock_now_indirect();
+    talp_ticks now;
+    return TALP_LIKELY(talp_clock_now_directly(&now)) ? now : talp_clock_now_indirect();
 }
 
 /* Makes this moment tick 0. Cheap enough for load time. */

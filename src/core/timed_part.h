@@ -9,12 +9,12 @@
 /* False while the calling thread's time goes to MPI, the OpenMP runtime or another timed part. */
 TALP_HOT_INLINE bool talp_part_may_begin(const talp_thread *thread, talp_part part) {
     const talp_span *slot = thread->ledger.slot;
+    unsigned open = talp_ledger_in_mpi(&thread->ledger);
     TALP_EACH_PART(other)
-        if (other != part && talp_part_slots[other].serial &&
-            (talp_span_is_open(&slot[talp_part_slots[other].serial]) ||
-             talp_span_is_open(&slot[talp_part_slots[other].in_team])))
-            return false;
-    return !thread->runtime_depth && !talp_ledger_in_mpi(&thread->ledger);
+        if (other != part && talp_part_slots[other].serial)
+            open |= (unsigned)talp_span_is_open(&slot[talp_part_slots[other].serial]) |
+                    talp_span_is_open(&slot[talp_part_slots[other].in_team]);
+    return !(open | (unsigned)thread->runtime_depth);
 }
 
 /* End it with talp_span_close(the result, talp_stretch_end(thread)). */

@@ -18,6 +18,8 @@
 #include "batches.h"
 #include "status.h"
 
+/* The early pairs make too few calls on paths for a burst, in which talp names only a sample. */
+enum { EARLY_PAIRS = 201, BURST = 100000 };
 enum { CALLS = 20, PAIRS = 501, LETTERS = 20000, NAMES = 4000, COUNTED_ROUNDS = 20 };
 
 static const char name[] = "file_calls.tmp";
@@ -131,7 +133,8 @@ static int is_counting;
 
 /* A system call's time differs between processes by more than a wrapper adds. So the two batches
  * take turns, and NAME_more is the median of their differences, for each of an event's calls. */
-static void print_pair(const char *key, void (*batch)(int), void (*own)(int), int calls) {
+static void print_pair(const char *key, void (*batch)(int), void (*own)(int), int calls,
+                       int pairs) {
     if (is_counting) {
         batch(10 * CALLS);
         for (int round = 0; round < COUNTED_ROUNDS; round++) {
@@ -143,17 +146,36 @@ static void print_pair(const char *key, void (*batch)(int), void (*own)(int), in
     }
     double times[PAIRS];
     double more[PAIRS];
-    for (int pair = 0; pair < PAIRS; pair++) {
+    for (int pair = 0; pair < pairs; pair++) {
         double before = pair % 2 ? time_of(batch) : 0;
         times[pair] = time_of(own) / calls;
         more[pair] = (pair % 2 ? before : time_of(batch)) / calls - times[pair];
     }
-    qsort(times, PAIRS, sizeof *times, ascending);
-    qsort(more, PAIRS, sizeof *more, ascending);
-    printf("%s %.2f\n%s_more %.2f\n", key, times[PAIRS / 2], key, more[PAIRS / 2]);
+    qsort(times, (size_t)pairs, sizeof *times, ascending);
+    qsort(more, (size_t)pairs, sizeof *more, ascending);
+    printf("%s %.2f\n%s_more %.2f\n", key, times[pairs / 2], key, more[pairs / 2]);
 }
 
-#define PRINT(key, batch, calls) print_pair(key, batch, own_##batch, calls)
+#define PRINT(key, batch, calls) print_pair(key, batch, own_##batch, calls, PAIRS)
+
+static void print_calls_on_paths(const char *suffix, int pairs) {
+    static const struct {
+        const char *key;
+        void (*batch)(int), (*own)(int);
+        int calls;
+    } kinds[] = {{"open", opens, own_opens, 2},
+                 {"stat", looks_up, own_looks_up, 1},
+                 {"open_new", opens_new, own_opens_new, 2},
+                 {"stat_new", looks_up_new, own_looks_up_new, 1},
+                 {"stat_unlike", looks_up_unlike, own_looks_up_unlike, 1},
+                 {"read_seen", reads_seen, own_reads_seen, 4},
+                 {"read_unseen", reads_unseen, own_reads_unseen, 3}};
+    for (size_t at = 0; at < sizeof kinds / sizeof *kinds; at++) {
+        char key[64];
+        snprintf(key, sizeof key, "%s%s", kinds[at].key, suffix);
+        print_pair(key, kinds[at].batch, kinds[at].own, kinds[at].calls, pairs);
+    }
+}
 
 static void *write_beside(void *unused) {
     PRINT("thread_pwrite", writes, 1);
@@ -188,13 +210,9 @@ int main(int argc, char **argv) {
     PRINT("null", writes_to_null, 1);
     PRINT("pipe", uses_pipe, 1);
     PRINT("poll", polls, 1);
-    PRINT("open", opens, 2);
-    PRINT("stat", looks_up, 1);
-    PRINT("open_new", opens_new, 2);
-    PRINT("stat_new", looks_up_new, 1);
-    PRINT("stat_unlike", looks_up_unlike, 1);
-    PRINT("read_seen", reads_seen, 4);
-    PRINT("read_unseen", reads_unseen, 3);
+    print_calls_on_paths("_early", EARLY_PAIRS);
+    looks_up(BURST);
+    print_calls_on_paths("", PAIRS);
     PRINT("fstat", looks_at, 1);
     PRINT("socket", uses_socket, 1);
     PRINT("waitpid", waits, 1);

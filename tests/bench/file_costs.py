@@ -47,12 +47,14 @@ def files_section(setup: Setup) -> None:
                                               for run in launchers)
         if key == "fflush":  # a stream's writes pass such wrappers by
             times = forwards = ""
-        return [f"{bare[key]:.0f}", on, f"{counts[0][key]:.0f}", times,
+        early = added(results, "on", f"{key}_early_more") if f"{key}_early" in bare else ""
+        return [f"{bare[key]:.0f}", on, f"{counts[0][key]:.0f}", early, times,
                 off, f"{counts[1][key]:.0f}", forwards, noise]
 
     print_table(
         f"Added per call of the C library, × the floor of {bare['floor']:.1f} ns",
-        ["Call", "Bare ns", "talp", "Its instructions", "A wrapper that only reads the clock",
+        ["Call", "Bare ns", "talp", "Its instructions", "talp, while it names every call",
+         "A wrapper that only reads the clock",
          "talp, off", "Its instructions", "A wrapper that only forwards", "Bare against bare"],
         [[label, *row(key)] for key, label in CALLS.items()])
     print_table(

@@ -24,6 +24,7 @@ typedef struct {
     double sync_share;
     double data_share; /* of the calls */
     double files;
+    bool has_more_files; /* than were counted */
 } traffic;
 
 /* A region's figures lack the calls of threads outside OpenMP. */
@@ -55,6 +56,7 @@ static traffic traffic_of(const talp_case *subject) {
         sum.sync_share += weight * value[TALP_F_SYNC_TIME];
         sum.data_share += weight * (value[TALP_F_IO_CALLS] - value[TALP_F_METADATA_CALLS]);
         sum.files += weight * value[TALP_F_FILE_COUNT];
+        sum.has_more_files |= value[TALP_F_ESTIMATED_CALLS] > 0;
     }
     sum.metadata_share = fmax(sum.metadata_share / sum.time, 0);
     sum.sync_share = fmax(sum.sync_share / sum.time, 0);
@@ -100,6 +102,10 @@ static void tell_function(talp_draft *draft, const traffic *moved) {
         talp_append(&finding->who, ", mostly in %s", finding->place);
 }
 
+static const char *at_least(bool may_be_more) {
+    return may_be_more ? "at least " : "";
+}
+
 static void tell_file(talp_draft *draft, const traffic *moved) {
     talp_finding *finding = draft->finding;
     talp_row file;
@@ -113,7 +119,8 @@ static void tell_file(talp_draft *draft, const traffic *moved) {
     talp_append(&finding->who, "%s of the time in file calls is on %s",
                 time > 0.995 * moved->time ? "All" : AS_PERCENT(time / moved->time), finding->file);
     if (others > 0 && strcmp(file.texts[0], finding->file) != 0)
-        talp_append(&finding->who, " and %s more like it", AS_COUNT(others));
+        talp_append(&finding->who, " and %s%s more like it",
+                    at_least(file.value[TALP_F_ESTIMATED_CALLS] > 0), AS_COUNT(others));
     talp_append(&finding->who, ".");
 }
 
@@ -168,9 +175,9 @@ static void tell_evidence(talp_draft *draft, const traffic *moved) {
                     AS_BYTES(1e9 * bytes / moved->time));
     talp_append(evidence, ".");
     if (moved->metadata_share >= MUCH)
-        talp_append(evidence, "Opening, closing and looking up %s file%s is %s of that.",
-                    AS_COUNT(moved->files), talp_plural(round(moved->files)),
-                    AS_PERCENT(moved->metadata_share));
+        talp_append(evidence, "Opening, closing and looking up %s%s file%s is %s of that.",
+                    at_least(moved->has_more_files), AS_COUNT(moved->files),
+                    talp_plural(round(moved->files)), AS_PERCENT(moved->metadata_share));
     if (moved->sync_share >= MUCH)
         talp_append(evidence, "Waiting for the disk in fsync is %s of that.",
                     AS_PERCENT(moved->sync_share));

@@ -46,7 +46,16 @@ static TALP_COLD void choose_lane(void) {
     uint64_t lane =
         turn < TALP_IO_OWN_LANES ? turn : TALP_IO_OWN_LANES + turn % TALP_IO_SHARED_LANES;
     atomic_fetch_or(&talp_io_taken_lanes, 1U << lane);
-    own.lane_plus_one = (unsigned char)(lane + 1);
+    own.shares_lane = lane >= TALP_IO_OWN_LANES;
+    own.rows = talp_io_lanes[lane];
+}
+
+static bool is_first_thread(void) {
+    return own.rows == talp_io_lanes[0];
+}
+
+static void add_to(talp_io_file file, talp_io_amount which, int64_t amount) {
+    talp_io_row_add(&own.rows[file % TALP_IO_ROWS], own.shares_lane, which, amount);
 }
 
 void talp_io_watch(void) {
@@ -62,6 +71,8 @@ static void drop_call(void) {
     own.span = NULL;
     own.is_forwarded = false;
     own.nested_calls = 0;
+    own.is_checked = false;
+    own.cpu_before = own.burst.sample_time = 0;
     if (span && talp_span_is_open(span))
         talp_span_close(span, own.began);
     atomic_signal_fence(memory_order_seq_cst);
@@ -69,6 +80,7 @@ static void drop_call(void) {
 }
 
 void talp_io_abandon(void) {
+    own.quick_until = own.paths_quick_until = 0;
     if (own.frame)
         drop_call();
 }
@@ -106,17 +118,17 @@ TALP_HOT_INLINE bool claim(talp_io_frame *frame) {
         return false;
     frame->seal = talp_io_seal_of(frame);
     frame->unchecked = -1;
-    frame->waits_since = 0;
-    own.quick_below = 0;
+    frame->is_wait = false;
+    own.quick_until = own.paths_quick_until = 0;
     atomic_signal_fence(memory_order_seq_cst);
     own.frame = frame;
     atomic_signal_fence(memory_order_seq_cst);
-    if (TALP_UNLIKELY(!own.lane_plus_one))
+    if (TALP_UNLIKELY(!own.rows))
         choose_lane();
     bool clock_runs = TALP_LOAD(talp_clock.running) && state != TALP_ASLEEP;
     own.unit = clock_runs ? TALP_IO_TICKS : TALP_IO_NS;
     /* The first thread has a record before any event has handed it over. */
-    if (TALP_UNLIKELY(!thread) && own.lane_plus_one == 1 && TALP_ACQUIRE(talp_threads))
+    if (TALP_UNLIKELY(!thread) && is_first_thread() && TALP_ACQUIRE(talp_threads))
         thread = &talp_first_thread;
     own.thread = clock_runs && thread && talp_part_may_begin(thread, TALP_PART_IO) ? thread : NULL;
     return true;
@@ -134,7 +146,7 @@ static bool is_of_other_thread(void) {
 }
 
 static bool is_early(void) {
-    return own.lane_plus_one == 1 && own.unit == TALP_IO_NS && TALP_LOAD(talp_state) == TALP_ASLEEP;
+    return is_first_thread() && own.unit == TALP_IO_NS && TALP_LOAD(talp_state) == TALP_ASLEEP;
 }
 
 TALP_HOT_INLINE void start(int64_t now, bool may_be_long) {
@@ -191,7 +203,8 @@ bool talp_io_begin_on(talp_io_frame *frame, int descriptor, bool may_presume) {
     frame->target = target;
     if (target == TALP_IO_NO_TARGET) {
         bool is_followed = own.thread != NULL;
-        frame->waits_since = now | 1;
+        frame->is_wait = true;
+        frame->waits_since = now;
         frame->was_in_wait = talp_is_in_wait;
         talp_is_in_wait |= is_followed;
         drop_call();
@@ -205,6 +218,8 @@ bool talp_io_begin_close(talp_io_frame *frame, int descriptor) {
     talp_io_target target = talp_io_cached_target(descriptor);
     bool is_booked = target != TALP_IO_UNKNOWN_TARGET && target != TALP_IO_NO_TARGET &&
                      talp_io_begin_on(frame, descriptor, true);
+    if (is_booked && talp_io_burst_wants_close(&own.burst, frame->target))
+        frame->target = talp_io_burst_name_close(&own.burst, descriptor);
     frame->unchecked = -1;
     /* Before the call, after which another thread may get the number. */
     talp_io_forget_targets((unsigned)descriptor, (unsigned)descriptor);
@@ -216,24 +231,28 @@ bool talp_io_begin(talp_io_frame *frame) {
         return false;
     frame->target = TALP_IO_NO_TARGET;
     int64_t now = read_clock();
-    frame->is_checked = now >= own.path_check_due[own.unit];
-    if (frame->is_checked)
+    own.is_checked = now >= own.path_check_due[own.unit];
+    if (own.is_checked)
         pay_for_check(&own.path_check_due[own.unit], now);
-    start(now, frame->is_checked || own.last_was_long);
+    if (own.is_checked && own.unit == TALP_IO_TICKS)
+        talp_io_burst_review(&own.burst, now, one_millisecond());
+    start(now, own.is_checked || own.last_was_long);
     return true;
 }
 
-talp_io_target talp_io_target_in_call(const talp_io_frame *frame, int descriptor) {
+talp_io_target talp_io_target_in_call(int descriptor) {
     talp_io_target target = talp_io_cached_target(descriptor);
-    if (frame->is_checked || read_clock() - own.began > one_millisecond() ||
+    if (own.is_checked || read_clock() - own.began > one_millisecond() ||
         (target != TALP_IO_NO_TARGET && !talp_io_file_is_current(talp_io_file_of(target))))
         return talp_io_learn_target(descriptor);
+    if (target == TALP_IO_OTHER_FILES)
+        return talp_io_burst_name_late(&own.burst, descriptor);
     return target & TALP_IO_PRESUMED ? talp_io_verify(descriptor, target) : target;
 }
 
 TALP_HOT_INLINE void add_bytes(talp_io_file file, talp_io_kind kind, int64_t bytes) {
     bool reads = kind == TALP_IO_READS;
-    talp_io_file_add(file, own.lane_plus_one - 1U, reads ? TALP_IO_READ : TALP_IO_WRITTEN, bytes);
+    add_to(file, reads ? TALP_IO_READ : TALP_IO_WRITTEN, bytes);
     if (TALP_LIKELY(own.thread))
         talp_span_add(
             &own.thread->ledger.slot[reads ? TALP_SLOT_BYTES_READ : TALP_SLOT_BYTES_WRITTEN],
@@ -257,15 +276,14 @@ static int64_t time_off_cpu(int64_t time) {
 
 /* For a call that is not in the ledger of a counted thread. */
 static void add_background(talp_io_file file, int64_t time) {
-    unsigned lane = own.lane_plus_one - 1U;
     if (is_early()) {
         TALP_ADD(early.ns, time);
         TALP_ADD(early.off_cpu, own.cpu_before ? time_off_cpu(time) : 0);
         TALP_ADD(early.calls, 1);
     } else if (!is_of_other_thread()) {
-        talp_io_file_add(file, lane, TALP_IO_UNBOOKED_TIME + own.unit, time);
+        add_to(file, TALP_IO_UNBOOKED_TIME + own.unit, time);
     } else {
-        talp_io_file_add(file, lane, TALP_IO_OTHER_TICKS, time);
+        add_to(file, TALP_IO_OTHER_TICKS, time);
         if (own.cpu_before)
             atomic_fetch_add_explicit(&off_cpu, time_off_cpu(time), memory_order_relaxed);
     }
@@ -284,14 +302,14 @@ static void end_wait(const talp_io_frame *frame) {
 static talp_ticks quick_limit(const talp_thread *thread, talp_ticks ms) {
     if (thread && talp_thread_is_counted(thread))
         return ms;
-    bool is_steady = thread || (!talp_this_thread && own.lane_plus_one != 1);
+    bool is_steady = thread || (!talp_this_thread && !is_first_thread());
     return is_steady && own.unit == TALP_IO_TICKS && !own.last_was_long ? ms / LONG_CALLS_A_MS : 0;
 }
 
 void talp_io_end(talp_io_frame *frame, talp_io_kind kind, int64_t bytes) {
     own.is_forwarded = false;
     atomic_signal_fence(memory_order_seq_cst);
-    if (TALP_UNLIKELY(frame->waits_since))
+    if (TALP_UNLIKELY(frame->is_wait))
         end_wait(frame);
     /* Another call has taken this one for abandoned. */
     if (TALP_UNLIKELY(own.frame != frame))
@@ -304,35 +322,44 @@ void talp_io_end(talp_io_frame *frame, talp_io_kind kind, int64_t bytes) {
         file = talp_io_learn_target(frame->unchecked);
     else if ((file & TALP_IO_PRESUMED) && own.last_was_long && frame->unchecked >= 0)
         file = talp_io_verify(frame->unchecked, file);
+    else if (file == TALP_IO_OTHER_FILES && frame->unchecked >= 0)
+        file = talp_io_burst_name_late(&own.burst, frame->unchecked);
+    talp_thread *thread = own.thread;
+    bool is_counted = thread && talp_thread_is_counted(thread);
+    talp_io_burst_note_named(&own.burst, file, kind, bytes, is_counted);
     if (TALP_UNLIKELY(file == TALP_IO_NO_TARGET)) {
         drop_call();
         return;
     }
 
-    unsigned lane = own.lane_plus_one - 1U;
-    talp_io_file_add(file, lane, TALP_IO_CALLS, 1);
-    talp_io_file_add(file, lane, TALP_IO_TIME + own.unit, time);
+    add_to(file, TALP_IO_CALLS, 1);
+    add_to(file, TALP_IO_TIME + own.unit, time);
     if (kind == TALP_IO_SYNCS) {
-        talp_io_file_add(file, lane, TALP_IO_SYNC_TIME + own.unit, time);
-    } else if (kind == TALP_IO_METADATA) {
-        talp_io_file_add(file, lane, TALP_IO_METADATA_CALLS, 1);
-        talp_io_file_add(file, lane, TALP_IO_METADATA_TIME + own.unit, time);
+        add_to(file, TALP_IO_SYNC_TIME + own.unit, time);
+    } else if (talp_io_is_metadata(kind)) {
+        add_to(file, TALP_IO_METADATA_CALLS, 1);
+        add_to(file, TALP_IO_METADATA_TIME + own.unit, time);
     } else if (bytes > 0) {
         add_bytes(file, kind, bytes);
     }
-    talp_thread *thread = own.thread;
     talp_span *span = own.span;
     own.span = NULL;
     if (TALP_LIKELY(span)) {
         talp_span_close(span, own.began + time);
         talp_span_add(&thread->ledger.slot[TALP_SLOT_IO_CALLS], 1);
     }
-    if (TALP_UNLIKELY(!thread || !talp_thread_is_counted(thread)))
+    if (TALP_UNLIKELY(!is_counted))
         add_background(file, time);
     if (TALP_LIKELY(own.unit == TALP_IO_TICKS))
         talp_sample_here(TALP_SAMPLE_IO, time);
     own.quick_below = quick_limit(thread, ms);
-    own.presumed_below = ms / LONG_CALLS_A_MS;
+    own.burst.short_below = ms / LONG_CALLS_A_MS;
+    if (own.quick_below) {
+        own.quick_until = own.check_due[TALP_IO_TICKS];
+        own.paths_quick_until = own.path_check_due[TALP_IO_TICKS];
+    }
+    own.cpu_before = 0;
+    own.is_checked = false;
     own.nested_calls = 0;
     atomic_signal_fence(memory_order_seq_cst);
     own.frame = NULL;

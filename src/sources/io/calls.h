@@ -9,21 +9,14 @@
 /* Until this is set, the wrappers only forward. It is never cleared. */
 extern _Atomic bool talp_io_is_watched TALP_HIDDEN;
 
-typedef enum {
-    TALP_IO_READS,
-    TALP_IO_WRITES,
-    TALP_IO_SYNCS,
-    TALP_IO_METADATA,
-} talp_io_kind;
-
 /* Lives in the wrapper's stack frame, where it shows that the call has not been left. */
 typedef struct {
     uintptr_t seal;
     talp_io_target target;
     int unchecked;          /* the descriptor, if `target` came from the cache; else -1 */
-    talp_ticks waits_since; /* if it is on a pipe, a socket or a terminal; else 0 */
-    bool is_checked;        /* by talp_io_begin: the kernel is due to be asked */
+    bool is_wait;           /* it is on a pipe, a socket or a terminal */
     bool was_in_wait;       /* then, talp_is_in_wait before it */
+    talp_ticks waits_since; /* then, its begin */
 } talp_io_frame;
 
 /* False if the call is not to be booked: it is made by MPI, by talp, or within another call on a
@@ -39,7 +32,7 @@ bool talp_io_begin_close(talp_io_frame *frame, int descriptor);
 bool talp_io_begin(talp_io_frame *frame);
 
 /* In such a call, after the real one: the target of a descriptor that it has used. */
-talp_io_target talp_io_target_in_call(const talp_io_frame *frame, int descriptor);
+talp_io_target talp_io_target_in_call(int descriptor);
 
 /* `bytes` is what a read or a write returned. */
 void talp_io_end(talp_io_frame *frame, talp_io_kind kind, int64_t bytes);
@@ -49,7 +42,8 @@ void talp_io_end(talp_io_frame *frame, talp_io_kind kind, int64_t bytes);
 void talp_io_add_bytes(const talp_io_frame *frame, talp_io_target target, talp_io_kind kind,
                        int64_t bytes);
 
-/* Forgets the calling thread's call, if it has left one without returning. */
+/* As the calling thread or its measuring ends. Forgets a call that it has left without returning.
+ */
 void talp_io_abandon(void);
 
 /* Sets talp_io_is_watched. */

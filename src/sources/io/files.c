@@ -11,12 +11,14 @@ enum {
     SHARED_LANE = TALP_IO_OWN_LANES,
     MARKS = 1 << 16,
     CAPTURED_ROWS = 32,
+    CALLS_BEFORE_ESTIMATES = 16, /* a file that is met once stands for no others */
 };
 
-/* Written by the thread that set IS_CHANGING. */
+/* Set by the thread that set IS_CHANGING. */
 typedef struct {
-    _Atomic int64_t before[TALP_IO_AMOUNTS]; /* what the row's earlier patterns had */
-    _Atomic char name[TALP_IO_NAME_SIZE];    /* the first that had this pattern */
+    /* What the row's earlier patterns had, less what it has taken from the other files. */
+    _Atomic int64_t before[TALP_IO_AMOUNTS];
+    _Atomic char name[TALP_IO_NAME_SIZE]; /* the first that had this pattern */
 } row_label;
 
 _Atomic talp_io_file talp_io_keys[TALP_IO_ROWS];
@@ -159,7 +161,7 @@ TALP_HOT_INLINE bool is_new(uint64_t name) {
 
 TALP_HOT_INLINE talp_io_file count_name(talp_io_file file, uint64_t name) {
     if (is_new(name))
-        talp_io_file_add(file, SHARED_LANE, TALP_IO_NAMES, 1);
+        talp_io_row_add(&talp_io_lanes[SHARED_LANE][file % TALP_IO_ROWS], true, TALP_IO_NAMES, 1);
     return file;
 }
 
@@ -222,6 +224,20 @@ static talp_io_sums before_in(size_t row) {
     return before;
 }
 
+void talp_io_file_take_from_others(talp_io_file file, const talp_io_sums *share) {
+    size_t row = file % TALP_IO_ROWS;
+    _Atomic int64_t *before = labels[row].before;
+    talp_io_row_add(&talp_io_lanes[SHARED_LANE][TALP_IO_OTHER_FILES], true, TALP_IO_ESTIMATED_CALLS,
+                    share->amount[TALP_IO_CALLS]);
+    if (!row || sums_of(row).amount[TALP_IO_CALLS] - TALP_LOAD(before[TALP_IO_CALLS]) <
+                    CALLS_BEFORE_ESTIMATES)
+        return;
+    for (talp_io_amount which = 0; which < TALP_IO_AMOUNTS; which++)
+        if (share->amount[which])
+            atomic_fetch_sub(&before[which], share->amount[which]);
+    atomic_fetch_sub(&before[TALP_IO_ESTIMATED_CALLS], share->amount[TALP_IO_CALLS]);
+}
+
 void talp_io_files_restart_global(void) {
     for (size_t row = 0; row < TALP_IO_ROWS; row++) {
         if (!is_used(row))
@@ -230,7 +246,8 @@ void talp_io_files_restart_global(void) {
         talp_io_sums sums = sums_of(row);
         for (talp_io_unit unit = 0; unit < TALP_IO_UNITS; unit++) {
             talp_io_amount unbooked = TALP_IO_UNBOOKED_TIME + unit;
-            talp_io_file_add(row, SHARED_LANE, unbooked, booked_in(&sums, unit));
+            talp_io_row_add(&talp_io_lanes[SHARED_LANE][row], true, unbooked,
+                            booked_in(&sums, unit));
             atomic_fetch_add(&labels[row].before[unbooked], booked_in(&before, unit));
         }
     }
@@ -291,6 +308,7 @@ static void fill_row(const talp_io_sums *sums, const talp_instant *when, int ran
     /* A name that comes back after its row gave way has been counted among the other files. */
     value[TALP_F_FILE_COUNT] = (double)(amount[TALP_IO_NAMES] > 0 ? amount[TALP_IO_NAMES] : 1);
     value[TALP_F_METADATA_CALLS] = (double)amount[TALP_IO_METADATA_CALLS];
+    value[TALP_F_ESTIMATED_CALLS] = (double)amount[TALP_IO_ESTIMATED_CALLS];
     value[TALP_F_METADATA_TIME] = talp_io_sums_ns(sums, TALP_IO_METADATA_TIME, when);
     value[TALP_F_SYNC_TIME] = talp_io_sums_ns(sums, TALP_IO_SYNC_TIME, when);
     value[TALP_F_BACKGROUND_IO] = talp_io_sums_background_ns(sums, when);

@@ -13,11 +13,25 @@
 typedef enum { TALP_IO_TICKS, TALP_IO_NS, TALP_IO_UNITS } talp_io_unit;
 
 typedef enum {
+    TALP_IO_READS,
+    TALP_IO_WRITES,
+    TALP_IO_SYNCS,
+    TALP_IO_METADATA,
+    TALP_IO_CLOSES, /* booked as the one before */
+    TALP_IO_KINDS
+} talp_io_kind;
+
+static inline bool talp_io_is_metadata(talp_io_kind kind) {
+    return kind >= TALP_IO_METADATA;
+}
+
+typedef enum {
     TALP_IO_CALLS,
     TALP_IO_READ,
     TALP_IO_WRITTEN,
     TALP_IO_METADATA_CALLS,
     TALP_IO_NAMES,
+    TALP_IO_ESTIMATED_CALLS,
     TALP_IO_OTHER_TICKS, /* of threads that are not counted, while the clock ran */
     /* Times: add the talp_io_unit. All are part of the first. */
     TALP_IO_TIME,
@@ -42,9 +56,9 @@ typedef struct {
 } talp_io_lane;
 
 /* A row's key: the hash of its pattern, with the row's index in the lowest bits, one flag above
- * those, and then two bits that are always 0. 0 stands for the other files, whose row is 0. Other
- * keys have the highest bit set. */
-enum { TALP_IO_FIRST_FREE_BIT = 2 * TALP_IO_ROWS };
+ * those, and then two bits that are always 0. The other files have row 0. All keys but theirs
+ * have the highest bit set. */
+enum { TALP_IO_OTHER_FILES = 0, TALP_IO_FIRST_FREE_BIT = 2 * TALP_IO_ROWS };
 typedef uint64_t talp_io_file;
 
 extern _Atomic talp_io_file talp_io_keys[TALP_IO_ROWS] TALP_HIDDEN;
@@ -75,18 +89,20 @@ static inline bool talp_io_file_is_current(talp_io_file file) {
     return (TALP_LOAD(talp_io_keys[file % TALP_IO_ROWS]) & ~(talp_io_file)TALP_IO_ROWS) == file;
 }
 
-TALP_HOT_INLINE void talp_io_file_add(talp_io_file file, unsigned lane, talp_io_amount which,
-                                      int64_t amount) {
-    _Atomic int64_t *total = &talp_io_lanes[lane][file % TALP_IO_ROWS].amount[which];
-    if (TALP_LIKELY(lane < TALP_IO_OWN_LANES))
-        TALP_ADD(*total, amount);
+TALP_HOT_INLINE void talp_io_row_add(talp_io_lane *row, bool is_shared, talp_io_amount which,
+                                     int64_t amount) {
+    if (TALP_LIKELY(!is_shared))
+        TALP_ADD(row->amount[which], amount);
     else
-        atomic_fetch_add_explicit(total, amount, memory_order_relaxed);
+        atomic_fetch_add_explicit(&row->amount[which], amount, memory_order_relaxed);
 }
 
 typedef struct {
     int64_t amount[TALP_IO_AMOUNTS];
 } talp_io_sums;
+
+/* An estimate of the row's part in calls that were booked as other files. The totals stay. */
+void talp_io_file_take_from_others(talp_io_file file, const talp_io_sums *share);
 
 /* Of all files so far. */
 talp_io_sums talp_io_files_total(void);

@@ -1,3 +1,3 @@
-monitor_sources += files('calls.c', 'component.c', 'descriptors.c', 'files.c', 'names.c',
-  'paths.c', 'streams.c')
+monitor_sources += files('bursts.c', 'calls.c', 'component.c', 'descriptors.c', 'files.c',
+  'names.c', 'paths.c', 'streams.c')
 intercept_sources += files('dprintf.c', 'wrappers.c')

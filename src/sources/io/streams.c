@@ -16,32 +16,35 @@ static ssize_t (*libc_write)(FILE *stream, const void *buffer, ssize_t size);
 static int (*libc_close)(FILE *stream);
 static int (*libc_stat)(FILE *stream, struct stat *status);
 
-static ssize_t read_stream(FILE *stream, void *buffer, ssize_t size) {
+TALP_HOT_INLINE bool pass_on(talp_io_pace pace, ssize_t *result, talp_io_kind kind, FILE *stream,
+                             void *buffer, ssize_t size) {
     talp_io_frame frame;
-    if (!talp_io_quick_begin_on(&frame, stream->_fileno, false))
-        return libc_read(stream, buffer, size);
-    ssize_t result = libc_read(stream, buffer, size);
-    talp_io_quick_end(&frame, TALP_IO_READS, result);
-    return result;
+    bool is_booked = kind == TALP_IO_CLOSES
+                         ? talp_io_paced_begin_close(pace, &frame, stream->_fileno)
+                         : talp_io_paced_begin_on(pace, &frame, stream->_fileno, false);
+    if (TALP_IO_IS_REFUSED(pace, is_booked))
+        return false;
+    *result = kind == TALP_IO_READS    ? libc_read(stream, buffer, size)
+              : kind == TALP_IO_WRITES ? libc_write(stream, buffer, size)
+                                       : libc_close(stream);
+    if (is_booked)
+        talp_io_paced_end(pace, &frame, kind, kind == TALP_IO_CLOSES ? 0 : *result);
+    return true;
 }
 
-static ssize_t write_stream(FILE *stream, const void *buffer, ssize_t size) {
-    talp_io_frame frame;
-    if (!talp_io_quick_begin_on(&frame, stream->_fileno, false))
-        return libc_write(stream, buffer, size);
-    ssize_t result = libc_write(stream, buffer, size);
-    talp_io_quick_end(&frame, TALP_IO_WRITES, result);
-    return result;
+TALP_IO_PACED(ssize_t, read_stream, (FILE * stream, void *buffer, ssize_t size), pass_on,
+              (stream, buffer, size), TALP_IO_READS, stream, buffer, size)
+TALP_IO_PACED(ssize_t, write_stream, (FILE * stream, void *buffer, ssize_t size), pass_on,
+              (stream, buffer, size), TALP_IO_WRITES, stream, buffer, size)
+
+TALP_HOT_INLINE bool pass_on_close(talp_io_pace pace, int *result, FILE *stream) {
+    ssize_t wide = 0;
+    bool is_done = pass_on(pace, &wide, TALP_IO_CLOSES, stream, NULL, 0);
+    *result = (int)wide;
+    return is_done;
 }
 
-static int close_stream(FILE *stream) {
-    talp_io_frame frame;
-    if (!talp_io_quick_begin_close(&frame, stream->_fileno))
-        return libc_close(stream);
-    int result = libc_close(stream);
-    talp_io_quick_end(&frame, TALP_IO_METADATA, 0);
-    return result;
-}
+TALP_IO_PACED(int, close_stream, (FILE * stream), pass_on_close, (stream), stream)
 
 /* A stream does this before its first transfer, to choose a buffer. It is not booked. */
 static int stat_stream(FILE *stream, struct stat *status) {

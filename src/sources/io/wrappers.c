@@ -19,6 +19,7 @@ typedef enum {
     WRITES = TALP_IO_WRITES,
     SYNCS = TALP_IO_SYNCS,
     METADATA = TALP_IO_METADATA,
+    CLOSES = TALP_IO_CLOSES,
     PRINTS,    /* writes, and returns an int */
     LOOKS,     /* at a descriptor; the struct stat follows it */
     REMOVES,   /* a name, and is timed as METADATA */
@@ -29,7 +30,6 @@ typedef enum {
     CREATES_NEW,
     OPENS_STREAM,
     OPENS_FOLDER,
-    CLOSES,
     CLOSES_FOLDER, /* not timed */
     REPLACES,      /* closes descriptors, or gives them another file, and is not timed */
     REPLACES_STREAM,
@@ -98,7 +98,7 @@ TALP_HOT_INLINE bool creates_new(const description *function, const talp_word *w
 
 /* Negative if the call failed. */
 TALP_HOT_INLINE int descriptor_opened(action does, talp_word result) {
-    if (does < OPENS_STREAM)
+    if (TALP_LIKELY(does < OPENS_STREAM))
         return (int)result;
     int saved_errno = errno;
     int descriptor = !result                ? -1
@@ -132,8 +132,8 @@ static talp_word run_copy(const description *function, next_function *next,
     if (!talp_io_begin(&frame))
         return forward(next, words);
     talp_word result = forward(next, words);
-    talp_io_target from = talp_io_target_in_call(&frame, (int)words[function->descriptor]);
-    talp_io_target to = talp_io_target_in_call(&frame, (int)words[function->second_descriptor]);
+    talp_io_target from = talp_io_target_in_call((int)words[function->descriptor]);
+    talp_io_target to = talp_io_target_in_call((int)words[function->second_descriptor]);
     talp_io_add_bytes(&frame, from, TALP_IO_READS, (int64_t)result);
     talp_io_add_bytes(&frame, to, TALP_IO_WRITES, (int64_t)result);
     if (from != TALP_IO_NO_TARGET)
@@ -152,100 +152,139 @@ static talp_word run_on_no_file(next_function *next, const talp_word *words) {
     return result;
 }
 
-TALP_HOT_INLINE talp_word run_on_descriptor(const description *function, next_function *next,
-                                            const talp_word *words) {
+static talp_word run_on_descriptor(const description *function, next_function *next,
+                                   const talp_word *words) {
     talp_io_frame frame;
-    if (!talp_io_quick_begin_on(&frame, (int)words[function->descriptor], false))
+    if (!talp_io_begin_on(&frame, (int)words[function->descriptor], false))
         return forward(next, words);
     talp_word result = forward(next, words);
     if (function->does == PRINTS)
         talp_io_end(&frame, TALP_IO_WRITES, (int)result);
-    else if (function->does == METADATA)
-        talp_io_quick_end(&frame, TALP_IO_METADATA, 0);
     else
-        talp_io_end(&frame, (talp_io_kind)function->does, (int64_t)result);
+        talp_io_end(&frame, (talp_io_kind)function->does, 0);
     return result;
+}
+
+TALP_HOT_INLINE void forget_names(action does) {
+    if (TALP_UNLIKELY(does != METADATA))
+        (does == REMOVES ? talp_io_forget_paths : talp_io_forget_folders)();
+}
+
+/* Sets the target of a call on a path, and of the descriptor that it has opened. */
+static void name_call(talp_io_frame *frame, const description *function, const talp_word *words,
+                      int opened) {
+    int base = function->descriptor == NONE ? AT_FDCWD : (int)words[function->descriptor];
+    const char *path = words[function->path] ? (const char *)words[function->path] : "";
+    frame->unchecked = opened;
+    frame->target = !path[0] && base != AT_FDCWD
+                        ? talp_io_target_in_call(base)
+                        : talp_io_target_of_path(base, path, opened, creates_new(function, words),
+                                                 talp_io_path_period());
+}
+
+/* Files that may be new are all named, so that they are counted. An empty path stands for the
+ * descriptor before it. */
+TALP_HOT_INLINE bool may_go_unnamed(const description *function, const talp_word *words,
+                                    bool opens) {
+    const talp_word *path = &words[function->path];
+    if (!opens)
+        return *path && *(const char *)*path;
+    if (TALP_LIKELY(function->does == OPENS))
+        return !(path[1] & O_CREAT);
+    return function->does == OPENS_FOLDER ||
+           (function->does == OPENS_STREAM && *(const char *)path[1] == 'r');
 }
 
 /* The next few functions take five words at most, so the wrapper can jump there. That matters: the
  * CPU mispredicts every return that follows a system call. */
-TALP_HOT_INLINE talp_word run_with_path(TALP_PARAMETERS_5, function_id id, bool opens) {
+TALP_HOT_INLINE bool call_with_path(talp_io_pace pace, talp_word *result, TALP_PARAMETERS_5,
+                                    function_id id, bool opens) {
+    talp_io_frame frame;
+    bool is_booked = talp_io_paced_begin(pace, &frame);
+    if (TALP_IO_IS_REFUSED(pace, is_booked))
+        return false;
     const description *function = &functions[id];
     const talp_word words[] = {TALP_WORDS_5};
-    next_function *next = TALP_LOAD(shortcuts[id].next);
-    action does = function->does;
+    *result = ((next_function *)TALP_LOAD(shortcuts[id].next))(TALP_WORDS_5);
+    int opened = opens ? descriptor_opened(function->does, *result) : -1;
+    bool has_failed = opens ? opened < 0 : (int)*result < 0;
+    bool has_path = is_booked && (TALP_LIKELY(!has_failed) || path_was_read());
+    bool is_pooled = pace != TALP_IO_IN_FULL && TALP_LIKELY(talp_io_own.burst.is_on) &&
+                     TALP_LIKELY(has_path) && TALP_LIKELY(may_go_unnamed(function, words, opens));
+    bool is_ended =
+        is_pooled && talp_io_quick_end(pace, &frame, TALP_IO_OTHER_FILES, TALP_IO_METADATA, 0);
+    if (TALP_UNLIKELY(!is_ended) && has_path)
+        name_call(&frame, function, words, opened);
+    else if (TALP_LIKELY(opened >= 0))
+        talp_io_set_target(opened, is_ended ? TALP_IO_OTHER_FILES : TALP_IO_UNKNOWN_TARGET);
+    if (!opens && !has_failed)
+        forget_names(function->does);
+    if (TALP_UNLIKELY(!is_ended) && is_booked)
+        talp_io_paced_end(is_pooled ? TALP_IO_IN_FULL : pace, &frame, TALP_IO_METADATA, 0);
+    return true;
+}
+
+TALP_IO_PACED(talp_word, run_open, (TALP_PARAMETERS_5, function_id id), call_with_path,
+              (TALP_WORDS_5, id), TALP_WORDS_5, id, true)
+TALP_IO_PACED(talp_word, run_on_path, (TALP_PARAMETERS_5, function_id id), call_with_path,
+              (TALP_WORDS_5, id), TALP_WORDS_5, id, false)
+
+static void settle_by_status(talp_io_frame *frame, int descriptor, const struct stat *status) {
+    frame->target = talp_io_verify_by_mode(descriptor, frame->target, status->st_mode);
+    if (frame->target == TALP_IO_UNKNOWN_TARGET)
+        frame->target = talp_io_learn_target(descriptor);
+}
+
+TALP_HOT_INLINE bool look(talp_io_pace pace, talp_word *result, TALP_PARAMETERS_3, int descriptor,
+                          const struct stat *status, next_function *next) {
     talp_io_frame frame;
-    bool is_booked = talp_io_quick_begin(&frame);
-    talp_word result = next(TALP_WORDS_5);
-    int opened = opens ? descriptor_opened(does, result) : -1;
-    bool has_failed = opens ? opened < 0 : (int)result < 0;
-    if (TALP_LIKELY(is_booked && (!has_failed || path_was_read()))) {
-        int base = function->descriptor == NONE ? AT_FDCWD : (int)words[function->descriptor];
-        const char *path = words[function->path] ? (const char *)words[function->path] : "";
-        frame.unchecked = opened;
-        frame.target =
-            TALP_UNLIKELY(!path[0] && base != AT_FDCWD)
-                ? talp_io_target_in_call(&frame, base)
-                : talp_io_target_of_path(base, path, opened, opens && creates_new(function, words),
-                                         talp_io_path_period());
-    } else if (opened >= 0) {
-        forget(opened);
-    }
-    if (!opens && TALP_UNLIKELY(does != METADATA) && !has_failed)
-        (does == REMOVES ? talp_io_forget_paths : talp_io_forget_folders)();
-    if (TALP_LIKELY(is_booked))
-        talp_io_quick_end(&frame, TALP_IO_METADATA, 0);
-    return result;
+    bool is_booked = talp_io_paced_begin_on(pace, &frame, descriptor, true);
+    if (TALP_IO_IS_REFUSED(pace, is_booked))
+        return false;
+    *result = next(TALP_WORDS_3);
+    if (is_booked && TALP_UNLIKELY(frame.target & TALP_IO_PRESUMED) && (int)*result == 0)
+        settle_by_status(&frame, descriptor, status);
+    if (is_booked)
+        talp_io_paced_end(pace, &frame, TALP_IO_METADATA, 0);
+    return true;
 }
 
-static __attribute__((noinline)) talp_word run_open(TALP_PARAMETERS_5, function_id id) {
-    return run_with_path(TALP_WORDS_5, id, true);
-}
+TALP_IO_PACED(talp_word, run_look,
+              (TALP_PARAMETERS_3, int descriptor, const struct stat *status, next_function *next),
+              look, (TALP_WORDS_3, descriptor, status, next), TALP_WORDS_3, descriptor, status,
+              next)
 
-static __attribute__((noinline)) talp_word run_on_path(TALP_PARAMETERS_5, function_id id) {
-    return run_with_path(TALP_WORDS_5, id, false);
-}
-
-static __attribute__((noinline)) talp_word
-run_look(TALP_PARAMETERS_3, int descriptor, const struct stat *status, next_function *next) {
+TALP_HOT_INLINE bool close_descriptor(talp_io_pace pace, talp_word *result, talp_word descriptor,
+                                      next_function *next) {
     talp_io_frame frame;
-    bool is_booked = talp_io_quick_begin_on(&frame, descriptor, true);
-    talp_word result = next(TALP_WORDS_3);
-    if (TALP_UNLIKELY(!is_booked))
-        return result;
-    if ((frame.target & TALP_IO_PRESUMED) && (int)result == 0) {
-        frame.target = talp_io_verify_by_mode(descriptor, frame.target, status->st_mode);
-        if (frame.target == TALP_IO_UNKNOWN_TARGET)
-            frame.target = talp_io_learn_target(descriptor);
-    }
-    talp_io_quick_end(&frame, TALP_IO_METADATA, 0);
-    return result;
+    bool is_booked = talp_io_paced_begin_close(pace, &frame, (int)descriptor);
+    if (TALP_IO_IS_REFUSED(pace, is_booked))
+        return false;
+    *result = next(descriptor);
+    if (is_booked)
+        talp_io_paced_end(pace, &frame, TALP_IO_CLOSES, 0);
+    return true;
 }
 
-static __attribute__((noinline)) talp_word run_close(talp_word descriptor, next_function *next) {
+TALP_IO_PACED(talp_word, run_close, (talp_word descriptor, next_function *next), close_descriptor,
+              (descriptor, next), descriptor, next)
+
+TALP_HOT_INLINE bool transfer(talp_io_pace pace, talp_word *result, TALP_PARAMETERS_5,
+                              next_function *next, talp_io_kind kind) {
     talp_io_frame frame;
-    bool is_booked = talp_io_quick_begin_close(&frame, (int)descriptor);
-    talp_word result = next(descriptor);
-    if (TALP_LIKELY(is_booked))
-        talp_io_quick_end(&frame, TALP_IO_METADATA, 0);
-    return result;
+    bool is_booked = talp_io_paced_begin_on(pace, &frame, (int)w0, false);
+    if (TALP_IO_IS_REFUSED(pace, is_booked))
+        return false;
+    *result = next(TALP_WORDS_5);
+    if (is_booked)
+        talp_io_paced_end(pace, &frame, kind, (int64_t)*result);
+    return true;
 }
 
-#define DEFINE_TRANSFER(name, kind)                                                           \
-    static __attribute__((noinline)) talp_word name(TALP_PARAMETERS_5, next_function *next) { \
-        {                                                                                     \
-            talp_io_frame frame;                                                              \
-            if (talp_io_quick_begin_on(&frame, (int)w0, false)) {                             \
-                talp_word result = next(TALP_WORDS_5);                                        \
-                talp_io_quick_end(&frame, kind, (int64_t)result);                             \
-                return result;                                                                \
-            }                                                                                 \
-        }                                                                                     \
-        return next(TALP_WORDS_5);                                                            \
-    }
-
-DEFINE_TRANSFER(run_read, TALP_IO_READS)
-DEFINE_TRANSFER(run_write, TALP_IO_WRITES)
+TALP_IO_PACED(talp_word, run_read, (TALP_PARAMETERS_5, next_function *next), transfer,
+              (TALP_WORDS_5, next), TALP_WORDS_5, next, TALP_IO_READS)
+TALP_IO_PACED(talp_word, run_write, (TALP_PARAMETERS_5, next_function *next), transfer,
+              (TALP_WORDS_5, next), TALP_WORDS_5, next, TALP_IO_WRITES)
 
 static __attribute__((noinline)) talp_word run_other(TALP_PARAMETERS_6, function_id id) {
     const talp_word words[] = {TALP_WORDS_6};
@@ -300,7 +339,8 @@ TALP_HOT_INLINE talp_word run(TALP_PARAMETERS_6, function_id id) {
     if (next)
         return next(TALP_WORDS_6);
     next = TALP_LOAD(shortcuts[id].next);
-    return next && !is_idle() ? run_watched(TALP_WORDS_6, id, next) : run_first(TALP_WORDS_6, id);
+    return TALP_LIKELY(next && !is_idle()) ? run_watched(TALP_WORDS_6, id, next)
+                                           : run_first(TALP_WORDS_6, id);
 }
 
 /* Named by labels, since the headers declare these with their real types, or as macros. */

@@ -58,6 +58,15 @@ def test_a_healthy_run_lists_findings_from_2_percent(diagnose, io_ms, verdict, f
     assert (diagnosis["verdict"], gains(diagnosis)) == (verdict, [("fileIo", io_ms)] * found)
 
 
+@pytest.mark.parametrize("estimated, bound", [(0, ""), (900000, "at least ")])
+def test_files_that_were_named_by_samples_are_a_lower_bound(diagnose, estimated, bound):
+    files = [file("/in/a1", 1500, 1000000, numFiles=500, numMetadataCalls=1000000,
+                  metadataTime=1500 * MS, numEstimatedCalls=estimated)]
+    (finding,) = diagnose(alone(2000, io=1500), tables={"files": files})["findings"]
+    assert f"/in/a1 and {bound}499 more like it" in finding["who"]
+    assert f"looking up {bound}500 files" in finding["evidence"]
+
+
 def test_one_thread_on_16_cpus(diagnose):
     diagnosis = diagnose(alone(1600), allocatedCpus=16, allocatedBy="slurm")
     assert (diagnosis["efficiency"], gains(diagnosis)) == (1 / 16, [("unusedCpus", 1500)])

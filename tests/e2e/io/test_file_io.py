@@ -215,6 +215,38 @@ def test_the_kernel_is_not_asked_about_each_of_many_files(talp, tmp_path):
     assert 0 < int(result.stderr.split("questions: ")[1].split()[0]) < 12 * periods + count / 10
 
 
+@pytest.mark.parametrize("thread", ["main", "other"])
+def test_a_long_burst_is_counted_whole_and_shared_out_by_samples(talp, tmp_path, thread):
+    report, result = play(talp, tmp_path, "storm", thread)
+    (record,) = printed(result, "steps")
+    steps = record["steps"]
+    rows, made = files_in(report, tmp_path), steps // 100
+    calls = {"large": 3 * steps + 3, "small0": 9 * steps + 300, "missing": steps, "made0": 3 * made}
+    assert sum(row["numIoCalls"] for row in report["files"]) == sum(calls.values())
+    assert (report["job"]["bytesRead"], report["job"]["bytesWritten"]) == (
+        20030 * steps, 21000 + made)
+    assert (rows["made0"]["numFiles"], rows["made0"]["bytesWritten"]) == (made, made)
+    assert rows["small0"]["numFiles"] == 100
+    for name, expected in calls.items():
+        # Five standard errors of the fewest samples that a second gives a row.
+        named = rows[name]["numIoCalls"] - rows[name]["numEstimatedCalls"]
+        assert named <= expected
+        assert rows[name]["numIoCalls"] == pytest.approx(expected, abs=0.2 * sum(calls.values()))
+    assert rows["large"]["bytesRead"] > 10 * rows["small0"]["bytesRead"]
+    assert traffic(rows["missing"]) == (0, 0)
+    assert rows["made0"]["numEstimatedCalls"] == 0
+    # A thread may always name 10 paths in a millisecond, and 50,000 more.
+    beyond = 5 * steps - 10 * record["wall"] / 1e6 - 50000
+    assert sum(row["numEstimatedCalls"] for row in report["files"]) > beyond / 2 - 10000
+
+
+def test_there_is_no_sampling_while_devices_are_among_the_files(talp, tmp_path):
+    report, result = play(talp, tmp_path, "storm", "main", "device")
+    steps = printed(result, "steps")[0]["steps"]
+    assert report["Application"]["Global"]["numIoCalls"] == 13 * steps + 303 + 3 * steps // 100
+    assert not any(row["numEstimatedCalls"] for row in report["files"])
+
+
 def test_mpi_keeps_its_own_io_and_the_start_is_in_the_table_alone(talp, mpi, tmp_path):
     report, _ = play(talp, tmp_path, "inside_mpi", mpi=mpi, env={"EARLY_FILE": "early"})
     whole = report["Application"]["Global"]

@@ -383,6 +383,46 @@ static void small_files(void) {
     }
 }
 
+enum { STORM_FILES = 100, STORM_CPU_MS = 1000 };
+
+static void read_whole(const char *name, long size) {
+    int file = open(name, O_RDONLY);
+    CHECK(read(file, data, MIB) == size && close(file) == 0);
+}
+
+/* For a second, each step reads a large file and three small ones, and looks for a missing one.
+ * Every hundredth makes a file. With an argument, each step also reads from a device. */
+static void *storm_steps(void *unused) {
+    long steps = 0;
+    long long began = wall_ns();
+    for (long long end = cpu_time_ns() + STORM_CPU_MS * 1000000LL; cpu_time_ns() < end;) {
+        make_file(numbered("made", (int)(steps / STORM_FILES)), 1);
+        for (int at = 0; at < STORM_FILES; at++, steps++) {
+            read_whole("large", 20000);
+            for (int count = 0; count < 3; count++)
+                read_whole(numbered("small", at), 10);
+            CHECK(access("missing", F_OK) != 0);
+            if (arguments[1])
+                read_whole("/dev/null", 0);
+        }
+    }
+    dprintf(STDOUT_FILENO, "{\"steps\": %ld, \"wall\": %lld}\n", steps, wall_ns() - began);
+    return unused;
+}
+
+/* THREAD [DEVICE] */
+static void storm(void) {
+    make_file("large", 20000);
+    for (int at = 0; at < STORM_FILES; at++)
+        make_file(numbered("small", at), 10);
+    pthread_t thread;
+    if (strcmp(arguments[0], "main") == 0)
+        storm_steps(NULL);
+    else
+        CHECK(pthread_create(&thread, NULL, storm_steps, NULL) == 0 &&
+              pthread_join(thread, NULL) == 0);
+}
+
 /* COUNT files that differ in digits, COUNT that differ in letters, and amid them a costly one. */
 static void many(void) {
     int count = atoi(arguments[0]);
@@ -491,6 +531,7 @@ int main(int argc, char **argv) {
                   {"folders", folders},
                   {"small_files", small_files},
                   {"slow_fifo", slow_fifo},
+                  {"storm", storm},
 #ifdef WITH_MPI
                   {"inside_mpi", inside_mpi}
 #endif
