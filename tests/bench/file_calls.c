@@ -73,6 +73,7 @@ static const char *new_name(char zero) {
 #define OPEN(of) of##close(of##open(name, O_RDONLY))
 #define LOOK_UP(of) of##stat(name, &(struct stat){0})
 #define OPEN_NEW(of) of##close(of##open(new_name('0'), O_RDONLY))
+#define CREATE(of) of##close(of##open(new_name('0'), O_WRONLY | O_CREAT, 0600))
 #define LOOK_UP_NEW(of) of##stat(new_name('0'), &(struct stat){0})
 #define LOOK_UP_UNLIKE(of) of##stat(new_name('a'), &(struct stat){0})
 #define READ_NEW(of, looks)                                     \
@@ -97,6 +98,7 @@ PAIR(polls, POLL)
 PAIR(opens, OPEN)
 PAIR(looks_up, LOOK_UP)
 PAIR(opens_new, OPEN_NEW)
+PAIR(creates, CREATE)
 PAIR(looks_up_new, LOOK_UP_NEW)
 PAIR(looks_up_unlike, LOOK_UP_UNLIKE)
 PAIR(reads_seen, READ_SEEN)
@@ -213,6 +215,7 @@ int main(int argc, char **argv) {
     print_calls_on_paths("_early", EARLY_PAIRS);
     looks_up(BURST);
     print_calls_on_paths("", PAIRS);
+    PRINT("create", creates, 2);
     PRINT("fstat", looks_at, 1);
     PRINT("socket", uses_socket, 1);
     PRINT("waitpid", waits, 1);

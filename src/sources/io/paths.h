@@ -8,6 +8,7 @@
 #include <fcntl.h>
 
 #include "src/base/sealed.h"
+#include "src/base/text_hash.h"
 #include "src/sources/io/descriptors.h"
 
 enum { TALP_IO_RECENT_PATHS = 255 };
@@ -43,19 +44,7 @@ typedef struct {
 /* An open file has its links resolved, so its key is another. */
 TALP_HOT_INLINE uint64_t talp_io_hash_path(uint64_t key, const char *text, size_t length,
                                            bool is_open) {
-    uint64_t word = 0;
-    key = talp_hash_word(key, 2 * length + is_open);
-    if (length < sizeof word) {
-        for (size_t at = 0; at < length; at++)
-            word = word << 8 | (unsigned char)text[at];
-        return talp_hash_word(key, word);
-    }
-    for (size_t at = 0; at < length - sizeof word; at += sizeof word) {
-        memcpy(&word, text + at, sizeof word);
-        key = talp_hash_word(key, word);
-    }
-    memcpy(&word, text + length - sizeof word, sizeof word);
-    return talp_hash_word(key, word);
+    return talp_hash_by_words(key ^ (uint64_t)is_open << 63, text, length);
 }
 
 static inline talp_sealed_word *talp_io_recent_entry(uint64_t key) {

@@ -161,7 +161,7 @@ static talp_word run_on_descriptor(const description *function, next_function *n
     if (function->does == PRINTS)
         talp_io_end(&frame, TALP_IO_WRITES, (int)result);
     else
-        talp_io_end(&frame, (talp_io_kind)function->does, 0);
+        talp_io_end(&frame, TALP_IO_SYNCS, 0);
     return result;
 }
 
@@ -269,22 +269,24 @@ TALP_HOT_INLINE bool close_descriptor(talp_io_pace pace, talp_word *result, talp
 TALP_IO_PACED(talp_word, run_close, (talp_word descriptor, next_function *next), close_descriptor,
               (descriptor, next), descriptor, next)
 
-TALP_HOT_INLINE bool transfer(talp_io_pace pace, talp_word *result, TALP_PARAMETERS_5,
-                              next_function *next, talp_io_kind kind) {
+TALP_HOT_INLINE bool use_descriptor(talp_io_pace pace, talp_word *result, TALP_PARAMETERS_5,
+                                    next_function *next, talp_io_kind kind) {
     talp_io_frame frame;
     bool is_booked = talp_io_paced_begin_on(pace, &frame, (int)w0, false);
     if (TALP_IO_IS_REFUSED(pace, is_booked))
         return false;
     *result = next(TALP_WORDS_5);
     if (is_booked)
-        talp_io_paced_end(pace, &frame, kind, (int64_t)*result);
+        talp_io_paced_end(pace, &frame, kind, kind == TALP_IO_METADATA ? 0 : (int64_t)*result);
     return true;
 }
 
-TALP_IO_PACED(talp_word, run_read, (TALP_PARAMETERS_5, next_function *next), transfer,
+TALP_IO_PACED(talp_word, run_read, (TALP_PARAMETERS_5, next_function *next), use_descriptor,
               (TALP_WORDS_5, next), TALP_WORDS_5, next, TALP_IO_READS)
-TALP_IO_PACED(talp_word, run_write, (TALP_PARAMETERS_5, next_function *next), transfer,
+TALP_IO_PACED(talp_word, run_write, (TALP_PARAMETERS_5, next_function *next), use_descriptor,
               (TALP_WORDS_5, next), TALP_WORDS_5, next, TALP_IO_WRITES)
+TALP_IO_PACED(talp_word, run_resize, (TALP_PARAMETERS_5, next_function *next), use_descriptor,
+              (TALP_WORDS_5, next), TALP_WORDS_5, next, TALP_IO_METADATA)
 
 static __attribute__((noinline)) talp_word run_other(TALP_PARAMETERS_6, function_id id) {
     const talp_word words[] = {TALP_WORDS_6};
@@ -316,6 +318,8 @@ TALP_HOT_INLINE talp_word run_watched(TALP_PARAMETERS_6, function_id id, next_fu
         return (function->does == READS ? run_read : run_write)(TALP_WORDS_5, next);
     if (function->path != NONE)
         return (function->does >= OPENS ? run_open : run_on_path)(TALP_WORDS_5, id);
+    if (function->does == METADATA)
+        return run_resize(TALP_WORDS_5, next);
     if (function->does == CLOSES)
         return run_close(w0, next);
     if (function->does == LOOKS)
