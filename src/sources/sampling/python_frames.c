@@ -1,8 +1,11 @@
 #include "src/sources/sampling/python_frames.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "metrics/hash.h"
+#include "src/base/bounds.h"
+#include "src/base/cpu_clock.h"
 #include "src/base/exports.h"
 #include "src/base/pages.h"
 #include "src/base/readable.h"
@@ -89,15 +92,38 @@ bool talp_python_frames_prepare(void) {
     return python.functions != NULL;
 }
 
+enum { CHECKED_PAGES = 32 };
+
 /* A copy of the memory that was read last, since each copy takes a system call. */
 typedef struct {
     uintptr_t begin;
     size_t size;
     bool has_failed;
-    unsigned char bytes[512];
+    /* Another thread's frames may be freed beneath it when the main thread ends the interpreter. */
+    bool is_main_thread;
+    uintptr_t readable_ends[CHECKED_PAGES]; /* the last bytes of pages, for that thread */
+    union {
+        unsigned char bytes[512];
+        uint64_t words[512 / sizeof(uint64_t)];
+    };
 } reader;
 
+/* Several times as quick as the kernel's copy. Not memcpy, which a sanitizer would check. */
+__attribute__((no_sanitize_address)) static bool copy_line(reader *in, uintptr_t address) {
+    enum { LINE = 64 };
+    uintptr_t end = address | (TALP_SMALLEST_PAGE - 1);
+    uintptr_t *checked = &in->readable_ends[address / TALP_SMALLEST_PAGE % CHECKED_PAGES];
+    in->begin = address - address % LINE;
+    in->size = *checked == end || talp_is_readable(in->begin) ? LINE : 0;
+    *checked = in->size ? end : 0;
+    for (size_t at = 0; at < in->size / sizeof *in->words; at++)
+        in->words[at] = ((const volatile uint64_t *)in->begin)[at];
+    return in->size;
+}
+
 static bool copy_from(reader *in, uintptr_t address) {
+    if (in->is_main_thread)
+        return copy_line(in, address);
     in->begin = address - address % sizeof(uint64_t);
     size_t in_page = TALP_SMALLEST_PAGE - in->begin % TALP_SMALLEST_PAGE;
     in->size = in_page < sizeof in->bytes ? in_page : sizeof in->bytes;
@@ -149,9 +175,12 @@ static void read_text(reader *in, uintptr_t object, char *out, size_t size) {
     *start = '\0';
     while (length-- && start - out >= LONGEST_CHARACTER && !in->has_failed) {
         char bytes[LONGEST_CHARACTER];
+        uintptr_t letter = text + length * width;
         /* Reading ahead first lets one copy serve all that follows. */
-        read_number(in, text + (length - length % 64) * width, width);
-        uint32_t code = (uint32_t)read_number(in, text + length * width, width);
+        if (!in->is_main_thread && letter - in->begin >= in->size)
+            read_number(in, letter - talp_min(length % 64 * width, letter % TALP_SMALLEST_PAGE),
+                        width);
+        uint32_t code = (uint32_t)read_number(in, letter, width);
         size_t count = (size_t)(put_utf8(bytes, code) - bytes);
         start = memcpy(start - count, bytes, count);
     }
@@ -270,7 +299,7 @@ size_t talp_python_frames_read(talp_script_frame *frames, bool *is_whole) {
     uintptr_t thread = (uintptr_t)python.this_thread();
     if (!thread)
         return 0;
-    reader in = {0};
+    reader in = {.is_main_thread = talp_own_tid() == getpid()};
     last_file file = {.object = UINTPTR_MAX};
     uintptr_t frame = read_word(&in, thread + at->thread_frame);
     if (at->minor == 11 || at->minor == 12)
