@@ -58,6 +58,8 @@ construct *talp_construct_at(talp_thread *thread, const void *code) {
     construct *found = TALP_LIKELY(thread->constructs.unloads == TALP_LOAD(talp_unloads))
                            ? talp_pair_map_slot(&thread->constructs.by_code, code, NULL)->value
                            : NULL;
+    /* For the join. A program has many constructs, and their work empties the caches. */
+    __builtin_prefetch(found, 1);
     return TALP_LIKELY(found) ? found : learn_guarded(thread, code);
 }
 
