@@ -15,13 +15,13 @@ from perf_profile import Sample, cost_of, read_samples, record_words
 TIMES = {"openfoam": 10, "openfoam-output": 5, "gromacs-pme": 4, "cp2k": 6, "hpcc": 5, "h5py": 6,
          "mpi4py-futures": 6, "numpy": 10}
 FIRST_S = 3
-BUSY_RATE = 5_000  # calls a CPU second; the clock alone takes too few samples below that
-FILE_CALLS = ("read", "write", "writev", "open", "close", "fopen64", "fclose", "stat", "mkdir")
+OTHER_CALLS = ("read", "write", "writev", "open", "close", "fopen64", "fclose", "stat", "mkdir",
+               "clock_nanosleep", "GOMP_parallel")  # of at most 4 words
 
 
 def least_monitor(setup: Setup) -> Path:
     """It leaves the whole category "management" untimed, though some of those calls wait."""
-    rows = [f"WRAP({name}, 4, 1)" for name in FILE_CALLS]
+    rows = [f"WRAP({name}, 4, 1)" for name in OTHER_CALLS]
     table = (CHECKOUT / "mpi/functions.txt").read_text()
     for category, lines in re.findall(r"(?ms)^\[(\S+)\]$(.*?)(?=^\[|\Z)", table):
         rows += [f"WRAP({name}, {words}, {category != 'management':d})"
@@ -52,8 +52,8 @@ def row_of(setup: Setup, name: str, preload: Path) -> List[str]:
     cost = cost_of(samples, report)
     shutil.rmtree(folder)
     whole = report["Application"]["Global"]
-    rate = (whole["numMpiCalls"] + whole["numIoCalls"]) / cost.all_s
-    least = least_share(cases(1)[name], folder, preload) if rate > BUSY_RATE else None
+    rate = (whole["numMpiCalls"] + whole["numIoCalls"] + whole["numOmpParallels"]) / cost.all_s
+    least = least_share(cases(1)[name], folder, preload) if name in TIMES else None
     return [f"`{name}`", f"{whole['elapsedTime'] / 1e9:.0f} s", f"{rate:,.0f}",
             f"{cost.share(first_s=FIRST_S):.2%}", f"{cost.share():.2%} ± {cost.error:.2%}",
             f"{cost.share(since=0.5):.2%}", "" if least is None else f"{least:.2%}",
@@ -66,7 +66,7 @@ def section(setup: Setup) -> None:
         return
     preload = least_monitor(setup)
     print_table("Share of the CPU time in the cases of `./run apps`",
-                ["Case", "Run", "MPI and file calls a CPU second", f"First {FIRST_S} s", "All",
+                ["Case", "Run", "Calls a CPU second", f"First {FIRST_S} s", "All",
                  "All, later on", "The clock alone", "Start and report"],
                 [row_of(setup, name, preload) for name, each in cases(1).items()
                  if not each.missing])

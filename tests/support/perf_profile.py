@@ -9,7 +9,7 @@ from typing import Any, Dict, Iterator, List, NamedTuple, Optional, Sequence, Tu
 
 from harness import Words, run
 
-HZ = 1_999  # keeps step with no rate of the kernel's ticks
+HZ = 2_153  # far from any multiple of the kernel's ticks, at which talp takes its samples
 MARGIN_S = 0.05  # at each end of Global, which may hold talp's own start and end
 LAUNCHERS = ("mpirun", "perf", "time")
 FRAME = re.compile(r"^\t *([0-9a-f]+) (.*) \((.*)\)$", re.M)
