@@ -28,19 +28,23 @@ static inline bool talp_same_bits(double a, double b) {
     return bits[0] == bits[1];
 }
 
+__attribute__((cold)) static inline bool talp_field_block_spread(talp_field_block *block,
+                                                                 size_t row, double value) {
+    block->values = malloc(TALP_BLOCK_ROWS * sizeof *block->values);
+    if (!block->values) {
+        block->common = NAN;
+        return false;
+    }
+    for (size_t each = 0; each < TALP_BLOCK_ROWS; each++)
+        block->values[each] = block->common;
+    block->values[row] = value;
+    return true;
+}
+
 /* Without memory it returns false, and every row is unmeasured. */
 static inline bool talp_field_block_set(talp_field_block *block, size_t row, double value) {
-    if (!block->values) {
-        if (talp_same_bits(value, block->common))
-            return true;
-        block->values = malloc(TALP_BLOCK_ROWS * sizeof *block->values);
-        if (!block->values) {
-            block->common = NAN;
-            return false;
-        }
-        for (size_t each = 0; each < TALP_BLOCK_ROWS; each++)
-            block->values[each] = block->common;
-    }
+    if (!block->values)
+        return talp_same_bits(value, block->common) || talp_field_block_spread(block, row, value);
     block->values[row] = value;
     return true;
 }

@@ -24,6 +24,7 @@ typedef union {
 } cell;
 
 enum { NUMBER_CELL, ORIGIN_CELL, FIRST_TEXT_CELL };
+enum { RULES = TALP_MERGE_DERIVED + 1 };
 
 /* TALP_BLOCK_ROWS rows. */
 typedef struct {
@@ -37,6 +38,8 @@ typedef struct {
     int text_count;
     talp_field_list fields; /* one for each column */
     uint8_t field_column[TALP_FIELD_COUNT];
+    uint8_t columns_by_rule[TALP_FIELD_COUNT];
+    uint8_t rule_begins[RULES + 1]; /* in that list */
 
     block *blocks; /* all zero until they are needed */
     size_t count;
@@ -57,6 +60,18 @@ struct talp_profile {
     talp_packed *packed; /* it outlasts unpacking, since its texts may be in use */
 };
 
+static void index_columns(table_store *store) {
+    for (uint8_t column = 0; column < store->fields.count; column++)
+        store->field_column[store->fields.field[column]] = column;
+    uint8_t listed = 0;
+    for (unsigned rule = 0; rule < RULES; rule++) {
+        for (uint8_t column = 0; column < store->fields.count; column++)
+            if (talp_fields[store->fields.field[column]].merge == rule)
+                store->columns_by_rule[listed++] = column;
+        store->rule_begins[rule + 1] = listed;
+    }
+}
+
 static contents *new_contents(talp_profile_kind kind) {
     contents *open = calloc(1, sizeof *open);
     for (talp_table_id table = 0; open && table < TALP_WIRE_TABLE_COUNT; table++) {
@@ -65,8 +80,7 @@ static contents *new_contents(talp_profile_kind kind) {
         store->text_count = talp_table_text_count(table);
         store->fields = kind == TALP_PROFILE_MERGED ? talp_table_measured_fields(table)
                                                     : talp_table_fields(table);
-        for (uint8_t column = 0; column < store->fields.count; column++)
-            store->field_column[store->fields.field[column]] = column;
+        index_columns(store);
     }
     return open;
 }
@@ -223,25 +237,38 @@ static double merged(talp_merge_rule rule, double kept, double added) {
     return added < kept ? added : kept;
 }
 
-static bool merge_columns(const table_store *store, size_t index, const talp_row *row) {
+/* Compiled for each rule, which takes the choice out of the loop. */
+__attribute__((always_inline)) static inline bool
+merge_by_rule(const table_store *store, size_t index, const talp_row *row, talp_merge_rule rule) {
     talp_field_block *columns = columns_of(store, index);
     size_t at = index % TALP_BLOCK_ROWS;
-    /* Backwards, so that a follower, which comes after its leader, sees the leader unmerged. */
-    for (int column = store->fields.count - 1; column >= 0; column--) {
-        const talp_field *field = &talp_fields[store->fields.field[column]];
-        double kept = talp_field_block_get(&columns[column], at);
-        double added = row->value[store->fields.field[column]];
-        double value = merged(field->merge, kept, added);
-        if (field->merge == TALP_MERGE_FOLLOWS) {
-            double kept_leader =
-                talp_field_block_get(&columns[store->field_column[field->leader]], at);
-            double added_leader = row->value[field->leader];
+    const uint8_t *end = &store->columns_by_rule[store->rule_begins[rule + 1]];
+    for (const uint8_t *next = &store->columns_by_rule[store->rule_begins[rule]]; next < end;
+         next++) {
+        talp_field_block *column = &columns[*next];
+        talp_field_id field = store->fields.field[*next];
+        double kept = talp_field_block_get(column, at);
+        double added = row->value[field];
+        double value = merged(rule, kept, added);
+        if (rule == TALP_MERGE_FOLLOWS) {
+            talp_field_id leader = talp_fields[field].leader;
+            double kept_leader = talp_field_block_get(&columns[store->field_column[leader]], at);
+            double added_leader = row->value[leader];
             value = added_leader > kept_leader ? added : added_leader < kept_leader ? kept : value;
         }
-        if (!talp_field_block_set(&columns[column], at, value))
+        if (!talp_field_block_set(column, at, value))
             return false;
     }
     return true;
+}
+
+/* Followers go first, to see their leaders unmerged. */
+static bool merge_columns(const table_store *store, size_t index, const talp_row *row) {
+    return merge_by_rule(store, index, row, TALP_MERGE_FOLLOWS) &&
+           merge_by_rule(store, index, row, TALP_MERGE_SUM) &&
+           merge_by_rule(store, index, row, TALP_MERGE_MAX) &&
+           merge_by_rule(store, index, row, TALP_MERGE_MIN) &&
+           merge_by_rule(store, index, row, TALP_MERGE_DERIVED);
 }
 
 static bool set_columns(const table_store *store, size_t index, const talp_row *row) {

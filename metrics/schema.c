@@ -28,16 +28,15 @@ const char *const talp_source_names[TALP_SOURCE_COUNT] = {
     [TALP_SOURCE_SAMPLES] = "samples",   [TALP_SOURCE_IO] = "io",
 };
 
+/* Copying a blank row compiles to a string instruction, which takes longer. */
 void talp_row_clear(talp_row *row) {
-    static const double unmeasured[TALP_FIELD_COUNT] = {
-#define FIELD(...) NAN,
-#include "metrics/fields.def"
-#undef FIELD
-    };
     row->number = 0;
+#pragma GCC unroll 16
     for (int text = 0; text < TALP_MAX_TEXTS; text++)
         row->texts[text] = "";
-    memcpy(row->value, unmeasured, sizeof unmeasured);
+#define FIELD(id, ...) row->value[TALP_F_##id] = NAN;
+#include "metrics/fields.def"
+#undef FIELD
 }
 
 double talp_field_identity(talp_field_id field) {

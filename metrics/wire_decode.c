@@ -29,6 +29,8 @@ static inline uint64_t read_unsigned(talp_decoder *in, const unsigned char **at)
 }
 
 static inline double read_value(talp_decoder *in, const unsigned char **at) {
+    if (__builtin_expect(*at < in->end && (signed char)**at >= TALP_VALUE_WHOLE, 1))
+        return *(*at)++ - TALP_VALUE_WHOLE;
     uint64_t tag = read_unsigned(in, at);
     if (tag >= TALP_VALUE_WHOLE)
         return (double)(int64_t)(tag - TALP_VALUE_WHOLE);
@@ -99,10 +101,11 @@ static bool take_row(talp_decoder *in, const talp_wire_table *declared) {
             row->texts[declared->text[text]] = value;
     }
     const unsigned char *at = in->at;
-    for (int column = 0; column < declared->column_count; column++) {
+    for (const short *field = declared->field, *end = field + declared->column_count; field < end;
+         field++) {
         double value = read_value(in, &at);
-        if (declared->field[column] != UNKNOWN)
-            row->value[declared->field[column]] = value;
+        if (__builtin_expect(*field != UNKNOWN, 1))
+            row->value[*field] = value;
     }
     in->at = at;
     bool orphan = number_is_path(declared->table) && row->number >= in->tree_rows;

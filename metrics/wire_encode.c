@@ -27,17 +27,22 @@ static unsigned char *write_unsigned(unsigned char *at, uint64_t number) {
     return at;
 }
 
+/* Most are small whole numbers, for which no branch is taken. */
 static unsigned char *write_value(unsigned char *at, double value) {
+    const uint64_t bits_of_2_to_62 = (uint64_t)(1023 + 62) << 52;
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
-    if (bits == 0)
-        return write_unsigned(at, TALP_VALUE_WHOLE);
+    if (__builtin_expect(bits < bits_of_2_to_62 && value <= (double)(int64_t)value, 1)) {
+        uint64_t tag = TALP_VALUE_WHOLE + (uint64_t)(int64_t)value;
+        if (__builtin_expect(tag >= 0x80, 0))
+            return write_unsigned(at, tag);
+        *at = (unsigned char)tag;
+        return at + 1;
+    }
     if (isnan(value))
         return write_unsigned(at, TALP_VALUE_NAN);
-    if (value >= 0 && value < 0x1p62 && value == (double)(int64_t)value)
-        return write_unsigned(at, TALP_VALUE_WHOLE + (uint64_t)(int64_t)value);
-    if (value == INFINITY)
-        return write_unsigned(at, TALP_VALUE_INFINITY);
+    if (value == INFINITY || value == 0)
+        return write_unsigned(at, value == 0 ? TALP_VALUE_WHOLE : TALP_VALUE_INFINITY);
     return write_unsigned(write_unsigned(at, TALP_VALUE_BITS), bits);
 }
 

@@ -72,15 +72,4 @@ void talp_document_number(talp_document *document, const char *key, const char *
 void talp_document_integer(talp_document *document, const char *key, double value);
 void talp_document_flag(talp_document *document, const char *key, bool flag);
 
-/* For the syntaxes. Most pieces are a few bytes, for which fputs takes several times as long. */
-static inline void talp_document_put(const talp_document *document, const char *text) {
-    for (FILE *out = document->out; *text; text++)
-        putc_unlocked(*text, out);
-}
-
-static inline void talp_document_indent(const talp_document *document) {
-    for (int column = 0; column < 2 * document->indent; column++)
-        putc_unlocked(' ', document->out);
-}
-
 #endif

@@ -192,12 +192,16 @@ static bool open_descriptor(talp_file *file, const char *path, bool append) {
 }
 
 static bool open_stream(talp_file *file, bool append) {
+    /* Each write takes four system calls, and the stream's own buffer is an eighth of this. */
+    enum { BUFFER_BYTES = 64 * 1024 };
     if (!file->error) {
         file->stream = fopencookie(file, "w", (cookie_io_functions_t){.write = write_stream});
         if (file->stream) {
             __fsetlocking(file->stream, FSETLOCKING_BYCALLER);
             if (append && !file->locked)
                 setlinebuf(file->stream);
+            else if ((file->buffer = malloc(BUFFER_BYTES)))
+                setvbuf(file->stream, file->buffer, _IOFBF, BUFFER_BYTES);
             return true;
         }
         fail(file, ENOMEM);
@@ -247,6 +251,8 @@ bool talp_file_commit(talp_file *file) {
         fail(file, errno);
     if (file->temporary[0] && file->error)
         unlink(file->temporary);
+    free(file->buffer);
+    file->buffer = NULL;
     file->stream = NULL;
     file->fd = -1;
     file->temporary[0] = '\0';

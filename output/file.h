@@ -26,6 +26,7 @@ typedef struct {
     bool skips_sync; /* set it if the commit need not wait for the disk */
 
     int fd;
+    char *buffer; /* of the stream, or NULL */
     bool locked;
     off_t kept_size;          /* of a regular file that is appended to, or -1 */
     char target[PATH_MAX];    /* where the links lead */

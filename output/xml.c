@@ -3,6 +3,17 @@
 #include "output/document.h"
 #include "output/escape.h"
 
+/* Most pieces are a few bytes, for which fputs takes several times as long. */
+static void put(const talp_document *document, const char *text) {
+    for (FILE *out = document->out; *text; text++)
+        putc_unlocked(*text, out);
+}
+
+static void indent(const talp_document *document) {
+    for (int column = 0; column < 2 * document->indent; column++)
+        putc_unlocked(' ', document->out);
+}
+
 static bool is_in_map(const talp_document *document) {
     return document->levels[document->depth].shape == TALP_SHAPE_MAP;
 }
@@ -16,13 +27,13 @@ static const char *tag_of(const talp_document *document, const char *key, talp_s
 
 static void put_tag(const talp_document *document, const char *start, const char *name,
                     const char *end) {
-    talp_document_put(document, start);
+    put(document, start);
     fputs_unlocked(name, document->out);
-    talp_document_put(document, end);
+    put(document, end);
 }
 
 static void put_element(const talp_document *document, const char *tag, const char *text) {
-    talp_document_indent(document);
+    indent(document);
     put_tag(document, "<", tag, ">");
     talp_put_xml(document->out, text);
     put_tag(document, "</", tag, ">\n");
@@ -32,7 +43,7 @@ static void open_level(talp_document *document, const char *key, talp_shape shap
     const char *tag = tag_of(document, key, shape);
     if (!tag)
         return;
-    talp_document_indent(document);
+    indent(document);
     put_tag(document, "<", tag, ">\n");
     document->indent++;
     if (is_in_map(document))
@@ -44,7 +55,7 @@ static void close_level(talp_document *document, const talp_document_level *leve
     if (!tag)
         return;
     document->indent--;
-    talp_document_indent(document);
+    indent(document);
     put_tag(document, "</", tag, ">\n");
 }
 
