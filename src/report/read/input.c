@@ -59,8 +59,6 @@ bool talp_input_extend(talp_input *input, size_t *at) {
 }
 
 bool talp_input_close(talp_input *input) {
-    while (talp_input_extend(input, &(size_t){input->size}))
-        continue;
     if (input->has_nul)
         talp_fail_at(input->problem, input->path, talp_input_line(input, input->size),
                      "a NUL byte: the file is binary, damaged or UTF-16; save it as UTF-8 text");

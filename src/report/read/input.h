@@ -33,8 +33,8 @@ talp_input talp_input_open(const char *path, FILE *file, size_t piece_size, talp
  * pointers into the window are void. False, with nothing changed, at the end of the text. */
 bool talp_input_extend(talp_input *input, size_t *at);
 
-/* Reads to the end, and leaves the file open. False if that failed or met a NUL. This replaces a
- * reader's own problem, of which it may be the cause. */
+/* Leaves the file open, and reads no more of it. False if reading has failed or met a NUL. This
+ * replaces a reader's own problem, of which it may be the cause. */
 bool talp_input_close(talp_input *input);
 
 /* The number of the line that holds the byte at `offset`. */

@@ -229,11 +229,30 @@ static void a_record_like_the_one_before_is_checked_as_well(void) {
     }
 }
 
-static void a_nul_is_named_before_what_else_is_wrong(void) {
-    static const char damaged[] = "{]\n\n                \n\0";
-    expect_refusal(damaged, sizeof damaged - 1, "file:4: a NUL byte");
+static void a_nul_is_named_in_place_of_what_it_causes(void) {
+    static const char cut[] = "{\n\n\n\0\"a\": 1}";
+    expect_refusal(cut, sizeof cut - 1, "file:4: a NUL byte");
     static const char whole[] = "name,numCpus,elapsedTime\nGlobal,1,10\n\0";
     expect_refusal(whole, sizeof whole - 1, "file:3: a NUL byte");
+}
+
+static void a_refused_file_is_read_no_further(void) {
+    enum { PIECE = 1000, SIZE = 1000 * PIECE };
+    static const char *const starts[] = {"{]", "name,numCpus,elapsedTime\nGlobal,one,10"};
+    for (size_t at = 0; at < sizeof starts / sizeof *starts; at++) {
+        static char text[SIZE];
+        memset(text, '\n', SIZE);
+        memcpy(text, starts[at], strlen(starts[at]));
+        talp_runs runs = {0};
+        talp_problem problem = {""};
+        FILE *file = fmemopen(text, SIZE, "r");
+        talp_input input = talp_input_open("file", file, PIECE, &problem);
+        CU_ASSERT_FALSE(talp_load_text(&input, &runs));
+        CU_ASSERT(talp_input_close(&input));
+        CU_ASSERT(ftell(file) <= 2L * PIECE);
+        fclose(file);
+        talp_runs_free(&runs);
+    }
 }
 
 static double elapsed_of(const talp_run *run, const char *region) {
@@ -342,7 +361,8 @@ CU_TestInfo unit_tests[] = {UNIT_TEST(a_saved_directory_is_one_incomplete_run),
                             UNIT_TEST(json_cut_anywhere_is_refused_at_its_last_line),
                             UNIT_TEST(a_record_takes_nothing_from_the_one_before),
                             UNIT_TEST(a_record_like_the_one_before_is_checked_as_well),
-                            UNIT_TEST(a_nul_is_named_before_what_else_is_wrong),
+                            UNIT_TEST(a_nul_is_named_in_place_of_what_it_causes),
+                            UNIT_TEST(a_refused_file_is_read_no_further),
                             UNIT_TEST(a_new_region_before_global_opens_the_next_run),
                             UNIT_TEST(one_run_may_be_sorted_but_not_several),
                             UNIT_TEST(glued_cpu_counts_are_cut_where_the_times_say),
