@@ -122,7 +122,7 @@ void talp_handles_withhold(void) {
 /* A signal handler that waits may empty the list meanwhile. */
 TALP_HOT_INLINE void list_as_stopped(talp_region_tally *flat, talp_ticks started, talp_ticks now) {
     TALP_STORE(flat->last_started, started);
-    TALP_STORE(flat->last_stopped, now);
+    TALP_RELEASE(flat->last_stopped, now);
     if (TALP_LIKELY(TALP_LOAD(flat->listed_as_stopped)))
         return;
     talp_thread *thread = flat->tally.scope->thread;
@@ -162,18 +162,24 @@ void talp_handle_stopped_slowly(talp_region_tally *flat, talp_ticks started, tal
         list_as_stopped(flat, started, now);
 }
 
+/* Puts the tally's last listed visit into the handle, unless that shows a later one. */
+static void show_last_visit(const talp_region_tally *flat) {
+    dlb_monitor_t *handle = &flat->region->handle;
+    int64_t shown = __atomic_load_n(&handle->stop_time, __ATOMIC_RELAXED);
+    talp_ticks stopped = TALP_ACQUIRE(flat->last_stopped);
+    talp_ticks started = TALP_LOAD(flat->last_started);
+    /* The handle shows 0 after a reset. A later start belongs to a stop that is being listed. */
+    if (shown && started <= stopped &&
+        shown - TALP_LOAD(talp_live.origin_ns) < talp_scaled(stopped, TALP_LOAD(talp_live.scale)))
+        talp_handle_set_interval(handle, started, stopped);
+}
+
 void talp_handles_catch_up_slowly(talp_thread *thread) {
     talp_region_tally *flat = atomic_exchange(&thread->stopped, NULL);
     for (; flat; flat = TALP_LOAD(flat->next_stopped)) {
         TALP_STORE(flat->listed_as_stopped, false);
         talp_handle_refresh(flat->region);
-        dlb_monitor_t *handle = &flat->region->handle;
-        int64_t shown = __atomic_load_n(&handle->stop_time, __ATOMIC_RELAXED);
-        talp_ticks stopped = TALP_LOAD(flat->last_stopped);
-        /* 0 after a reset. */
-        if (shown && shown - TALP_LOAD(talp_live.origin_ns) <
-                         talp_scaled(stopped, TALP_LOAD(talp_live.scale)))
-            talp_handle_set_interval(handle, TALP_LOAD(flat->last_started), stopped);
+        show_last_visit(flat);
     }
 }
 
@@ -181,9 +187,14 @@ void talp_handles_refresh_lagging(void) {
     if (!TALP_LOAD(any_has_lagged))
         return;
     for (talp_region *region = TALP_ACQUIRE(talp_regions); region;
-         region = TALP_ACQUIRE(region->next))
-        if (TALP_LOAD(region->collisions_since))
-            talp_handle_refresh(region);
+         region = TALP_ACQUIRE(region->next)) {
+        if (!TALP_LOAD(region->collisions_since))
+            continue;
+        talp_handle_refresh(region);
+        for (const talp_tally *tally = TALP_ACQUIRE(region->tallies); tally; tally = tally->next)
+            if (TALP_LOAD(((const talp_region_tally *)tally)->listed_as_stopped))
+                show_last_visit((const talp_region_tally *)tally);
+    }
 }
 
 void talp_handles_join(talp_thread *member) {

@@ -207,9 +207,12 @@ static void a_handle_lags_only_while_stops_keep_colliding(void) {
     ASSERT_EXACT(handle->stop_time - handle->start_time, 7);
 
     CU_ASSERT(lags_after_collisions(handle, 10));
+    visit_as(2, handle, 9);
     as_thread(0);
     DLB_MonitoringRegionsUpdate();
-    ASSERT_EXACT(handle->num_measurements, 1409);
+    ASSERT_EXACT(handle->num_measurements, 1410);
+    ASSERT_EXACT(handle->stop_time - handle->start_time, 9);
+    ASSERT_EXACT(handle->stop_time, talp_clock_origin_ns() + talp_clock_now());
 }
 
 static void a_lag_that_begins_with_a_threads_last_stop_ends_when_that_waits(void) {
