@@ -17,17 +17,13 @@ bool talp_mpi_is_brief(const talp_mpi_symbol *symbol) {
     return own == TALP_LOAD(talp_mpi_entries[arrival.symbol].next);
 }
 
-static talp_ticks least_of(talp_ticks so_far, talp_ticks ticks) {
-    return so_far && so_far < ticks ? so_far : ticks;
-}
-
 /* The time of a call includes that of one reading of the clock. */
 void talp_mpi_brief_learn(talp_mpi_tally *tally, talp_ticks ticks) {
-    static TALP_THREAD_LOCAL talp_ticks reading;
-    talp_ticks before = talp_cycle_counter();
-    reading = least_of(reading, talp_cycle_counter() - before);
-    tally->usual_ticks = least_of(tally->usual_ticks, ticks);
-    if (TALP_LOAD(tally->calls) < TIMED_AT_FIRST || ticks > MOST_READINGS * reading)
+    talp_ticks reading = talp_own_cost_of_readings(1, false);
+    if (!tally->usual_ticks || ticks < tally->usual_ticks)
+        tally->usual_ticks = ticks;
+    if (TALP_LOAD(tally->calls) < TIMED_AT_FIRST ||
+        ticks > talp_own_cost_of_readings(MOST_READINGS, false))
         return;
     tally->untimed_ticks = tally->usual_ticks > reading ? tally->usual_ticks - reading : 0;
     tally->untimed_left = UNTIMED_IN_A_ROW;

@@ -1,6 +1,7 @@
 /* libgomp hands out a loop's next chunk in less time than reading the clock takes, and never waits
  * there unless the loop is ordered. So while chunks are short, only some requests are timed. The
- * others are booked with the recent mean of those, since contention makes their cost vary. */
+ * others are booked with the recent mean of those, since contention makes their cost vary. Now
+ * and then a chunk is timed as well, and that much of each stays useful time. */
 #ifndef TALP_CHUNKS_H
 #define TALP_CHUNKS_H
 
@@ -29,7 +30,7 @@ void talp_chunk_timed_end(talp_thread *thread, bool got_one);
 
 /* The thread turns to another team, whose time the requests so far are no part of. */
 static inline void talp_chunks_forget(talp_thread *thread) {
-    thread->chunks.left = thread->chunks.granted = 0;
+    thread->chunks.left = thread->chunks.granted = thread->chunks.held_back = 0;
     thread->chunks.is_in_loop = false;
 }
 

@@ -11,23 +11,36 @@ enum {
 
 enum { SMOOTHING = 8, UNTIMED_IN_A_READING = 2, READINGS_IN_A_BATCH = 16, BATCHES = 8 };
 
-/* The ticks of a batch of readings; one may take less than a tick. */
-static _Atomic talp_ticks batch_ticks;
+/* The ticks of a batch of readings, plain and fenced. One alone may take less than a tick, and some
+ * counters move in steps that are as long as a reading. */
+static _Atomic talp_ticks batch_ticks[2];
 
-static talp_ticks readings(int64_t count) {
-    return count * TALP_LOAD(batch_ticks) / READINGS_IN_A_BATCH;
+talp_ticks talp_own_cost_of_readings(int64_t count, bool are_fenced) {
+    return count * TALP_LOAD(batch_ticks[are_fenced]) / READINGS_IN_A_BATCH;
 }
 
-void talp_own_cost_calibrate(void) {
+static talp_ticks readings(int64_t count) {
+    return talp_own_cost_of_readings(count, false);
+}
+
+TALP_HOT_INLINE void time_readings(bool are_fenced) {
     talp_ticks best = INT64_MAX;
     for (int batch = 0; batch < BATCHES; batch++) {
         talp_ticks start = talp_clock_now();
         talp_ticks end = start;
-        for (int count = 0; count < READINGS_IN_A_BATCH; count++)
+        for (int count = 0; count < READINGS_IN_A_BATCH; count++) {
+            if (are_fenced)
+                talp_clock_fence();
             end = talp_clock_now();
+        }
         best = talp_min(best, end - start);
     }
-    TALP_STORE(batch_ticks, best);
+    TALP_STORE(batch_ticks[are_fenced], best);
+}
+
+void talp_own_cost_calibrate(void) {
+    time_readings(false);
+    time_readings(true);
 }
 
 static talp_ticks without_lost_cpu(talp_ticks ticks) {

@@ -37,6 +37,9 @@ typedef struct {
 /* Times a reading of the clock. Until then, nothing costs anything. */
 void talp_own_cost_calibrate(void);
 
+/* The ticks of so many readings, each after talp_clock_fence or not. */
+talp_ticks talp_own_cost_of_readings(int64_t count, bool are_fenced);
+
 void talp_own_cost_note_tail(talp_own_cost *cost, talp_tail_kind kind, talp_ticks tail);
 
 /* For work that is timed whenever it is done. */

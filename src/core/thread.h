@@ -59,14 +59,16 @@ typedef struct {
 typedef struct {
     int left;        /* requests that may yet go untimed */
     int granted;     /* the same as of the last timed one */
-    bool is_in_loop; /* that one got a chunk */
+    int held_back;   /* what will be granted after the chunk that is being timed */
+    bool is_in_loop; /* the last timed request got a chunk */
     uint32_t random;
     talp_ticks asked_at;
     talp_ticks answered_at;
-    talp_ticks useful;  /* the thread's total then */
-    talp_ticks recent;  /* a multiple of the mean request, with one reading of the clock */
-    talp_ticks reading; /* the shortest of the first few */
-    int readings;
+    talp_ticks useful; /* the thread's total then */
+    /* Multiples of recent means, each with one reading of the clock but the last. */
+    talp_ticks request;
+    talp_ticks work;
+    talp_ticks work_deviation;
 } talp_chunks;
 
 typedef struct talp_thread {

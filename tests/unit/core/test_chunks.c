@@ -30,8 +30,9 @@ static double check_loop(int chunks, cost_of asking, cost_of working, double tol
     int64_t asked = 0;
     untimed = 0;
     for (int chunk = 0; chunk <= chunks; chunk++) {
-        request(asking(chunk), chunk < chunks);
-        asked += asking(chunk);
+        int64_t ns = asking(chunk);
+        request(ns, chunk < chunks);
+        asked += ns;
         advance(chunk < chunks ? working(chunk) : 0);
     }
     talp_team_join(team);
@@ -55,6 +56,10 @@ COST(brief_then_lasting, chunk < 5000 ? 10 : 1000000)
 COST(contended_later, chunk < 100000 ? 10 : 300)
 COST(each_second_misses, chunk % 2 ? 200 : 4)
 COST(each_16th_misses, chunk % 16 == 15 ? 500 : 5)
+COST(slow_if_timed, talp_this_thread->chunks.left ? 30 : 70)
+COST(short_work, 40)
+COST(short_and_erratic, (int64_t)chunk * 389 % 197)
+COST(short_then_none, chunk < 500000 ? 100 : 0)
 COST(waits_for_long, chunk < 100 ? 10 : 50000)
 
 static void short_chunks_are_mostly_untimed_and_booked_to_the_last(void) {
@@ -70,8 +75,6 @@ static void chunks_that_grow_long_stay_useful_and_are_timed_again(void) {
     CU_ASSERT(check_loop(10000, brief, brief_then_lasting, 0) < 0.53);
 }
 
-static int untimed;
-
 static void requests_that_grow_costly_are_followed(void) {
     check_loop(200000, contended_later, brief, 0.02);
     CU_ASSERT(check_loop(10000, waits_for_long, brief, 0.03) < 0.03);
@@ -80,6 +83,18 @@ static void requests_that_grow_costly_are_followed(void) {
 static void a_pattern_of_costly_requests_is_not_missed(void) {
     check_loop(1000000, each_second_misses, brief, 0.1);
     check_loop(1000000, each_16th_misses, erratic, 0.1);
+}
+
+/* An untimed request overlaps with the work, and may find the counter still in its cache. */
+static void work_stays_useful_where_only_timed_requests_are_slow(void) {
+    check_loop(1000000, slow_if_timed, short_work, 0.05);
+}
+
+static void uneven_work_takes_nothing_from_the_requests(void) {
+    check_loop(1000000, brief, each_second_misses, 0.03);
+    check_loop(1000000, brief, each_16th_misses, 0.03);
+    check_loop(1000000, brief, short_and_erratic, 0.03);
+    check_loop(1000000, brief, short_then_none, 0.03);
 }
 
 static talp_team *team_with_untimed_requests(void) {
@@ -118,6 +133,8 @@ CU_TestInfo unit_tests[] = {
     UNIT_TEST(chunks_that_grow_long_stay_useful_and_are_timed_again),
     UNIT_TEST(requests_that_grow_costly_are_followed),
     UNIT_TEST(a_pattern_of_costly_requests_is_not_missed),
+    UNIT_TEST(work_stays_useful_where_only_timed_requests_are_slow),
+    UNIT_TEST(uneven_work_takes_nothing_from_the_requests),
     UNIT_TEST(an_interrupted_request_stands_for_no_others),
     UNIT_TEST(a_nested_team_takes_over_no_requests),
     CU_TEST_INFO_NULL,
