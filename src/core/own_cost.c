@@ -35,7 +35,8 @@ TALP_HOT_INLINE void time_readings(bool are_fenced) {
         }
         best = talp_min(best, end - start);
     }
-    TALP_STORE(batch_ticks[are_fenced], best);
+    if (best) /* or else the clock stands */
+        TALP_STORE(batch_ticks[are_fenced], best);
 }
 
 void talp_own_cost_calibrate(void) {

@@ -6,60 +6,39 @@
 #include "src/base/drops.h"
 #include "src/base/guard.h"
 #include "src/base/lock.h"
-#include "src/base/text_hash.h"
 #include "src/core/settings.h"
-
-/* Open addressing, written under the lock. An outgrown table is kept for those still reading it. */
-typedef struct name_table {
-    struct name_table *outgrown;
-    size_t capacity;
-    _Atomic(talp_region *) slots[];
-} name_table;
 
 _Atomic(talp_region *) talp_regions;
 static _Atomic(talp_region *) *list_end = &talp_regions;
-static _Atomic(name_table *) names;
+_Atomic(talp_name_table *) talp_region_names;
 static size_t region_count;
 
-static uint32_t hash_of(const char *name) {
-    return (uint32_t)talp_hash_by_words(0, name, strlen(name));
-}
-
-/* Stops at the name's region, which it returns, or at the free slot for it. */
-TALP_HOT_INLINE talp_region *probe(name_table *table, const char *name, uint32_t hash, size_t *at) {
-    size_t mask = table->capacity - 1;
-    for (*at = hash & mask;; *at = (*at + 1) & mask) {
-        talp_region *region = TALP_ACQUIRE(table->slots[*at]);
-        if (!region || (region->name_hash == hash && strcmp(talp_region_name(region), name) == 0))
-            return region;
-    }
-}
-
-static void insert(name_table *table, talp_region *region) {
-    size_t at;
-    probe(table, talp_region_name(region), region->name_hash, &at);
-    TALP_RELEASE(table->slots[at], region);
-}
-
 talp_region *talp_region_find(const char *name) {
-    name_table *table = TALP_ACQUIRE(names);
-    size_t at;
-    return table ? probe(table, name, hash_of(name), &at) : NULL;
+    return talp_region_look_up(name, talp_ending_of(name));
 }
 
+static void insert(talp_name_table *table, talp_region *region) {
+    size_t at = talp_hash_by_words(0, talp_region_name(region), region->name_ending.length);
+    while (TALP_LOAD(table->slots[at & table->mask]))
+        at++;
+    TALP_RELEASE(table->slots[at & table->mask], region);
+}
+
+/* The table is sparse, since each collision costs an entry by name a mispredicted branch. */
 static bool reserve(void) {
-    name_table *table = TALP_LOAD(names);
-    if (table && 2 * region_count < table->capacity)
+    enum { LEAST_CAPACITY = 1024, SLOTS_PER_REGION = 4 };
+    talp_name_table *table = TALP_LOAD(talp_region_names);
+    if (table && SLOTS_PER_REGION * region_count < table->mask)
         return true;
-    size_t capacity = table ? 2 * table->capacity : 64;
-    name_table *grown = calloc(1, sizeof *grown + capacity * sizeof *grown->slots);
+    size_t capacity = table ? 2 * (table->mask + 1) : LEAST_CAPACITY;
+    talp_name_table *grown = calloc(1, sizeof *grown + capacity * sizeof *grown->slots);
     if (!grown)
         return false;
     grown->outgrown = table;
-    grown->capacity = capacity;
+    grown->mask = capacity - 1;
     for (talp_region *region = TALP_LOAD(talp_regions); region; region = TALP_LOAD(region->next))
         insert(grown, region);
-    TALP_RELEASE(names, grown);
+    TALP_RELEASE(talp_region_names, grown);
     return true;
 }
 
@@ -79,11 +58,11 @@ static talp_region *create(const char *name, const char *kind) {
         return NULL;
     }
     region->handle.name = memcpy(region + 1, name, length);
-    region->name_hash = hash_of(name);
+    region->name_ending = talp_ending_of(name);
     region->handle._data = region;
     TALP_STORE(region->kind, kind);
     select_region(region);
-    insert(TALP_LOAD(names), region);
+    insert(TALP_LOAD(talp_region_names), region);
     TALP_RELEASE(*list_end, region);
     list_end = &region->next;
     region_count++;

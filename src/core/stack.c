@@ -51,6 +51,7 @@ static __attribute__((noinline)) talp_outcome place(talp_thread *thread, talp_re
         return TALP_DROPPED;
     flat->last_parent = parent;
     flat->last_node = node;
+    flat->last_is_recursive = node->path->recursive;
     *found = flat;
     return TALP_DONE;
 }
@@ -108,7 +109,7 @@ static __attribute__((noinline)) talp_outcome push_slowly(talp_thread *thread, t
     if (outcome != TALP_DONE)
         return outcome;
     talp_path_tally *node = flat->last_node;
-    bool recursive = node->path->recursive;
+    bool recursive = flat->last_is_recursive;
     if (recursive && !may_recurse)
         return TALP_UNCHANGED;
     if (thread->depth == thread->frame_capacity && !TALP_GUARDED(grow, thread))
@@ -125,7 +126,7 @@ TALP_HOT_INLINE talp_outcome push(talp_thread *thread, talp_region *region, bool
     talp_region_tally *flat = talp_scope_find(thread->scope, region);
     talp_ticks now;
     if (TALP_UNLIKELY(!is_placed(flat, talp_stack_path(thread))) ||
-        TALP_UNLIKELY(flat->last_node->path->recursive) ||
+        TALP_UNLIKELY(flat->last_is_recursive) ||
         TALP_UNLIKELY(thread->depth == thread->frame_capacity) || TALP_HAS_LISTENERS() ||
         !talp_stretch_end_quickly(thread, &now))
         return push_slowly(thread, region, may_recurse);
@@ -241,31 +242,26 @@ talp_outcome talp_stack_stop(talp_thread *thread, talp_region *region) {
     return TALP_UNCHANGED;
 }
 
-/* The address of a name is only a hint, since callers reuse their buffers. */
-static talp_region **cache_slot(talp_thread *thread, const char *name) {
-    return &thread->name_cache[talp_hash_word(0, (uintptr_t)name) % TALP_NAME_CACHE_SIZE];
-}
-
-static bool is_named(const talp_region *region, const char *name) {
-    return region && strcmp(talp_region_name(region), name) == 0;
-}
-
-/* A loop puts its names into a buffer in the same order each time. */
-static __attribute__((noinline)) talp_region *
-named_after(talp_thread *thread, const talp_region *last, const char *name, const char *kind) {
-    talp_region_tally *flat = last ? talp_scope_find(thread->scope, last) : NULL;
-    if (!flat)
-        return talp_region_register(name, kind);
-    if (!is_named(flat->named_next, name))
-        flat->named_next = talp_region_register(name, kind);
-    return flat->named_next;
+/* Names mostly come in the same order as before. A right guess lets the processor go on with the
+ * region while it still reads the name, which takes long if the caller has just written it. */
+TALP_HOT_INLINE talp_region *region_named(talp_thread *thread, const char *name, const char *kind) {
+    talp_text_ending ending = talp_ending_of(name);
+    talp_region **guess = thread->named_next;
+    talp_region *region = guess ? *guess : NULL;
+    if (!region || !talp_region_is_named(region, name, ending)) {
+        region = talp_region_look_up(name, ending);
+        if (TALP_UNLIKELY(!region))
+            region = talp_region_register(name, kind);
+        if (guess)
+            *guess = region;
+    }
+    talp_region_tally *flat = region ? talp_scope_find(thread->scope, region) : NULL;
+    thread->named_next = flat ? &flat->named_next : NULL;
+    return region;
 }
 
 talp_outcome talp_stack_begin(talp_thread *thread, const char *name, const char *kind) {
-    talp_region **cached = cache_slot(thread, name);
-    talp_region *region = *cached;
-    if (TALP_UNLIKELY(!is_named(region, name)))
-        region = *cached = named_after(thread, region, name, kind);
+    talp_region *region = region_named(thread, name, kind);
     if (region && TALP_UNLIKELY(!TALP_LOAD(region->selected)))
         return TALP_UNCHANGED;
     talp_outcome outcome = region ? push(thread, region, true) : TALP_DROPPED;
@@ -289,7 +285,8 @@ static TALP_COLD talp_outcome end_another(talp_thread *thread, const char *name)
 
 talp_outcome talp_stack_end(talp_thread *thread, const char *name) {
     if (TALP_UNLIKELY(!thread->depth || thread->unmeasured_depth ||
-                      !is_named(thread->frames[thread->depth - 1].region, name)))
+                      !talp_region_is_named(thread->frames[thread->depth - 1].region, name,
+                                            talp_ending_of(name))))
         return end_another(thread, name);
     pop(thread);
     return TALP_DONE;

@@ -10,8 +10,6 @@
 #include "src/core/ledger.h"
 #include "src/core/own_cost.h"
 
-enum { TALP_NAME_CACHE_SIZE = 64 };
-
 struct talp_thread;
 
 /* A thread tallies regions apart inside and outside parallel regions, since they count otherwise.
@@ -106,7 +104,7 @@ typedef struct talp_thread {
     talp_chunks chunks;
     talp_tally_scope scopes[2]; /* outside and inside parallel regions */
     talp_construct_index constructs;
-    struct talp_region *name_cache[TALP_NAME_CACHE_SIZE];
+    struct talp_region **named_next;    /* in the tally of its last entry by name, or NULL */
     struct talp_nvtx_buffer *nvtx_name; /* belongs to tools/ */
     struct talp_event_buffer *events;   /* belongs to caliper/trace.c; set under the lock */
     /* For caliper/nvtx.c, a bit for each depth: whether the open region there was forwarded. */

@@ -22,7 +22,9 @@ def regions_section(setup: Setup) -> None:
             ("by handle, inside 16 others", "handle_deep"),
             ("by name", "name"),
             ("by name, 64 names", "name_many"),
-            ("by name, 64 names through one buffer", "name_reused_buffer")]
+            ("by name, 64 names through one buffer", "name_reused_buffer"),
+            ("the same in random order", "name_shuffled"),
+            ("by a handle that the program picks with `strlen`, in that order", "strlen_shuffled")]
     print_table("Region start and stop, × the floor", ["Region", *results, "talp's instructions"], [
         [label, *(f"{each[key] / each['floor']:.2f}×" if key in each else ""
                   for each in results.values()), f"{counts[key]:.0f}" if counts else ""]

@@ -59,6 +59,39 @@ static void by_name_in_one_buffer(int events) {
     }
 }
 
+/* No order repeats, so the processor cannot learn one. */
+static unsigned any_name(void) {
+    static unsigned random;
+    random = random * 1664525 + 1013904223;
+    return (random >> 24) % MANY;
+}
+
+static void by_shuffled_name_in_one_buffer(int events) {
+    char name[sizeof *names];
+    for (int event = 0; event < events; event++) {
+        memcpy(name, names[any_name()], sizeof name);
+        CALI_MARK_BEGIN(name);
+        CALI_MARK_END(name);
+    }
+}
+
+#ifdef HANDLES
+static dlb_monitor_t *handles[MANY];
+
+/* The least that a look-up must do: find the end of a name that was just written, and choose the
+ * region by its last letters. */
+static void by_handle_after_strlen(int events) {
+    char name[sizeof *names];
+    for (int event = 0; event < events; event++) {
+        memcpy(name, names[any_name()], sizeof name);
+        const char *end = name + strlen(name);
+        dlb_monitor_t *handle = handles[((unsigned)end[-2] * 10 + (unsigned)end[-1]) % MANY];
+        DLB_MonitoringRegionStart(handle);
+        DLB_MonitoringRegionStop(handle);
+    }
+}
+#endif
+
 static void by_many_names(int events) {
     for (int event = 0; event < events; event++) {
         CALI_MARK_BEGIN(names[event % MANY]);
@@ -72,6 +105,12 @@ static void measure_names(void) {
     print("name", by_name, EVENTS);
     print("name_many", by_many_names, EVENTS);
     print("name_reused_buffer", by_name_in_one_buffer, EVENTS);
+    print("name_shuffled", by_shuffled_name_in_one_buffer, EVENTS);
+#ifdef HANDLES
+    for (int at = 0; at < MANY; at++)
+        handles[at] = DLB_MonitoringRegionRegister(names[at]);
+    print("strlen_shuffled", by_handle_after_strlen, EVENTS);
+#endif
 }
 #endif
 

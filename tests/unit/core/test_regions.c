@@ -231,6 +231,30 @@ static void a_lag_that_begins_with_a_threads_last_stop_ends_when_that_waits(void
     ASSERT_EXACT(handle->num_measurements, visits + 1);
 }
 
+/* All through one buffer, in an order that repeats and then in the opposite one. */
+static void names_that_differ_in_any_one_letter_are_told_apart(void) {
+    enum { LONGEST = 26, ROUNDS = 3 };
+    stage_begin();
+    char name[LONGEST + 1];
+    for (int round = 0; round < ROUNDS; round++)
+        for (int length = 1; length <= LONGEST; length++)
+            for (int step = 0; step <= length; step++) {
+                int odd = round < ROUNDS - 1 ? step : length - step;
+                memset(name, '=', sizeof name);
+                name[odd] = '~';
+                name[length] = '\0';
+                ASSERT_EXACT(talp_region_begin(name), DLB_SUCCESS);
+                const talp_region *entered = talp_stack_path(talp_this_thread)->region;
+                CU_ASSERT_STRING_EQUAL(talp_region_name(entered), name);
+                CU_ASSERT_PTR_EQUAL(talp_region_find(name), entered);
+                name[odd % length] ^= 1;
+                ASSERT_EXACT(talp_region_end(name), DLB_ERR_NOENT);
+                name[odd % length] ^= 1;
+                ASSERT_EXACT(talp_region_end(name), DLB_SUCCESS);
+                ASSERT_EXACT(TALP_LOAD(TALP_LOAD(entered->tallies)->visits), round + 1);
+            }
+}
+
 /* OpenMP stays unmeasured, so this is the last test. */
 static void a_handle_never_lags_while_teams_are_unseen(void) {
     stage_begin();
@@ -248,6 +272,7 @@ CU_TestInfo unit_tests[] = {
     UNIT_TEST(a_pause_counts_nowhere),
     UNIT_TEST(the_handle_of_global_cannot_cut_the_run),
     UNIT_TEST(any_order_of_starts_and_stops),
+    UNIT_TEST(names_that_differ_in_any_one_letter_are_told_apart),
     UNIT_TEST(a_handle_never_lags_while_teams_are_unseen),
     CU_TEST_INFO_NULL,
 };
