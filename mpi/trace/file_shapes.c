@@ -1,5 +1,6 @@
 #include "mpi/trace/file_shapes.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 static bool skip(const char **name, const char *prefix) {
@@ -8,16 +9,16 @@ static bool skip(const char **name, const char *prefix) {
     return matches;
 }
 
-bool talp_mpi_file_shape(const char *name, talp_mpi_shape *shape) {
-    if (!skip(&name, "File_"))
-        return false;
-    skip(&name, "i");
-    bool reads = skip(&name, "read");
+const char *talp_mpi_file_row_name(const char *name) {
+    const char *rest = name;
+    if (!skip(&rest, "File_"))
+        return name;
+    skip(&rest, "i");
+    bool reads = skip(&rest, "read");
     /* A split collective has its count in the call that begins it. */
-    if ((!reads && !skip(&name, "write")) || strstr(name, "_end"))
-        return false;
-    *shape = (talp_mpi_shape){.meaning = TALP_SHAPE_KEPT,
-                              .payload = reads ? TALP_PAYLOAD_FROM_FILE : TALP_PAYLOAD_TO_FILE,
-                              .count = skip(&name, "_at") ? 4 : 3};
-    return true;
+    if ((!reads && !skip(&rest, "write")) || strstr(rest, "_end"))
+        return name;
+    if (skip(&rest, "_at"))
+        return reads ? "File_read_at" : "File_write_at";
+    return reads ? "File_read" : "File_write";
 }

@@ -2,9 +2,8 @@
 #ifndef TALP_MPI_TRACE_FILE_SHAPES_H
 #define TALP_MPI_TRACE_FILE_SHAPES_H
 
-#include "mpi/trace/shapes.h"
-
-/* False for any other function. The name is without "MPI_". */
-bool talp_mpi_file_shape(const char *name, talp_mpi_shape *shape);
+/* The name of the row in shapes.def that has its shape. Any other function keeps its name. Both are
+ * without "MPI_". */
+const char *talp_mpi_file_row_name(const char *name);
 
 #endif

@@ -32,8 +32,7 @@ static bool find_in_row(const named_shape *row, const char *name, talp_mpi_shape
 
 static talp_mpi_shape shape_of(const char *name, const char *category) {
     talp_mpi_shape shape;
-    if (talp_mpi_file_shape(name, &shape))
-        return shape;
+    name = talp_mpi_file_row_name(name);
     for (size_t at = 0; at < sizeof rows / sizeof *rows; at++)
         if (find_in_row(&rows[at], name, &shape))
             return shape;
