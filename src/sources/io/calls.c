@@ -322,6 +322,8 @@ void talp_io_end(talp_io_frame *frame, talp_io_kind kind, int64_t bytes) {
         file = talp_io_learn_target(frame->unchecked);
     else if ((file & TALP_IO_PRESUMED) && own.last_was_long && frame->unchecked >= 0)
         file = talp_io_verify(frame->unchecked, file);
+    else if (file != TALP_IO_NO_TARGET && !talp_io_file_is_current(talp_io_file_of(file)))
+        file = frame->unchecked >= 0 ? talp_io_learn_target(frame->unchecked) : TALP_IO_OTHER_FILES;
     else if (file == TALP_IO_OTHER_FILES && frame->unchecked >= 0)
         file = talp_io_burst_name_late(&own.burst, frame->unchecked);
     talp_thread *thread = own.thread;

@@ -136,7 +136,8 @@ TALP_HOT_INLINE bool talp_io_quick_enter_on(talp_io_pace pace, talp_io_frame *fr
     if (TALP_UNLIKELY((unsigned)descriptor >= TALP_IO_CACHED_DESCRIPTORS))
         return false;
     talp_io_target target = talp_io_cached_target(descriptor);
-    return TALP_LIKELY(talp_io_file_is_current(may_presume ? talp_io_file_of(target) : target)) &&
+    return TALP_LIKELY(target != TALP_IO_NO_TARGET && target != TALP_IO_UNKNOWN_TARGET) &&
+           (may_presume || TALP_LIKELY(!(target & TALP_IO_PRESUMED))) &&
            talp_io_quick_enter(pace, thread, frame, target, unchecked, &talp_io_own.quick_until);
 }
 
@@ -184,8 +185,10 @@ TALP_HOT_INLINE bool talp_io_quick_end(talp_io_pace pace, talp_io_frame *frame,
     talp_ticks time = now - own->began;
     /* A longer call on a presumed file may have waited for a pipe. */
     if (TALP_UNLIKELY(time > (is_metadata ? own->burst.short_below : own->quick_below)) ||
-        (TALP_UNLIKELY(target == TALP_IO_OTHER_FILES) &&
-         TALP_UNLIKELY(!talp_io_burst_takes(&own->burst, kind, time, bytes))))
+        (TALP_UNLIKELY(target == TALP_IO_OTHER_FILES)
+             ? TALP_UNLIKELY(!talp_io_burst_takes(&own->burst, kind, time, bytes))
+             : TALP_UNLIKELY(
+                   !talp_io_file_is_current(is_metadata ? talp_io_file_of(target) : target))))
         return false;
 
     bool reads = kind == TALP_IO_READS;
