@@ -4,6 +4,7 @@
 #define TALP_BENCH_BATCHES_H
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
 enum { BATCHES = 300 };
@@ -36,6 +37,16 @@ static inline void read_twice(int events) {
         sink = cycles();
     }
     (void)sink;
+}
+
+static inline int compare_doubles(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* Sorts them. */
+static inline double median_of(double *values, size_t count) {
+    qsort(values, count, sizeof *values, compare_doubles);
+    return values[count / 2];
 }
 
 static inline double best_ns_of(int batches, void (*batch)(int), int events) {

@@ -48,20 +48,6 @@ static const kind kinds[] = {{"untimed", untimed, 0}, {"reduce", reduce, 0}, {"p
 #elif defined _OPENMP
 #include <omp.h>
 
-static void parallel(void) {
-    EACH_EVENT {
-#pragma omp parallel num_threads(2)
-        NOTHING();
-    }
-}
-
-static void barrier(void) {
-#pragma omp parallel num_threads(2)
-    EACH_EVENT {
-#pragma omp barrier
-    }
-}
-
 /* One thread each. Two that fight for a queue or a counter may get faster if they are delayed. */
 static void task(void) {
 #pragma omp parallel num_threads(1)
@@ -85,8 +71,7 @@ static void chunk(void) {
     }
 }
 
-static const kind kinds[] = {
-    {"parallel", parallel, 0}, {"barrier", barrier, 0}, {"task", task, 0}, {"chunk", chunk, 0}};
+static const kind kinds[] = {{"task", task, 0}, {"chunk", chunk, 0}};
 
 #else
 #include <dlb_talp.h>
@@ -140,10 +125,6 @@ static bool is_before(double end) {
     return goes_on;
 }
 
-static int compare(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static void run(const kind *chosen) {
     static double each[MOST_BATCHES];
     double all = 0;
@@ -155,8 +136,7 @@ static void run(const kind *chosen) {
         each[batches] = took - past;
         all += took;
     }
-    qsort(each, (size_t)batches, sizeof *each, compare);
-    printf("events %d\neach %f\nall %f\n", batches * EVENTS, each[batches / 2] / EVENTS, all);
+    printf("events %d\neach %f\nall %f\n", batches * EVENTS, median_of(each, (size_t)batches) / EVENTS, all);
 }
 
 /* Spins, and times its interruptions. Those that bring a sample write to the stack for signals. The
@@ -186,8 +166,7 @@ static void run_interrupted(void) {
             ticks[tick_count++] = gap;
         last = now_ns();
     }
-    qsort(ticks, tick_count, sizeof *ticks, compare);
-    printf("events %d\neach %f\nall %f\n", samples, all / samples - ticks[tick_count / 2], all);
+    printf("events %d\neach %f\nall %f\n", samples, all / samples - median_of(ticks, tick_count), all);
 }
 
 int main(int argc, char **argv) {

@@ -31,10 +31,12 @@ def cases(setup: Setup) -> Iterator[Case]:
     yield Case("file call", [linked, "file"], is_paired=False)
     for compiler, runtime in ("gcc", "libgomp"), ("clang", "libomp"):
         if shutil.which(compiler):
+            teams = setup.compile(compiler, "teams.c", "-fopenmp", "-rdynamic", "-ldl")
+            for label, kind in ("parallel region", "parallel"), ("barrier", "barrier"):
+                yield Case(f"{label}, {runtime}", ["OMP_PROC_BIND=true", teams, kind],
+                           is_paired=False, threads=2)
             program = setup.compile(compiler, "overhead.c", "-fopenmp")
-            for label, kind, threads in (("parallel region", "parallel", 2),
-                                         ("barrier", "barrier", 2), ("task", "task", 1),
-                                         ("dynamic chunk", "chunk", 0)):
+            for label, kind, threads in ("task", "task", 1), ("dynamic chunk", "chunk", 0):
                 yield Case(f"{label}, {runtime}", ["OMP_PROC_BIND=true", program, kind],
                            threads=threads)
 
