@@ -276,7 +276,7 @@ static __attribute__((noinline)) void time_barrier(talp_thread *thread) {
     talp_ticks loaded = time_after_loads();
     talp_ticks stored = time_after_stores();
     talp_ticks fences = time_after_stores() - stored;
-    talp_ticks took = (loaded + stored - fences) / 2 - start;
+    talp_ticks took = (loaded + stored - fences) / 2 - start - talp_own_cost_of_readings(1, true);
     talp_own_cost *cost = &thread->own_cost;
     talp_own_cost_add(cost, TALP_TAIL_PERIOD * (took - cost->tails[TALP_TAIL_RUNTIME].typical));
 }

@@ -136,7 +136,8 @@ static void run(const kind *chosen) {
         each[batches] = took - past;
         all += took;
     }
-    printf("events %d\neach %f\nall %f\n", batches * EVENTS, median_of(each, (size_t)batches) / EVENTS, all);
+    printf("events %d\neach %f\nall %f\n", batches * EVENTS,
+           median_of(each, (size_t)batches) / EVENTS, all);
 }
 
 /* Spins, and times its interruptions. Those that bring a sample write to the stack for signals. The
@@ -166,7 +167,8 @@ static void run_interrupted(void) {
             ticks[tick_count++] = gap;
         last = now_ns();
     }
-    printf("events %d\neach %f\nall %f\n", samples, all / samples - median_of(ticks, tick_count), all);
+    printf("events %d\neach %f\nall %f\n", samples, all / samples - median_of(ticks, tick_count),
+           all);
 }
 
 int main(int argc, char **argv) {
