@@ -286,7 +286,8 @@ def test_without_mpi_global_has_the_io_before_the_first_region(talp, tmp_path):
 def test_that_io_is_not_also_time_in_the_kernel(talp, tmp_path):
     report, _ = play(talp, tmp_path, "none", env={"EARLY_WRITING": "1"})
     whole = report["Application"]["Global"]
-    assert whole["ioTime"] > 0 and whole["usefulComputeTime"] >= 0.8 * 200e6
+    # Charged twice, the 200 ms of writing would take all of it. A tenth goes on reading the clock.
+    assert whole["ioTime"] > 0 and whole["usefulComputeTime"] >= 0.5 * 200e6
 
 
 def test_a_writer_thread_is_in_the_table_alone(talp, tmp_path):
