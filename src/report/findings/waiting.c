@@ -91,6 +91,12 @@ static wait_cause cause_of_wait(const talp_draft *draft) {
                : FOR_UNKNOWN;
 }
 
+/* Samples do not tell a loss from a wait that the bill forgives, such as a join. */
+static bool samples_show_other_waits(const talp_draft *draft) {
+    return talp_hot_waits_are_for_workers(draft->subject->run) ||
+           draft->subject->job.value[TALP_F_DELEGATED] > cpu_time(draft, TALP_BILL_BLOCKED) / 2;
+}
+
 void talp_describe_blocked(talp_draft *draft) {
     static const struct {
         const char *evidence;
@@ -99,9 +105,9 @@ void talp_describe_blocked(talp_draft *draft) {
         [SLEEPING] = {"They sleep, or wait for an event, while nothing else in the process works.",
                       "Remove the sleep, or replace it by a wait that ends when the event comes. "
                       "Do not hold CPUs while another job or a server is awaited."},
-        [FOR_THREADS] = {"Other threads work meanwhile, so they wait for a lock or for a task.",
+        [FOR_THREADS] = {"Several threads work, and they wait for a lock or for a task, or sleep.",
                          "Hold locks for less of the work, give each thread its own copy of the "
-                         "data, and have enough tasks ready for all threads."},
+                         "data, have enough tasks ready for all threads, and remove any sleep."},
         [FOR_GIL] = {"The threads run Python code, and the interpreter's lock (the GIL) lets only "
                      "one do so at a time.",
                      "Use processes instead of threads (multiprocessing, mpi4py), or move the "
@@ -122,7 +128,7 @@ void talp_describe_blocked(talp_draft *draft) {
     /* The code to change is that which holds the lock, and not that which waits for it. */
     if (cause == FOR_THREADS && talp_blame_function(draft, TALP_HOT_COMPUTING) > 0)
         talp_append(&finding->who, "The threads that work are mostly in %s.", finding->place);
-    else if (!talp_hot_waits_are_for_workers(draft->subject->run))
+    else if (!samples_show_other_waits(draft))
         tell_function(draft, TALP_HOT_BLOCKED, TALP_BILL_BLOCKED);
     tell_region_and_rank(draft, blocked_in, TALP_BILL_BLOCKED, TALP_LATE_BLOCKED);
     talp_append(&finding->advice, "%s", causes[cause].advice);
@@ -156,10 +162,15 @@ static bool makes_system_calls(const talp_hot_item *item) {
 void talp_describe_system(talp_draft *draft) {
     const talp_case *subject = draft->subject;
     talp_finding *finding = draft->finding;
-    talp_append(&finding->evidence, "The kernel takes %s of the CPU time, apart from file I/O.",
-                AS_PERCENT(share_of_cpus(draft, TALP_BILL_SYSTEM)));
     talp_hot_filter filter = talp_filter_of(subject, TALP_HOT_KERNEL);
     talp_hot_list list = talp_hot_functions(subject->run, &filter);
+    double unsampled = cpu_time(draft, TALP_BILL_SYSTEM) - list.time;
+    const double *job = subject->job.value;
+    bool is_of_children = unsampled > list.time && job[TALP_F_OTHER_SYSTEM] > unsampled / 2 &&
+                          job[TALP_F_CHILD_CPU] > job[TALP_F_OTHER_SYSTEM] / 2;
+    talp_append(&finding->evidence, "The kernel takes %s of the CPU time, %s.",
+                AS_PERCENT(share_of_cpus(draft, TALP_BILL_SYSTEM)),
+                is_of_children ? "with the file I/O of child processes" : "apart from file I/O");
     const char *call = NULL;
     double in_calls = 0;
     for (const talp_hot_item *item = list.items; item < list.items + list.count; item++) {
@@ -169,7 +180,11 @@ void talp_describe_system(talp_draft *draft) {
         in_calls += item->time;
     }
     tell_function(draft, TALP_HOT_KERNEL, TALP_BILL_SYSTEM);
-    if (call && in_calls > list.time / 2) {
+    if (is_of_children) {
+        talp_append(&finding->advice, "Put talp-run before the command that the children run, to "
+                                      "tell its file I/O from page faults. If they are many and "
+                                      "short, start fewer.");
+    } else if (call && in_calls > list.time / 2) {
         talp_append(&finding->evidence, "Most of that is in system calls, above all %s.", call);
         talp_append(&finding->advice, "%s", advice_on_call(call));
     } else if (!list.count) {

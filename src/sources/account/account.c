@@ -31,6 +31,7 @@ typedef struct talp_account {
     _Atomic int64_t held_since; /* on CLOCK_MONOTONIC; 0 if it is free */
     talp_reading last;
     talp_charging charging;
+    _Atomic int64_t handed_over[TALP_KERNEL_KINDS];
 } account;
 
 /* The first thread's, which has a reading before the monitor starts. */
@@ -92,7 +93,20 @@ static void charge_before_first_event(account *own, const talp_thread *thread, t
         talp_scaled(talp_delegates_claim_wait(thread, now), talp_clock_recent_scale(now));
     int64_t ns[TALP_KERNEL_KINDS];
     talp_reading_divide_past(&own->last, left, ns);
+    /* Its calls on files are booked as another thread's, and must not count again. */
+    for (talp_charge_kind kind = 0; kind < (int)TALP_KERNEL_KINDS; kind++) {
+        int64_t given =
+            kind != TALP_CHARGE_BLOCKED && talp_has_called(TALP_SAMPLE_IO) ? ns[kind] : 0;
+        TALP_STORE(own->handed_over[kind], given);
+        ns[kind] -= given;
+        ns[TALP_CHARGE_BLOCKED] += given;
+    }
     talp_charging_add(&own->charging, thread, NULL, ns, now);
+}
+
+int64_t talp_account_handed_over_ns(const talp_thread *thread, talp_charge_kind kind) {
+    const account *own = account_of(thread);
+    return own ? TALP_LOAD(own->handed_over[kind]) : 0;
 }
 
 /* Returns the time to the next reading. */

@@ -19,6 +19,10 @@ void talp_account_catch_up(int64_t least_ns);
  * `blocked_since`, that was no loss of its own. */
 void talp_account_note_wait(const talp_thread *thread, talp_ticks blocked_since, talp_ticks now);
 
+/* A delegate's system time, or its wait for a CPU, before its first event, if it used files then.
+ * Global has that as blocked time, like any wait for a thread that it does not follow. */
+int64_t talp_account_handed_over_ns(const talp_thread *thread, talp_charge_kind kind);
+
 /* What Global was charged in a lump at the end, though it was spent all through the run. */
 talp_ticks talp_account_drained(talp_charge_kind kind);
 

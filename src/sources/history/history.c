@@ -9,6 +9,7 @@
 #include "src/core/stretch.h"
 #include "src/core/world.h"
 #include "src/sources/account/account.h"
+#include "src/sources/account/suspension.h"
 
 /* A boundary's slot is its number of shortest intervals, modulo this. As it is odd, the boundaries
  * of any length fill all slots, and those that a doubling keeps stay where a capture may be reading
@@ -117,6 +118,8 @@ static bool take(void) {
 }
 
 static void read_now(void) {
+    /* After a stop of the process, a reading must not come before the clock is set back. */
+    talp_suspension_now();
     if (!take())
         return;
     /* Not talp_instant_now, which opens a file for each thread. */

@@ -214,9 +214,13 @@ static void fill_other_threads(const usage *used, double *value) {
     value[TALP_F_OTHER_RUNTIME] =
         (double)(ns[TALP_THREADS_MPI] + ns[TALP_THREADS_OTHER_ASLEEP_IN_MPI]);
     value[TALP_F_OTHER_IO] = used->io.other_time;
-    value[TALP_F_OTHER_QUEUE] = (double)ns[TALP_THREADS_OTHER_QUEUED] + used->children_queued;
-    value[TALP_F_OTHER_BLOCKED] =
-        whole((double)ns[TALP_THREADS_OTHER_ASLEEP] - whole(used->io.other_time - io_cpu));
+    /* Off a CPU, a call on a file sleeps or waits for one. */
+    double io_off_cpu = whole(used->io.other_time - io_cpu);
+    double asleep = (double)ns[TALP_THREADS_OTHER_ASLEEP];
+    value[TALP_F_OTHER_BLOCKED] = whole(asleep - io_off_cpu);
+    value[TALP_F_OTHER_QUEUE] =
+        whole((double)ns[TALP_THREADS_OTHER_QUEUED] - whole(io_off_cpu - asleep)) +
+        used->children_queued;
 }
 
 /* The main thread's wait is no loss while others work. Where both sides work and sleep, they take
@@ -227,6 +231,9 @@ static double delegated_of(const usage *used, const double *value) {
                     value[TALP_F_OTHER_SYSTEM] + whole(value[TALP_F_OTHER_IO]) +
                     value[TALP_F_OTHER_QUEUE] + value[TALP_F_OTHER_BLOCKED];
     const int64_t *ns = used->threads.ns;
+    /* Threads that work side by side excuse no more of a wait than one of them does. */
+    others = lesser(others, (double)ns[TALP_THREADS_ANY_ALIVE] + used->unwatched +
+                                total_of(used->life.children_in_global) + used->children_queued);
     double in_turns = lesser(value[TALP_F_OTHER_BLOCKED],
                              (double)(ns[TALP_THREADS_COUNTED] + ns[TALP_THREADS_COUNTED_QUEUED]));
     return whole(lesser(blocked, others) - in_turns);
@@ -255,7 +262,8 @@ static double ready_in_mpi(const usage *used) {
 
 static int busy_threads(const usage *used, int team) {
     double elapsed = used->global.elapsed;
-    double mean = elapsed > 0 ? lesser(ready_of(used) / elapsed, talp_affinity_count()) : 0;
+    double ready = ready_of(used) + (double)used->threads.ns[TALP_THREADS_OTHER_READY_IN_MPI];
+    double mean = elapsed > 0 ? lesser(ready / elapsed, talp_affinity_count()) : 0;
     int busy = (int)(mean + 1 - least_busy);
     busy = busy > used->threads.most_busy ? busy : used->threads.most_busy;
     return busy > team ? busy : team;

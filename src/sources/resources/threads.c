@@ -16,6 +16,7 @@
 #include "src/base/guard.h"
 #include "src/core/delegates.h"
 #include "src/core/world.h"
+#include "src/sources/account/account.h"
 #include "src/sources/account/kernel_times.h"
 #include "src/sources/paths/usage.h"
 #include "src/sources/resources/relatives.h"
@@ -64,6 +65,11 @@ static TALP_THREAD_LOCAL talp_watched_thread *own_record;
 
 static _Atomic int64_t of_ended[TALP_THREADS_SUMS];
 static _Atomic int64_t ns_with_busy[TALP_MAX_CPUS + 1];
+
+/* The threads that the application has started and that have not ended, and the ticks for which
+ * there was any: while there is, less the present time. */
+static _Atomic int started_threads;
+static _Atomic talp_ticks with_started_thread;
 
 /* Written under the lock. */
 static _Atomic pid_t watched_process;
@@ -201,8 +207,22 @@ static void add_other(const amounts *used, const talp_thread *thread, int64_t *s
     sums[TALP_THREADS_MPI_QUEUED] += queued - (active - own);
     if (active * ONE_IN >= life) {
         sums[TALP_THREADS_OTHER_ASLEEP] += talp_at_least_0(life - in_mpi - outside);
+        sums[TALP_THREADS_OTHER_READY_IN_MPI] += ready - outside;
         sums[TALP_THREADS_OTHER_ASLEEP_IN_MPI] += talp_at_least_0(in_mpi - (ready - outside));
     }
+}
+
+static void take_time_handed_over(amounts *used, const talp_thread *delegate, int64_t *sums) {
+    int64_t system = talp_account_handed_over_ns(delegate, TALP_CHARGE_SYSTEM);
+    int64_t queued = talp_account_handed_over_ns(delegate, TALP_CHARGE_RUN_QUEUE);
+    system = talp_min(system, used->of[CPU]);
+    queued = talp_min(queued, used->of[QUEUED]);
+    sums[TALP_THREADS_OTHER] += system;
+    sums[TALP_THREADS_OTHER_SYSTEM] += system;
+    sums[TALP_THREADS_OTHER_QUEUED] += queued;
+    used->of[CPU] -= system;
+    used->of[SYSTEM] = talp_at_least_0(used->of[SYSTEM] - system);
+    used->of[QUEUED] -= queued;
 }
 
 /* What a delegate did while the main thread went on is in no ledger that counts. */
@@ -226,8 +246,10 @@ static void add_thread(const talp_watched_thread *record, const talp_thread *thr
     for (int kind = 0; kind < AMOUNTS; kind++)
         used.of[kind] = talp_at_least_0(used.of[kind] + TALP_LOAD(record->sum[kind]));
     if (thread && talp_thread_is_counted(thread)) {
-        if (TALP_LOAD(thread->delegation.is_delegate))
+        if (TALP_LOAD(thread->delegation.is_delegate)) {
+            take_time_handed_over(&used, thread, sums);
             take_time_beside(&used, thread, sums);
+        }
         sums[TALP_THREADS_COUNTED] += used.of[CPU];
         sums[TALP_THREADS_COUNTED_QUEUED] += used.of[QUEUED];
     } else if (used.of[CPU] > BRIEF_NS ? with_queue && is_ignored(record)
@@ -239,6 +261,8 @@ static void add_thread(const talp_watched_thread *record, const talp_thread *thr
         sums[TALP_THREADS_MPI_QUEUED] += used.of[QUEUED];
     } else {
         add_other(&used, thread, sums);
+        if (TALP_LOAD(record->was_found))
+            sums[TALP_THREADS_ANY_ALIVE] += talp_scaled(used.of[LIFE_TICKS], talp_clock_scale());
     }
 }
 
@@ -263,6 +287,8 @@ static void settle(talp_watched_thread *record, const talp_thread *thread, int64
     note_company(record, life, sums);
     for (int kind = 0; kind < TALP_THREADS_SUMS; kind++)
         of_ended[kind] += sums[kind];
+    if (!TALP_LOAD(record->was_found) && !TALP_LOAD(record->is_of_mpi) && --started_threads == 0)
+        with_started_thread += talp_clock_now();
     release(record);
 }
 
@@ -339,6 +365,8 @@ static __attribute__((noinline)) void begin_own_thread(talp_watched_thread *reco
     record->process_cpu_at_birth = talp_process_cpu_ns();
     TALP_STORE(record->is_measured, !is_stopped);
     live_threads++;
+    if (!TALP_LOAD(record->is_of_mpi) && started_threads++ == 0)
+        with_started_thread -= TALP_LOAD(record->born);
     own_record = record;
     pthread_setspecific(end_key, record);
     TALP_RELEASE(record->state, LIVE);
@@ -415,7 +443,7 @@ static void watch_process(void) {
     has_key = has_key || pthread_key_create(&end_key, at_thread_end) == 0;
     for (int at = 0; at < records_used; at++)
         TALP_STORE(records[at].state, FREE);
-    live_threads = 0;
+    live_threads = started_threads = 0;
     own_record = NULL;
     watch_existing(getpid(), &(bool){false});
     TALP_RELEASE(watched_process, has_key ? getpid() : 0);
@@ -427,6 +455,7 @@ void talp_thread_times_begin_global(int64_t cpu_since_ns) {
     if (watched_process != getpid())
         watch_process();
     measure_all(!is_stopped, true);
+    with_started_thread = started_threads ? -TALP_LOAD(global_began) : 0;
     if (is_first) {
         TALP_ADD(records[0].sum[CPU], cpu_since_ns);
         return;
@@ -457,6 +486,10 @@ talp_thread_times talp_thread_times_at(const talp_instant *when) {
     talp_thread_times times = {.most_busy = most_busy((int64_t)elapsed)};
     for (int kind = 0; kind < TALP_THREADS_SUMS; kind++)
         times.ns[kind] = TALP_LOAD(of_ended[kind]);
+    talp_ticks any_alive = with_started_thread + (started_threads ? when->now : 0);
+    /* It is negative for a moment as the last of them ends. */
+    times.ns[TALP_THREADS_ANY_ALIVE] +=
+        (int64_t)(any_alive < 0 ? elapsed : talp_instant_ns(when, (double)any_alive));
     for (const talp_watched_thread *record = records; record < records + records_used; record++) {
         int state = TALP_ACQUIRE(record->state);
         int tid = TALP_LOAD(record->tid);

@@ -34,8 +34,11 @@ typedef enum {
     /* More of those other threads. */
     TALP_THREADS_OTHER_SYSTEM, /* a part of their CPU time */
     TALP_THREADS_OTHER_QUEUED,
-    TALP_THREADS_OTHER_ASLEEP,        /* of those that also work */
-    TALP_THREADS_OTHER_ASLEEP_IN_MPI, /* the same; not in the last */
+    TALP_THREADS_ANY_ALIVE, /* for how long there was any, at most */
+    /* Of those of them that also work. */
+    TALP_THREADS_OTHER_ASLEEP, /* outside MPI */
+    TALP_THREADS_OTHER_ASLEEP_IN_MPI,
+    TALP_THREADS_OTHER_READY_IN_MPI,
     /* Of the rest. */
     TALP_THREADS_COUNTED_QUEUED,
     TALP_THREADS_MPI_QUEUED,

@@ -25,6 +25,11 @@ static inline void talp_sample_here(talp_sample_kind kind, talp_ticks ticks) {
         talp_sample_when_due(kind, ticks);
 }
 
+/* Whether the calling thread has reported such a call. */
+static inline bool talp_has_called(talp_sample_kind kind) {
+    return talp_sample_credit[kind] != 0;
+}
+
 /* A place from which MPI is called. It is never freed. */
 typedef struct {
     const char *function;

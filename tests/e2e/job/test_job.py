@@ -6,10 +6,13 @@ import re
 import signal
 import socket
 import sys
+import time
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from harness import load_json, run
+from faults import wait_until
+from harness import finish, load_json, run, start
 
 MS = 1e6
 MIB = 1 << 20
@@ -32,7 +35,7 @@ def measure(talp, folder, program, words, flags=(), launcher=(), env=None, statu
     result = run([*launcher, talp.talp_run, *flags, "-o", report, program, *words.split()], env=env,
                  cwd=folder, status=status)
     job = load_json(report)["job"]
-    lines = [time for time in job["bill"].values() if time is not None]
+    lines = [line for line in job["bill"].values() if line is not None]
     suspended = load_json(report)["run"]["suspendedTime"] or 0
     assert min(lines) >= 0 and sum(lines) == job["allocatedCpus"] * (job["wallTime"] - suspended)
     return job, [json.loads(line) for line in result.stdout.splitlines() if line.startswith("{")]
@@ -41,7 +44,7 @@ def measure(talp, folder, program, words, flags=(), launcher=(), env=None, statu
 def share(job, *lines):
     """Of the allocation within Global."""
     bill = job["bill"]
-    whole = sum(time or 0 for time in bill.values()) - bill["startup"]
+    whole = sum(line or 0 for line in bill.values()) - bill["startup"]
     return sum(bill[line] for line in lines) / whole
 
 
@@ -95,6 +98,33 @@ def test_a_sleeping_program_is_blocked(talp, serial, tmp_path):
     assert share(job, "blocked") == near(300 * MS / own["life"])
 
 
+def test_a_sleep_is_not_excused_by_threads_that_work_at_another_time(talp, serial, tmp_path):
+    job, _ = measure(talp, tmp_path, serial, "sleep 300 threads 300", ["--talp-cpus=2"])
+    assert job["bill"]["blocked"] > 270 * MS
+    report = json.loads(run([talp.talp_report, "--format", "json", tmp_path / "run.json"]).stdout)
+    # The join has as many samples as the sleep.
+    findings = report["diagnosis"]["findings"]
+    assert [row["function"] for row in findings if row["kind"] == "blocked"] == [None]
+
+
+def test_a_stop_leaves_the_later_intervals_their_cpu_time(talp, serial, tmp_path):
+    """A sample of a working thread may come before talp's own thread has noticed the stop."""
+    process = start(["taskset", "-c", min(os.sched_getaffinity(0)), talp.talp_run, "-o", "run.json",
+                     serial, "threads", 300], cwd=tmp_path)
+    tasks = Path(f"/proc/{process.pid}/task")
+    wait_until(lambda: len(list(tasks.iterdir())) == 4)
+    for task in tasks.iterdir():
+        if (task / "comm").read_text().startswith("talp-"):
+            os.sched_setscheduler(int(task.name), os.SCHED_IDLE, os.sched_param(0))
+    time.sleep(0.05)
+    process.send_signal(signal.SIGSTOP)
+    time.sleep(1)
+    process.send_signal(signal.SIGCONT)
+    finish(process)
+    for row in load_json(tmp_path / "run.json")["overTime"]:
+        assert row["processCpuTime"] < row["elapsedTime"] + 100 * MS
+
+
 def test_a_serial_program_gets_the_whole_account(talp, serial, tmp_path):
     job, (own,) = measure(talp, tmp_path, serial, "compute 100 write 50 sleep 100 " * 3)
     assert share(job, "blocked") == near(300 * MS / own["life"])
@@ -127,6 +157,23 @@ def test_a_delegate_computes_also_before_it_is_waited_for(talp, mpich, tmp_path)
                           ["--talp-cpus=2"], mpich.launcher(1))
     # Its first three steps are 180 ms.
     assert 60 * MS < job["otherComputeTime"] < own["computed"] / 2
+
+
+def test_what_a_delegate_writes_before_its_first_call_counts_once(talp, mpich, tmp_path):
+    program = talp.compile("job/usage.c", "-pthread", "-DWITH_MPI", mpi=mpich)
+    job, _ = measure(talp, tmp_path, program, "init 0 early 400 aside 100 finalize 0",
+                     ["--talp-cpus=2"], mpich.launcher(1))
+    bill = job["bill"]
+    assert bill["systemTime"] + bill["blocked"] < bill["fileIo"] / 2
+    assert share(job, "unusedCpus") == near(0.5)
+
+
+@TWO_CPUS
+def test_a_working_thread_is_busy_while_it_spins_in_mpi(talp, mpich, tmp_path):
+    program = talp.compile("job/usage.c", "-pthread", "-DWITH_MPI", mpi=mpich)
+    job, _ = measure(talp, tmp_path, program, "init 0 overlap 10 slow 34 aside 60 finalize 0",
+                     launcher=mpich.launcher(1))
+    assert job["allocatedCpus"] == 2
 
 
 def test_a_thread_that_is_joined_late_computes_once(talp, mpich, tmp_path):
@@ -222,6 +269,13 @@ def test_a_pool_of_processes_holds_a_cpu_for_each_and_gets_a_verdict(talp, tmp_p
     assert "openmp" not in load_json(tmp_path / "run.json")["unmeasured"]
     text = run([talp.talp_report, tmp_path / "run.json"]).stdout
     assert "No verdict" not in text and "may include waiting" not in text
+
+
+def test_a_childs_file_io_is_not_said_to_be_something_else(talp, serial, tmp_path):
+    job, _ = measure(talp, tmp_path, serial, "early 400 child 10")
+    assert job["bill"]["systemTime"] > job["bill"]["computing"]
+    text = " ".join(run([talp.talp_report, tmp_path / "run.json"]).stdout.split())
+    assert "with the file I/O of child processes" in text and "apart from file I/O" not in text
 
 
 def test_children_on_one_cpu_wait_for_it(talp, serial, tmp_path):

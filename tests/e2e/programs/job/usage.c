@@ -9,6 +9,7 @@
  *   team MS                in each thread of an OpenMP team of two
  *   aside MS               in a thread that is joined, with MPI barriers and an OpenMP team if any
  *   overlap STEPS          from now on, the main thread computes during so many of its 10 steps
+ *   early MIB              from now on, such a thread or a child first writes so much
  *   child MS               in a forked child, which is waited for
  *   children MS            in one such child, and a quarter more in another beside it
  *   run 0                  the remaining words are a command, which is waited for
@@ -37,6 +38,7 @@ static _Atomic long asleep_ns; /* of the threads, waiting for the mutex */
 static long lag_ns;            /* between the main thread and the one beside it */
 static long amount;
 static long rest_ms;
+static long early_mib;
 static _Atomic int step_aside;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t turn_changed = PTHREAD_COND_INITIALIZER;
@@ -141,7 +143,18 @@ static void stay_in_mpi(MPI_Comm *comm, int *code, ...) {
 }
 #endif
 
+static void write_file(long mib) {
+    static char block[1 << 20];
+    FILE *file = fopen("data", "w");
+    for (long count = 0; count < mib; count++)
+        fwrite(block, 1, sizeof block, file);
+    fclose(file);
+    remove("data");
+}
+
 static void *work_aside(void *unused) {
+    if (early_mib)
+        write_file(early_mib);
     for (step_aside = 0; step_aside < 10; step_aside++) {
         compute(amount / 10);
         if (rest_ms)
@@ -159,18 +172,11 @@ static void *work_aside(void *unused) {
     return unused;
 }
 
-static void write_file(void) {
-    static char block[1 << 20];
-    FILE *file = fopen("data", "w");
-    for (long count = 0; count < amount; count++)
-        fwrite(block, 1, sizeof block, file);
-    fclose(file);
-    remove("data");
-}
-
 static void run_children(int count) {
     for (int at = 0; at < count; at++) {
         if (fork() == 0) {
+            if (early_mib)
+                write_file(early_mib);
             compute(amount * (at + 4) / 4);
             _exit(0);
         }
@@ -215,6 +221,8 @@ int main(int argc, char **argv) {
             run_team();
         } else if (!strcmp(word, "overlap")) {
             overlap = amount;
+        } else if (!strcmp(word, "early")) {
+            early_mib = amount;
         } else if (!strcmp(word, "rest")) {
             rest_ms = amount;
         } else if (!strcmp(word, "aside")) {
@@ -236,7 +244,7 @@ int main(int argc, char **argv) {
             for (int count = 0; count < CROWD / 2; count++)
                 run_two(work);
         } else if (!strcmp(word, "write")) {
-            write_file();
+            write_file(amount);
         } else if (!strcmp(word, "touch")) {
             volatile char *memory = malloc(amount << 20);
             for (long byte = 0; byte < amount << 20; byte += 4096)
