@@ -96,6 +96,11 @@ static void clock_toggles(bool running) {
     talp_thread_times_clock_toggles(running);
 }
 
+static void note_sample(void) {
+    const description *about = TALP_ACQUIRE(current);
+    talp_thread_times_note_sample(about && about->batch.cpus < 0 && !talp_settings.cpus);
+}
+
 static double whole(double value) {
     return value >= 1 ? (double)(int64_t)(value < 0x1p62 ? value : 0x1p62) : 0;
 }
@@ -373,7 +378,7 @@ TALP_COMPONENT(job_row) = {.origin = begin_at_origin,
                            .start = start,
                            .mpi_begin = begin_with_mpi,
                            .clock_toggles = clock_toggles,
-                           .tick = talp_thread_times_note_sample,
+                           .tick = note_sample,
                            .thread_end = talp_thread_times_end,
                            .close = talp_life_close,
                            .capture = capture,

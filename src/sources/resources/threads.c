@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "metrics/cpuset.h"
+#include "metrics/hash.h"
 #include "saved/process.h"
 #include "src/base/bounds.h"
 #include "src/base/cpu_clock.h"
@@ -29,6 +30,8 @@ enum {
     SHORTEST_WITNESS_NS = 20000000,
     /* A thread works, and a number of threads counts as busy, from this share of the time on. */
     ONE_IN = 20,
+    /* The same for what samples find, which may be a helper that stays for the whole run. */
+    SAMPLED_ONE_IN = 4,
 };
 
 /* A sample stands for the thread's CPU time since the one before. */
@@ -64,7 +67,10 @@ static _Atomic int live_threads;
 static TALP_THREAD_LOCAL talp_watched_thread *own_record;
 
 static _Atomic int64_t of_ended[TALP_THREADS_SUMS];
-static _Atomic int64_t ns_with_busy[TALP_MAX_CPUS + 1];
+/* For how long so many threads ran at once: as those that have ended show it, and as samples do. */
+typedef _Atomic int64_t time_by_count[TALP_MAX_CPUS + 1];
+static time_by_count ns_with_busy;
+static time_by_count ns_with_running;
 
 /* The threads that the application has started and that have not ended, and the ticks for which
  * there was any: while there is, less the present time. */
@@ -316,11 +322,36 @@ static talp_watched_thread *record_with_id(int tid) {
     return NULL;
 }
 
-void talp_thread_times_note_sample(void) {
-    const talp_thread *thread = talp_this_thread;
-    if (thread && thread == TALP_LOAD(talp_main_thread))
+static bool is_on_cpu(int tid) {
+    int64_t before = talp_thread_cpu_ns(tid);
+    return talp_thread_cpu_ns(tid) > before;
+}
+
+/* The threads of a pool never end. With more threads, fewer samples look at all of them. */
+static void count_running(int64_t ran) {
+    enum { THREADS_A_SAMPLE = 4 };
+    static _Atomic unsigned samples;
+    unsigned period = 1 + (unsigned)live_threads / THREADS_A_SAMPLE;
+    if (talp_hash_word(0, ++samples) % period)
         return;
-    talp_watched_thread *record = own_record ? own_record : record_with_id(talp_own_tid());
+    int main_tid = TALP_LOAD(TALP_ACQUIRE(talp_main_thread)->tid);
+    int others = 0;
+    for (const talp_watched_thread *record = records; record < records + records_used; record++) {
+        int tid = TALP_LOAD(record->tid);
+        others += tid && tid != main_tid && !TALP_LOAD(record->is_of_mpi) && is_on_cpu(tid);
+    }
+    /* Each of the others has samples in that time. */
+    if (others)
+        ns_with_running[talp_min(others + (main_tid && is_on_cpu(main_tid)), TALP_MAX_CPUS)] +=
+            ran * period / others;
+}
+
+void talp_thread_times_note_sample(bool counts_running) {
+    const talp_thread *thread = talp_this_thread;
+    int tid = talp_own_tid();
+    if (tid == TALP_LOAD(TALP_ACQUIRE(talp_main_thread)->tid))
+        return;
+    talp_watched_thread *record = own_record ? own_record : record_with_id(tid);
     int64_t ran = record ? talp_thread_cpu_ns(0) - TALP_LOAD(record->sampled[SAMPLED]) : 0;
     if (ran <= 0)
         return;
@@ -328,6 +359,9 @@ void talp_thread_times_note_sample(void) {
     TALP_ADD(record->sampled[SAMPLED], ran);
     if (thread && talp_ledger_in_mpi(&thread->ledger))
         TALP_ADD(record->sampled[SAMPLED_IN_MPI], ran);
+    else if (counts_running && !is_stopped && !TALP_LOAD(record->is_of_mpi) &&
+             !(thread && TALP_LOAD(thread->root)))
+        count_running(ran);
 }
 
 void talp_thread_times_end(talp_thread *thread) {
@@ -449,6 +483,13 @@ static void watch_process(void) {
     TALP_RELEASE(watched_process, has_key ? getpid() : 0);
 }
 
+/* Pages that were never written take no memory. */
+static void clear(time_by_count ns) {
+    for (int count = 0; count <= TALP_MAX_CPUS; count++)
+        if (TALP_LOAD(ns[count]))
+            TALP_STORE(ns[count], 0);
+}
+
 void talp_thread_times_begin_global(int64_t cpu_since_ns) {
     bool is_first = !watched_process;
     TALP_STORE(global_began, talp_clock_now());
@@ -462,9 +503,8 @@ void talp_thread_times_begin_global(int64_t cpu_since_ns) {
     }
     for (int kind = 0; kind < TALP_THREADS_SUMS; kind++)
         TALP_STORE(of_ended[kind], 0);
-    for (int busy = 0; busy <= TALP_MAX_CPUS; busy++)
-        if (TALP_LOAD(ns_with_busy[busy]))
-            TALP_STORE(ns_with_busy[busy], 0);
+    clear(ns_with_busy);
+    clear(ns_with_running);
 }
 
 void talp_thread_times_clock_toggles(bool running) {
@@ -473,17 +513,19 @@ void talp_thread_times_clock_toggles(bool running) {
     measure_all(running, false);
 }
 
-static int most_busy(int64_t elapsed) {
+static int most_busy(const time_by_count ns, int64_t least_ns) {
     int64_t with_so_many = 0;
     int busy = TALP_MAX_CPUS;
-    while (busy > 1 && (with_so_many += TALP_LOAD(ns_with_busy[busy])) * ONE_IN <= elapsed)
+    while (busy > 1 && (with_so_many += TALP_LOAD(ns[busy])) <= least_ns)
         busy--;
     return busy;
 }
 
 talp_thread_times talp_thread_times_at(const talp_instant *when) {
     double elapsed = talp_instant_ns(when, (double)(when->now - TALP_LOAD(global_began)));
-    talp_thread_times times = {.most_busy = most_busy((int64_t)elapsed)};
+    talp_thread_times times = {
+        .most_busy = (int)talp_max(most_busy(ns_with_busy, (int64_t)elapsed / ONE_IN),
+                                   most_busy(ns_with_running, (int64_t)elapsed / SAMPLED_ONE_IN))};
     for (int kind = 0; kind < TALP_THREADS_SUMS; kind++)
         times.ns[kind] = TALP_LOAD(of_ended[kind]);
     talp_ticks any_alive = with_started_thread + (started_threads ? when->now : 0);

@@ -18,8 +18,8 @@ void talp_thread_times_begin_global(int64_t cpu_since_ns); /* as for a component
 void talp_thread_times_find_threads(void);
 void talp_thread_times_clock_toggles(bool running);
 
-/* In the handler of a sample. */
-void talp_thread_times_note_sample(void);
+/* In the handler of a sample. Counting the threads that run takes some system calls. */
+void talp_thread_times_note_sample(bool counts_running);
 
 /* In a thread with this record, as it ends. For guarded code. */
 void talp_thread_times_end(talp_thread *thread);
@@ -47,7 +47,7 @@ typedef enum {
 
 typedef struct {
     int64_t ns[TALP_THREADS_SUMS];
-    int most_busy; /* at once, as far as threads that have ended show it */
+    int most_busy; /* at once, as far as samples and threads that have ended show it */
 } talp_thread_times;
 
 /* Safe from any thread and in a signal handler. */

@@ -3,6 +3,7 @@
  *   compute MS, sleep MS   in the main thread
  *   threads MS, mutex MS   in each of two threads, which are joined; the second under one mutex
  *   beside MS              in the main thread and in one more, which is never joined
+ *   pool MS                four times: a sleep, then work in each of two threads that never end
  *   crowd MS               in each of 200 threads at once
  *   relay MS               in each of 200 threads, two at a time
  *   brief COUNT            threads that do nothing, one after another
@@ -125,6 +126,29 @@ static void work_beside(void) {
     lag_ns += now(CLOCK_MONOTONIC) - (done < start ? done : start);
 }
 
+static pthread_barrier_t round_begins_or_ends;
+
+static void *work_in_pool(void *unused) {
+    for (;;) {
+        pthread_barrier_wait(&round_begins_or_ends);
+        compute(amount);
+        pthread_barrier_wait(&round_begins_or_ends);
+    }
+    return unused;
+}
+
+static void run_pool(void) {
+    pthread_t thread;
+    pthread_barrier_init(&round_begins_or_ends, NULL, 3);
+    for (int count = 0; count < 2; count++)
+        pthread_create(&thread, NULL, work_in_pool, NULL);
+    for (int round = 0; round < 4; round++) {
+        usleep(amount * 1000);
+        pthread_barrier_wait(&round_begins_or_ends);
+        pthread_barrier_wait(&round_begins_or_ends);
+    }
+}
+
 static void run_team(void) {
 #pragma omp parallel num_threads(2)
     compute(amount);
@@ -217,6 +241,8 @@ int main(int argc, char **argv) {
         } else if (!strcmp(word, "brief")) {
             for (long count = 0; count < amount / 2; count++)
                 run_two(nothing);
+        } else if (!strcmp(word, "pool")) {
+            run_pool();
         } else if (!strcmp(word, "team")) {
             run_team();
         } else if (!strcmp(word, "overlap")) {
