@@ -230,7 +230,7 @@ TALP_HOT_INLINE void close_stretch(talp_team *team, int64_t barrier, bool first,
         if (!worker)
             continue;
         int64_t idle =
-            barrier ? TALP_LOAD(worker->idle_at_barrier[barrier & 1]) : talp_idle_time(worker, now);
+            barrier ? TALP_LOAD(worker->at_barrier[barrier & 1].idle) : talp_idle_time(worker, now);
         int64_t before = first ? forked - TALP_LOAD(worker->joined_active)
                                : TALP_LOAD(worker->idle_before_stretch);
         least = idle - before < least ? idle - before : least;
@@ -256,7 +256,7 @@ TALP_HOT_INLINE void pass_barrier(talp_thread *thread) {
         team->mpi_at_barrier = talp_ledger_slot(&thread->ledger, TALP_SLOT_MPI, 0);
         team->idle_at_barrier = talp_idle_time(thread, 0);
     } else {
-        TALP_STORE(thread->idle_at_barrier[++thread->barriers & 1], talp_idle_time(thread, 0));
+        TALP_STORE(thread->at_barrier[++thread->barriers & 1].idle, talp_idle_time(thread, 0));
         if (TALP_UNLIKELY(TALP_LOAD(team->calls_mpi)))
             SET_IF_CHANGED(thread->mpi_at_barrier[thread->barriers & 1],
                            talp_ledger_slot(&thread->ledger, TALP_SLOT_MPI, 0));

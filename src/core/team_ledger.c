@@ -23,7 +23,7 @@ static bool times_in_stretch(const talp_team *team, int number, int64_t barrier,
     if (!member)
         return false;
     int64_t idle = !barrier ? talp_idle_time(member, now)
-                   : number ? TALP_LOAD(member->idle_at_barrier[barrier & 1])
+                   : number ? TALP_LOAD(member->at_barrier[barrier & 1].idle)
                             : team->idle_at_barrier;
     int64_t mpi = !barrier ? talp_ledger_slot(&member->ledger, TALP_SLOT_MPI, now)
                   : number ? TALP_LOAD(member->mpi_at_barrier[barrier & 1])

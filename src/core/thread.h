@@ -71,7 +71,6 @@ typedef struct {
 
 typedef struct talp_thread {
     /* Written by the thread, read by anyone. A join reads the first cache line of each member. */
-    _Atomic int64_t idle_at_barrier[2]; /* see team.c */
     talp_ledger ledger;
     _Atomic(struct talp_team *) forked; /* the record of its outermost team, running or not */
     _Atomic(struct talp_thread *) root; /* a worker: the thread that forked its outermost team */
@@ -115,6 +114,11 @@ typedef struct talp_thread {
     _Atomic int64_t joined_active;
     _Atomic int64_t idle_before_stretch;
     _Atomic int64_t mpi_before_stretch;
+
+    /* The thread writes one while the forking thread reads the other; see team.c. */
+    struct {
+        _Alignas(TALP_CACHE_LINE) _Atomic int64_t idle;
+    } at_barrier[2];
 
     /* Written by the thread, and only in teams that call MPI; see team.c. */
     _Alignas(TALP_CACHE_LINE) _Atomic int64_t mpi_at_barrier[2];
