@@ -49,7 +49,8 @@ endif
 # Each folder adds to these.
 monitor_sources = []   # the monitor, which unit tests also link
 intercept_sources = [] # what stands in for MPI's and OpenMP's own symbols
-library_c_args = []
+# Two arguments that were stored one by one and are loaded as a vector stall the CPU.
+library_c_args = cc.get_supported_arguments('-fno-tree-slp-vectorize')
 # The bounds of the section that lists the components are no API.
 library_link_args = cc.get_supported_link_arguments('-Wl,-z,start-stop-visibility=hidden')
 # Every command of a job loads the library, and these make that quicker.

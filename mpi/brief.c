@@ -12,7 +12,7 @@ bool talp_mpi_is_brief(const talp_mpi_symbol *symbol) {
     /* In MPI itself both names are one function. The PMPI name follows in the table. */
     uint16_t profiling = arrival.symbol + (symbol->binding == TALP_MPI_C);
     talp_mpi_code own =
-        talp_mpi_resolve((talp_mpi_arrival){arrival.caller, profiling, arrival.function});
+        talp_mpi_resolve((talp_mpi_arrival){arrival.caller, profiling, arrival.function, 0});
     talp_mpi_arrived = arrival;
     return own == TALP_LOAD(talp_mpi_entries[arrival.symbol].next);
 }

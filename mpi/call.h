@@ -11,13 +11,21 @@ typedef struct {
     const void *caller; /* the return address */
     uint16_t symbol;
     uint16_t function; /* the symbol's, which costs the stub nothing and saves a look-up */
+    uint32_t passes;   /* see talp_mpi_pass_c_call */
 } talp_mpi_arrival;
 
-#define TALP_MPI_ARRIVAL(symbol) \
-    ((talp_mpi_arrival){__builtin_return_address(0), (symbol), talp_mpi_symbols[symbol].function})
+#define TALP_MPI_ARRIVAL(symbol)                                                                  \
+    ((talp_mpi_arrival){__builtin_return_address(0), (symbol), talp_mpi_symbols[symbol].function, \
+                        0})
 
 /* Not an argument, since one more word would keep the stubs from being jumps. */
 extern TALP_THREAD_LOCAL talp_mpi_arrival talp_mpi_arrived TALP_HIDDEN;
+
+/* For a Fortran wait or poll that has been entered, and has no use for its C call. If that is the
+ * thread's next, its stub jumps straight to MPI. Any stub ends this, and so must the caller. */
+TALP_HOT_INLINE void talp_mpi_pass_c_call(void) {
+    talp_mpi_arrived.passes = talp_mpi_arrived.function + 1U;
+}
 
 #define TALP_ITEMS_0
 #define TALP_ITEMS_1 words[0]
@@ -70,10 +78,17 @@ talp_mpi_code talp_mpi_timed_path(unsigned words);
 #define TALP_STUB_ACQUIRE(type, word) TALP_ACQUIRE(word)
 #endif
 
-TALP_HOT_INLINE talp_mpi_code talp_mpi_code_for(unsigned symbol, talp_mpi_code first) {
-    _Atomic(talp_mpi_code) *place = TALP_STUB_ACQUIRE(talp_monitor_state, talp_state) == TALP_ON
-                                        ? &talp_mpi_entries[symbol].path
-                                        : &talp_mpi_entries[symbol].next;
+TALP_HOT_INLINE talp_mpi_code talp_mpi_arrive(talp_mpi_arrival arrival, bool may_pass,
+                                              talp_mpi_code first) {
+    _Atomic(talp_mpi_code) *path = &talp_mpi_entries[arrival.symbol].path;
+    _Atomic(talp_mpi_code) *next = &talp_mpi_entries[arrival.symbol].next;
+    if (may_pass) {
+        path = talp_mpi_arrived.passes == arrival.function + 1U ? next : path;
+        __asm__("" : "+r"(path));
+    }
+    talp_mpi_arrived = arrival;
+    _Atomic(talp_mpi_code) *place =
+        TALP_STUB_ACQUIRE(talp_monitor_state, talp_state) == TALP_ON ? path : next;
     __asm__("" : "+r"(place));
     talp_mpi_code code = TALP_STUB_ACQUIRE(talp_mpi_code, *place);
     __asm__("" : "+r"(first));
@@ -81,8 +96,9 @@ TALP_HOT_INLINE talp_mpi_code talp_mpi_code_for(unsigned symbol, talp_mpi_code f
 }
 
 /* The body of a stub. */
-#define TALP_MPI_CALL(symbol, arity)              \
-    (talp_mpi_arrived = TALP_MPI_ARRIVAL(symbol), \
-     TALP_FORWARD(talp_mpi_code_for(symbol, (talp_mpi_code)talp_mpi_call_##arity), arity))
+#define TALP_MPI_CALL(symbol, arity, may_pass)                                                     \
+    TALP_FORWARD(                                                                                  \
+        talp_mpi_arrive(TALP_MPI_ARRIVAL(symbol), may_pass, (talp_mpi_code)talp_mpi_call_##arity), \
+        arity)
 
 #endif

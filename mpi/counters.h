@@ -1,4 +1,4 @@
-/* Counts what a call's arguments say: bytes, sizes, receivers and the edges of windows. */
+/* count_arguments.h as a function for each row of shapes.def. */
 #ifndef TALP_MPI_COUNTERS_H
 #define TALP_MPI_COUNTERS_H
 

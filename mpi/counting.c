@@ -11,11 +11,11 @@ talp_mpi_route talp_mpi_route_of(const talp_mpi_symbol *symbol) {
     if (shape->created || shape->changes_handles || shape->mode == TALP_TRACE_PERSISTENT ||
         shape->meaning == TALP_SHAPE_CANCEL)
         return TALP_ROUTE_RECORDED;
+    if (shape->meaning == TALP_SHAPE_COMPLETE && symbol->binding == TALP_MPI_FORTRAN)
+        return TALP_ROUTE_FORTRAN_WAIT;
     if (shape->meaning >= TALP_SHAPE_LOCAL && !talp_mpi_is_counted(shape))
         return talp_mpi_is_brief(symbol) ? TALP_ROUTE_BRIEF : TALP_ROUTE_TIMED;
-    if (symbol->binding == TALP_MPI_FORTRAN)
-        return TALP_ROUTE_FORTRAN;
-    return talp_mpi_awaited == symbol->function + 1U ? TALP_ROUTE_AWAITED : TALP_ROUTE_COUNTED;
+    return symbol->binding == TALP_MPI_FORTRAN ? TALP_ROUTE_FORTRAN : TALP_ROUTE_COUNTED;
 }
 
 void talp_mpi_shapes_plan(bool can_read) {

@@ -14,8 +14,8 @@ typedef enum {
     TALP_ROUTE_BRIEF,
     TALP_ROUTE_RECORDED, /* rare calls that change what handles mean */
     TALP_ROUTE_COUNTED,
-    TALP_ROUTE_FORTRAN,
-    TALP_ROUTE_AWAITED, /* a counted one that Fortran calls make */
+    TALP_ROUTE_FORTRAN,      /* a counted one, whose C call has the arguments */
+    TALP_ROUTE_FORTRAN_WAIT, /* only timed; its C call may pass */
     TALP_ROUTE_COUNT
 } talp_mpi_route;
 
@@ -45,23 +45,29 @@ TALP_COLD void talp_count_unread(talp_mpi_thread *own);
 /* A Fortran call has returned without making its C call. */
 TALP_COLD void talp_count_no_c_call(talp_mpi_thread *own, unsigned function);
 
-/* After the thread's outermost call has been left. */
-TALP_HOT_INLINE void talp_count_end(talp_mpi_thread *own, talp_mpi_tally *tally, talp_ticks start,
-                                    talp_ticks end) {
+TALP_HOT_INLINE void talp_count_end_pending(talp_mpi_thread *own, talp_mpi_tally *tally,
+                                            talp_count_pending *pending, talp_ticks start,
+                                            talp_ticks end) {
     talp_traffic *traffic = &own->traffic;
-    if (TALP_LIKELY(tally) && TALP_UNLIKELY(tally->is_kept))
-        TALP_ADD(traffic->counts.kept, end - start);
-    if (TALP_LIKELY(traffic->size))
-        TALP_ADD(traffic->size->time, end - start);
-    traffic->size = NULL;
-    if (!traffic->ends_window)
+    if (TALP_LIKELY(pending->size))
+        TALP_ADD(pending->size->time, end - start);
+    pending->size = NULL;
+    if (!pending->ends_window)
         return;
-    traffic->ends_window = false;
+    pending->ends_window = false;
     if (TALP_LIKELY(tally && tally->thread == TALP_LOAD(talp_windows.thread)))
         talp_windows_pass(tally->thread, (talp_window_edge){start, end, tally->site_number},
                           &traffic->counts, &tally->expected_window);
     else
         TALP_ADD(traffic->counts.edges, 1);
+}
+
+/* After the thread's outermost call has been left. */
+TALP_HOT_INLINE void talp_count_end(talp_mpi_thread *own, talp_mpi_tally *tally, talp_ticks start,
+                                    talp_ticks end) {
+    if (TALP_LIKELY(tally) && TALP_UNLIKELY(tally->is_kept))
+        TALP_ADD(own->traffic.counts.kept, end - start);
+    talp_count_end_pending(own, tally, &own->traffic.pending, start, end);
 }
 
 /* Whether its arguments are to be counted. */

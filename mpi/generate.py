@@ -61,7 +61,8 @@ def symbols_of(function: Function) -> List[Symbol]:
         for suffix, more in in_fortran.items()]
 
 
-def stub(index: int, symbol: Symbol, traits: Dict[str, str]) -> str:
+def stub(index: int, symbol: Symbol, function: Function) -> str:
+    traits = function.traits
     handler = traits.get("handler", "")
     parameters = f"TALP_PARAMETERS_{symbol.words}"
     words = ", ".join(f"w{word}" for word in range(symbol.words))
@@ -74,7 +75,8 @@ def stub(index: int, symbol: Symbol, traits: Dict[str, str]) -> str:
         body = (f"const talp_word words[] = {{{words or 0}}}; "
                 f"return talp_mpi_on_{handler}(TALP_MPI_ARRIVAL({index}), words);")
     else:
-        body = f"return TALP_MPI_CALL({index}, {symbol.words});"
+        may_pass = function.category in ("wait", "polling") and symbol.binding != "FORTRAN"
+        body = f"return TALP_MPI_CALL({index}, {symbol.words}, {may_pass:d});"
     head = f"TALP_EXPORT talp_word talp_stub_{symbol.name}({parameters})"
     return (f"{head};\n{head} {{ {body} }}\n"
             f'__asm__(".symver talp_stub_{symbol.name}, {symbol.name}@{VERSION}");')
@@ -100,7 +102,7 @@ def source(functions: List[Function]) -> str:
                              f"{'flag' in function.traits:d}}},")
         has_strings = function.fortran_words > function.c_words + 1
         for symbol in symbols_of(function):
-            stubs.append(stub(len(stubs), symbol, function.traits))
+            stubs.append(stub(len(stubs), symbol, function))
             ends_in_ierror = symbol.binding == "FORTRAN" and not has_strings
             symbol_rows.append(f"{{{offset(symbol.name)}, {number}, {symbol.words}, "
                                f"TALP_MPI_{symbol.binding}, {ends_in_ierror:d}, "

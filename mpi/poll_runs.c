@@ -81,6 +81,7 @@ static void grant(talp_mpi_poll_run *run, talp_mpi_tally *tally, talp_ticks end,
     if (TALP_LOAD(tally->calls) < TIMED_AT_FIRST || end <= run->ended)
         return;
     tally->untimed_ticks = tally->usual_ticks / SMOOTHING;
+    run->tally = tally;
     run->period = (end - run->ended) / (untimed + 1) + 1;
     int drawn = polls_before_next_drawn((uint64_t)end);
     talp_ticks most = talp_poll_limit.batch / run->period;
@@ -112,7 +113,7 @@ void talp_poll_run_review(talp_thread *thread, talp_ticks start, bool has_failed
         return;
     if (end - run->read_at > talp_poll_limit.slow)
         note_slow(run, was_drawn, end - run->read_at, end);
-    talp_ticks paid = pay(run, start - run->booked_until);
+    talp_ticks paid = pay(run, talp_at_least_0(start - run->booked_until));
     lengthen(thread, tally, paid);
     TALP_ADD(own->traffic.counts.napped, paid);
     if (!has_failed || end <= run->timed_until)

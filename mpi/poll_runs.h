@@ -9,7 +9,7 @@
 /* Whether the thread has had no event since its latest timed poll. */
 TALP_HOT_INLINE bool talp_poll_run_goes_on(const talp_thread *thread,
                                            const talp_mpi_poll_run *run) {
-    return TALP_LOAD(thread->stretch_began) == run->ended;
+    return TALP_PEEK(thread->stretch_began) == run->ended;
 }
 
 TALP_HOT_INLINE bool talp_poll_run_was_sampled(const talp_mpi_poll_run *run) {
@@ -19,7 +19,7 @@ TALP_HOT_INLINE bool talp_poll_run_was_sampled(const talp_mpi_poll_run *run) {
 TALP_HOT_INLINE bool talp_poll_may_go_untimed(const talp_thread *thread,
                                               const talp_mpi_poll_run *run) {
     return run->left && talp_poll_run_goes_on(thread, run) && !talp_poll_run_was_sampled(run) &&
-           TALP_LOAD(talp_clock.direct);
+           TALP_PEEK(talp_clock.direct);
 }
 
 /* In ticks. All are 0 until talp_poll_runs_start. */

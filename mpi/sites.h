@@ -55,7 +55,8 @@ typedef struct {
     unsigned samples; /* talp_timer_samples then */
     bool ends_by_lot; /* and not at a limit */
     bool awaits_untimed;
-    talp_ticks ended; /* the latest timed poll */
+    talp_ticks ended;      /* the latest timed poll */
+    talp_mpi_tally *tally; /* and its site, if any were granted */
     talp_ticks timed_until;
     /* Of a timed poll in progress: where the polls before it were booked to end, or 0 if it is the
      * first of a run; and its first reading of the clock. */
@@ -104,7 +105,9 @@ static inline uint64_t talp_mpi_site_key(const void *caller, unsigned function) 
 }
 
 static inline talp_mpi_recent_site *talp_mpi_recent_slot(talp_mpi_thread *own, uint64_t key) {
-    return &own->recent[key * 0x9E3779B97F4A7C15ULL >> (64 - TALP_MPI_RECENT_BITS)];
+    size_t offset =
+        (key * 0x9E3779B97F4A7C15ULL >> (64 - TALP_MPI_RECENT_BITS)) * sizeof *own->recent;
+    return (talp_mpi_recent_site *)((char *)own->recent + offset);
 }
 
 /* NULL if it takes talp_mpi_tally_find. */
@@ -114,7 +117,7 @@ TALP_HOT_INLINE talp_mpi_tally *talp_mpi_recent_tally(talp_mpi_thread *own, cons
     const talp_mpi_recent_site *recent = talp_mpi_recent_slot(own, key);
     if (TALP_UNLIKELY(recent->key != key) && (++recent)->key != key)
         return NULL;
-    if (TALP_UNLIKELY(own->unloads != TALP_LOAD(talp_unloads)))
+    if (TALP_UNLIKELY(own->unloads != TALP_PEEK(talp_unloads)))
         return NULL;
     if (!recent->tally)
         __builtin_unreachable();

@@ -104,8 +104,9 @@ void talp_mpi_enter(talp_mpi_frame *frame, const void *caller, unsigned function
         talp_team_note_mpi(thread->team);
     if (TALP_HAS_LISTENERS() && tally)
         talp_mpi_notify_begin(thread, function);
+    talp_ticks began = TALP_LOAD(thread->stretch_began);
     talp_ticks now = talp_stretch_end_early(thread, TALP_TAIL_MPI);
-    talp_mpi_book_start(thread, own, tally, now, TALP_LOAD(talp_clock.running));
+    talp_mpi_book_start(thread, own, tally, began, now, TALP_LOAD(talp_clock.running));
     if (TALP_LOAD(talp_samples_await_call) && tally && tally->is_landmark)
         talp_samples_end_stretch(thread, tally->site);
 }

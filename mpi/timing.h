@@ -85,12 +85,30 @@ TALP_HOT_INLINE void talp_mpi_book_call(talp_thread *thread, talp_mpi_tally *tal
     }
 }
 
-/* The same, and the work before it. */
+/* Makes time since the thread's last call that of a call, and keeps it out of the next one's work.
+ */
+TALP_HOT_INLINE void talp_mpi_book_afterwards(talp_thread *thread, talp_mpi_thread *own,
+                                              talp_mpi_tally *tally, talp_ticks ticks) {
+    talp_span_add(&thread->ledger.slot[TALP_SLOT_MPI], ticks);
+    talp_span_add(&tally->time, ticks);
+    TALP_ADD(own->traffic.counts.napped, ticks);
+    TALP_ADD(own->changed_at, ticks);
+}
+
+/* The same, and the work before it, in the stretch that `began` there. */
 TALP_HOT_INLINE void talp_mpi_book_start(talp_thread *thread, talp_mpi_thread *own,
-                                         talp_mpi_tally *tally, talp_ticks now, int64_t count) {
+                                         talp_mpi_tally *tally, talp_ticks began, talp_ticks now,
+                                         int64_t count) {
+    talp_ticks work = now - TALP_PEEK(own->changed_at);
+    /* Untimed polls were booked with more than they took. After another event, giving that back
+     * would take it from a region that they were not in. */
+    if (TALP_UNLIKELY(work < 0) && own->polls.granted && own->polls.ended == began) {
+        talp_mpi_book_afterwards(thread, own, own->polls.tally, work);
+        work = 0;
+    }
     talp_mpi_book_call(thread, tally, now, count);
     if (TALP_LIKELY(tally)) {
-        talp_ticks stretch = own->stretch + now - TALP_LOAD(own->changed_at);
+        talp_ticks stretch = own->stretch + work;
         if (TALP_LIKELY(tally->is_landmark)) {
             TALP_ADD(tally->compute, stretch);
             stretch = 0;
@@ -106,25 +124,15 @@ TALP_HOT_INLINE void talp_mpi_book_end(talp_thread *thread, talp_mpi_thread *own
     TALP_STORE(own->changed_at, now);
     own->frame = NULL;
     if (TALP_LIKELY(tally)) {
-        talp_span_close(&tally->time, now);
+        talp_span_end(&tally->time, now);
         talp_sample_callers(tally->site, now - start);
     }
 }
 
-/* Makes time since the thread's last call that of a call, and keeps it out of the next one's work.
- */
-TALP_HOT_INLINE void talp_mpi_book_afterwards(talp_thread *thread, talp_mpi_thread *own,
-                                              talp_mpi_tally *tally, talp_ticks ticks) {
-    talp_span_add(&thread->ledger.slot[TALP_SLOT_MPI], ticks);
-    talp_span_add(&tally->time, ticks);
-    TALP_ADD(own->traffic.counts.napped, ticks);
-    TALP_ADD(own->changed_at, ticks);
-}
-
 /* Not 0 if anyone else wants to hear of the thread's next call. */
 TALP_HOT_INLINE uintptr_t talp_mpi_needs_more(const talp_thread *thread) {
-    return ((uintptr_t)thread ^ (uintptr_t)TALP_LOAD(talp_windows.settled)) |
-           (uintptr_t)thread->team | (uintptr_t)TALP_LOAD(talp_listeners);
+    return ((uintptr_t)thread ^ (uintptr_t)TALP_PEEK(talp_windows.settled)) |
+           (uintptr_t)thread->team | (uintptr_t)TALP_PEEK(talp_listeners);
 }
 
 /* talp_mpi_enter for a thread that is in no call, in the usual case. Returns the call's tally; or
@@ -134,13 +142,13 @@ TALP_HOT_INLINE talp_mpi_tally *talp_mpi_try_to_enter(talp_mpi_frame *frame, tal
                                                       unsigned function, talp_tail_kind kind,
                                                       talp_ticks *start) {
     talp_mpi_tally *tally = talp_mpi_recent_tally(own, caller, function);
-    if (TALP_UNLIKELY(!tally ||
-                      (talp_mpi_needs_more(thread) | TALP_LOAD(talp_samples_await_call)) ||
+    talp_ticks began = TALP_PEEK(thread->stretch_began);
+    if (TALP_UNLIKELY(!tally || talp_mpi_needs_more(thread) || TALP_PEEK(talp_samples_await_call) ||
                       !talp_stretch_end_early_and_quickly(thread, kind, start)))
         return NULL;
     talp_mpi_claim(frame, thread, own);
     TALP_RELEASE(own->current, tally);
-    talp_mpi_book_start(thread, own, tally, *start, 1);
+    talp_mpi_book_start(thread, own, tally, began, *start, 1);
     return tally;
 }
 

@@ -79,7 +79,7 @@ talp_word talp_mpi_trace_call(talp_mpi_forwarder *forward, talp_word *words) {
     bool has_arguments = counter && shape->meaning > TALP_SHAPE_LOCAL;
     bool counts = counter && talp_mpi_is_counted(shape);
     bool awaits = (has_arguments || counts) && !is_c;
-    bool reads = has_arguments && is_c && talp_mpi_arguments_prepare(&arguments);
+    bool reads = has_arguments && is_c && talp_mpi_arguments_prepare(&arguments, shape);
     talp_mpi_awaited = awaits ? function + 1 : 0;
 
     talp_word result = forward(next, words);

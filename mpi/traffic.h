@@ -28,11 +28,15 @@ typedef struct {
     _Atomic int64_t bytes;
 } talp_sent;
 
+/* Left by reading a call's arguments, for when its time is known. */
 typedef struct {
-    talp_window_counts counts;
-    /* Left by reading a call's arguments, for when its time is known. */
     talp_size_class *size;
     bool ends_window;
+} talp_count_pending;
+
+typedef struct {
+    talp_window_counts counts;
+    talp_count_pending pending;
 
     talp_handle_cache cache;
     talp_posted_receives posted;

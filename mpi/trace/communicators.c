@@ -37,7 +37,8 @@ static void put_record(const talp_traced_communicator *own, bool only_in_window)
     uint64_t place = (uint64_t)sides->local.rank + (comes_first ? 0 : remote);
     const uint64_t *numbers =
         TALP_TRACE_NUMBERS(own->slot, own->id, local + remote, place, comes_first ? local : 0);
-    if (only_in_window)
+    /* Without a file it comes to the same, and here the encoder is compiled for the kind. */
+    if (only_in_window && TALP_LOAD(talp_tracing))
         talp_windows_put(TALP_TRACE_COMMUNICATOR, TALP_TRACE_BLOCKING, 0, numbers);
     else
         talp_trace_put(TALP_TRACE_COMMUNICATOR, TALP_TRACE_BLOCKING, 0, numbers);

@@ -37,7 +37,7 @@ typedef struct {
 } talp_lookups;
 
 TALP_HOT_INLINE talp_lookups talp_lookups_begin(talp_handle_cache *cache, bool may_learn) {
-    bool is_stale = TALP_UNLIKELY(cache->changes != TALP_LOAD(talp_mpi_handle_changes));
+    bool is_stale = TALP_UNLIKELY(cache->changes != TALP_PEEK(talp_mpi_handle_changes));
     if (is_stale && may_learn)
         talp_handle_cache_clear(cache);
     return (talp_lookups){cache, may_learn, is_stale && !may_learn};

@@ -24,16 +24,19 @@ extern _Atomic bool talp_mpi_needs_statuses TALP_HIDDEN;
 bool talp_mpi_arguments_prepare_any(talp_mpi_arguments *arguments);
 
 /* Before the call, given the first two members. It lends a status where the trace needs one that
- * the application ignores. False without memory. */
-TALP_HOT_INLINE bool talp_mpi_arguments_prepare(talp_mpi_arguments *arguments) {
-    const talp_mpi_words *call = &arguments->call;
-    const talp_mpi_shape *shape = call->shape;
+ * the application ignores. `shape` is the call's, or a constant copy. False without memory. */
+TALP_HOT_INLINE bool talp_mpi_arguments_prepare(talp_mpi_arguments *arguments,
+                                                const talp_mpi_shape *shape) {
+    const talp_mpi_words *call =
+        &(talp_mpi_words){shape, arguments->call.words, arguments->call.has_large_counts};
     arguments->allocated = NULL;
+    if (!shape->requests && !shape->source && shape->meaning != TALP_SHAPE_FREE_COMMUNICATOR)
+        return true;
     /* Most polls and waits are for one request. */
     if (shape->meaning != TALP_SHAPE_COMPLETE || shape->only_looks ||
         (shape->requests != 1 && talp_int_at(call, 1) != 1) ||
         !talp_word_at(call, shape->requests) ||
-        (TALP_LOAD(talp_mpi_needs_statuses) && talp_lacks_status(call)))
+        (TALP_PEEK(talp_mpi_needs_statuses) && talp_lacks_status(call)))
         return talp_mpi_arguments_prepare_any(arguments);
     if (talp_mpi_abi.handle_size == sizeof(talp_word))
         memcpy(arguments->room, talp_ints_at(call, shape->requests), sizeof(talp_word));

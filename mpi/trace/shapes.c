@@ -30,17 +30,13 @@ static bool find_in_row(const named_shape *row, const char *name, talp_mpi_shape
     return true;
 }
 
-static talp_mpi_shape shape_of(const char *name, const char *category) {
+talp_mpi_shape talp_mpi_shape_of(const char *name, const char *category) {
     talp_mpi_shape shape;
-    name = talp_mpi_file_row_name(name);
+    name = talp_mpi_file_row_name(name + strlen("MPI_"));
     for (size_t at = 0; at < sizeof rows / sizeof *rows; at++)
         if (find_in_row(&rows[at], name, &shape))
             return shape;
     return (talp_mpi_shape){.meaning = strcmp(category, "management") == 0 ? TALP_SHAPE_LOCAL
                                        : strcmp(category, "polling") == 0  ? TALP_SHAPE_KEPT_POLL
                                                                            : TALP_SHAPE_KEPT};
-}
-
-talp_mpi_shape talp_mpi_shape_of(const char *name, const char *category) {
-    return shape_of(name + strlen("MPI_"), category);
 }

@@ -22,6 +22,14 @@ enum { TALP_CACHE_LINE = 64 };
 #define TALP_ADD(word, amount) TALP_STORE(word, TALP_LOAD(word) + (amount))
 #endif
 
+/* TALP_LOAD for a hot path that uses the value once, and does not wait for it to change. GCC makes
+ * such a load part of the instruction that uses it, which it does with no atomic one. */
+#if defined __x86_64__ && !defined __clang__ && !defined __SANITIZE_THREAD__
+#define TALP_PEEK(word) (*(const __typeof__(TALP_LOAD(word)) *)&(word))
+#else
+#define TALP_PEEK(word) TALP_LOAD(word)
+#endif
+
 /* A word that hands over what was written before it. */
 #define TALP_ACQUIRE(word) atomic_load_explicit(&(word), memory_order_acquire)
 #define TALP_RELEASE(word, value) atomic_store_explicit(&(word), (value), memory_order_release)

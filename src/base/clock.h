@@ -46,7 +46,7 @@ talp_ticks talp_clock_now_indirect(void);
 TALP_HOT_INLINE bool talp_clock_now_directly(talp_ticks *now) {
     if (TALP_UNLIKELY(!TALP_ACQUIRE(talp_clock.direct)))
         return false;
-    *now = talp_cycle_counter() - TALP_LOAD(talp_clock.offset);
+    *now = talp_cycle_counter() - TALP_PEEK(talp_clock.offset);
     return true;
 }
 

@@ -21,7 +21,11 @@ static inline void talp_span_open(talp_span *span, int64_t counter) {
     TALP_ADD(span->word, 1 - 2 * counter);
 }
 
-/* Returns the new total. */
+static inline void talp_span_end(talp_span *span, int64_t counter) {
+    TALP_ADD(span->word, 2 * counter - 1);
+}
+
+/* The same, and returns the new total. */
 static inline int64_t talp_span_close(talp_span *span, int64_t counter) {
     int64_t word = TALP_LOAD(span->word) + 2 * counter - 1;
     TALP_STORE(span->word, word);

@@ -102,7 +102,7 @@ static inline void talp_ledger_enter_mpi(talp_ledger *ledger, talp_ticks now) {
 }
 
 static inline void talp_ledger_leave_mpi(talp_ledger *ledger, talp_ticks now) {
-    talp_span_close(&ledger->slot[TALP_SLOT_MPI], now);
+    talp_span_end(&ledger->slot[TALP_SLOT_MPI], now);
 }
 
 #endif

@@ -55,7 +55,7 @@ TALP_HOT_INLINE talp_ticks talp_stretch_end_uncharged(talp_thread *thread) {
 /* As talp_stretch_end, unless that has more to do than read the cycle counter. */
 TALP_HOT_INLINE bool talp_stretch_end_quickly(talp_thread *thread, talp_ticks *now) {
     if (TALP_UNLIKELY(!talp_clock_now_directly(now)) ||
-        TALP_UNLIKELY(*now >= TALP_LOAD(thread->stretch_due)))
+        TALP_UNLIKELY(*now >= TALP_PEEK(thread->stretch_due)))
         return false;
     TALP_STORE(thread->stretch_began, *now);
     return true;

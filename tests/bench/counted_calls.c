@@ -18,8 +18,8 @@ enum {
     ROUNDS = 1001,
     COUNTED_ROUNDS = 5,
     WINDOWS_TO_FORGET = 1000,
-    /* With default settings, few calls are recorded after so many. */
-    EARLIER_WINDOWS = 300000,
+    /* With default settings, few calls are recorded after so many, or after windows for so long. */
+    EARLIER_WINDOWS_NS = 500000000,
     EARLIER_CALLS = 300000
 };
 
@@ -91,10 +91,10 @@ extern fortran_call mpi_irecv_, mpi_isend_, mpi_waitall_, mpi_sendrecv_, mpi_tes
 
 #define LINKED(name) MPI_##name
 /* dlsym passes over the version of talp's stubs. */
-#define DIRECT(name)                                                                  \
-    ({                                                                                \
-        static void *found;                                                           \
-        (__typeof__(&MPI_##name))(found ?: (found = dlsym(RTLD_NEXT, "MPI_" #name))); \
+#define DIRECT(name)                                                                   \
+    ({                                                                                 \
+        static void *found;                                                            \
+        (__typeof__(&MPI_##name))(found ?: (found = dlsym(RTLD_NEXT, "PMPI_" #name))); \
     })
 
 #define BATCH(function, calls_in_step, step)                      \
@@ -146,13 +146,21 @@ static bool ends_window(int kind) {
            strcmp(name, "Allgather") == 0 || strcmp(name, "Alltoall") == 0;
 }
 
+/* Some calls take tens of nanoseconds longer at certain addresses of the stack, and a wrapper moves
+ * them to others. So each round has another depth. */
+static __attribute__((noinline)) double ns_more(int kind, int round, bool ending_windows) {
+    char above[1 + round * 80 % 4096];
+    __asm__ volatile("" : : "r"(above));
+    return ns_per_call(kinds[kind].batch, ending_windows) -
+           ns_per_call(kinds[kind].direct, ending_windows);
+}
+
 static void time_all(bool ending_windows) {
     static double more[KINDS][ROUNDS];
     for (int round = 0; round < ROUNDS; round++)
         for (int kind = 0; kind < KINDS; kind++)
             if (ends_window(kind) == ending_windows)
-                more[kind][round] = ns_per_call(kinds[kind].batch, ending_windows) -
-                                    ns_per_call(kinds[kind].direct, ending_windows);
+                more[kind][round] = ns_more(kind, round, ending_windows);
     for (int kind = 0; kind < KINDS; kind++) {
         qsort(more[kind], ROUNDS, sizeof **more, by_value);
         if (ends_window(kind) == ending_windows)
@@ -197,7 +205,9 @@ int main(int argc, char **argv) {
     void (*measure_all)(bool) = argc > 1 ? count_all : time_all;
     linked_Sendrecv(EARLIER_CALLS);
     measure_all(false);
-    linked_Barrier(EARLIER_WINDOWS);
+    linked_Barrier(EARLIER_CALLS);
+    for (double until = now_ns() + EARLIER_WINDOWS_NS; now_ns() < until;)
+        linked_Barrier(CALLS);
     measure_all(true);
     MPI_Request_free(&persistent[0]);
     MPI_Request_free(&persistent[1]);

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median
 from typing import Dict, List, Sequence, Tuple
 
-from common import BARE, Figures, Setup, Tool, added, mpirun, print_table, switched_off
+from common import BARE, CHECKOUT, Figures, Setup, Tool, added, mpirun, print_table, switched_off
 from instructions import fewest_instructions
 
 
@@ -17,6 +17,11 @@ def started(setup: Setup, tool: Tool) -> Tool:
         return tool
     starter = setup.compile("gcc", "start_caliper.c", "-shared", "-fPIC", *setup.link_flags(tool))
     return Tool(tool.name, {**tool.env, "LD_PRELOAD": str(starter)})
+
+
+def two_readings(setup: Setup, *flags: str) -> Tool:
+    least = setup.compile("gcc", "two_readings.c", f"-I{CHECKOUT}", "-shared", "-fPIC", *flags)
+    return Tool("two readings alone", {"LD_PRELOAD": str(least)})
 
 
 def counted_instructions(setup: Setup, program: Path) -> Dict[str, str]:
@@ -52,14 +57,14 @@ def mpi_section(setup: Setup) -> None:
                 instructions.get(key, "")]
 
     monitors = [started(setup, tool) for tool in setup.monitors]
-    least = setup.compile("mpicc.openmpi", "two_readings.c", "-shared", "-fPIC")
-    tools = [*monitors, Tool("two readings alone", {"LD_PRELOAD": str(least)})]
+    tools = [*monitors, two_readings(setup)]
     program = setup.compile("mpicc.openmpi", "mpi_calls.c")
     alone = measure(program, tools)
     timed = measure(program, [setup.talp.with_flags("--no-talp-sample")])
     off = measure(program, [switched_off(tool) for tool in monitors])
     pairs = [setup.in_pairs(mpirun(2), program, tool) for tool in tools]
-    fortran = measure(setup.compile("mpif90.openmpi", "mpi_calls.f90"), monitors)
+    fortran = measure(setup.compile("mpif90.openmpi", "mpi_calls.f90"),
+                      [*monitors, two_readings(setup, "-DFOR_FORTRAN")])
     fortran["bare"]["floor"] = alone["bare"]["floor"]
     instructions = counted_instructions(setup, program)
     print_table(
@@ -86,6 +91,11 @@ def label_of_calls(key: str) -> str:
 
 def counted_section(setup: Setup) -> None:
     talp = setup.talp
+    controls = {"two readings alone": "-DIDLE_STEPS=0", "with 200 additions": "-DIDLE_STEPS=25"}
+    tools = {"bare": BARE, "talp": talp}
+    for control, flag in controls.items():
+        tools[control] = two_readings(setup, flag)
+        tools[f"fortran:{control}"] = two_readings(setup, "-DFOR_FORTRAN", flag)
     columns: Dict[str, Dict[str, str]] = {}
     for mpi, name, binding in (("openmpi", "Open MPI", "-lmpi_mpifh"),
                                ("mpich", "MPICH", "-lmpichfort")):
@@ -93,10 +103,14 @@ def counted_section(setup: Setup) -> None:
             continue
         program = setup.compile(f"mpicc.{mpi}", "counted_calls.c", binding, "-ldl")
         results = replace(setup, rounds=min(setup.rounds, 3)).by_turns(
-            {tool.name: [f"mpirun.{mpi}", "-n", 1, *tool.words(), program]
-             for tool in (BARE, talp)})
+            {label: [f"mpirun.{mpi}", "-n", 1, *tool.words(), program]
+             for label, tool in tools.items()})
         keys = [key for key in results["bare"] if key != "floor"]
         columns[name] = {key: added(results, "talp", key) for key in keys}
+        for control in controls:
+            columns[f"{name}, {control}"] = {
+                key: added(results, f"fortran:{control}" if ":" in key else control, key)
+                for key in keys}
         if shutil.which("valgrind"):
             counts = fewest_instructions(setup, [f"mpirun.{mpi}", "-n", 1, *talp.words()], program)
             columns[f"{name}, instructions"] = {key: f"{counts[key]:.0f}" for key in keys}

@@ -13,11 +13,14 @@ def program_with_tool(talp, mpich, source="mpi/quick_polls.c", link=False):
     return talp.compile(source, "-Wl,--no-as-needed", str(tool), mpi=mpich, link=link)
 
 
-def measure(talp, mpi, folder, command):
+def launcher_of(mpi):
     # Open MPI's polls are not quick if they yield.
     launcher = ["mpirun.openmpi", "--bind-to", "none", "-n", 1]
-    report, result = talp.measure(command, folder,
-                                  launcher if mpi.name == "openmpi" else mpi.launcher(1))
+    return launcher if mpi.name == "openmpi" else mpi.launcher(1)
+
+
+def measure(talp, mpi, folder, command):
+    report, result = talp.measure(command, folder, launcher_of(mpi))
     assert calls_by_function(report)["MPI_Test"] == printed(result, "polls")[0]["polls"]
     return report
 
@@ -65,6 +68,15 @@ def test_short_runs_take_neither_the_work_nor_more_than_their_region(talp, mpich
     program = program_with_tool(talp, mpich, "mpi/short_runs.c", link=True)
     _, result = talp.measure([program], tmp_path, mpich.launcher(1))
     assert float(result.stdout) < 0.25
+
+
+def test_a_c_call_right_after_the_same_from_fortran_is_counted(talp, mpi, tmp_path):
+    binding = "-lmpi_mpifh" if mpi.name == "openmpi" else "-lmpichfort"
+    program = talp.compile("mpi/both_bindings.c", binding, mpi=mpi)
+    report, result = talp.measure([program], tmp_path, launcher_of(mpi))
+    calls = calls_by_function(report)
+    assert calls["MPI_Waitall"] == printed(result, "waits")[0]["waits"]
+    assert calls["MPI_Testall"] == printed(result, "polls")[0]["polls"]
 
 
 @pytest.mark.parametrize("language", ["c", "f90"])

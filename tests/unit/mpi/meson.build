@@ -8,3 +8,9 @@ foreach name : ['merge', 'records', 'window_merge']
     },
   }
 endforeach
+unit_tests += {
+  'poll_runs': {
+    'sources': files('test_poll_runs.c', '../../../mpi/poll_runs.c'),
+    'link_whole': monitor_lib,
+  },
+}
