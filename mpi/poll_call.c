@@ -63,7 +63,8 @@ TALP_HOT_INLINE talp_word poll_within_fortran(const talp_mpi_shape *shape,
         (int)result == 0 && own->frame == own->polls.awaiting) {
         if (own->polls.awaits_untimed)
             talp_poll_run_date(thread);
-        talp_mpi_trace_poll(TALP_LOAD(own->changed_at), talp_clock_now(), false, &arguments);
+        own->c_call_ended = talp_clock_now();
+        talp_mpi_trace_poll(TALP_LOAD(own->changed_at), own->c_call_ended, false, &arguments);
         own->polls.awaiting = NULL;
     }
     if (reads)
@@ -118,6 +119,8 @@ TALP_HOT_INLINE talp_word poll_timed(bool is_c, bool records, talp_mpi_forwarder
             talp_mpi_trace_poll(start, end, failed, reads && (int)result == 0 ? &arguments : NULL);
             run->recorded_at = end;
         }
+    } else if (records) {
+        talp_mpi_carry_rest_of_call(own, start);
     }
     if (reads)
         talp_mpi_arguments_release(&arguments);
@@ -134,6 +137,8 @@ static __attribute__((noinline)) void end_otherwise(const talp_mpi_frame *frame,
     talp_mpi_leave(frame);
     if (records)
         talp_mpi_trace_poll(start, TALP_LOAD(own->changed_at), talp_poll_failed, arguments);
+    else
+        talp_mpi_carry_rest_of_call(own, start);
 }
 
 /* It begins where the thread's last call was booked to end. The work in between is left to the

@@ -76,7 +76,8 @@ typedef struct talp_mpi_thread {
     _Atomic(talp_mpi_tally *) current;
     _Atomic talp_ticks changed_at; /* when it began, or ended */
     const struct talp_mpi_frame *frame;
-    talp_ticks stretch; /* the work since the last landmark, up to the last call */
+    talp_ticks stretch;      /* the work since the last landmark, up to the last call */
+    talp_ticks c_call_ended; /* the latest that was recorded within a Fortran call */
     talp_mpi_poll_run polls;
     talp_traffic traffic;
     /* A cache of `tallies`. A key is in its slot or the next. */

@@ -98,7 +98,10 @@ talp_word talp_mpi_trace_call(talp_mpi_forwarder *forward, talp_word *words) {
         talp_count_no_c_call(own, function);
     if (frame.thread) {
         TALP_STORE(own->traffic.counts.napped, 0);
+        talp_mpi_carry_rest_of_call(own, start);
         talp_count_end(own, tally, start, call.end);
+    } else {
+        own->c_call_ended = call.end;
     }
     if (reads)
         talp_mpi_arguments_release(&arguments);

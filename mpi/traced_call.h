@@ -5,6 +5,7 @@
 
 #include "mpi/call.h"
 #include "mpi/plugin/inspector.h"
+#include "mpi/sites.h"
 #include "mpi/trace/operations.h"
 
 /* In MPI_Init, before the components learn of it: finding it asks the loader, and they hold the
@@ -18,6 +19,13 @@ talp_word talp_mpi_trace_call(talp_mpi_forwarder *forward, talp_word *words);
  * `arguments` is NULL if they are unknown. */
 void talp_mpi_trace_poll(talp_ticks start, talp_ticks end, bool has_failed,
                          const talp_mpi_arguments *arguments);
+
+/* After a Fortran call that began at `start` has been left. If its record ended with its C call,
+ * the rest goes into the next record, so that a window has all of the ledger's time in MPI. */
+static inline void talp_mpi_carry_rest_of_call(talp_mpi_thread *own, talp_ticks start) {
+    if (own->c_call_ended > start && !TALP_LOAD(talp_tracing))
+        TALP_ADD(own->traffic.counts.napped, TALP_LOAD(own->changed_at) - own->c_call_ended);
+}
 
 /* Records our own waiting for the other ranks, from `start` until now. */
 void talp_mpi_trace_own_wait(talp_ticks start);

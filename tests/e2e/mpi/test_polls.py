@@ -6,6 +6,7 @@ from harness import MS
 from mpi_runs import calls_by_function, printed
 
 NO_MESSAGE, MESSAGE_FOLLOWS, MESSAGE_IN_LONG_POLL = range(3)
+FORTRAN_BINDING = {"openmpi": "-lmpi_mpifh", "mpich": "-lmpichfort"}
 
 
 def program_with_tool(talp, mpich, source="mpi/quick_polls.c", link=False):
@@ -71,8 +72,7 @@ def test_short_runs_take_neither_the_work_nor_more_than_their_region(talp, mpich
 
 
 def test_a_c_call_right_after_the_same_from_fortran_is_counted(talp, mpi, tmp_path):
-    binding = "-lmpi_mpifh" if mpi.name == "openmpi" else "-lmpichfort"
-    program = talp.compile("mpi/both_bindings.c", binding, mpi=mpi)
+    program = talp.compile("mpi/both_bindings.c", FORTRAN_BINDING[mpi.name], mpi=mpi)
     report, result = talp.measure([program], tmp_path, launcher_of(mpi))
     calls = calls_by_function(report)
     assert calls["MPI_Waitall"] == printed(result, "waits")[0]["waits"]
@@ -84,3 +84,13 @@ def test_a_poll_that_ends_a_run_is_replayed(talp, mpi, language, tmp_path):
     program = talp.compile(f"mpi/polled_exchange.{language}", mpi=mpi)
     (replay,) = measure(talp, mpi, tmp_path, [program])["replay"]
     assert (replay["numMessages"], replay["numUnmatched"], replay["replayedShare"]) == (2000, 0, 1)
+
+
+def test_the_replay_has_all_of_a_fortran_call(talp, mpi, tmp_path):
+    binding = FORTRAN_BINDING[mpi.name]
+    tool = talp.compile("mpi/slow_binding.c", "-DAS_TOOL", "-shared", "-fPIC", binding, mpi=mpi)
+    program = talp.compile("mpi/slow_binding.c", "-Wl,--no-as-needed", str(tool), binding, mpi=mpi)
+    report, _ = talp.measure([program], tmp_path, launcher_of(mpi))
+    assert report["Application"]["Global"]["mpiTime"] >= 80 * MS
+    (replay,) = report["replay"]
+    assert (replay["numMessages"], replay["numUnmatched"], replay["replayedShare"]) == (20, 0, 1)
