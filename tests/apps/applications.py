@@ -52,12 +52,16 @@ def thermo_table(output: str) -> List[str]:
     return re.findall(r"^ *Step .*?(?=^Loop time)", output, re.M | re.S)
 
 
-def lammps(name: str) -> Application:
+def lammps(name: str, steps: int) -> Application:
+    def prepare(folder: Path) -> Words:
+        replace_in(Path(shutil.copy(INPUTS / name, folder)), r"^run .*", f"run {steps}")
+        return [*LAMMPS, name]
+
     def results(folder: Path, output: str) -> List[str]:
         dumps = [digest(gzip.decompress(path.read_bytes())) for path in folder.glob("*.gz")]
         return thermo_table(output) + dumps
 
-    return Application(lambda _: [*LAMMPS, INPUTS / name], results, ("lmp",))
+    return Application(prepare, results, ("lmp",))
 
 
 def replace_in(path: Path, pattern: str, replacement: str) -> None:
@@ -137,8 +141,8 @@ def cp2k(steps: int = 0) -> Application:
 def cases(times: int) -> Dict[str, Application]:
     """With `times`, most of them run about that many times as long."""
     return {
-        "lammps-half": lammps("half.lammps"),
-        "lammps-dump": lammps("dump.lammps"),
+        "lammps-half": lammps("half.lammps", 1000 * times),
+        "lammps-dump": lammps("dump.lammps", 60 * times),
         "openfoam": openfoam(40, deltaT=0.001, endTime=2 * times, writeInterval=1000),
         # With so loose a tolerance, its output takes about 70% of the time. More steps of the
         # same length would diverge.

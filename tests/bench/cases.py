@@ -12,8 +12,8 @@ from applications import REPORT, Application, cases, outcome
 from perf_profile import Sample, cost_of, read_samples, record_words
 
 # About 20 s each. The other cases cost little from their first second on.
-TIMES = {"openfoam": 10, "openfoam-output": 5, "gromacs-pme": 4, "cp2k": 6, "hpcc": 5, "h5py": 6,
-         "mpi4py-futures": 6, "numpy": 10}
+TIMES = {"lammps-half": 4, "lammps-dump": 4, "openfoam": 10, "openfoam-output": 6, "gromacs-pme": 4,
+         "cp2k": 6, "hpcc": 4, "h5py": 6, "mpi4py-futures": 6, "numpy": 10}
 FIRST_S = 3
 OTHER_CALLS = ("read", "write", "writev", "open", "close", "fopen64", "fclose", "stat", "mkdir",
                "clock_nanosleep", "GOMP_parallel")  # of at most 4 words
@@ -34,7 +34,9 @@ def least_monitor(setup: Setup) -> Path:
 def profile(application: Application, folder: Path, words: List[object]) -> List[Sample]:
     """`time` forks, so that perf's own start is no part of the process's life."""
     outcome(application, folder, ["/usr/bin/time", "-o", "/dev/null", *words], record_words(folder))
-    return list(read_samples(folder))
+    samples = list(read_samples(folder))
+    assert any(each.kernel for each in samples), "perf must see the kernel; see perf_event_paranoid"
+    return samples
 
 
 def least_share(application: Application, folder: Path, preload: Path) -> float:
