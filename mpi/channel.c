@@ -1,19 +1,38 @@
 #include "mpi/channel.h"
 
+/* In this base, a rank's parent is the rank without its lowest digit other than 0. A rank with
+ * children must build a profile and encode it again. Base 2 would have twice as many such ranks,
+ * on a path of about the same length. */
+enum { BASE = 4 };
+
 int talp_channel_parent(const talp_channel *channel) {
-    return channel->rank & (channel->rank - 1);
+    int unit = 1;
+    while (channel->rank && channel->rank / unit % BASE == 0)
+        unit *= BASE;
+    return channel->rank - channel->rank / unit % BASE * unit;
 }
 
-/* A rank's children are itself plus each power of two below its lowest bit. */
+static int64_t unit_of_child(int index) {
+    int64_t unit = 1;
+    for (; index >= BASE - 1; index -= BASE - 1)
+        unit *= BASE;
+    return unit;
+}
+
+static int64_t child_at(const talp_channel *channel, int index) {
+    return channel->rank + (1 + index % (BASE - 1)) * unit_of_child(index);
+}
+
 int talp_channel_child_count(const talp_channel *channel) {
     int count = 0;
-    while (!(channel->rank >> count & 1) && channel->rank + (INT64_C(1) << count) < channel->size)
+    while (channel->rank % (unit_of_child(count) * BASE) == 0 &&
+           child_at(channel, count) < channel->size)
         count++;
     return count;
 }
 
 int talp_channel_child(const talp_channel *channel, int index) {
-    return channel->rank + (1 << index);
+    return (int)child_at(channel, index);
 }
 
 static int chunk_at(uint64_t at, uint64_t size) {

@@ -1,5 +1,4 @@
-/* Messages within a group of ranks, which form a binomial tree under their rank 0. It knows no MPI.
- */
+/* Messages within a group of ranks, which form a tree under their rank 0. It knows no MPI. */
 #ifndef TALP_MPI_CHANNEL_H
 #define TALP_MPI_CHANNEL_H
 

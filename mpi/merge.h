@@ -1,4 +1,4 @@
-/* Merges the ranks' rows within each node and then over the nodes, each time in a binomial tree.
+/* Merges the ranks' rows within each node and then over the nodes, each time in a tree.
  * It knows no MPI. Every rank makes the same calls whatever fails, so that none is left waiting. */
 #ifndef TALP_MPI_MERGE_H
 #define TALP_MPI_MERGE_H
