@@ -27,7 +27,7 @@ static TALP_COLD bool prepare_first_call(void) {
 #define LAST_WORD(arity) ((talp_word[]){0, TALP_WORDS_##arity}[arity])
 
 static inline bool is_recording(void) {
-    return TALP_PEEK(talp_tracing) | TALP_PEEK(talp_windows.is_recording);
+    return TALP_PEEK(talp_tracing) || TALP_PEEK(talp_windows.is_recording);
 }
 
 /* What a path is compiled for. */
