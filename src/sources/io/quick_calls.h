@@ -88,7 +88,8 @@ TALP_HOT_INLINE bool talp_io_quick_clock(talp_io_pace pace, talp_thread *thread,
 TALP_HOT_INLINE bool talp_io_thread_is_ready(talp_io_pace pace, const talp_thread *thread) {
     if (pace == TALP_IO_QUICKLY_BESIDE)
         return TALP_LIKELY(!talp_this_thread);
-    return TALP_LIKELY(thread->widened_depth >= thread->depth) &&
+    /* A signal handler's call may have cleared it since the pace was chosen. */
+    return TALP_LIKELY(thread) && TALP_LIKELY(thread->widened_depth >= thread->depth) &&
            TALP_LIKELY(talp_part_may_begin(thread, TALP_PART_IO));
 }
 
