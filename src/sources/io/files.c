@@ -209,7 +209,8 @@ double talp_io_sums_background_ns(const talp_io_sums *sums, const talp_instant *
     both.amount[TALP_IO_UNBOOKED_TIME + TALP_IO_TICKS] += sums->amount[TALP_IO_OTHER_TICKS];
     double background = talp_io_sums_ns(&both, TALP_IO_UNBOOKED_TIME, when);
     double all = talp_io_sums_ns(sums, TALP_IO_TIME, when);
-    return background < all ? background : all;
+    /* An estimate may take too much from the other files, if its thread has ceased to count. */
+    return background < 0 ? 0 : background < all ? background : all;
 }
 
 static int64_t booked_in(const talp_io_sums *sums, talp_io_unit unit) {
