@@ -47,6 +47,9 @@ typedef struct {
     void (*after_thread_start)(void);
     /* In a thread that is about to end. */
     void (*thread_end)(talp_thread *thread);
+    /* In any state, and not under the guard: the calling thread is no longer to be measured. It has
+     * ended, has become an observer, or is the child of a fork. */
+    void (*thread_leaves)(void);
     /* This process is about to merge its node's rows; its own capture follows. */
     void (*before_node_merge)(void);
     /* The tables that `publish` needs beyond the usual ones. Rank 0's answer counts. */

@@ -10,6 +10,7 @@
 #include "src/base/drops.h"
 #include "src/base/guard.h"
 #include "src/base/lock.h"
+#include "src/core/component.h"
 #include "src/core/delegates.h"
 #include "src/core/path.h"
 
@@ -41,6 +42,7 @@ static void release(void *record) {
     talp_this_thread = set_aside = NULL;
     /* A runtime may still call back into this thread, which must not take a record again. */
     talp_is_observer = true;
+    TALP_CALL_COMPONENTS(thread_leaves);
     TALP_RELEASE(thread->tid, 0);
 }
 
@@ -124,4 +126,6 @@ void talp_thread_set_observer(bool observer) {
     talp_thread *was = talp_this_thread;
     talp_this_thread = set_aside;
     set_aside = was;
+    if (observer)
+        TALP_CALL_COMPONENTS(thread_leaves);
 }

@@ -48,6 +48,7 @@ static void enter_forked_child(void) {
 
 static void after_fork(void) {
     TALP_GUARDED(enter_forked_child);
+    TALP_CALL_COMPONENTS(thread_leaves);
 }
 
 /* All that a bystander does. It needs no guard. */

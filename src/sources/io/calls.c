@@ -79,8 +79,12 @@ static void drop_call(void) {
     own.frame = NULL;
 }
 
-void talp_io_abandon(void) {
+void talp_io_end_quick_calls(void) {
     own.quick_until = own.paths_quick_until = 0;
+}
+
+void talp_io_abandon(void) {
+    talp_io_end_quick_calls();
     if (own.frame)
         drop_call();
 }
@@ -119,7 +123,7 @@ TALP_HOT_INLINE bool claim(talp_io_frame *frame) {
     frame->seal = talp_io_seal_of(frame);
     frame->unchecked = -1;
     frame->is_wait = false;
-    own.quick_until = own.paths_quick_until = 0;
+    talp_io_end_quick_calls();
     atomic_signal_fence(memory_order_seq_cst);
     own.frame = frame;
     atomic_signal_fence(memory_order_seq_cst);

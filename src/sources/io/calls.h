@@ -42,6 +42,9 @@ void talp_io_end(talp_io_frame *frame, talp_io_kind kind, int64_t bytes);
 void talp_io_add_bytes(const talp_io_frame *frame, talp_io_target target, talp_io_kind kind,
                        int64_t bytes);
 
+/* The calling thread's next call looks again at whether it is to be booked. */
+void talp_io_end_quick_calls(void);
+
 /* As the calling thread or its measuring ends. Forgets a call that it has left without returning.
  */
 void talp_io_abandon(void);

@@ -113,6 +113,7 @@ TALP_COMPONENT(io_component) = {.load = load,
                                 .start = start,
                                 .mpi_begin = restart_global,
                                 .thread_end = end_thread,
+                                .thread_leaves = talp_io_end_quick_calls,
                                 .capture = capture,
                                 .fill_region_row = fill_region_row,
                                 .close = talp_io_abandon};

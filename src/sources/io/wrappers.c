@@ -147,7 +147,7 @@ static talp_word run_on_no_file(next_function *next, const talp_word *words) {
     if (!talp_io_begin(&frame))
         return forward(next, words);
     talp_word result = forward(next, words);
-    frame.target = 0;
+    frame.target = TALP_IO_OTHER_FILES;
     talp_io_end(&frame, TALP_IO_SYNCS, 0);
     return result;
 }

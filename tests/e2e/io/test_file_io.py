@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -215,6 +216,11 @@ def test_the_kernel_is_not_asked_about_each_of_many_files(talp, tmp_path):
     assert 0 < int(result.stderr.split("questions: ")[1].split()[0]) < 12 * periods + count / 10
 
 
+def clock_is_cycle_counter() -> bool:
+    source = Path("/sys/devices/system/clocksource/clocksource0/current_clocksource")
+    return source.exists() and source.read_text().strip() in ("tsc", "arch_sys_counter")
+
+
 @pytest.mark.parametrize("thread", ["main", "other"])
 def test_a_long_burst_is_counted_whole_and_shared_out_by_samples(talp, tmp_path, thread):
     report, result = play(talp, tmp_path, "storm", thread)
@@ -237,7 +243,8 @@ def test_a_long_burst_is_counted_whole_and_shared_out_by_samples(talp, tmp_path,
     assert rows["made0"]["numEstimatedCalls"] == 0
     # A thread may always name 10 paths in a millisecond, and 50,000 more.
     beyond = 5 * steps - 10 * record["wall"] / 1e6 - 50000
-    assert sum(row["numEstimatedCalls"] for row in report["files"]) > beyond / 2 - 10000
+    estimated = sum(row["numEstimatedCalls"] for row in report["files"])
+    assert estimated > beyond / 2 - 10000 if clock_is_cycle_counter() else estimated == 0
 
 
 def test_there_is_no_sampling_while_devices_are_among_the_files(talp, tmp_path):
@@ -303,6 +310,18 @@ def test_a_thread_that_switches_talp_on_stands_for_the_one_that_waits(talp, tmp_
     report = load_json(tmp_path / "report.json")
     assert traffic_by_file(report, tmp_path) == {"written": (0, 3)}
     assert report["Application"]["Global"]["bytesWritten"] == 3
+
+
+def test_a_thread_that_turns_observer_amid_its_calls_is_left_out_at_once(talp, tmp_path):
+    report, _ = play(talp, tmp_path, "observer")
+    assert report["Application"]["Global"]["bytesWritten"] == 1000
+    assert traffic_by_file(report, tmp_path) == {"watched": (0, 1000)}
+
+
+def test_the_child_of_a_fork_amid_calls_is_left_alone_at_once(talp, tmp_path):
+    tool = talp.compile("io/other_tool.c", "-shared", "-fPIC", "-ldl", "-DCOUNTS_QUESTIONS")
+    report, _ = with_preloads(talp, tmp_path, talp.library, tool, scene=["forks"])
+    assert report["Application"]["Global"]["numIoCalls"] == 1000
 
 
 def test_a_team_counts_whole(talp, tmp_path):

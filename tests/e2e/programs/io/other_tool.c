@@ -26,7 +26,7 @@ __attribute__((destructor)) static void report(void) {
 }
 
 #ifdef COUNTS_QUESTIONS
-static _Atomic long questions;
+_Atomic long questions;
 
 long count(long number, long a, long b, long c, long d, long e, long f) __asm__("syscall");
 

@@ -470,6 +470,39 @@ static void team(void) {
     }
 }
 
+int DLB_SetObserverRole(_Bool is_observer) __attribute__((weak));
+
+/* Each change comes amid calls that are so many that they are no longer checked. */
+static void observer(void) {
+    int file = create("watched");
+    for (int round = 0; round < 5; round++) {
+        for (int call = 0; call < 200; call++)
+            put(file, 1);
+        DLB_SetObserverRole(1);
+        put(file, 5000);
+        DLB_SetObserverRole(0);
+    }
+}
+
+extern _Atomic long questions __attribute__((weak)); /* of other_tool.c */
+
+/* talp asks the kernel for the name of "." each time that it books such a call. */
+static void forks(void) {
+    for (int round = 0; round < 5; round++) {
+        long before = questions;
+        for (int call = 0; call < 100; call++)
+            close(open(".", O_RDONLY));
+        CHECK(questions > before);
+        if (fork() == 0) {
+            before = questions;
+            close(open(".", O_RDONLY));
+            _exit(questions != before);
+        }
+        int status;
+        CHECK(wait(&status) > 0 && status == 0);
+    }
+}
+
 static sigjmp_buf back;
 
 static void jump_back(int number) {
@@ -532,6 +565,8 @@ int main(int argc, char **argv) {
                   {"small_files", small_files},
                   {"slow_fifo", slow_fifo},
                   {"storm", storm},
+                  {"forks", forks},
+                  {"observer", observer},
 #ifdef WITH_MPI
                   {"inside_mpi", inside_mpi}
 #endif
