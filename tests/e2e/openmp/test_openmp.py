@@ -174,8 +174,9 @@ def test_teams_of_another_pthread_are_reported_apart(talp, compiler, tmp_path):
 def test_tiny_chunks_are_not_useful_time(talp, compiler, tmp_path):
     report, _ = measure(talp, [constructs(talp, compiler), "tiny_chunks"], tmp_path)
     region = report["Application"]["case"]
-    assert region["ompParallelEfficiency"] < 0.8
-    assert region["ompSchedulingTime"] > 0
+    # A thread that loses its CPU in an untimed request has that as useful time, but not computing.
+    computing = region["usefulComputeTime"]
+    assert computing < 0.8 * (computing + region["ompSchedulingTime"])
 
 
 @pytest.mark.quick
