@@ -27,6 +27,7 @@ const talp_bill_line_info talp_bill_lines[TALP_BILL_LINE_COUNT] = {
 typedef struct {
     double counted[TALP_BILL_LINE_COUNT];
     double other[TALP_BILL_LINE_COUNT];
+    double background_io; /* the part of the others' file I/O that nobody waited for */
 } demand;
 
 /* Whole, and 0 for what is negative or unmeasured. The library does not link libm. */
@@ -73,6 +74,24 @@ static void leave_out_threadless_cpus(const double *job, const double *global, d
     take(&line[TALP_BILL_OMP_SERIALIZATION], left);
 }
 
+bool talp_is_background_io(const double *job, double running, double waiting) {
+    double work = amount(job[TALP_F_OTHER_COMPUTE]) + amount(job[TALP_F_OTHER_SYSTEM]) +
+                  amount(job[TALP_F_OTHER_SPIN]) + amount(job[TALP_F_OTHER_RUNTIME]);
+    return job[TALP_F_OTHER_IO] > work && 4 * work < running && 4 * waiting < running;
+}
+
+/* Such threads sleep because they have nothing to write, as an idle pool does. */
+static void note_background_io(demand *all, const double *job) {
+    const double *line = all->counted;
+    double delegated = amount(job[TALP_F_DELEGATED]);
+    if (!talp_is_background_io(job, line[TALP_BILL_COMPUTING] + line[TALP_BILL_SYSTEM],
+                               line[TALP_BILL_IO] + line[TALP_BILL_BLOCKED] +
+                                   line[TALP_BILL_SPINNING] + delegated))
+        return;
+    all->other[TALP_BILL_BLOCKED] = 0;
+    all->background_io = amount(all->other[TALP_BILL_IO] - delegated);
+}
+
 /* `paused` is what some processes paused for while others were measuring, or waited for children
  * that have reports of their own. */
 static demand demand_of(const double *job, const talp_row *region, double paused) {
@@ -103,6 +122,7 @@ static demand demand_of(const double *job, const talp_row *region, double paused
     all.other[TALP_BILL_SYSTEM] = amount(job[TALP_F_OTHER_SYSTEM]);
     all.other[TALP_BILL_BLOCKED] = amount(job[TALP_F_OTHER_BLOCKED]);
     all.other[TALP_BILL_RUN_QUEUE] = amount(job[TALP_F_OTHER_QUEUE]);
+    note_background_io(&all, job);
     return all;
 }
 
@@ -131,6 +151,7 @@ static void fit(demand *all, double capacity, double self_queued) {
     };
     double excess = amount(sum_of(all, 0, TALP_BILL_LINE_COUNT - 1) - capacity);
     excess -= take(&all->other[TALP_BILL_BLOCKED], excess);
+    excess -= take(&all->other[TALP_BILL_IO], take(&all->background_io, excess));
     double crowded = take(&excess, self_queued);
     shrink(all, QUEUED, &crowded);
     excess += crowded;
@@ -203,6 +224,7 @@ bool talp_bill_of(const talp_profile *profile, talp_bill *bill) {
         bill->of_other_threads[line] = take(&unused, all.other[line]);
         bill->line[line] = bill->of_other_threads[line] + take(&unused, all.counted[line]);
     }
+    bill->background_io = all.background_io;
     bill->line[TALP_BILL_UNUSED] = unused;
     bill->line[TALP_BILL_PAUSED] += take(&outside, cpus * all_paused);
     bill->line[TALP_BILL_STARTUP] = outside;

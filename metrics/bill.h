@@ -55,6 +55,7 @@ typedef struct {
     /* Waiting for CPUs that the job's own threads were using: it oversubscribes itself. A CPU that
      * is busy is not lost, so this is in a line only as far as other allocated CPUs idled. */
     double self_queued;
+    double background_io;      /* the part of the line IO that held up nothing */
     double efficiency;         /* computing over the total, less what was paused; or NaN */
     double verdict_efficiency; /* the same without the first second of start-up and shutdown */
     double forgiven_startup;   /* that part of the line STARTUP */
@@ -63,6 +64,10 @@ typedef struct {
 
 /* False if there is none: for DLB's files, CSVs, older reports, and when MPI was not measured. */
 bool talp_bill_of(const talp_profile *profile, talp_bill *bill);
+
+/* Whether the other threads of this row of JOB mainly make file calls, beside counted threads that
+ * hardly wait. Those were `running` outside file calls, and `waiting` in them or asleep. */
+bool talp_is_background_io(const double *job, double running, double waiting);
 
 /* False for a line that is 0 only because it was not measured. */
 bool talp_bill_measures(const talp_bill *bill, talp_bill_line line);

@@ -71,6 +71,9 @@ void talp_fit_to_bill(talp_case *subject) {
     bill->line[TALP_BILL_OMP_LOCK] = 0;
     for (size_t at = 0; at < sizeof lines / sizeof *lines; at++)
         share_line(subject, lines[at].line, lines[at].first, lines[at].last);
+    /* Quicker calls would shorten nothing. Only other work for their CPU would. */
+    talp_move_gain(subject, TALP_LOSS_FILE_IO, TALP_LOSS_FILE_IO, TALP_LOSS_UNUSED,
+                   bill->background_io / bill->cpus);
     subject->span_ns = (bill->total - bill->line[TALP_BILL_PAUSED]) / bill->cpus;
     if (bill->line[TALP_BILL_STARTUP] <= bill->forgiven_startup) {
         subject->span_ns -= subject->gain[TALP_LOSS_STARTUP];

@@ -80,6 +80,10 @@ void talp_describe_unused(talp_draft *draft) {
     finding->place = *hosts ? hosts : NULL;
     talp_append(&finding->who, "On average, %s of the job's %s CPUs%s%s have no thread to run.",
                 talp_format_fixed(idle, 1).text, AS_COUNT(bill->cpus), *hosts ? " on " : "", hosts);
+    if (bill->background_io >= 0.05 * value[TALP_F_ELAPSED])
+        talp_append(&finding->who,
+                    "Another %s make file calls in the background, which hold up nothing.",
+                    talp_format_fixed(bill->background_io / value[TALP_F_ELAPSED], 1).text);
     if (strcmp(source, TALP_ALLOCATED_BY_USE) == 0) {
         talp_append(
             &finding->evidence,
@@ -101,9 +105,11 @@ void talp_describe_unused(talp_draft *draft) {
                 bill->of_other_threads[TALP_BILL_COMPUTING] > 0.1 * value[TALP_F_ELAPSED]
                     ? ", besides children and threads outside OpenMP."
                     : ".");
+    if (needed < bill->cpus)
+        talp_append(&finding->advice, "Ask for %s CPU%s, which takes as long and costs less.",
+                    AS_COUNT(needed), talp_plural(needed));
     talp_append(&finding->advice,
-                "Ask for %s CPU%s, which takes as long and costs less. Or use them all: start more "
-                "ranks (srun, mpirun -n) or threads (OMP_NUM_THREADS). The gain needs the program "
-                "to scale.",
-                AS_COUNT(needed), talp_plural(needed));
+                "%s them all: start more ranks (srun, mpirun -n) or threads (OMP_NUM_THREADS). The "
+                "gain needs the program to scale.",
+                needed < bill->cpus ? "Or use" : "Use");
 }

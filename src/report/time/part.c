@@ -18,10 +18,10 @@ double talp_interval_lead(const talp_row *interval) {
 }
 
 /* The CPU time that the counted threads cannot have used. */
-static double others_cpu_in(const double *value) {
+static double others_cpu_in(const talp_series *series, const double *value) {
     double asleep = fmax(value[TALP_F_BLOCKED] - fmax(value[TALP_F_SPIN], 0), 0);
-    double own =
-        value[TALP_F_CPUS] * value[TALP_F_ELAPSED] - asleep - fmax(value[TALP_F_RUN_QUEUE], 0);
+    double own = fmin(value[TALP_F_CPUS], series->team_cpus) * value[TALP_F_ELAPSED] - asleep -
+                 fmax(value[TALP_F_RUN_QUEUE], 0);
     return fmax(value[TALP_F_PROCESS_CPU] - own, 0);
 }
 
@@ -34,8 +34,9 @@ static void find_others(talp_series *series) {
     const double *job = row.value;
     double cpu = job[TALP_F_OTHER_COMPUTE] + fmax(job[TALP_F_OTHER_SYSTEM], 0) +
                  fmax(job[TALP_F_OTHER_SPIN], 0) + fmax(job[TALP_F_OTHER_RUNTIME], 0);
+    series->team_cpus = job[TALP_F_TEAM_CPUS];
     for (size_t at = 0; at < series->count; at++)
-        series->others_cpu += others_cpu_in(series->rows[at].value);
+        series->others_cpu += others_cpu_in(series, series->rows[at].value);
     series->others = cpu <= NEGLIGIBLE * job[TALP_F_ALLOCATED_CPUS] * length_of(series)
                          ? TALP_OTHERS_NEGLIGIBLE
                      : series->others_cpu >= 0.8 * cpu ? TALP_OTHERS_BY_CPU_TIME
@@ -182,7 +183,7 @@ talp_run talp_series_part(const talp_series *series, size_t first, size_t end) {
     double others_cpu = 0;
     for (size_t at = first; at < end; at++) {
         talp_run_add(&part, TALP_T_OVER_TIME, &series->rows[at]);
-        others_cpu += others_cpu_in(series->rows[at].value);
+        others_cpu += others_cpu_in(series, series->rows[at].value);
     }
     talp_row sum = sum_of(series, first, end);
     TALP_EACH_ROW(row, run->profile, TALP_T_UNMEASURED)

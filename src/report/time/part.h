@@ -14,6 +14,7 @@ typedef struct {
      * processes' CPU time shows when threads worked; nothing shows that of children. */
     enum { TALP_OTHERS_NEGLIGIBLE, TALP_OTHERS_BY_CPU_TIME, TALP_OTHERS_UNKNOWN } others;
     double others_cpu; /* as the intervals show it */
+    double team_cpus;  /* without those that --talp-cpus adds; NaN if unknown */
 } talp_series;
 
 talp_series talp_series_of(const talp_run *run);

@@ -42,10 +42,36 @@ static void read_numbers(int file, int64_t *numbers, int count) {
     }
 }
 
-static int open_schedstat(int tid) {
+static int open_of_thread(int tid, const char *name) {
     char path[64] = "/proc/self/task/";
-    strcpy(talp_cpuset_put_number(path + strlen(path), tid), "/schedstat");
+    stpcpy(talp_cpuset_put_number(path + strlen(path), tid), name);
     return open_file(path);
+}
+
+static int open_schedstat(int tid) {
+    return open_of_thread(tid, "/schedstat");
+}
+
+/* In pieces, since the file is long on a large machine and the stack may be small. */
+int64_t talp_kernel_sleeps(int tid) {
+    static const char key[] = "\nvoluntary_ctxt_switches:\t";
+    int file = open_of_thread(tid, "/status");
+    if (file < 0)
+        return -1;
+    char text[256];
+    const char *expected = key;
+    int64_t sleeps = -1;
+    for (long size; (size = syscall(SYS_read, file, text, sizeof text)) > 0;) {
+        talp_usage_exclude(size, 0);
+        for (const char *at = text; at < text + size; at++) {
+            if (!*expected && *at >= '0' && *at <= '9')
+                sleeps = 10 * (sleeps < 0 ? 0 : sleeps) + (*at - '0');
+            else
+                expected = *expected && *at == *expected ? expected + 1 : key + (*at == '\n');
+        }
+    }
+    syscall(SYS_close, file);
+    return sleeps;
 }
 
 static int64_t queued_in(int file) {

@@ -16,6 +16,9 @@ typedef struct {
 /* Of the calling thread. */
 talp_kernel_counts talp_kernel_own_counts(void);
 
+/* The first of those counts, of any thread. This opens a file for a moment. */
+int64_t talp_kernel_sleeps(int tid);
+
 /* Time on a run queue, including that of a throttled cgroup. A wait is added when it ends. This
  * opens a file for a moment. */
 int64_t talp_kernel_queued_ns(int tid);

@@ -181,6 +181,18 @@ bool talp_reading_take_own(talp_reading *own, const talp_thread *thread,
     return true;
 }
 
+/* The kernel adds a wait for a CPU to its sum only when that ends. Returns how much of the time
+ * that is `unexplained` is known to be such a wait, of another thread. */
+static int64_t unended_wait(talp_reading *own, int tid, int64_t unexplained) {
+    if (unexplained < UNENDED_WAIT_NS)
+        return 0;
+    int64_t sleeps = talp_kernel_sleeps(tid);
+    if (sleeps < 0 || sleeps != own->counts.sleeps)
+        return 0;
+    TALP_ADD(own->preempted, unexplained);
+    return unexplained;
+}
+
 bool talp_reading_take_open(talp_reading *own, const talp_thread *thread, int tid, talp_ticks *now,
                             talp_interval *interval) {
     int64_t ran = read_clocks(own, thread, tid, now, interval);
@@ -190,6 +202,7 @@ bool talp_reading_take_open(talp_reading *own, const talp_thread *thread, int ti
     if (own->missing - ready > TALP_READING_NOISE_NS)
         ready += talp_kernel_stolen_ns(ran);
     bool is_caller = talp_own_tid() == tid;
+    ready += is_caller ? 0 : unended_wait(own, tid, own->missing - ready);
     int64_t unsure = talp_at_least_0(own->missing - ready);
     unsure = !is_caller && unsure < UNENDED_WAIT_NS ? unsure : 0;
     own->missing -= unsure;
@@ -197,7 +210,7 @@ bool talp_reading_take_open(talp_reading *own, const talp_thread *thread, int ti
     own->missing += unsure;
     if (is_caller)
         leave_out_stop(own, interval);
-    own->counts = (talp_kernel_counts){-1, -1, -1};
+    own->counts.faults = -1;
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "src/base/background.h"
+#include "src/base/bounds.h"
 #include "src/base/cpu_clock.h"
 #include "src/base/guard.h"
 #include "src/base/shortcut.h"
@@ -71,8 +72,8 @@ static void drop_call(void) {
     own.span = NULL;
     own.is_forwarded = false;
     own.nested_calls = 0;
-    own.is_checked = false;
-    own.cpu_before = own.burst.sample_time = 0;
+    own.is_checked = own.reads_cpu = false;
+    own.burst.sample_time = 0;
     if (span && talp_span_is_open(span))
         talp_span_close(span, own.began);
     atomic_signal_fence(memory_order_seq_cst);
@@ -155,9 +156,11 @@ static bool is_early(void) {
 
 TALP_HOT_INLINE void start(int64_t now, bool may_be_long) {
     own.began = now;
-    own.cpu_before = TALP_UNLIKELY(may_be_long) && (is_of_other_thread() || is_early())
-                         ? talp_thread_cpu_ns(0)
-                         : 0;
+    own.reads_cpu = TALP_UNLIKELY(may_be_long) && (is_of_other_thread() || is_early());
+    if (own.reads_cpu) {
+        own.cpu = talp_thread_cpu_ns(0);
+        own.cpu_read_at = now;
+    }
     talp_thread *thread = own.thread;
     if (TALP_LIKELY(thread)) {
         if (TALP_UNLIKELY(thread->team) && !TALP_LOAD(talp_sums_source_slots))
@@ -271,25 +274,35 @@ void talp_io_add_bytes(const talp_io_frame *frame, talp_io_target target, talp_i
         add_bytes(target, kind, bytes);
 }
 
-/* In nanoseconds, for a call of this length whose CPU time was read. */
+static int64_t in_ns(int64_t time) {
+    return (int64_t)((talp_int128)time * NS_PER_MS / one_millisecond());
+}
+
+/* In nanoseconds, for the call of this length that is ending. One that is long unexpectedly gets
+ * what the thread has missed since its last reading, which is no older than the last check. */
 static int64_t time_off_cpu(int64_t time) {
-    int64_t ns = (int64_t)((talp_int128)time * NS_PER_MS / one_millisecond());
-    int64_t waited = ns - (talp_thread_cpu_ns(0) - own.cpu_before);
-    return waited > 0 ? waited : 0;
+    if (own.cpu <= 0 || (!own.reads_cpu && time <= one_millisecond()))
+        return 0;
+    int64_t cpu = talp_thread_cpu_ns(0);
+    int64_t missed = in_ns(own.began + time - own.cpu_read_at) - (cpu - own.cpu);
+    own.cpu = cpu;
+    own.cpu_read_at = own.began + time;
+    return talp_min(talp_at_least_0(missed), in_ns(time));
 }
 
 /* For a call that is not in the ledger of a counted thread. */
 static void add_background(talp_io_file file, int64_t time) {
     if (is_early()) {
         TALP_ADD(early.ns, time);
-        TALP_ADD(early.off_cpu, own.cpu_before ? time_off_cpu(time) : 0);
+        TALP_ADD(early.off_cpu, time_off_cpu(time));
         TALP_ADD(early.calls, 1);
     } else if (!is_of_other_thread()) {
         add_to(file, TALP_IO_UNBOOKED_TIME + own.unit, time);
     } else {
         add_to(file, TALP_IO_OTHER_TICKS, time);
-        if (own.cpu_before)
-            atomic_fetch_add_explicit(&off_cpu, time_off_cpu(time), memory_order_relaxed);
+        int64_t waited = time_off_cpu(time);
+        if (waited)
+            atomic_fetch_add_explicit(&off_cpu, waited, memory_order_relaxed);
     }
 }
 
@@ -364,8 +377,7 @@ void talp_io_end(talp_io_frame *frame, talp_io_kind kind, int64_t bytes) {
         own.quick_until = own.check_due[TALP_IO_TICKS];
         own.paths_quick_until = own.path_check_due[TALP_IO_TICKS];
     }
-    own.cpu_before = 0;
-    own.is_checked = false;
+    own.is_checked = own.reads_cpu = false;
     own.nested_calls = 0;
     atomic_signal_fence(memory_order_seq_cst);
     own.frame = NULL;

@@ -29,8 +29,10 @@ typedef struct {
     talp_io_burst burst;
 
     talp_io_unit unit;
-    bool is_checked;    /* the call is one by talp_io_begin, and the kernel is due to be asked */
-    int64_t cpu_before; /* 0 if the call's CPU time is not read */
+    bool is_checked; /* the call is one by talp_io_begin, and the kernel is due to be asked */
+    bool reads_cpu;  /* the thread's CPU time was read as the call began */
+    int64_t cpu;     /* its last reading, or 0 */
+    int64_t cpu_read_at;
     int64_t check_due[TALP_IO_UNITS];
     int64_t path_check_due[TALP_IO_UNITS];
 } talp_io_thread;

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "metrics/bill.h"
 #include "src/base/bounds.h"
 #include "src/base/host.h"
 #include "src/base/launcher.h"
@@ -126,6 +127,7 @@ typedef struct {
     double reporting_children; /* their CPU time within Global, which is not in `life` */
     double reporting_wall;     /* how long those ran, or at least their CPU time */
     double children_queued;    /* an estimate */
+    double children_active;    /* for how long any of them worked, at most */
     double unwatched;          /* CPU time of threads that `threads` lacks */
 } usage;
 
@@ -191,6 +193,7 @@ static void read_usage(const talp_instant *when, usage *used) {
         leave_out_reporting_children(used);
     used->children_queued =
         whole(total_of(used->life.children_in_global) * talp_descendants_queued_share());
+    used->children_active = (double)talp_descendants_active_ns();
     used->unwatched = total_of(used->life.own_in_global);
     for (talp_thread_sum kind = TALP_THREADS_COUNTED; kind <= TALP_THREADS_OTHER; kind++)
         used->unwatched -= (double)used->threads.ns[kind];
@@ -228,6 +231,10 @@ static void fill_other_threads(const usage *used, double *value) {
         used->children_queued;
 }
 
+static double children_ready(const usage *used) {
+    return total_of(used->life.children_in_global) + used->children_queued;
+}
+
 /* The main thread's wait is no loss while others work. Where both sides work and sleep, they take
  * turns, as under a lock, and that much stays a loss. */
 static double delegated_of(const usage *used, const double *value) {
@@ -236,9 +243,9 @@ static double delegated_of(const usage *used, const double *value) {
                     value[TALP_F_OTHER_SYSTEM] + whole(value[TALP_F_OTHER_IO]) +
                     value[TALP_F_OTHER_QUEUE] + value[TALP_F_OTHER_BLOCKED];
     const int64_t *ns = used->threads.ns;
-    /* Threads that work side by side excuse no more of a wait than one of them does. */
+    /* Those that work side by side excuse no more of a wait than one of them does. */
     others = lesser(others, (double)ns[TALP_THREADS_ANY_ALIVE] + used->unwatched +
-                                total_of(used->life.children_in_global) + used->children_queued);
+                                lesser(children_ready(used), used->children_active));
     double in_turns = lesser(value[TALP_F_OTHER_BLOCKED],
                              (double)(ns[TALP_THREADS_COUNTED] + ns[TALP_THREADS_COUNTED_QUEUED]));
     return whole(lesser(blocked, others) - in_turns);
@@ -250,7 +257,7 @@ static double ready_of(const usage *used) {
     return (double)(ns[TALP_THREADS_COUNTED] + ns[TALP_THREADS_COUNTED_QUEUED] +
                     ns[TALP_THREADS_IDLE] + ns[TALP_THREADS_OTHER] +
                     ns[TALP_THREADS_OTHER_QUEUED]) +
-           used->unwatched + total_of(used->life.children_in_global) + used->children_queued;
+           used->unwatched + children_ready(used);
 }
 
 /* The same for MPI's threads. One that only wakes now and then waits long on a busy node, and would
@@ -265,13 +272,27 @@ static double ready_in_mpi(const usage *used) {
     return running > 0 ? whole(lesser(all, cpu * ready / running)) : all;
 }
 
+/* Their mean number while any of them worked, if that is a notable part of the run. */
+static int busy_children(const usage *used) {
+    if (used->children_active <= least_busy * used->global.elapsed)
+        return 0;
+    return (int)lesser(children_ready(used) / used->children_active + 0.5, talp_affinity_count());
+}
+
+static bool has_background_io(const usage *used, const double *job) {
+    const double *part = used->global.part;
+    double waiting = part[TALP_PART_IO] + part[TALP_PART_BLOCKED];
+    double running = part[TALP_PART_USEFUL] - waiting - part[TALP_PART_RUN_QUEUE];
+    return talp_is_background_io(job, running, waiting);
+}
+
 static int busy_threads(const usage *used, int team) {
     double elapsed = used->global.elapsed;
     double ready = ready_of(used) + (double)used->threads.ns[TALP_THREADS_OTHER_READY_IN_MPI];
     double mean = elapsed > 0 ? lesser(ready / elapsed, talp_affinity_count()) : 0;
     int busy = (int)(mean + 1 - least_busy);
-    busy = busy > used->threads.most_busy ? busy : used->threads.most_busy;
-    return busy > team ? busy : team;
+    return (int)talp_max(talp_max(busy, team),
+                         talp_max(used->threads.most_busy, busy_children(used)));
 }
 
 /* Programs that run side by side divide the step's CPUs as they use them. */
@@ -293,7 +314,7 @@ static void fill_allocation(const description *about, const usage *used, talp_ro
     int widest = talp_cpus_widest_team() > 1 ? talp_cpus_widest_team() : 1;
     int team = talp_settings.cpus && widest < used->global.cpus ? widest : used->global.cpus;
     int busy = busy_threads(used, team);
-    int cpus = busy;
+    int cpus = has_background_io(used, row->value) ? team : busy;
     row->texts[TALP_JOB_ALLOCATED_BY] = TALP_ALLOCATED_BY_USE;
     if (about->batch.cpus >= 0) {
         cpus = talp_batch_charge(&about->batch, share_among_neighbours(about, used, busy), busy);

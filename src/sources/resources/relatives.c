@@ -7,9 +7,11 @@
 #include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "saved/process.h"
+#include "src/base/bounds.h"
 #include "src/base/clock.h"
 #include "src/base/cpu_clock.h"
 #include "src/base/guard.h"
@@ -25,6 +27,7 @@ typedef struct {
     bool reads_queues;
     int64_t ran_ns;
     int64_t queued_ns;
+    int64_t first_start_ticks; /* 0 if there is no process */
 } walk;
 
 static int64_t ns_of(struct timeval time) {
@@ -126,15 +129,20 @@ static void add_tree(walk *all, int64_t pid, int depth) {
         return;
     all->ticks.user += status.user_ticks;
     all->ticks.system += status.system_ticks;
+    if (!all->first_start_ticks || status.start_ticks < all->first_start_ticks)
+        all->first_start_ticks = status.start_ticks;
     if (all->reads_queues)
         add_queue(all, pid);
     if (depth < MAX_DEPTH)
         add_children(all, pid, depth);
 }
 
+static int64_t tick_ns(void) {
+    return 1000000000 / (getauxval(AT_CLKTCK) ? (int64_t)getauxval(AT_CLKTCK) : 100);
+}
+
 static talp_cpu_time total_of(const walk *all) {
-    int64_t tick_ns = 1000000000 / (getauxval(AT_CLKTCK) ? (int64_t)getauxval(AT_CLKTCK) : 100);
-    return (talp_cpu_time){all->ticks.user * tick_ns, all->ticks.system * tick_ns};
+    return (talp_cpu_time){all->ticks.user * tick_ns(), all->ticks.system * tick_ns()};
 }
 
 static bool has_children(void) {
@@ -162,6 +170,37 @@ static _Atomic int64_t seen_running_us;
 static _Atomic int64_t seen_queued_us;
 static _Atomic int64_t next_look_ns;
 
+static _Atomic int64_t last_look_ns; /* since the boot, as the kernel gives a process's start */
+static _Atomic int64_t active_ns;
+
+static int64_t since_boot_ns(void) {
+    struct timespec now = {0};
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+/* The time since the last look counts if any descendant has run in it. */
+static void note_activity(const walk *all) {
+    static _Atomic int64_t ended_before;
+    static _Atomic int64_t running_before;
+    talp_cpu_time reaped = talp_cpu_time_of(RUSAGE_CHILDREN);
+    int64_t ended = reaped.user + reaped.system;
+    int64_t running = all->ran_ns + all->ticks.user + all->ticks.system;
+    int64_t now = since_boot_ns();
+    int64_t from = talp_max(atomic_exchange(&last_look_ns, now),
+                            now - (talp_monotonic_ns() - talp_clock_origin_ns()));
+    bool any_ended = atomic_exchange(&ended_before, ended) != ended;
+    bool any_ran = atomic_exchange(&running_before, running) != running;
+    if (any_ended || any_ran)
+        active_ns += talp_at_least_0(
+            now - (any_ended ? from : talp_max(from, all->first_start_ticks * tick_ns())));
+}
+
+int64_t talp_descendants_active_ns(void) {
+    int64_t last_look = last_look_ns;
+    return active_ns + since_boot_ns() - last_look;
+}
+
 static void look_at_descendants(int64_t now) {
     enum { TIME_PER_COST = 1000, FREE_NS = 1000000 };
     static _Atomic int64_t spent_ns;
@@ -169,6 +208,7 @@ static void look_at_descendants(int64_t now) {
     int64_t began = talp_thread_cpu_ns(0);
     if (has_children())
         add_children(&all, getpid(), 0);
+    note_activity(&all);
     seen_running_us += all.ran_ns / 1000;
     seen_queued_us += all.queued_ns / 1000;
     int64_t cost = began < 0 ? talp_monotonic_ns() - now : talp_thread_cpu_ns(0) - began;

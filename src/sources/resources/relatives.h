@@ -31,6 +31,9 @@ talp_cpu_time talp_cpu_time_of_trees(const int64_t *pids, int count);
 void talp_descendants_look(void);
 double talp_descendants_queued_share(void);
 
+/* For how long any descendant worked, at most, as those looks show it. It may exceed the run. */
+int64_t talp_descendants_active_ns(void);
+
 /* The ancestors that belong to this batch job, nearest first. An MPI launcher and what lies below
  * it is left out, and is `own`. */
 enum { TALP_MAX_ANCESTORS = 16 };

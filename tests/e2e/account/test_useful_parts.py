@@ -126,6 +126,15 @@ def test_two_busy_threads_on_one_cpu_wait_for_it(talp, tmp_path):
     assert whole["blockedTime"] < 0.03 * whole["usefulTime"]
 
 
+def test_a_wait_for_a_cpu_that_has_not_ended_is_no_sleep(talp, tmp_path):
+    """The kernel tells of such a wait only afterwards, and the worker's lasts until the signal."""
+    program = talp.compile("account/starved.c", "-fopenmp", link=True)
+    run([*ONE_CPU, *faults.monitored(talp), program], cwd=tmp_path, env=SLEEPING_PAIR,
+        status=-signal.SIGTERM)
+    whole = faults.saved_report(talp, tmp_path / "r.json.partial")["Application"]["Global"]
+    assert whole["runQueueTime"] > 250 * MS and whole["blockedTime"] < 50 * MS
+
+
 @pytest.mark.parametrize("how", ["ends", "stays"])
 def test_a_sleep_that_outlasts_the_working_thread_is_blocked(talp, tmp_path, how):
     program = talp.compile("account/long_sleep.c", "-fopenmp", "-pthread")

@@ -16,6 +16,7 @@ from harness import finish, load_json, run, start
 
 MS = 1e6
 MIB = 1 << 20
+ONE_CPU = ["taskset", "-c", min(os.sched_getaffinity(0))]
 TWO_CPUS = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it needs two CPUs")
 
 
@@ -102,6 +103,43 @@ def test_a_pool_that_works_half_of_the_time_holds_a_cpu_for_each(talp, serial, t
     assert share(job, "computing") == near(own["computed"] / (job["allocatedCpus"] * own["life"]))
 
 
+def diagnosis_in(talp, folder):
+    result = run([talp.talp_report, "--format", "json", folder / "run.json"])
+    return json.loads(result.stdout)["diagnosis"]
+
+
+@pytest.mark.parametrize("flags, cpus", [([], 1), (["--talp-cpus=2"], 2)])
+def test_writing_in_the_background_holds_no_cpu_and_is_no_finding(talp, serial, tmp_path, flags,
+                                                                  cpus):
+    job, (own,) = measure(talp, tmp_path, serial, "writer 1000", flags)
+    assert job["allocatedCpus"] == cpus and job["otherIoTime"] > own["life"] / 10
+    assert share(job, "computing") == pytest.approx(own["computed"] / (cpus * own["life"]), abs=0.1)
+    kinds = {row["kind"] for row in diagnosis_in(talp, tmp_path)["findings"]}
+    assert not kinds & {"fileIo", "blocked"} and ("unusedCpus" in kinds) == (cpus == 2)
+
+
+def test_a_wait_for_a_cpu_within_short_file_calls_takes_no_computing(talp, serial, tmp_path):
+    job, (own,) = measure(talp, tmp_path, serial, "scribes 300", launcher=ONE_CPU)
+    # If the calls' waits passed for their CPU time, none would be left.
+    assert job["otherComputeTime"] + job["otherSystemTime"] > 0.6 * own["computed"]
+
+
+def test_cpus_without_a_team_do_not_hide_when_threads_worked(talp, serial, tmp_path):
+    job, _ = measure(talp, tmp_path, serial, "sleep 100 threads 200", ["--talp-cpus=4"])
+    result = run([talp.talp_report, "--format", "json", "--from", "0", tmp_path / "run.json"])
+    assert json.loads(result.stdout)["job"]["efficiency"] == near(share(job, "computing"))
+
+
+@TWO_CPUS
+def test_a_sleep_is_not_excused_by_children_that_work_at_another_time(talp, serial, tmp_path):
+    job, (own,) = measure(talp, tmp_path, serial, "sleep 400 children 400")
+    whole = load_json(tmp_path / "run.json")["Application"]["Global"]
+    assert whole["blockedTime"] - job["delegatedTime"] > 300 * MS
+    # On average one child runs, and 1.8 do while there is any.
+    is_undisturbed = own["life"] < 960 * MS
+    assert job["allocatedCpus"] in ({2} if is_undisturbed else {1, 2})
+
+
 def test_a_sleeping_program_is_blocked(talp, serial, tmp_path):
     job, (own,) = measure(talp, tmp_path, serial, "compute 100 sleep 300")
     assert share(job, "blocked") == near(300 * MS / own["life"])
@@ -110,9 +148,8 @@ def test_a_sleeping_program_is_blocked(talp, serial, tmp_path):
 def test_a_sleep_is_not_excused_by_threads_that_work_at_another_time(talp, serial, tmp_path):
     job, _ = measure(talp, tmp_path, serial, "sleep 300 threads 300", ["--talp-cpus=2"])
     assert job["bill"]["blocked"] > 270 * MS
-    report = json.loads(run([talp.talp_report, "--format", "json", tmp_path / "run.json"]).stdout)
     # The join has as many samples as the sleep.
-    findings = report["diagnosis"]["findings"]
+    findings = diagnosis_in(talp, tmp_path)["findings"]
     assert [row["function"] for row in findings if row["kind"] == "blocked"] == [None]
 
 

@@ -104,6 +104,26 @@ static void workers_under_one_lock_are_blocked_as_far_as_they_had_cpus(void) {
     ASSERT_LINE(bill_of(&process, 1), UNUSED, 140);
 }
 
+static void file_calls_are_in_the_background_while_the_main_thread_goes_on(void) {
+    plan process = serial(2);
+    process.value[TALP_F_OTHER_IO] = process.value[TALP_F_OTHER_BLOCKED] = 5 * S;
+    talp_bill bill = bill_of(&process, 1);
+    ASSERT_EXACT(bill.background_io, 5 * S);
+    ASSERT_LINE(bill, IO, 5);
+    ASSERT_LINE(bill, UNUSED, 5);
+
+    process.value[TALP_F_BLOCKED] = process.value[TALP_F_DELEGATED] = 1 * S;
+    ASSERT_EXACT(bill_of(&process, 1).background_io, 4 * S);
+    process.value[TALP_F_BLOCKED] = process.value[TALP_F_DELEGATED] = 5 * S;
+    ASSERT_EXACT(bill_of(&process, 1).background_io, 0);
+
+    /* A thread that also computes is a worker. */
+    process = serial(2);
+    process.value[TALP_F_OTHER_IO] = 6 * S;
+    process.value[TALP_F_OTHER_COMPUTE] = 4 * S;
+    ASSERT_EXACT(bill_of(&process, 1).background_io, 0);
+}
+
 static void waiting_for_a_cpu_is_the_jobs_own_doing_only_if_it_fills_them(void) {
     plan process = serial(1);
     process.value[TALP_F_RUN_QUEUE] = 5 * S;
@@ -304,6 +324,7 @@ CU_TestInfo unit_tests[] = {
     UNIT_TEST(one_thread_leaves_the_other_cpus_unused),
     UNIT_TEST(a_main_thread_that_waits_for_workers_is_no_loss),
     UNIT_TEST(workers_under_one_lock_are_blocked_as_far_as_they_had_cpus),
+    UNIT_TEST(file_calls_are_in_the_background_while_the_main_thread_goes_on),
     UNIT_TEST(waiting_for_a_cpu_is_the_jobs_own_doing_only_if_it_fills_them),
     UNIT_TEST(threads_of_a_library_use_the_cpus_that_openmp_leaves_idle),
     UNIT_TEST(mpi_time_divides_as_in_pop),

@@ -4,8 +4,10 @@
  *   threads MS, mutex MS   in each of two threads, which are joined; the second under one mutex
  *   beside MS              in the main thread and in one more, which is never joined
  *   pool MS                four times: a sleep, then work in each of two threads that never end
+ *   writer MS              in the main thread, while another writes for half of the time
  *   crowd MS               in each of 200 threads at once
  *   relay MS               in each of 200 threads, two at a time
+ *   scribes MS             in each of two threads, half of it in short calls on a file
  *   brief COUNT            threads that do nothing, one after another
  *   team MS                in each thread of an OpenMP team of two
  *   aside MS               in a thread that is joined, with MPI barriers and an OpenMP team if any
@@ -19,6 +21,7 @@
  *   slow MS, nap MS        from now on, each step aside also spins, or sleeps, so long in MPI
  *   rest MS                from now on, it also sleeps so long outside MPI
  */
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -176,6 +179,42 @@ static void write_file(long mib) {
     remove("data");
 }
 
+static void *write_half_of_the_time(void *is_done) {
+    static char block[1 << 20];
+    int file = open("data", O_WRONLY | O_CREAT, 0600);
+    while (!*(_Atomic int *)is_done) {
+        for (long end = now(CLOCK_MONOTONIC) + 10000000; now(CLOCK_MONOTONIC) < end;)
+            if (pwrite(file, block, sizeof block, 0) < 0)
+                abort();
+        usleep(10000);
+    }
+    return NULL;
+}
+
+static void work_beside_writer(void) {
+    static _Atomic int is_done;
+    pthread_t thread;
+    pthread_create(&thread, NULL, write_half_of_the_time, &is_done);
+    compute(amount);
+    is_done = 1;
+    pthread_join(thread, NULL);
+}
+
+/* Each step takes 100 microseconds of the wall clock, half of it in short calls on a file. */
+static void *alternate(void *unused) {
+    int file = open("data", O_WRONLY | O_CREAT, 0600);
+    for (long steps = 0; steps < amount * 10; steps++) {
+        for (long end = now(CLOCK_MONOTONIC) + 50000; now(CLOCK_MONOTONIC) < end;)
+            for (volatile int count = 0; count < 500; count++)
+                continue;
+        for (long end = now(CLOCK_MONOTONIC) + 50000; now(CLOCK_MONOTONIC) < end;)
+            if (pwrite(file, "x", 1, 0) < 0)
+                abort();
+    }
+    computed_ns += now(CLOCK_THREAD_CPUTIME_ID) / 2;
+    return unused;
+}
+
 static void *work_aside(void *unused) {
     if (early_mib)
         write_file(early_mib);
@@ -241,6 +280,10 @@ int main(int argc, char **argv) {
         } else if (!strcmp(word, "brief")) {
             for (long count = 0; count < amount / 2; count++)
                 run_two(nothing);
+        } else if (!strcmp(word, "writer")) {
+            work_beside_writer();
+        } else if (!strcmp(word, "scribes")) {
+            run_two(alternate);
         } else if (!strcmp(word, "pool")) {
             run_pool();
         } else if (!strcmp(word, "team")) {
