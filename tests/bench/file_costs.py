@@ -13,7 +13,7 @@ CALLS = {
     "stat_unlike": "`stat` of a new name that takes a new row",
     "open": "`open` and `close` of the same name, each",
     "open_new": "`open` and `close` of a new name, each",
-    "create": "the same with `O_CREAT`, which is always named",
+    "create": "the same for writing, which is always named",
     "read_seen": "`open`, `fstat`, `read` and `close` of a new name, each",
     "read_unseen": "the same without `fstat`, each",
     "null": "`write` to `/dev/null`", "pipe": "`write` and `read` on a pipe, each",

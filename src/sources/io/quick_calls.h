@@ -39,38 +39,37 @@ typedef struct {
 
 extern TALP_THREAD_LOCAL talp_io_thread talp_io_own TALP_HIDDEN;
 
-/* A constant in each copy of a wrapper's code. The first two may refuse to begin a call. */
+/* A constant in each copy of a wrapper's code. The first two leave some calls to the last. */
 typedef enum {
     TALP_IO_QUICKLY,        /* on a thread whose ledger has the call */
     TALP_IO_QUICKLY_BESIDE, /* on one that has no ledger */
     TALP_IO_IN_FULL,
 } talp_io_pace;
 
-/* Defines `name`, which runs `body(pace, &result, arguments)` at the quickest pace for which that
- * gives true. The slow copy is a function of its own, so the quick ones save few registers. */
-#define TALP_IO_PACED(type, name, parameters, body, arguments, ...)              \
-    static __attribute__((noinline)) type name##_in_full parameters {            \
-        type result;                                                             \
-        body(TALP_IO_IN_FULL, &result, __VA_ARGS__);                             \
-        return result;                                                           \
-    }                                                                            \
-    static __attribute__((noinline)) type name##_beside parameters {             \
-        {                                                                        \
-            type result;                                                         \
-            if (TALP_LIKELY(body(TALP_IO_QUICKLY_BESIDE, &result, __VA_ARGS__))) \
-                return result;                                                   \
-        }                                                                        \
-        return name##_in_full arguments;                                         \
-    }                                                                            \
-    static __attribute__((noinline)) type name parameters {                      \
-        if (TALP_UNLIKELY(!talp_io_own.thread))                                  \
-            return name##_beside arguments;                                      \
-        {                                                                        \
-            type result;                                                         \
-            if (TALP_LIKELY(body(TALP_IO_QUICKLY, &result, __VA_ARGS__)))        \
-                return result;                                                   \
-        }                                                                        \
-        return name##_in_full arguments;                                         \
+/* Defines `name`, which runs `body(pace, &result, ...)` at each pace in turn until that gives true,
+ * and else gives `unbooked`. Each copy is a function, so the quick ones save few registers. */
+#define TALP_IO_PACED(type, name, parameters, arguments, unbooked, body, ...) \
+    static __attribute__((noinline)) type name##_in_full parameters {         \
+        TALP_IO_TRY(type, body, TALP_IO_IN_FULL, __VA_ARGS__)                 \
+        return unbooked;                                                      \
+    }                                                                         \
+    static __attribute__((noinline)) type name##_beside parameters {          \
+        TALP_IO_TRY(type, body, TALP_IO_QUICKLY_BESIDE, __VA_ARGS__)          \
+        return name##_in_full arguments;                                      \
+    }                                                                         \
+    static __attribute__((noinline)) type name parameters {                   \
+        if (TALP_UNLIKELY(!talp_io_own.thread))                               \
+            return name##_beside arguments;                                   \
+        TALP_IO_TRY(type, body, TALP_IO_QUICKLY, __VA_ARGS__)                 \
+        return name##_in_full arguments;                                      \
+    }
+
+/* A block, so that the call which follows can be a jump. */
+#define TALP_IO_TRY(type, body, pace, ...)                 \
+    {                                                      \
+        type result;                                       \
+        if (TALP_LIKELY(body(pace, &result, __VA_ARGS__))) \
+            return result;                                 \
     }
 
 static inline uintptr_t talp_io_seal_of(const talp_io_frame *frame) {
@@ -231,9 +230,5 @@ TALP_HOT_INLINE void talp_io_paced_end(talp_io_pace pace, talp_io_frame *frame, 
         TALP_UNLIKELY(!talp_io_quick_end(pace, frame, frame->target, kind, bytes)))
         talp_io_end(frame, kind, bytes);
 }
-
-/* Whether a body of TALP_IO_PACED gives up, since its call did not begin. */
-#define TALP_IO_IS_REFUSED(pace, has_begun) \
-    ((pace) != TALP_IO_IN_FULL && TALP_UNLIKELY(!(has_begun)))
 
 #endif

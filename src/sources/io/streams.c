@@ -19,23 +19,23 @@ static int (*libc_stat)(FILE *stream, struct stat *status);
 TALP_HOT_INLINE bool pass_on(talp_io_pace pace, ssize_t *result, talp_io_kind kind, FILE *stream,
                              void *buffer, ssize_t size) {
     talp_io_frame frame;
-    bool is_booked = kind == TALP_IO_CLOSES
-                         ? talp_io_paced_begin_close(pace, &frame, stream->_fileno)
-                         : talp_io_paced_begin_on(pace, &frame, stream->_fileno, false);
-    if (TALP_IO_IS_REFUSED(pace, is_booked))
+    if (TALP_UNLIKELY(!(kind == TALP_IO_CLOSES
+                            ? talp_io_paced_begin_close(pace, &frame, stream->_fileno)
+                            : talp_io_paced_begin_on(pace, &frame, stream->_fileno, false))))
         return false;
     *result = kind == TALP_IO_READS    ? libc_read(stream, buffer, size)
               : kind == TALP_IO_WRITES ? libc_write(stream, buffer, size)
                                        : libc_close(stream);
-    if (is_booked)
-        talp_io_paced_end(pace, &frame, kind, kind == TALP_IO_CLOSES ? 0 : *result);
+    talp_io_paced_end(pace, &frame, kind, kind == TALP_IO_CLOSES ? 0 : *result);
     return true;
 }
 
-TALP_IO_PACED(ssize_t, read_stream, (FILE * stream, void *buffer, ssize_t size), pass_on,
-              (stream, buffer, size), TALP_IO_READS, stream, buffer, size)
-TALP_IO_PACED(ssize_t, write_stream, (FILE * stream, void *buffer, ssize_t size), pass_on,
-              (stream, buffer, size), TALP_IO_WRITES, stream, buffer, size)
+TALP_IO_PACED(ssize_t, read_stream, (FILE * stream, void *buffer, ssize_t size),
+              (stream, buffer, size), libc_read(stream, buffer, size), pass_on, TALP_IO_READS,
+              stream, buffer, size)
+TALP_IO_PACED(ssize_t, write_stream, (FILE * stream, void *buffer, ssize_t size),
+              (stream, buffer, size), libc_write(stream, buffer, size), pass_on, TALP_IO_WRITES,
+              stream, buffer, size)
 
 TALP_HOT_INLINE bool pass_on_close(talp_io_pace pace, int *result, FILE *stream) {
     ssize_t wide = 0;
@@ -44,7 +44,8 @@ TALP_HOT_INLINE bool pass_on_close(talp_io_pace pace, int *result, FILE *stream)
     return is_done;
 }
 
-TALP_IO_PACED(int, close_stream, (FILE * stream), pass_on_close, (stream), stream)
+TALP_IO_PACED(int, close_stream, (FILE * stream), (stream), libc_close(stream), pass_on_close,
+              stream)
 
 /* A stream does this before its first transfer, to choose a buffer. It is not booked. */
 static int stat_stream(FILE *stream, struct stat *status) {

@@ -182,17 +182,21 @@ static void name_call(talp_io_frame *frame, const description *function, const t
                                                  talp_io_path_period());
 }
 
-/* Files that may be new are all named, so that they are counted. An empty path stands for the
- * descriptor before it. */
+static bool is_for_reading(const char *mode) {
+    return mode[0] == 'r' && (!mode[1] || !strchr(mode, '+'));
+}
+
+/* What is opened for writing is named, so that new files are counted and /dev/null is told apart.
+ * An empty path stands for the descriptor before it. */
 TALP_HOT_INLINE bool may_go_unnamed(const description *function, const talp_word *words,
                                     bool opens) {
     const talp_word *path = &words[function->path];
     if (!opens)
         return *path && *(const char *)*path;
     if (TALP_LIKELY(function->does == OPENS))
-        return !(path[1] & O_CREAT);
+        return !(path[1] & (O_CREAT | O_WRONLY | O_RDWR));
     return function->does == OPENS_FOLDER ||
-           (function->does == OPENS_STREAM && *(const char *)path[1] == 'r');
+           (function->does == OPENS_STREAM && is_for_reading((const char *)path[1]));
 }
 
 /* The next few functions take five words at most, so the wrapper can jump there. That matters: the
@@ -200,15 +204,14 @@ TALP_HOT_INLINE bool may_go_unnamed(const description *function, const talp_word
 TALP_HOT_INLINE bool call_with_path(talp_io_pace pace, talp_word *result, TALP_PARAMETERS_5,
                                     function_id id, bool opens) {
     talp_io_frame frame;
-    bool is_booked = talp_io_paced_begin(pace, &frame);
-    if (TALP_IO_IS_REFUSED(pace, is_booked))
+    if (TALP_UNLIKELY(!talp_io_paced_begin(pace, &frame)))
         return false;
     const description *function = &functions[id];
     const talp_word words[] = {TALP_WORDS_5};
     *result = ((next_function *)TALP_LOAD(shortcuts[id].next))(TALP_WORDS_5);
     int opened = opens ? descriptor_opened(function->does, *result) : -1;
     bool has_failed = opens ? opened < 0 : (int)*result < 0;
-    bool has_path = is_booked && (TALP_LIKELY(!has_failed) || path_was_read());
+    bool has_path = TALP_LIKELY(!has_failed) || path_was_read();
     bool is_pooled = pace != TALP_IO_IN_FULL && TALP_LIKELY(talp_io_own.burst.is_on) &&
                      TALP_LIKELY(has_path) && TALP_LIKELY(may_go_unnamed(function, words, opens));
     bool is_ended =
@@ -216,18 +219,30 @@ TALP_HOT_INLINE bool call_with_path(talp_io_pace pace, talp_word *result, TALP_P
     if (TALP_UNLIKELY(!is_ended) && has_path)
         name_call(&frame, function, words, opened);
     else if (TALP_LIKELY(opened >= 0))
-        talp_io_set_target(opened, is_ended ? TALP_IO_OTHER_FILES : TALP_IO_UNKNOWN_TARGET);
+        talp_io_set_target(opened, TALP_IO_OTHER_FILES);
     if (!opens && !has_failed)
         forget_names(function->does);
-    if (TALP_UNLIKELY(!is_ended) && is_booked)
+    if (TALP_UNLIKELY(!is_ended))
         talp_io_paced_end(is_pooled ? TALP_IO_IN_FULL : pace, &frame, TALP_IO_METADATA, 0);
     return true;
 }
 
-TALP_IO_PACED(talp_word, run_open, (TALP_PARAMETERS_5, function_id id), call_with_path,
-              (TALP_WORDS_5, id), TALP_WORDS_5, id, true)
-TALP_IO_PACED(talp_word, run_on_path, (TALP_PARAMETERS_5, function_id id), call_with_path,
-              (TALP_WORDS_5, id), TALP_WORDS_5, id, false)
+/* The caches must not outlive what such a call changes. */
+static talp_word run_unbooked(TALP_PARAMETERS_5, function_id id) {
+    action does = functions[id].does;
+    talp_word result = ((next_function *)TALP_LOAD(shortcuts[id].next))(TALP_WORDS_5);
+    int opened = does >= OPENS ? descriptor_opened(does, result) : -1;
+    if (opened >= 0)
+        forget(opened);
+    else if (does < OPENS && (int)result >= 0)
+        forget_names(does);
+    return result;
+}
+
+TALP_IO_PACED(talp_word, run_open, (TALP_PARAMETERS_5, function_id id), (TALP_WORDS_5, id),
+              run_unbooked(TALP_WORDS_5, id), call_with_path, TALP_WORDS_5, id, true)
+TALP_IO_PACED(talp_word, run_on_path, (TALP_PARAMETERS_5, function_id id), (TALP_WORDS_5, id),
+              run_unbooked(TALP_WORDS_5, id), call_with_path, TALP_WORDS_5, id, false)
 
 static void settle_by_status(talp_io_frame *frame, int descriptor, const struct stat *status) {
     frame->target = talp_io_verify_by_mode(descriptor, frame->target, status->st_mode);
@@ -238,55 +253,49 @@ static void settle_by_status(talp_io_frame *frame, int descriptor, const struct 
 TALP_HOT_INLINE bool look(talp_io_pace pace, talp_word *result, TALP_PARAMETERS_3, int descriptor,
                           const struct stat *status, next_function *next) {
     talp_io_frame frame;
-    bool is_booked = talp_io_paced_begin_on(pace, &frame, descriptor, true);
-    if (TALP_IO_IS_REFUSED(pace, is_booked))
+    if (TALP_UNLIKELY(!talp_io_paced_begin_on(pace, &frame, descriptor, true)))
         return false;
     *result = next(TALP_WORDS_3);
-    if (is_booked && TALP_UNLIKELY(frame.target & TALP_IO_PRESUMED) && (int)*result == 0)
+    if (TALP_UNLIKELY(frame.target & TALP_IO_PRESUMED) && (int)*result == 0)
         settle_by_status(&frame, descriptor, status);
-    if (is_booked)
-        talp_io_paced_end(pace, &frame, TALP_IO_METADATA, 0);
+    talp_io_paced_end(pace, &frame, TALP_IO_METADATA, 0);
     return true;
 }
 
 TALP_IO_PACED(talp_word, run_look,
               (TALP_PARAMETERS_3, int descriptor, const struct stat *status, next_function *next),
-              look, (TALP_WORDS_3, descriptor, status, next), TALP_WORDS_3, descriptor, status,
-              next)
+              (TALP_WORDS_3, descriptor, status, next), next(TALP_WORDS_3), look, TALP_WORDS_3,
+              descriptor, status, next)
 
 TALP_HOT_INLINE bool close_descriptor(talp_io_pace pace, talp_word *result, talp_word descriptor,
                                       next_function *next) {
     talp_io_frame frame;
-    bool is_booked = talp_io_paced_begin_close(pace, &frame, (int)descriptor);
-    if (TALP_IO_IS_REFUSED(pace, is_booked))
+    if (TALP_UNLIKELY(!talp_io_paced_begin_close(pace, &frame, (int)descriptor)))
         return false;
     *result = next(descriptor);
-    if (is_booked)
-        talp_io_paced_end(pace, &frame, TALP_IO_CLOSES, 0);
+    talp_io_paced_end(pace, &frame, TALP_IO_CLOSES, 0);
     return true;
 }
 
-TALP_IO_PACED(talp_word, run_close, (talp_word descriptor, next_function *next), close_descriptor,
-              (descriptor, next), descriptor, next)
+TALP_IO_PACED(talp_word, run_close, (talp_word descriptor, next_function *next), (descriptor, next),
+              next(descriptor), close_descriptor, descriptor, next)
 
 TALP_HOT_INLINE bool use_descriptor(talp_io_pace pace, talp_word *result, TALP_PARAMETERS_5,
                                     next_function *next, talp_io_kind kind) {
     talp_io_frame frame;
-    bool is_booked = talp_io_paced_begin_on(pace, &frame, (int)w0, false);
-    if (TALP_IO_IS_REFUSED(pace, is_booked))
+    if (TALP_UNLIKELY(!talp_io_paced_begin_on(pace, &frame, (int)w0, false)))
         return false;
     *result = next(TALP_WORDS_5);
-    if (is_booked)
-        talp_io_paced_end(pace, &frame, kind, kind == TALP_IO_METADATA ? 0 : (int64_t)*result);
+    talp_io_paced_end(pace, &frame, kind, kind == TALP_IO_METADATA ? 0 : (int64_t)*result);
     return true;
 }
 
-TALP_IO_PACED(talp_word, run_read, (TALP_PARAMETERS_5, next_function *next), use_descriptor,
-              (TALP_WORDS_5, next), TALP_WORDS_5, next, TALP_IO_READS)
-TALP_IO_PACED(talp_word, run_write, (TALP_PARAMETERS_5, next_function *next), use_descriptor,
-              (TALP_WORDS_5, next), TALP_WORDS_5, next, TALP_IO_WRITES)
-TALP_IO_PACED(talp_word, run_resize, (TALP_PARAMETERS_5, next_function *next), use_descriptor,
-              (TALP_WORDS_5, next), TALP_WORDS_5, next, TALP_IO_METADATA)
+TALP_IO_PACED(talp_word, run_read, (TALP_PARAMETERS_5, next_function *next), (TALP_WORDS_5, next),
+              next(TALP_WORDS_5), use_descriptor, TALP_WORDS_5, next, TALP_IO_READS)
+TALP_IO_PACED(talp_word, run_write, (TALP_PARAMETERS_5, next_function *next), (TALP_WORDS_5, next),
+              next(TALP_WORDS_5), use_descriptor, TALP_WORDS_5, next, TALP_IO_WRITES)
+TALP_IO_PACED(talp_word, run_resize, (TALP_PARAMETERS_5, next_function *next), (TALP_WORDS_5, next),
+              next(TALP_WORDS_5), use_descriptor, TALP_WORDS_5, next, TALP_IO_METADATA)
 
 static __attribute__((noinline)) talp_word run_other(TALP_PARAMETERS_6, function_id id) {
     const talp_word words[] = {TALP_WORDS_6};

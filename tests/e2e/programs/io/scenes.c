@@ -391,7 +391,8 @@ static void read_whole(const char *name, long size) {
 }
 
 /* For a second, each step reads a large file and three small ones, and looks for a missing one.
- * Every hundredth makes a file. With an argument, each step also reads from a device. */
+ * Every hundredth makes a file, and /dev/null is written at the end. With an argument, each step
+ * also reads from a device. */
 static void *storm_steps(void *unused) {
     long steps = 0;
     long long began = wall_ns();
@@ -406,6 +407,8 @@ static void *storm_steps(void *unused) {
                 read_whole("/dev/null", 0);
         }
     }
+    int null = open("/dev/null", O_WRONLY);
+    put(null, MIB);
     dprintf(STDOUT_FILENO, "{\"steps\": %ld, \"wall\": %lld}\n", steps, wall_ns() - began);
     return unused;
 }
