@@ -30,7 +30,6 @@ static talp_sampler *const samplers_end = samplers + TALP_MAX_TIMER_SETS;
 TALP_SET_AT_LOAD _Atomic bool talp_samplers_have_started;
 
 static _Atomic bool paused;
-static _Atomic bool is_under_valgrind;
 static _Atomic pid_t watched; /* the process that has the watcher */
 static bool is_application;
 static sem_t started; /* wakes the watcher when it has nothing to watch */
@@ -128,7 +127,7 @@ static void take_sample(void *argument) {
  * would have to be told of the switch. */
 static void take_sample_in_room(talp_sample *sample) {
 #if !defined __SANITIZE_ADDRESS__ && !defined __SANITIZE_THREAD__
-    if (sample->room && !TALP_LOAD(is_under_valgrind)) {
+    if (sample->room && !TALP_LOAD(talp_samples_under_valgrind)) {
         talp_call_on_stack(sample, take_sample, sample->room->stack + sizeof sample->room->stack);
         return;
     }
@@ -283,9 +282,9 @@ void talp_sampler_free(talp_sampler *sampler) {
 }
 
 bool talp_sampler_start(talp_sampler *sampler) {
-    is_under_valgrind = talp_is_under_valgrind();
+    talp_samples_under_valgrind = talp_is_under_valgrind();
     /* On such a stack Valgrind does not grow the thread's own, and kills the process. */
-    if (is_under_valgrind)
+    if (talp_samples_under_valgrind)
         talp_interrupt_avoid_signal_stacks();
     else
         talp_readable_choose_quickest();

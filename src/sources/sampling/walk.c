@@ -2,6 +2,8 @@
 
 #include "src/sources/sampling/assembly.h"
 
+_Atomic bool talp_samples_under_valgrind;
+
 static const talp_sample_module *module_of(talp_sample_tree *tree, const talp_unwinder *frame) {
     const struct link_map *map = frame->object;
     const talp_sample_module *known = talp_sample_tree_find_module(tree, map->l_name, map->l_addr);
@@ -82,7 +84,8 @@ size_t talp_sample_walk(talp_sample_tree *tree, const ucontext_t *context, bool 
     talp_unwind_begin(&frame, context);
     bool is_assembly = frame.object && !frame.has_rules;
     talp_unwind_outcome outcome = climb(&run, &frame);
-    if (is_assembly && with_callers && run.depth)
+    /* A guess reads words of the stack that were never written, which Valgrind reports. */
+    if (is_assembly && with_callers && run.depth && !TALP_LOAD(talp_samples_under_valgrind))
         outcome = guess_callers(&run, context, &frame);
     if (!run.depth || (outcome != TALP_UNWIND_AT_TOP && with_callers))
         steps[run.depth++] = (talp_sample_step){.kind = TALP_STEP_LOST};

@@ -13,4 +13,7 @@
 size_t talp_sample_walk(talp_sample_tree *tree, const ucontext_t *context, bool with_callers,
                         talp_sample_room *room);
 
+/* Set before the first sample. */
+extern _Atomic bool talp_samples_under_valgrind TALP_HIDDEN;
+
 #endif
