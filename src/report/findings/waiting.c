@@ -114,7 +114,8 @@ void talp_describe_blocked(talp_draft *draft) {
                      "loops into NumPy or compiled code that releases the GIL."},
         [FOR_CHILDREN] = {"The program has child processes, and they leave CPUs idle.",
                           "Run more children at once, and hand each its next task before it has "
-                          "finished. Replace short commands by library calls."},
+                          "finished. Replace short commands by library calls, and remove any "
+                          "sleep."},
         [FOR_UNKNOWN] = {"That is sleep, or a wait for a mutex, a pipe, a socket or a page from "
                          "disk.",
                          "Look for sleeps and mutexes, for a slow reader of the output (send it to "
