@@ -17,9 +17,8 @@
 #include "src/sources/io/quick_calls.h"
 #include "src/sources/sampling/here.h"
 
-/* Asking the kernel about a descriptor or a path takes a microsecond or two. A thread does it at
- * every call while calls are rare, and otherwise once in a period, so it costs a share of 1/2000 or
- * so. */
+/* Asking the kernel about a descriptor or a path takes 2 to 15 µs. A thread does it at every call
+ * while calls are rare, and otherwise once in a period, which bounds the share of its time. */
 enum { CHECK_PERIOD_MS = 4, CHECKS_SAVED_UP = 64 };
 
 /* A frame that longjmp has left may stay intact. So many calls within one show that. It takes more
