@@ -116,16 +116,17 @@ static void remember(talp_attribution *state, const talp_interval *interval) {
 static int64_t evidence_of(const talp_attribution *state, const talp_interval *interval,
                            talp_charge_kind kind, int64_t own) {
     const talp_pool *pool = &state->pool[kind];
-    if (is_always_seen(state, interval))
+    /* The first interval is a thread's start, which is like no later stretch. */
+    if (is_always_seen(state, interval) || !state->usual_price)
         return 0;
     /* Between bursts, only long stretches are seen. */
     if (state->is_pausing)
         return talp_min(own, LONG_NS / 2);
-    if (kind != TALP_CHARGE_SYSTEM && pool->pieces > DOUBTED_PIECES)
-        return talp_min(own, LONG_NS + OUTLIER * pool->evidence / pool->pieces);
+    /* The first pieces too: one early wait must not claim the runtime's sleeps. */
+    if (kind != TALP_CHARGE_SYSTEM)
+        return talp_min(own, LONG_NS + share(OUTLIER * pool->evidence, 1, pool->pieces));
     /* Few ticks fall into a burst, but every fault shows. */
-    if (kind == TALP_CHARGE_SYSTEM && interval->faults > 0 &&
-        interval->length - interval->last <= NEGLIGIBLE_NS)
+    if (interval->faults > 0 && interval->length - interval->last <= NEGLIGIBLE_NS)
         return talp_min(interval->faults, ALWAYS_SEEN_NS / FAULT_NS) * FAULT_NS;
     return own;
 }

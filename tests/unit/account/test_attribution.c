@@ -99,6 +99,21 @@ static void a_long_sleep_in_mpi_does_not_take_the_short_ones(void) {
     check((stretch[]){{60 * US, true, 90, 500}, {30 * MS, false, 100, 0}}, 2, 0.05);
 }
 
+static void a_wait_at_the_start_does_not_take_the_runtimes_sleeps(void) {
+    talp_attribution state = {0};
+    int64_t charged[TALP_KERNEL_KINDS];
+    talp_interval start = {.length = 5 * MS, .last = 5 * MS, .is_useful = true, .tick = TICK};
+    start.found[TALP_CHARGE_BLOCKED] = 3 * MS;
+    talp_attribute(&state, &start, charged);
+    ASSERT_EXACT(charged[TALP_CHARGE_BLOCKED], 3 * MS);
+    talp_attribution_wait(&state, start.length, COST);
+
+    talp_interval steps = {.length = 200 * MS, .last = 100 * US, .tick = TICK};
+    steps.found[TALP_CHARGE_BLOCKED] = 100 * MS;
+    talp_attribute(&state, &steps, charged);
+    ASSERT_EXACT(talp_attribution_drain(&state, TALP_CHARGE_BLOCKED), 0);
+}
+
 static void any_loop_is_charged_roughly_right_and_cheaply(void) {
     for (uint64_t round = 1; round <= 200; round++) {
         uint64_t seed = round;
@@ -120,5 +135,6 @@ CU_TestInfo unit_tests[] = {UNIT_TEST(long_stretches_are_exact),
                             UNIT_TEST(a_rare_sleep_among_tiny_stretches_is_found),
                             UNIT_TEST(a_calm_loop_is_read_less_often_until_it_sleeps),
                             UNIT_TEST(a_long_sleep_in_mpi_does_not_take_the_short_ones),
+                            UNIT_TEST(a_wait_at_the_start_does_not_take_the_runtimes_sleeps),
                             UNIT_TEST(any_loop_is_charged_roughly_right_and_cheaply),
                             CU_TEST_INFO_NULL};
