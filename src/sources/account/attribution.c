@@ -134,6 +134,7 @@ static int64_t evidence_of(const talp_attribution *state, const talp_interval *i
 static void note_evidence(talp_pool *pool, const talp_interval *interval, int64_t evidence) {
     if (++pool->pieces == REMEMBERED_PIECES) {
         pool->pieces /= 2;
+        pool->useful_pieces /= 2;
         pool->added /= 2;
         pool->evidence /= 2;
         pool->useful_evidence /= 2;
@@ -142,6 +143,7 @@ static void note_evidence(talp_pool *pool, const talp_interval *interval, int64_
     pool->evidence += evidence;
     if (!interval->is_useful)
         return;
+    pool->useful_pieces++;
     pool->useful_evidence += evidence;
     pool->lead += interval->path == pool->path ? evidence : -evidence;
     if (pool->lead < 0) {
@@ -161,13 +163,13 @@ static int64_t draw(talp_pool *pool, int64_t evidence) {
 
 /* Takes an amount from a pool, and returns its useful part. With little evidence that goes by the
  * stretches' lengths. But nothing is called blocked on such a guess, since MPI and the runtime
- * sleep much more often than programs do. */
+ * sleep much more often than programs do. Nor is it on one piece of evidence. */
 static int64_t spill(talp_attribution *state, talp_charge_kind kind, int64_t amount) {
     talp_pool *pool = &state->pool[kind];
     pool->amount -= amount;
-    int64_t guessed = kind == TALP_CHARGE_BLOCKED
-                          ? 0
-                          : share(amount, DOUBTED_PIECES, pool->pieces + DOUBTED_PIECES);
+    if (kind == TALP_CHARGE_BLOCKED)
+        return pool->useful_pieces > 1 ? share(amount, pool->useful_evidence, pool->evidence) : 0;
+    int64_t guessed = share(amount, DOUBTED_PIECES, pool->pieces + DOUBTED_PIECES);
     return share(amount - guessed, pool->useful_evidence, pool->evidence) +
            share(guessed, state->recent_useful, state->recent_length);
 }

@@ -33,6 +33,7 @@ typedef struct {
     int64_t evidence;
     int64_t useful_evidence;
     int pieces;
+    int useful_pieces;
     /* The path with most of the useful evidence, by majority vote. */
     struct talp_path *path;
     int64_t lead;

@@ -104,9 +104,11 @@ static void a_wait_at_the_start_does_not_take_the_runtimes_sleeps(void) {
     int64_t charged[TALP_KERNEL_KINDS];
     talp_interval start = {.length = 5 * MS, .last = 5 * MS, .is_useful = true, .tick = TICK};
     start.found[TALP_CHARGE_BLOCKED] = 3 * MS;
-    talp_attribute(&state, &start, charged);
-    ASSERT_EXACT(charged[TALP_CHARGE_BLOCKED], 3 * MS);
-    talp_attribution_wait(&state, start.length, COST);
+    for (int wait = 0; wait < 2; wait++) {
+        talp_attribute(&state, &start, charged);
+        ASSERT_EXACT(charged[TALP_CHARGE_BLOCKED], 3 * MS);
+        talp_attribution_wait(&state, start.length, COST);
+    }
 
     talp_interval steps = {.length = 200 * MS, .last = 100 * US, .tick = TICK};
     steps.found[TALP_CHARGE_BLOCKED] = 100 * MS;
