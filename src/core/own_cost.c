@@ -71,6 +71,10 @@ void talp_own_cost_add_signal(talp_own_cost *cost, talp_ticks ticks) {
     talp_own_cost_add(cost, ticks + readings(SIGNAL));
 }
 
+void talp_own_cost_add_brief(talp_own_cost *cost, int64_t events) {
+    TALP_ADD(cost->spent, readings(4 * events));
+}
+
 void talp_own_cost_add_untimed(talp_own_cost *cost, int64_t events) {
     TALP_ADD(cost->spent, readings(events) / UNTIMED_IN_A_READING);
 }

@@ -18,7 +18,6 @@ typedef enum {
     TALP_TAIL_REGION,  /* a region has no time of its own that could take it */
     TALP_TAIL_RUNTIME, /* the OpenMP runtime's */
     TALP_TAIL_TEAM,    /* from a fork to its join */
-    TALP_TAIL_FILE,
     TALP_TAIL_KINDS
 } talp_tail_kind;
 
@@ -47,6 +46,10 @@ void talp_own_cost_add(talp_own_cost *cost, talp_ticks ticks);
 
 /* The same for a signal's handler, with a guess at the kernel's part. */
 void talp_own_cost_add_signal(talp_own_cost *cost, talp_ticks ticks);
+
+/* For events that read the clock twice, and are too brief for a look at their tail to pay. Their
+ * booking is taken to cost as much again. */
+void talp_own_cost_add_brief(talp_own_cost *cost, int64_t events);
 
 /* For events that are only counted, without the clock. */
 void talp_own_cost_add_untimed(talp_own_cost *cost, int64_t events);

@@ -365,6 +365,8 @@ void talp_io_end(talp_io_frame *frame, talp_io_kind kind, int64_t bytes) {
     if (TALP_LIKELY(span)) {
         talp_span_close(span, own.began + time);
         talp_span_add(&thread->ledger.slot[TALP_SLOT_IO_CALLS], 1);
+        talp_own_cost_add_brief(&thread->own_cost, own.uncharged_calls + 1);
+        own.uncharged_calls = 0;
     }
     if (TALP_UNLIKELY(!is_counted))
         add_background(file, time);

@@ -20,7 +20,8 @@ typedef struct {
      * monitor's state is noticed. */
     talp_ticks quick_until;
     talp_ticks quick_below;
-    talp_io_lane *rows; /* NULL until the thread has a lane */
+    talp_io_lane *rows;       /* NULL until the thread has a lane */
+    unsigned uncharged_calls; /* to talp's own cost */
     int nested_calls;
     bool is_forwarded; /* between the begin and the end */
     bool shares_lane;
@@ -198,6 +199,7 @@ TALP_HOT_INLINE bool talp_io_quick_end(talp_io_pace pace, talp_io_frame *frame,
         talp_span *slot = thread->ledger.slot;
         talp_span_close(own->span, now);
         own->span = NULL;
+        own->uncharged_calls++;
         talp_span_add(&slot[TALP_SLOT_IO_CALLS], 1);
         if (!is_metadata)
             talp_span_add(&slot[reads ? TALP_SLOT_BYTES_READ : TALP_SLOT_BYTES_WRITTEN], bytes);
@@ -219,8 +221,6 @@ TALP_HOT_INLINE bool talp_io_quick_end(talp_io_pace pace, talp_io_frame *frame,
     own->nested_calls = 0;
     atomic_signal_fence(memory_order_seq_cst);
     own->frame = NULL;
-    if (pace == TALP_IO_QUICKLY)
-        talp_event_returns(thread, TALP_TAIL_FILE);
     return true;
 }
 

@@ -39,7 +39,7 @@ static void an_event_costs_its_tail_and_a_reading(void) {
     events(SETTLED, TAIL);
     ASSERT_EXACT(thread.own_cost.spent, SETTLED * (TAIL + READING));
     ASSERT_EXACT(typical(TALP_TAIL_MPI), TAIL);
-    ASSERT_EXACT(typical(TALP_TAIL_FILE), 0);
+    ASSERT_EXACT(typical(TALP_TAIL_TEAM), 0);
     events(SETTLED, SHORTER_TAIL);
     ASSERT_EXACT(typical(TALP_TAIL_MPI), SHORTER_TAIL);
 }
