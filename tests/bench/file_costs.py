@@ -33,7 +33,8 @@ def files_section(setup: Setup) -> None:
 
     launchers: Dict[str, Sequence[object]] = {
         "on": [*setup.talp.words(), setup.build / "src/run/talp-run", "-o", "files.json"],
-        "times": least("-DTIMES"), "off": switched_off(setup.talp).words(), "forwards": least(),
+        "times": least("-DTIMES"), "adds": least("-DTIMES", "-DIDLE_STEPS=20"),
+        "off": switched_off(setup.talp).words(), "forwards": least(),
         "again": [], "bare": []}
     rounds = [{run: setup.figures([*words, program]) for run, words in launchers.items()}
               for _ in range(min(setup.rounds, 5))]
@@ -44,18 +45,18 @@ def files_section(setup: Setup) -> None:
     bare = results["bare"]
 
     def row(key: str) -> List[str]:
-        on, times, off, forwards, noise, _ = (added(results, run, f"{key}_more")
-                                              for run in launchers)
+        on, times, adds, off, forwards, noise, _ = (added(results, run, f"{key}_more")
+                                                    for run in launchers)
         if key == "fflush":  # a stream's writes pass such wrappers by
-            times = forwards = ""
+            times = adds = forwards = ""
         early = added(results, "on", f"{key}_early_more") if f"{key}_early" in bare else ""
-        return [f"{bare[key]:.0f}", on, f"{counts[0][key]:.0f}", early, times,
+        return [f"{bare[key]:.0f}", on, f"{counts[0][key]:.0f}", early, times, adds,
                 off, f"{counts[1][key]:.0f}", forwards, noise]
 
     print_table(
         f"Added per call of the C library, × the floor of {bare['floor']:.1f} ns",
         ["Call", "Bare ns", "talp", "Its instructions", "talp, while it names every call",
-         "A wrapper that only reads the clock",
+         "A wrapper that only reads the clock", "With 160 additions",
          "talp, off", "Its instructions", "A wrapper that only forwards", "Bare against bare"],
         [[label, *row(key)] for key, label in CALLS.items()])
     print_table(

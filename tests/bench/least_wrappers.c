@@ -4,15 +4,18 @@
 #include <dlfcn.h>
 
 #include "batches.h"
+#include "idle.h"
 
 #define WORDS long a, long b, long c, long d, long e, long f
 
 #ifdef TIMES
 static volatile unsigned long long spent;
 #define PASS_ON(next)                     \
+    idle();                               \
     unsigned long long before = cycles(); \
     long result = next(a, b, c, d, e, f); \
     spent += cycles() - before;           \
+    idle();                               \
     return result
 #else
 #define PASS_ON(next) return next(a, b, c, d, e, f)

@@ -2,23 +2,10 @@
  * argument of every MPI is one word. With FOR_FORTRAN it stands in for that binding alone, which
  * may call the other. */
 #include "batches.h"
+#include "idle.h"
 #include "src/base/forwarding.h"
 
 static volatile unsigned long long in_mpi;
-
-#ifndef IDLE_STEPS
-#define IDLE_STEPS 0
-#endif
-
-/* Each step is four additions that depend neither on each other nor on the call. */
-static inline __attribute__((always_inline)) void idle(void) {
-    unsigned long sums[4] = {0};
-#pragma GCC unroll 100
-    for (int step = IDLE_STEPS; step; step--) {
-        sums[0]++, sums[1]++, sums[2]++, sums[3]++;
-        __asm__ volatile("" : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3]));
-    }
-}
 
 #define WRAP(name, next, arity)                                    \
     talp_word next(TALP_PARAMETERS_##arity) __attribute__((weak)); \
