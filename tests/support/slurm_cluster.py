@@ -159,7 +159,9 @@ class Cluster:
         home = "/" if user == "root" else f"/mnt/home/{user}"
         variables = {"HOME": home, "USER": user, "TZ": "UTC", "PATH": PATH,
                      **MPI_SETTINGS, **(env or {})}
+        # Entering a mount namespace would leave a chroot.
         return ["nsenter", f"--pid={holder}/pid_for_children", f"--mount={holder}/mnt",
+                f"--root=/proc/{self._holder.pid}/root",
                 *(f"--{kind}={holder}/{kind}" for kind in ("net", "ipc", "uts")),
                 "setpriv", "--reuid", user, "--regid", user, "--init-groups",
                 "env", "-i", "-C", home, *(f"{name}={value}" for name, value in variables.items()),
