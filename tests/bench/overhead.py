@@ -14,7 +14,7 @@ class Case(NamedTuple):
     flags: str = ""
     launcher: Sequence[object] = ()
     is_paired: bool = True  # or else the program deducts the bare time itself
-    threads: int = 1  # or ranks, that have each event; 0 if the program also spins
+    threads: int = 1  # or ranks, that have each event; 0 if the program has other work too
 
 
 def cases(setup: Setup) -> Iterator[Case]:
@@ -34,7 +34,7 @@ def cases(setup: Setup) -> Iterator[Case]:
             teams = setup.compile(compiler, "teams.c", "-fopenmp", "-rdynamic", "-ldl")
             for label, kind in ("parallel region", "parallel"), ("barrier", "barrier"):
                 yield Case(f"{label}, {runtime}", ["OMP_PROC_BIND=true", teams, kind],
-                           is_paired=False, threads=2)
+                           is_paired=False, threads=0)
             program = setup.compile(compiler, "overhead.c", "-fopenmp")
             for label, kind, threads in ("task", "task", 1), ("dynamic chunk", "chunk", 0):
                 yield Case(f"{label}, {runtime}", ["OMP_PROC_BIND=true", program, kind],
