@@ -112,7 +112,8 @@ def with_perf(profile: Sequence[Sample], report: Any) -> Iterator[Agreement]:
         yield compare(row, row["function"], sum(each.function == row["function"]
                                                 for each in samples))
     # A library's time includes its waits, which perf does not see.
-    libraries = [row for row in report["hotLibraries"] if is_compiled(row)]
+    libraries = [row for row in report["hotLibraries"]
+                 if is_compiled(row) and row["numSamples"] >= LEAST_SAMPLES]
     for row in libraries[:1] if report["hotFunctions"][0] in running else []:
         yield compare(row, row["library"], sum(library_of(each.module) == library_of(row["module"])
                                                for each in samples))
