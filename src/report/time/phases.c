@@ -261,12 +261,24 @@ static char *stretch_in_words(const talp_series *series, size_t first, size_t en
                : talp_printed("from %s on", from.text);
 }
 
+/* In intervals. Children's time is known only for the whole run. */
+static double undivided_time(const talp_phases *phases, size_t length) {
+    double sum = 0;
+    for (size_t at = 0; at < length; at++)
+        sum +=
+            talp_phases_share(phases, at, TALP_BILL_PAUSED) - phases->shares[at][TALP_BILL_PAUSED];
+    return sum;
+}
+
 char *talp_phases_when(const talp_phases *phases, unsigned lines) {
     const talp_series *series = &phases->series;
     if (!phases->count || length_of(series) < SHORTEST_RUN_NS)
         return NULL;
     size_t length = whole_intervals(series);
     talp_signal signal = signal_of(phases, lines);
+    /* Most of the loss could lie there. */
+    if (undivided_time(phases, length) > sum_of(&signal, 0, length))
+        return NULL;
     talp_burst_train train = talp_find_bursts(&signal, length);
     talp_bursts bursts = bursts_of(phases, &signal, &train, lines);
     if (bursts.count && bursts.share >= MOST)

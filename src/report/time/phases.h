@@ -48,7 +48,7 @@ void talp_phases_free(talp_phases *phases);
 double talp_phases_share(const talp_phases *phases, size_t interval, talp_bill_line line);
 
 /* When the losses of these lines, a bit for each, happen: "in the first 12.0 s", "every 4.00 s".
- * To free; NULL if they are spread over the run. */
+ * To free; NULL if they are spread over the run, or too little of it is divided into intervals. */
 char *talp_phases_when(const talp_phases *phases, unsigned lines);
 
 #endif

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from harness import MS
-from report_files import Report, barrier, cells, write_course, write_job
+from report_files import Report, amended, barrier, cells, write_course, write_job
 
 EVEN, UNEVEN, OTHER_SIDE, WRITING = (1, 1, 0), (1, 0.2, 0), (0.2, 1, 0), (0, 0, 1)
 
@@ -65,6 +65,14 @@ def test_a_loss_is_dated(talp, tmp_path, intervals, ends, kind, when):
     report = judged(talp, tmp_path, noisy(intervals, 1, 0.05))
     assert [phase["end"] for phase in report["phases"]] == [end * 100 * MS for end in ends]
     assert findings(report)[kind]["when"] == when and when in findings(report)[kind]["who"]
+
+
+def test_no_loss_is_dated_where_children_may_have_most_of_it(talp, tmp_path):
+    path = write_course(tmp_path / "run.json", [WRITING] * 20 + [EVEN] * 130)
+    assert findings(Report(talp).json(path))["fileIo"]["when"] == "in the first 2.00 s"
+    job = {**json.loads(path.read_text())["job"], "allocatedCpus": 4, "childCpuTime": 20000 * MS,
+           "otherComputeTime": 20000 * MS}
+    assert findings(Report(talp).json(amended(path, job=job)))["fileIo"]["when"] is None
 
 
 def test_a_set_up_before_periodic_output(talp, tmp_path):
