@@ -341,7 +341,9 @@ def test_children_on_one_cpu_wait_for_it(talp, serial, tmp_path):
 def test_openmp_is_unmeasured_only_where_there_is_a_runtime(talp, tmp_path, flags, words, status,
                                                             is_measured):
     program = talp.compile("job/usage.c", "-pthread", *flags)
-    run([talp.talp_run, "-o", "run.json", program, *words.split()], cwd=tmp_path, status=status)
+    # The unused CPU gives the bill a second line, without which it is not shown.
+    run([talp.talp_run, "--talp-cpus=2", "-o", "run.json", program, *words.split()], cwd=tmp_path,
+        status=status)
     (path,) = tmp_path.glob("*.partial" if status else "run.json")
     report = json.loads(run([talp.talp_report, "--format", "json", path]).stdout)
     assert ("openmp" not in report["unmeasured"]) == is_measured
